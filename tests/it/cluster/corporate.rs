@@ -21,6 +21,15 @@ const NETWORKING: &str = "networking:
   kubeProxy: {mode: nftables, extraArgs: {v: 1}}
   hostResolver: {enabled: true}
 ";
+const NODE_GROUPS: &str = "nodeGroups:
+  web:
+    labels: {node-role.kubernetes.io/worker: '', tier: web}
+    taints: [slow=yes:PreferNoSchedule]
+    kubelet:
+      maxPods: 42
+      systemReserved: {cpu: 100m}
+      evictionHard: {memory.available: 200Mi}
+";
 
 fn run(lab: &Lab, more: &[&str]) -> Run {
     let mut command = lab.command("env");
@@ -65,11 +74,12 @@ fn builds_and_changes_a_cluster_behind_a_proxy() {
     fs::write(private.join("definition.yaml"), DEFINITION).unwrap();
     lab.project.write(
         "groups.ini",
-        "[etcd]\nstore\n[kube_control_plane]\nhead\n[kube_node]\nwork\n",
+        "[etcd]\nstore\n[kube_control_plane]\nhead\n[kube_node]\nwork\n[web]\nwork\n",
     );
     lab.project.write("ca.crt", lab.read("mirror/ca.crt"));
     edit_spec(&lab, "10.77.0.1", "mirror.test");
     edit_spec(&lab, "networking:\n", NETWORKING);
+    edit_spec(&lab, "nodeGroups:\n", NODE_GROUPS);
     extend_spec(&lab, include_str!("corporate.yaml"));
 
     run(&lab, &["--diff", "-vv"])
@@ -138,16 +148,23 @@ fn the_spec_shows_in_the_cluster(lab: &Lab) {
 fn both_families_and_names_work(lab: &Lab) {
     // Nothing loaded the pod's image: the node pulls it with the proxy, the authority and the login.
     let addresses = lab.sh("head", &format!("{KUBECTL} get service web -o jsonpath='{{.spec.clusterIPs[0]}} [{{.spec.clusterIPs[1]}}]'"));
+    let pod = eventually(lab, "head", &format!("{KUBECTL} get pod web -o jsonpath=[{{.status.podIPs[1].ip}}]:8080 2>/dev/null | grep fd00:128:"));
     for host in addresses
         .split(' ')
-        .chain(["web.default.svc.corp.internal"])
+        .chain(["web.default.svc.corp.internal", pod.trim()])
     {
-        assert_eq!(
-            eventually(lab, "head", &format!("curl -fsg -m 5 http://{host}/")),
-            "hello\n"
-        );
+        let from_a_pod = format!("{KUBECTL} exec client -- timeout 5 wget -qO-");
+        for fetch in ["curl -fsg -m 5", &from_a_pod] {
+            let page = eventually(lab, "head", &format!("{fetch} http://{host}/"));
+            assert_eq!(page, "hello\n", "{fetch} {host}");
+        }
     }
     assert!(lab.read("mirror/proxy.log").contains(&lab.address("work")));
+    let pulls = lab.read("mirror/registry.log");
+    assert!(
+        (pulls.lines()).any(|line| line.contains("library/busybox/blobs") && line.contains("containerd/")),
+        "{pulls}"
+    );
     shows(
         lab,
         "head",

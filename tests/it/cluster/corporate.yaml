@@ -22,14 +22,6 @@ scheduler:
 etcd:
   dataDir: /srv/etcd
   quota: 3Gi
-nodeGroups:
-  kube_node:
-    labels: { node-role.kubernetes.io/worker: "", tier: web }
-    taints: [slow=yes:PreferNoSchedule]
-    kubelet:
-      maxPods: 42
-      systemReserved: { cpu: 100m }
-      evictionHard: { memory.available: 200Mi }
 extraManifests:
   # It comes before its definition.
   - name: widget
@@ -60,3 +52,10 @@ extraManifests:
           - name: web
             image: busybox
             command: [sh, -c, echo hello >/tmp/index.html && exec httpd -f -p 8080 -h /tmp]
+      ---
+      apiVersion: v1
+      kind: Pod
+      metadata: { name: client }
+      spec:
+        nodeName: head
+        containers: [{ name: client, image: busybox, command: [sleep, "86400"] }]

@@ -6,6 +6,7 @@ use super::{KUBECTL, eventually};
 use crate::support::{Lab, Run};
 
 const NODES: [&str; 3] = ["node1", "node2", "node3"];
+const API_IS_READY: &str = "curl -fsS -m 2 --cacert /etc/kubernetes/pki/ca.crt https://127.0.0.1:7445/readyz";
 const GOLDEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden");
 
 #[test]
@@ -252,11 +253,17 @@ fn nodes_fail_over(lab: &Lab) {
     let pid = lab.sh(victim, "pidof kube-apiserver");
     lab.sh(victim, &format!("kill -STOP {pid}"));
     for node in NODES {
-        eventually(
-            lab,
-            node,
-            "curl -fsS -m 2 --cacert /etc/kubernetes/pki/ca.crt https://127.0.0.1:7445/readyz",
-        );
+        eventually(lab, node, API_IS_READY);
     }
     lab.sh("node3", &in_use(second));
+
+    // The whole node, with its etcd member, once it is in use again.
+    lab.sh(victim, &format!("kill -CONT {pid}"));
+    eventually(lab, "node3", &in_use(first));
+    lab.sh(victim, "ip link set eth0 down");
+    for node in NODES.into_iter().filter(|node| *node != victim) {
+        eventually(lab, node, API_IS_READY);
+    }
+    let survivor = if victim == "node1" { "node2" } else { "node1" };
+    eventually(lab, survivor, &format!("{KUBECTL} --request-timeout 5s annotate --overwrite namespace default written=yes"));
 }

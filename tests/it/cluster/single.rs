@@ -24,8 +24,18 @@ fn ipv6_alone_with_an_external_etcd() {
     lab.sh(
         "n",
         "curl -fsS http://10.77.0.1/github.com/etcd-io/etcd/releases/download/v3.5.30/etcd-v3.5.30-linux-amd64.tar.gz | tar -xz --no-same-owner --strip-components 1 -C /opt
-         systemd-run /opt/etcd --data-dir /srv/theirs",
+         cd /opt
+         openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=theirs -keyout ca.key -out ca.crt
+         for name in server client; do
+             openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=$name -keyout $name.key -out $name.crt -CA ca.crt -CAkey ca.key \\
+                 -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:::1
+         done
+         systemd-run --same-dir /opt/etcd --data-dir /srv/theirs --listen-client-urls https://[::1]:2379 --advertise-client-urls https://[::1]:2379 \\
+             --cert-file server.crt --key-file server.key --client-cert-auth --trusted-ca-file ca.crt",
     );
+    for name in ["ca.crt", "client.crt", "client.key"] {
+        lab.project.write(name, lab.sh("n", &format!("cat /opt/{name}")));
+    }
     lab.project
         .write("groups.ini", "[kube-master]\nn\n[kube-node]\nn\n");
     edit_spec(
@@ -35,12 +45,12 @@ fn ipv6_alone_with_an_external_etcd() {
     );
     extend_spec(
         &lab,
-        "etcd: {external: {endpoints: 'http://127.0.0.1:2379'}}\napiServer: {endpoint: 'n:6443'}\n",
+        "etcd: {external: {endpoints: 'https://[::1]:2379', ca: {file: ca.crt}, cert: {file: client.crt}, key: {file: client.key}}}\napiServer: {endpoint: 'n:6443'}\n",
     );
-    run(&lab, &[], &[]).succeeds();
+    run(&lab, &[], &["--diff", "-vv"]).succeeds().never_says("PRIVATE KEY");
 
     assert!(
-        lab.sh("n", "/opt/etcdctl get --keys-only /registry/minions/n")
+        lab.sh("n", "cd /opt; ./etcdctl --endpoints https://[::1]:2379 --cacert ca.crt --cert client.crt --key client.key get --keys-only /registry/minions/n")
             .contains("minions")
     );
     let pods = lab.sh("n", &format!("{KUBECTL} get pods -A -o wide"));
