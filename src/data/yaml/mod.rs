@@ -147,6 +147,7 @@ mod tests {
             ("a: &a [*a]".into(), "itself"),
             (format!("a0: &a0 x\n{laughs}"), "aliases"),
             ("[".repeat(10_000), "invalid YAML"),
+            ("a:\u{a0}1\nb: 2".into(), "no-break space"),
         ] {
             let error = read(&text).unwrap_err();
             assert!(

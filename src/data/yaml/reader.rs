@@ -116,6 +116,10 @@ impl<'a> Reader<'a> {
             error.hint(QUOTE_TEMPLATES)
         } else if line.trim_start_matches(' ').starts_with('\t') {
             error.hint("indent with spaces, not tabs")
+        } else if (self.text.lines().skip(at.line().saturating_sub(2)).take(2))
+            .any(|line| line.contains('\u{a0}'))
+        {
+            error.hint("this line or the one above has a no-break space: type a plain one")
         } else {
             error
         }
