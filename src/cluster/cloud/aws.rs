@@ -30,7 +30,8 @@ const TO_CONTROL: &str = "\
     elasticloadbalancing:DescribeLoadBalancers elasticloadbalancing:DescribeTargetGroups elasticloadbalancing:DescribeTargetHealth \
     elasticloadbalancing:DetachLoadBalancerFromSubnets elasticloadbalancing:ModifyListener elasticloadbalancing:ModifyLoadBalancerAttributes \
     elasticloadbalancing:ModifyTargetGroup elasticloadbalancing:RegisterInstancesWithLoadBalancer elasticloadbalancing:RegisterTargets \
-    elasticloadbalancing:SetLoadBalancerPoliciesForBackendServer elasticloadbalancing:SetLoadBalancerPoliciesOfListener";
+    elasticloadbalancing:SetLoadBalancerPoliciesForBackendServer elasticloadbalancing:SetLoadBalancerPoliciesOfListener \
+    elasticloadbalancing:SetSecurityGroups";
 const FORM: &str = "application/x-www-form-urlencoded";
 /// Where the commercial partition's IAM and STS sign.
 const REGION: &str = "us-east-1";
@@ -134,8 +135,6 @@ impl Login {
             Err(error) if error.message.contains("EntityAlreadyExists") => {}
             other => drop(other?),
         }
-        let grant = json!({"Effect": "Allow", "Resource": "*", "Action": TO_CONTROL.split(' ').collect_vec()});
-        let policy = json!({"Version": "2012-10-17", "Statement": [grant]}).to_string();
         self.call(
             client,
             "iam",
@@ -143,7 +142,7 @@ impl Login {
             &[
                 name,
                 ("PolicyName", "cloud-controller"),
-                ("PolicyDocument", &policy),
+                ("PolicyDocument", &policy()),
             ],
         )
         .await?;
@@ -271,6 +270,22 @@ impl Login {
     }
 }
 
+fn policy() -> String {
+    // Spelt out, these would take the policy past the size that IAM allows.
+    let descriptions = "elasticloadbalancing:Describe*";
+    let others = (TO_CONTROL.split(' '))
+        .filter(|action| !action.starts_with(descriptions.trim_end_matches('*')));
+    let grant = json!({"Effect": "Allow", "Resource": "*", "Action": others.chain([descriptions]).collect_vec()});
+    // An account's first load balancer needs this role made.
+    let first_balancer = json!({
+        "Effect": "Allow",
+        "Resource": "*",
+        "Action": "iam:CreateServiceLinkedRole",
+        "Condition": {"StringEquals": {"iam:AWSServiceName": "elasticloadbalancing.amazonaws.com"}},
+    });
+    json!({"Version": "2012-10-17", "Statement": [grant, first_balancer]}).to_string()
+}
+
 /// The text of each element of that name. Those that are read have no attributes and no children.
 fn elements<'a>(xml: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
     xml.split('<')
@@ -282,4 +297,12 @@ fn element(xml: &str, name: &str) -> Result<String> {
         .next()
         .map(String::from)
         .attempt(|| format!("AWS's answer has no {name}"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_policy_fits_in_a_users_inline_policies() {
+        assert!(super::policy().len() <= 2048);
+    }
 }

@@ -16,10 +16,10 @@ const FLANNEL_CNI_PLUGIN: &str = "ghcr.io/flannel-io/flannel-cni-plugin:v1.8.0-f
 const CALICO: &str = "3.30.3";
 const CILIUM: &str = "1.18.2";
 const CSI_SIDECARS: [(&str, &str); 4] = [
-    ("csiAttacher", "csi-attacher:v4.5.1"),
-    ("csiProvisioner", "csi-provisioner:v4.0.1"),
-    ("csiResizer", "csi-resizer:v1.10.1"),
-    ("csiRegistrar", "csi-node-driver-registrar:v2.4.0"),
+    ("csiAttacher", "csi-attacher:v4.10.0"),
+    ("csiProvisioner", "csi-provisioner:v5.3.0"),
+    ("csiResizer", "csi-resizer:v1.14.0"),
+    ("csiRegistrar", "csi-node-driver-registrar:v2.15.0"),
 ];
 /// The others are for every node.
 const OF_CONTROL_PLANE: [&str; 4] = [
@@ -198,14 +198,28 @@ pub(super) fn resolve(
     }
     if let Some(&(cloud, _, controller)) = platform::named(&spec.platform).first() {
         let default = cloud.controller_image(versions);
-        choose.following(
+        let is_same_series = applied.is_some_and(|applied| {
+            applied.versions.kubernetes.series() == versions.kubernetes.series()
+                && applied
+                    .platform
+                    .as_ref()
+                    .is_some_and(|old| old.name == cloud)
+        });
+        let by_series = if is_same_series {
+            Chooser::lasting
+        } else {
+            Chooser::following
+        };
+        by_series(
+            &mut choose,
             "cloudController",
             &format!("platform.{}.cloudController.image", cloud.key()),
             controller.image.as_ref(),
             &default,
         );
         if cloud == Cloud::Azure {
-            choose.following(
+            by_series(
+                &mut choose,
                 "cloudNodeManager",
                 "",
                 None,
@@ -216,7 +230,8 @@ pub(super) fn resolve(
             .and_then(|platform| platform.openstack.as_ref())
             .is_some_and(|openstack| openstack.create_storage_class)
         {
-            choose.following(
+            by_series(
+                &mut choose,
                 "cinder",
                 "",
                 None,

@@ -54,7 +54,15 @@ impl Cloud {
             Self::Aws => "registry.k8s.io/provider-aws/cloud-controller-manager",
             Self::Azure => "mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager",
         };
-        format!("{repository}:v{major}.{minor}.0")
+        // Those that Azure's own chart takes from this repository.
+        let patch = match (self, minor) {
+            (Self::Azure, 32) => 17,
+            (Self::Azure, 33) => 12,
+            (Self::Azure, 34) => 9,
+            (Self::Azure, 35) => 4,
+            _ => 0,
+        };
+        format!("{repository}:v{major}.{minor}.{patch}")
     }
 }
 

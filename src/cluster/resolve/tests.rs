@@ -353,6 +353,24 @@ fn keeps_what_was_applied_over_defaults() {
 }
 
 #[test]
+fn a_cloud_controller_moves_only_with_the_kubernetes_series() {
+    let spec = |version| format!("platform: {{azure: {{}}}}\nversions: {{kubernetes: {version}}}");
+    let mut applied = resolved(&spec("1.33.1"), None).unwrap();
+    let older = "example.com/older-default:v1.33.0";
+    let parts = &mut applied.settings.images.parts;
+    parts.insert("cloudController".into(), older.into());
+    let (hosts, mut surveys) = site();
+    (surveys.values_mut()).for_each(|survey| survey.has_etcd_data = false);
+    let image = |version| {
+        let document = document(&spec(version)).unwrap();
+        let next = cluster(&document, &hosts, &surveys, Some(&applied)).unwrap();
+        next.settings.images.parts["cloudController"].clone()
+    };
+    assert_eq!(image("1.33.4"), older);
+    assert!(image("1.34.3").ends_with("azure-cloud-controller-manager:v1.34.9"));
+}
+
+#[test]
 fn refuses_to_renumber_only_a_live_cluster() {
     let applied = resolved("", None).unwrap();
     let text = "networking: {serviceNetwork: [10.5.0.0/20]}";

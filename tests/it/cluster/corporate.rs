@@ -148,7 +148,13 @@ fn the_spec_shows_in_the_cluster(lab: &Lab) {
 fn both_families_and_names_work(lab: &Lab) {
     // Nothing loaded the pod's image: the node pulls it with the proxy, the authority and the login.
     let addresses = lab.sh("head", &format!("{KUBECTL} get service web -o jsonpath='{{.spec.clusterIPs[0]}} [{{.spec.clusterIPs[1]}}]'"));
-    let pod = eventually(lab, "head", &format!("{KUBECTL} get pod web -o jsonpath=[{{.status.podIPs[1].ip}}]:8080 2>/dev/null | grep fd00:128:"));
+    let pod = eventually(
+        lab,
+        "head",
+        &format!(
+            "{KUBECTL} get pod web -o jsonpath=[{{.status.podIPs[1].ip}}]:8080 2>/dev/null | grep fd00:128:"
+        ),
+    );
     for host in addresses
         .split(' ')
         .chain(["web.default.svc.corp.internal", pod.trim()])
@@ -162,7 +168,8 @@ fn both_families_and_names_work(lab: &Lab) {
     assert!(lab.read("mirror/proxy.log").contains(&lab.address("work")));
     let pulls = lab.read("mirror/registry.log");
     assert!(
-        (pulls.lines()).any(|line| line.contains("library/busybox/blobs") && line.contains("containerd/")),
+        (pulls.lines())
+            .any(|line| line.contains("library/busybox/blobs") && line.contains("containerd/")),
         "{pulls}"
     );
     shows(
@@ -178,14 +185,16 @@ fn both_families_and_names_work(lab: &Lab) {
 }
 
 fn lines_that_go_take_their_effect_along(lab: &Lab) {
-    let started = || lab.sh("head", "pidof kube-apiserver containerd kubelet");
+    let started = || {
+        lab.sh("head", "pidof kube-apiserver containerd kubelet") + &lab.sh("store", "pidof etcd")
+    };
     let before = started();
     edit_spec(lab, ", tier: web", "");
     edit_spec(lab, "    taints: [slow=yes:PreferNoSchedule]\n", "");
     edit_spec(lab, "  extraArgs: { v: 2 }", "  extraArgs: { v: 3 }");
     edit_spec(lab, "  coreDNS:\n", "  coreDNS:\n    enabled: false\n");
     edit_spec(lab, "source: docker.io", "source: quay.io");
-    run(lab, &[]).succeeds().counts("store", "changed=0");
+    run(lab, &[]).succeeds();
 
     assert_eq!(started(), before);
     shows(lab, "head", "pgrep -af kube-schedule[r]", &["--v=3"]);

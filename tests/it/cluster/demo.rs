@@ -6,7 +6,8 @@ use super::{KUBECTL, eventually};
 use crate::support::{Lab, Run};
 
 const NODES: [&str; 3] = ["node1", "node2", "node3"];
-const API_IS_READY: &str = "curl -fsS -m 2 --cacert /etc/kubernetes/pki/ca.crt https://127.0.0.1:7445/readyz";
+const API_IS_READY: &str =
+    "curl -fsS -m 2 --cacert /etc/kubernetes/pki/ca.crt https://127.0.0.1:7445/readyz";
 const GOLDEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden");
 
 #[test]
@@ -265,5 +266,11 @@ fn nodes_fail_over(lab: &Lab) {
         eventually(lab, node, API_IS_READY);
     }
     let survivor = if victim == "node1" { "node2" } else { "node1" };
-    eventually(lab, survivor, &format!("{KUBECTL} --request-timeout 5s annotate --overwrite namespace default written=yes"));
+    eventually(
+        lab,
+        survivor,
+        &format!(
+            "{KUBECTL} --request-timeout 5s annotate --overwrite namespace default written=yes"
+        ),
+    );
 }

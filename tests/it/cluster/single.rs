@@ -34,7 +34,8 @@ fn ipv6_alone_with_an_external_etcd() {
              --cert-file server.crt --key-file server.key --client-cert-auth --trusted-ca-file ca.crt",
     );
     for name in ["ca.crt", "client.crt", "client.key"] {
-        lab.project.write(name, lab.sh("n", &format!("cat /opt/{name}")));
+        lab.project
+            .write(name, lab.sh("n", &format!("cat /opt/{name}")));
     }
     lab.project
         .write("groups.ini", "[kube-master]\nn\n[kube-node]\nn\n");
@@ -47,7 +48,9 @@ fn ipv6_alone_with_an_external_etcd() {
         &lab,
         "etcd: {external: {endpoints: 'https://[::1]:2379', ca: {file: ca.crt}, cert: {file: client.crt}, key: {file: client.key}}}\napiServer: {endpoint: 'n:6443'}\n",
     );
-    run(&lab, &[], &["--diff", "-vv"]).succeeds().never_says("PRIVATE KEY");
+    run(&lab, &[], &["--diff", "-vv"])
+        .succeeds()
+        .never_says("PRIVATE KEY");
 
     assert!(
         lab.sh("n", "cd /opt; ./etcdctl --endpoints https://[::1]:2379 --cacert ca.crt --cert client.crt --key client.key get --keys-only /registry/minions/n")
