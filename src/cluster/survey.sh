@@ -54,11 +54,14 @@ if [ -n "$device" ]; then
     ip -4 -o address show dev "$device" scope global | sed -n '1s/.* inet \([0-9.]*\).*/default_address=\1/p'
 fi
 
+# What `hostResolver` added is not the host's own, and goes in the run that switches it off.
+ours=$(sed -n 's/^DNS=//p' /etc/systemd/resolved.conf.d/kspray.conf 2>/dev/null)
+not_ours="/^# BEGIN kspray's cluster DNS/,/^# END/d; /^nameserver $ours\$/d"
 # A pod cannot reach a resolver on the host's loopback, such as systemd-resolved's stub.
 for file in /etc/resolv.conf /run/systemd/resolve/resolv.conf /run/NetworkManager/no-stub-resolv.conf; do
     if grep -qs '^nameserver' "$file" && ! grep -Eq '^nameserver[[:space:]]+(127\.|::1)' "$file"; then
         echo "resolv_conf=$file"
-        sed -En 's/^(nameserver|search)[[:space:]]+([^#;]*[^#;[:space:]]).*/\1=\2/p' "$file"
+        sed -En -e "$not_ours" -e 's/^(nameserver|search)[[:space:]]+([^#;]*[^#;[:space:]]).*/\1=\2/p' "$file"
         break
     fi
 done
