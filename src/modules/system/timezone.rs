@@ -60,8 +60,8 @@ impl Planned for Timezone {
                     plan.shell("cannot replace /etc/localtime", link);
                 }
             }
-            // Debian keeps the name a second time, and tzdata's upgrades may go by it.
-            if label.exists() && (plan.is_changed() || !has_timedatectl) {
+            // Debian keeps the name a second time. Ansible leaves that to timedatectl, if there is one.
+            if label.exists() && !has_timedatectl {
                 plan.write(Write::new(&label, format!("{name}\n")))?;
             }
         }

@@ -50,7 +50,7 @@
 - change: {hostname: {name: plain, use: alpine}}
   state: test "$(uname -n) $(cat /etc/hostname)" = 'plain plain'
 - change: {timezone: {name: Asia/Tokyo}}
-  state: test "$(date +%Z) $(cat /etc/timezone)" = 'JST Asia/Tokyo'
+  state: test "$(date +%Z) $(timedatectl show --value -p Timezone)" = 'JST Asia/Tokyo'
 - refuse: {timezone: {name: Mars/Olympus}}
   says: not available
 - change: {alternatives: {name: answer, path: /usr/bin/true, link: /usr/local/bin/answer, priority: 10}}
