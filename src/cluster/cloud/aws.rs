@@ -183,10 +183,12 @@ impl Login {
         } else {
             "2011-06-15"
         };
+        // With `*` escaped as AWS's SDKs do, for servers that encode the form anew to check its signature.
         let body = url::form_urlencoded::Serializer::new(String::new())
             .extend_pairs([("Action", action), ("Version", version)])
             .extend_pairs(fields)
-            .finish();
+            .finish()
+            .replace('*', "%2A");
 
         let now = time::OffsetDateTime::now_utc();
         let time = format!(
