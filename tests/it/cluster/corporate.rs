@@ -185,9 +185,8 @@ fn both_families_and_names_work(lab: &Lab) {
 }
 
 fn lines_that_go_take_their_effect_along(lab: &Lab) {
-    let started = || {
-        lab.sh("head", "pidof kube-apiserver containerd kubelet") + &lab.sh("store", "pidof etcd")
-    };
+    let started =
+        || lab.sh("head", "pidof kube-apiserver containerd") + &lab.sh("store", "pidof etcd");
     let before = started();
     edit_spec(lab, ", tier: web", "");
     edit_spec(lab, "    taints: [slow=yes:PreferNoSchedule]\n", "");

@@ -196,8 +196,11 @@ fn one_host_on_aws_with_minted_credentials() {
     );
     run(&lab, &environment, &[])
         .succeeds()
-        .says("AWS_SECRET_ACCESS_KEY: <secretAccessKey>")
-        .changes(0);
+        .says("Nodes take no pods until you create this Secret")
+        .says("<secretAccessKey>")
+        .never_says(secret);
+    let secrets = lab.sh("n", &format!("{KUBECTL} get secrets -n kube-system"));
+    assert!(!secrets.contains("cloud-credentials"), "{secrets}");
 
     drop(lab);
     moto.wait().unwrap();
