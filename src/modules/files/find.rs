@@ -1,5 +1,7 @@
 //! `find`: list the files in folders that meet conditions.
 
+use std::collections::HashSet;
+
 use super::edit::Encoding;
 use super::{stat, wildcard};
 use crate::data::python::Regex;
@@ -28,7 +30,7 @@ options! {
         depth: Option<u32>,
         /// Include names that start with a dot.
         hidden: bool = false,
-        /// Follow links.
+        /// Search the directories that links point to.
         follow: bool = false,
         /// At least this old, or at most if negative. The units are s, m, h, d and w.
         age: Option<String>,
@@ -108,6 +110,41 @@ fn any_matches(patterns: &[Regex], name: &str) -> Result<bool> {
 
 type Match = (String, Details);
 
+/// The probe's status for a directory that the user may not list.
+const CLOSED: i32 = 3;
+
+/// The directories that were searched and showed nothing, and that are not open to everyone.
+fn maybe_closed(root: &str, nodes: &[Node], depth: Option<u32>) -> Vec<String> {
+    let parents: HashSet<_> = nodes
+        .iter()
+        .filter_map(|node| Some(node.path.rsplit_once('/')?.0))
+        .collect();
+    let is_doubtful = |node: &&Node| {
+        node.metadata().kind() == FileKind::Directory
+            && node.metadata().mode() & 0o555 != 0o555
+            && depth.is_none_or(|depth| node.path.split('/').count() < depth as usize)
+            && !parents.contains(&*node.path)
+    };
+    let full = |node: &Node| format!("{}/{}", root.trim_end_matches('/'), node.path);
+    nodes.iter().filter(is_doubtful).map(full).collect()
+}
+
+async fn closed_among(paths: Vec<String>, context: &Context) -> Result<Vec<String>> {
+    let is_open = |path: &String| {
+        Shell::new(format!(
+            r#"p={}; [ -r "$p" ] && [ -x "$p" ]"#,
+            operand(path)
+        ))
+    };
+    let answers = context
+        .probe(&paths.iter().map(is_open).collect::<Vec<_>>())
+        .await?;
+    let answered = paths.into_iter().zip(answers);
+    Ok(answered
+        .filter_map(|(path, answer)| (answer.status != 0).then_some(path))
+        .collect())
+}
+
 impl Module for Find {
     const ABOUT: About = About::new(
         "ansible.builtin.find",
@@ -162,13 +199,16 @@ impl Module for Find {
         };
         let search = |path: &HostPath| {
             let is_folder = Shell::new(format!(
-                "printf %s {}; [ -d {} ]",
+                r#"printf %s {}; p={}; [ -d "$p" ] && {{ [ -r "$p" ] && [ -x "$p" ] || (exit {CLOSED}); }}"#,
                 path.expansion(quote),
                 path.word()
             ));
             (
                 is_folder,
-                Tree::under(path).depth(depth).follow(self.follow).partial(),
+                Tree::under(path)
+                    .depth(depth)
+                    .enter_links(self.follow)
+                    .partial(),
             )
         };
         let clock = age.map(|_| Shell::new("date +%s"));
@@ -181,14 +221,18 @@ impl Module for Find {
             .unwrap_or_default();
 
         let (mut matches, mut skipped, mut examined) = (Vec::<Match>::new(), Map::new(), 0);
+        let mut doubtful = Vec::new();
         for (root, mut nodes) in trees {
             let path = text(&root.stdout);
-            if root.status != 0 {
+            if root.status == CLOSED {
+                doubtful.push(path.clone());
+            } else if root.status != 0 {
                 warn(Error::new(format!(
                     "`find` skipped {path}, which is not a directory"
                 )));
                 skipped.insert(&path, format!("'{path}' is not a directory"));
             }
+            doubtful.extend(maybe_closed(&path, &nodes, depth));
             examined += nodes.len();
             nodes.sort_by_key(|node| {
                 (
@@ -218,6 +262,12 @@ impl Module for Find {
         } else {
             "Not all paths examined, check warnings for details"
         };
+        for path in closed_among(doubtful, context).await? {
+            warn(Error::new(format!(
+                "`find` skipped {path}, which it may not read"
+            )));
+            skipped.insert(&path, format!("[Errno 13] Permission denied: '{path}'"));
+        }
         if let Some(limit) = self.limit.filter(|limit| matches.len() >= *limit) {
             matches.truncate(limit);
             message = "Limit of matches reached";

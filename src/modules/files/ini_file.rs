@@ -75,36 +75,35 @@ impl Planned for IniFile {
     )
     .edits()
     .exclusive(&[&["value", "values"]]);
-    type Probe = Look;
+    type Probe = (Look, Option<Look>);
 
-    fn probe(&self) -> Look {
-        Look::at(&self.path)
+    fn probe(&self) -> Self::Probe {
+        let file = Look::at(&self.path)
             .follow(self.follow)
             .content()
-            .for_setting(&self.attributes)
+            .for_setting(&self.attributes);
+        (file, self.follow.then(|| Look::at(&self.path)))
     }
 
-    fn plan(&self, found: Found) -> Result<Plan> {
+    fn plan(&self, (found, unfollowed): (Found, Option<Found>)) -> Result<Plan> {
         edit::require_file(&found, "Destination", self.create)?;
-        let original = Encoding::Utf8.decode(found.bytes())?;
-        let (mark, text) = original.split_at(if original.starts_with('\u{feff}') {
-            3
-        } else {
-            0
-        });
-        // As with Ansible, a new file starts with an empty line.
-        let mut lines = edit::lines(if text.is_empty() { "\n" } else { text });
+        // As with Ansible, an edit drops the BOM and the CRs, and a new file starts with an empty line.
+        let text = Encoding::MarkedUtf8
+            .decode(found.bytes())?
+            .replace("\r\n", "\n");
+        let mut lines = edit::lines(if text.is_empty() { "\n" } else { &text });
         lines.last_mut().map(edit::end_line);
         let before = lines.clone();
         let message = self.edit(&mut lines)?;
 
+        let named = unfollowed.as_ref().unwrap_or(&found);
         let mut plan = Plan::reporting(
-            map! { "msg" => if lines == before { "OK" } else { message }, "path" => &found.path },
+            map! { "msg" => if lines == before { "OK" } else { message }, "path" => &named.path },
         );
         if lines == before && (text.is_empty() || text.ends_with('\n')) {
             plan.set_attributes(&found, &self.attributes);
         } else {
-            let content = Encoding::Utf8.encode(&format!("{mark}{}", lines.concat()))?;
+            let content = Encoding::Utf8.encode(&lines.concat())?;
             plan.write(
                 Write::new(&found, content)
                     .attributes(&self.attributes)
@@ -112,7 +111,7 @@ impl Planned for IniFile {
                     .make_parents(true),
             )?;
         }
-        plan.describe(&found);
+        plan.describe(named);
         Ok(plan)
     }
 }

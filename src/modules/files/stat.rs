@@ -73,20 +73,22 @@ impl Planned for Stat {
         };
         vec![
             Shell::new(start),
-            when(
-                true,
-                &format!(
-                    r#"stat {follow} -c {} "$p""#,
-                    Details::format().replace("%n", "")
-                ),
-            ),
+            // Only its own message tells a missing path from one that is out of reach.
+            Shell::new(format!(
+                r#"LC_ALL=C stat {follow} -c {} "$p""#,
+                Details::format().replace("%n", "")
+            )),
             when(
                 true,
                 r#"[ -r "$p" ] && printf r; [ -w "$p" ] && printf w; [ -x "$p" ] && printf x"#,
             ),
             when(
                 !self.follow,
-                r#"[ -L "$p" ] && readlink "$p" && printf '\0' && { readlink -f "$p" || readlink -m "$p"; }"#,
+                concat!(
+                    r#"if [ -L "$p" ]; then "#,
+                    include_str!("stat.sh"),
+                    r#"readlink "$p"; printf '\0'; if [ -e "$p" ]; then readlink -f "$p"; else resolve "$p"; fi; fi"#
+                ),
             ),
             when(
                 self.get_checksum,
@@ -110,10 +112,10 @@ impl Planned for Stat {
         let [path, listing, access, link, checksum, mime, flags] = &seen[..] else {
             bail!("the host's reply is incomplete")
         };
-        if let Some(failed) = [listing, checksum]
-            .into_iter()
-            .find(|output| output.status != 0)
-        {
+        let has_failed = |output: &&Output| {
+            output.status != 0 && !text(&output.stderr).ends_with("No such file or directory")
+        };
+        if let Some(failed) = [listing, checksum].into_iter().find(has_failed) {
             bail!("cannot read {}: {}", self.path, text(&failed.stderr));
         }
         let Some((_, details)) = parse_listing(&listing.stdout)?.pop() else {

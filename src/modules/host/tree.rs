@@ -82,6 +82,7 @@ pub struct Tree {
     root: HostPath,
     depth: Option<u32>,
     follow: bool,
+    enter_links: bool,
     checksums: Option<Algorithm>,
     links: bool,
     partial: bool,
@@ -136,6 +137,7 @@ impl Tree {
             root: root.into(),
             depth: None,
             follow: false,
+            enter_links: false,
             checksums: None,
             links: false,
             partial: false,
@@ -149,6 +151,14 @@ impl Tree {
     /// Sees what links point to in place of the links.
     pub fn follow(self, follow: bool) -> Self {
         Self { follow, ..self }
+    }
+
+    /// Also lists what lies behind links to folders. The links themselves are seen as links.
+    pub fn enter_links(self, enter_links: bool) -> Self {
+        Self {
+            enter_links,
+            ..self
+        }
     }
 
     pub fn checksums(self, checksums: Option<Algorithm>) -> Self {
@@ -177,7 +187,11 @@ impl Probe for Tree {
     type Seen = Vec<Node>;
 
     fn ask(&self, batch: &mut Batch) {
-        let follow = if self.follow { " -L" } else { "" };
+        let follow = if self.follow || self.enter_links {
+            " -L"
+        } else {
+            ""
+        };
         let depth = self
             .depth
             .iter()
@@ -188,11 +202,14 @@ impl Probe for Tree {
             batch.add(&format!(r#"p={root}; if [ -d "$p" ]; then (cd "$p" && exec find{follow} . -mindepth 1{depth} {action}); fi"#));
         };
         let stat = format!("-c {} {{}} +", Details::format());
-        find(match self.follow {
+        if self.follow {
             // Only links that point nowhere are still of type `l`.
-            true => format!("'(' -type l -exec stat {stat} -o -exec stat -L {stat} ')'"),
-            false => format!("-exec stat {stat}"),
-        });
+            // busybox loses the output of one search with two actions.
+            find(format!("! -type l -exec stat -L {stat}"));
+            find(format!("-type l -exec stat {stat}"));
+        } else {
+            find(format!("-exec stat {stat}"));
+        }
         if let Some(algorithm) = self.checksums {
             find(format!("-type f -exec {} {{}} +", algorithm.program()));
         }
@@ -213,7 +230,7 @@ impl Probe for Tree {
             }
             Ok(output.stdout)
         };
-        let listing = parse_listing(&printed(true)?)?;
+        let listing = parse_listing(&[printed(true)?, printed(self.follow)?].concat())?;
         let mut sums = parse_sums(&printed(self.checksums.is_some())?);
         let links = lossless_text(&printed(self.links)?);
         let links: HashMap<&str, &str> = links.split('\0').tuples().collect();

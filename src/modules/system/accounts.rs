@@ -5,19 +5,50 @@ use itertools::Itertools;
 use crate::modules::host::text;
 use crate::modules::prelude::*;
 
+/// The commands that change accounts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tools {
+    Shadow,
+    Busybox,
+    Libuser,
+}
+
+impl Tools {
+    pub fn choose(is_local: bool, has_shadow: bool) -> Self {
+        match (is_local, has_shadow) {
+            (true, _) => Self::Libuser,
+            (false, true) => Self::Shadow,
+            (false, false) => Self::Busybox,
+        }
+    }
+}
+
+fn file_search(database: &str, key: Option<&str>) -> String {
+    let Some(key) = key.map(quote) else {
+        return format!("cat /etc/{database}");
+    };
+    format!(
+        "if [ -r /etc/{database} ]; then while IFS= read -r line; do case $line in {key}:* | *:x:{key}:*) printf '%s\\n' \"$line\"; break;; esac; done </etc/{database}; fi"
+    )
+}
+
 /// Asks for one entry by name or number, or for all of them. busybox has no getent.
 pub fn entries(database: &str, key: Option<&str>) -> Shell {
-    let Some(key) = key.map(quote) else {
-        return Shell::new(format!(
-            "getent {database} 2>/dev/null || cat /etc/{database}"
-        ));
-    };
-    let search = format!(
-        "while IFS= read -r line; do case $line in {key}:* | *:x:{key}:*) printf '%s\\n' \"$line\"; break;; esac; done </etc/{database}"
-    );
-    Shell::new(format!(
-        "if command -v getent >/dev/null; then getent {database} -- {key}; elif [ -r /etc/{database} ]; then {search}; fi"
-    ))
+    let search = file_search(database, key);
+    Shell::new(match key.map(quote) {
+        None => format!("getent {database} 2>/dev/null || {search}"),
+        Some(key) => format!(
+            "if command -v getent >/dev/null; then getent {database} -- {key}; else {search}; fi"
+        ),
+    })
+}
+
+/// The same, but with `is_local` only the host's own files count, and no directory.
+pub fn own_entries(is_local: bool, database: &str, key: Option<&str>) -> Shell {
+    match is_local {
+        true => Shell::new(file_search(database, key)),
+        false => entries(database, key),
+    }
 }
 
 #[derive(Clone, Debug, Default)]

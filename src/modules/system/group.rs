@@ -1,6 +1,6 @@
 //! `group`: a group of users.
 
-use super::accounts::{GroupEntry, entries};
+use super::accounts::{GroupEntry, Tools, own_entries};
 use super::common::{Presence, not_an_option, refuse};
 use crate::modules::prelude::*;
 
@@ -23,7 +23,7 @@ options! {
         gid_min: Option<u32>,
         /// The highest number for a new group.
         gid_max: Option<u32>,
-        /// Only `false` is supported.
+        /// Change the host's own files with libuser's commands, whatever a directory says.
         local: bool = false,
     }
 }
@@ -32,12 +32,15 @@ impl Module for Group {
     const ABOUT: About = About::new("ansible.builtin.group", "name: deploy\nsystem: true");
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        refuse("(it needs libuser)", &[("local", self.local)])?;
         let name = not_an_option("name", &self.name)?;
         let (entry, groupadd) = context
-            .probe(&(entries("group", Some(name)), Which::is("groupadd")))
+            .probe(&(
+                own_entries(self.local, "group", Some(name)),
+                Which::is("groupadd"),
+            ))
             .await?;
-        let (mut entry, is_busybox) = (GroupEntry::read(&entry), groupadd.is_none());
+        let mut entry = GroupEntry::read(&entry);
+        let tools = Tools::choose(self.local, groupadd.is_some());
         let mut plan = Plan::reporting(map! { "name" => name, "state" => self.state.as_str() });
         let numbered = |program| {
             Program::new(program)
@@ -46,22 +49,30 @@ impl Module for Group {
         };
         match (self.state, &entry) {
             (Presence::Absent, None) => {}
-            (Presence::Absent, Some(_)) if is_busybox => {
-                plan.run(Program::new("delgroup").arg(name))
-            }
             (Presence::Absent, Some(_)) => {
-                plan.run(Program::new("groupdel").arg_if(self.force, "-f").arg(name))
+                refuse("with `local`", &[("force", self.force && self.local)])?;
+                let program = match tools {
+                    Tools::Shadow => Program::new("groupdel").arg_if(self.force, "-f"),
+                    Tools::Busybox => Program::new("delgroup"),
+                    Tools::Libuser => Program::new("lgroupdel"),
+                };
+                plan.run(program.arg(name))
             }
-            (Presence::Present, None) if is_busybox => {
+            (Presence::Present, None) if tools != Tools::Shadow => {
+                let (program, system) = if self.local {
+                    ("lgroupadd", "-r")
+                } else {
+                    ("addgroup", "-S")
+                };
                 refuse(
-                    "without groupadd",
+                    &format!("with {program}"),
                     &[
                         ("non_unique", self.non_unique),
                         ("gid_min", self.gid_min.is_some()),
                         ("gid_max", self.gid_max.is_some()),
                     ],
                 )?;
-                plan.run(numbered("addgroup").arg_if(self.system, "-S").arg(name));
+                plan.run(numbered(program).arg_if(self.system, system).arg(name));
             }
             (Presence::Present, None) => {
                 let limit =
@@ -78,14 +89,22 @@ impl Module for Group {
             (Presence::Present, Some(_)) => {
                 refuse(
                     "for an existing group without groupmod",
-                    &[("gid", is_busybox)],
+                    &[("gid", tools == Tools::Busybox)],
                 )?;
-                plan.run(numbered("groupmod").arg(name));
+                refuse(
+                    "with `local`",
+                    &[("non_unique", self.non_unique && self.local)],
+                )?;
+                plan.run(numbered(if self.local { "lgroupmod" } else { "groupmod" }).arg(name));
             }
         }
         let mut outcome = plan.apply(context).await?;
         if outcome.changed && !context.check_mode {
-            entry = GroupEntry::read(&context.probe(&entries("group", Some(name))).await?);
+            entry = GroupEntry::read(
+                &context
+                    .probe(&own_entries(self.local, "group", Some(name)))
+                    .await?,
+            );
         }
         if let Some(entry) = entry {
             outcome

@@ -1,4 +1,4 @@
-//! Modules that are not built in.
+//! Modules that are not built in. cases/modules.yml compares the protocol with Ansible's.
 
 use super::{EQUIPPED, LEFTOVERS, as_root};
 use crate::support::{KSPRAY, Lab, Project, Run};

@@ -333,4 +333,4 @@ macro_rules! groups {
     )*};
 }
 
-groups!(archives commands copy cron edit file git ini inspect keys);
+groups!(archives commands copy cron edit file git ini inspect keys modules);

@@ -8,7 +8,7 @@ use std::process::Stdio;
 
 use crate::support::Lab;
 
-const EQUIPPED: &str = "h:node,packages=python3-apt+python3-debian+python3-venv+gnupg+locales+ufw+firewalld+libcap2-bin+debconf-utils";
+const EQUIPPED: &str = "h:node,packages=python3-apt+python3-debian+python3-venv+gnupg+locales+ufw+firewalld+libcap2-bin+debconf-utils+libuser";
 const OTHER_MANAGERS: &str =
     "h:packages=dnf+zypper+rpm+createrepo-c+pacman-package-manager+gnupg+wget";
 
@@ -75,6 +75,7 @@ fn busybox_is_enough_for_settings() {
 fn locales_keys_pip_and_firewalls_are_managed() {
     let lab = Lab::start(&[EQUIPPED]);
     cases::run(&lab, "h", "extras");
+    cases::run(&lab, "h", "libuser");
     cases::run(&lab, "h", "firewalls");
 }
 

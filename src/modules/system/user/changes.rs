@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Current, PasswordUpdate, User};
 use crate::modules::prelude::*;
-use crate::modules::system::accounts::{Account, GroupEntry, Shadow};
+use crate::modules::system::accounts::{Account, GroupEntry, Shadow, Tools};
 use crate::modules::system::common::{given, one_line, refuse};
 
 fn names<'a>(groups: impl IntoIterator<Item = &'a GroupEntry>) -> String {
@@ -25,9 +25,10 @@ fn lacking<'a>(groups: &'a [GroupEntry], among: &[GroupEntry]) -> Vec<&'a GroupE
 
 impl User {
     pub(super) fn delete(&self, plan: &mut Plan, current: &Current) {
-        let program = match current.is_busybox {
-            true => Program::new("deluser").arg_if(self.remove, "--remove-home"),
-            false => Program::new("userdel")
+        let program = match current.tools {
+            Tools::Libuser => Program::new("luserdel").arg_if(self.remove, "-r"),
+            Tools::Busybox => Program::new("deluser").arg_if(self.remove, "--remove-home"),
+            Tools::Shadow => Program::new("userdel")
                 .arg_if(self.force, "-f")
                 .arg_if(self.remove, "-r"),
         };
@@ -35,6 +36,17 @@ impl User {
         plan.outcome
             .fields
             .merge(&map! { "force" => self.force, "remove" => self.remove });
+    }
+
+    /// The options that other programs lack, and whether each is given.
+    pub(super) fn useradd_only(&self) -> [(&'static str, bool); 5] {
+        [
+            ("non_unique", self.non_unique),
+            ("umask", self.umask.is_some()),
+            ("seuser", self.seuser.is_some()),
+            ("uid_min", self.uid_min.is_some()),
+            ("uid_max", self.uid_max.is_some()),
+        ]
     }
 
     pub(super) fn create(&self, plan: &mut Plan, current: &Current) -> Result<()> {
@@ -54,15 +66,11 @@ impl User {
                 .option("-s", given(&self.shell))
                 .option("-k", given(&self.skeleton).filter(|_| self.create_home))
         };
-        if current.is_busybox {
-            let unknown = [
-                ("non_unique", self.non_unique),
-                ("umask", self.umask.is_some()),
-                ("seuser", self.seuser.is_some()),
-                ("uid_min", self.uid_min.is_some()),
-                ("uid_max", self.uid_max.is_some()),
-            ];
-            refuse("without useradd", &unknown)?;
+        if self.local {
+            plan.run(self.add_locally(basic("luseradd"), current.primary.as_ref())?);
+            self.regroup_locally(plan, &current.others, []);
+        } else if current.tools == Tools::Busybox {
+            refuse("without useradd", &self.useradd_only())?;
             let program = basic("adduser")
                 .arg("-D")
                 .option("-G", primary)
@@ -124,7 +132,7 @@ impl User {
                     .primary
                     .as_ref()
                     .filter(|group| group.gid != account.gid)
-                    .map(|group| group.name.clone()),
+                    .map(|group| group.gid.to_string()),
             ),
             (
                 "comment",
@@ -146,8 +154,11 @@ impl User {
         } else {
             lacking(&current.memberships, &current.others)
         };
-        let is_regrouping = !joining.is_empty() || !leaving.is_empty();
-        if current.is_busybox {
+        let is_regrouping = !self.local && (!joining.is_empty() || !leaving.is_empty());
+        if self.local {
+            self.regroup_locally(plan, joining.iter().copied(), leaving.iter().copied());
+        }
+        if current.tools == Tools::Busybox {
             refuse(
                 "for an existing user without usermod",
                 &settings.map(|(name, _, value)| (name, value.is_some())),
@@ -158,11 +169,10 @@ impl User {
                 });
             }
         } else if is_regrouping || settings.iter().any(|(.., value)| value.is_some()) {
-            let program = settings
-                .into_iter()
-                .fold(Program::new("usermod"), |program, (_, flag, value)| {
-                    program.option(flag, value)
-                });
+            let program = settings.into_iter().fold(
+                Program::new(if self.local { "lusermod" } else { "usermod" }),
+                |program, (_, flag, value)| program.option(flag, value),
+            );
             let program = program
                 .arg_if(self.non_unique && uid.is_some(), "-o")
                 .arg_if(self.move_home && home.is_some(), "-m");
@@ -212,7 +222,13 @@ chmod "$(printf %o $((0777 & ~0${{m:-22}})))" "$h" && chown -hR "$(id -u {name})
         if hash.contains(':') {
             bail!("`password` must be a hash, which has no colon");
         }
-        if hash != current {
+        if hash != current && self.local {
+            plan.run(
+                Program::new("lpasswd")
+                    .args(["-f", "0", &self.name])
+                    .stdin(format!("{hash}\n")),
+            );
+        } else if hash != current {
             plan.run(
                 Program::new("chpasswd")
                     .arg("-e")
@@ -250,7 +266,11 @@ chmod "$(printf %o $((0777 & ~0${{m:-22}})))" "$h" && chown -hR "$(id -u {name})
             );
         }
         if !arguments.is_empty() {
-            plan.run(Program::new("chage").args(arguments).arg(&self.name));
+            plan.run(
+                Program::new(if self.local { "lchage" } else { "chage" })
+                    .args(arguments)
+                    .arg(&self.name),
+            );
         }
     }
 }

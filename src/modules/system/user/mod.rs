@@ -1,11 +1,12 @@
 //! `user`: an account, its groups, password and SSH key.
 
 mod changes;
+mod libuser;
 
 use itertools::Itertools;
 
-use super::accounts::{Account, GroupEntry, Shadow, entries};
-use super::common::{Presence, given, not_an_option, refuse, without_nulls};
+use super::accounts::{Account, GroupEntry, Shadow, Tools, entries, own_entries};
+use super::common::{Presence, given, not_an_option, without_nulls};
 use super::keygen;
 use crate::modules::host::text;
 use crate::modules::prelude::*;
@@ -85,7 +86,7 @@ options! {
         ssh_key_comment: Option<String>,
         /// The key's passphrase.
         ssh_key_passphrase: Option<Secret>,
-        /// Only `false` is supported.
+        /// Change the host's own files with libuser's commands, whatever a directory says.
         local: bool = false,
         /// These are for macOS, BSD and Solaris, and have no effect on Linux.
         #[expect(dead_code)]
@@ -104,7 +105,7 @@ struct Current {
     others: Vec<GroupEntry>,
     /// A group named like the user, which useradd would refuse to make again.
     has_namesake: bool,
-    is_busybox: bool,
+    tools: Tools,
 }
 
 impl Module for User {
@@ -114,7 +115,6 @@ impl Module for User {
     );
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        refuse("(it needs libuser)", &[("local", self.local)])?;
         let name = not_an_option("name", &self.name)?;
         let (mut current, mut key) = self.look(context).await?;
         let mut plan = Plan::reporting(map! { "name" => name, "state" => self.state.as_str() });
@@ -179,15 +179,17 @@ impl User {
         );
         let probe = (
             (
-                entries("passwd", name),
-                entries("shadow", name),
+                own_entries(self.local, "passwd", name),
+                own_entries(self.local, "shadow", name),
                 entries("group", name),
             ),
             (
                 Shell::new(format!("{enter_home} && [ -e \"$h\" ]")),
                 self.generate_ssh_key.then(|| Shell::new(key)),
             ),
-            self.groups.as_ref().map(|_| entries("group", None)),
+            self.groups
+                .as_ref()
+                .map(|_| own_entries(self.local, "group", None)),
             named
                 .iter()
                 .map(|group| entries("group", Some(group)))
@@ -221,7 +223,7 @@ impl User {
             primary: primary.map(|_| groups.remove(0)),
             others: groups,
             has_namesake: GroupEntry::read(&namesake).is_some(),
-            is_busybox: useradd.is_none(),
+            tools: Tools::choose(self.local, useradd.is_some()),
         };
         Ok((current, key))
     }

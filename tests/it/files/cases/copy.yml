@@ -43,6 +43,7 @@ cases:
   remote_preserving: {copy: {src: "{{ d }}/link", dest: "{{ d }}/new", remote_src: true, mode: preserve}}
   remote_missing: {copy: {src: "{{ d }}/absent", dest: "{{ d }}/new", remote_src: true}}
   remote_tree: {copy: {src: "{{ d }}/folder", dest: "{{ d }}/new", remote_src: true, group: ops}, ignore: [dest]}
+  remote_tree_content: {copy: {src: "{{ d }}/folder/", dest: "{{ d }}/parts", remote_src: true}, before: rm folder/link}
   template: {template: {src: list.j2, dest: "{{ d }}/folder", lstrip_blocks: true, newline_sequence: '\r\n', output_encoding: latin-1}}
   template_marks: {template: {src: marks.j2, dest: "{{ d }}/owned", variable_start_string: "[[", variable_end_string: "]]"}}
   assemble: {assemble: {src: "{{ d }}/parts", dest: "{{ d }}/owned", delimiter: '#\t#'}, unlike: [check]}
@@ -56,6 +57,7 @@ cases:
   into_linked_folder: {copy: {src: binary, dest: "{{ d }}/way"}, before: ln -s folder way, ignore: [path]}
   hard_linked: {copy: {content: new, dest: "{{ d }}/owned"}, before: ln owned twin}
   group_folder: {copy: {content: new, dest: "{{ d }}/folder/new"}, before: "chgrp ops folder; chmod g+s folder"}
+  as_user: {copy: {content: new, dest: "{{ d }}/folder/top"}, before: "chown ops:ops folder folder/top", become: false}
   as_user_refused: {copy: {content: new, dest: "{{ d }}/new"}, become: false}
   unsafe: {copy: {content: new, dest: "{{ d }}/owned", unsafe_writes: true}, become: false}
   unknown_owner: {copy: {content: new, dest: "{{ d }}/folder/top", owner: nobody_at_all}, after: echo old >folder/top}
@@ -64,7 +66,9 @@ cases:
   file_with_slash: {copy: {src: binary, dest: "{{ d }}/owned/"}, unlike: [check]}
   not_forced_new: {copy: {src: binary, dest: "{{ d }}/new", force: false}}
   tree_of_one: {copy: {src: tree/sub/, dest: "{{ d }}/new"}, unlike: [first, again]}
+  tree_backup: {copy: {src: tree/, dest: "{{ d }}/folder", backup: true}, before: rm folder/link, ignore: [backup_file]}
   tree_owners: {copy: {src: tree/, dest: "{{ d }}/folder", group: ops, directory_mode: "0700"}}
+  remote_backup: {copy: {src: "{{ d }}/parts/1.conf", dest: "{{ d }}/parts/2.conf", remote_src: true, backup: true, validate: grep -q a %s}}
   remote_not_forced: {copy: {src: "{{ d }}/parts/1.conf", dest: "{{ d }}/owned", remote_src: true, force: false}}
   remote_makes_folders: {copy: {src: "{{ d }}/owned", dest: "{{ d }}/a/b/", remote_src: true, owner: ops}}
   remote_tree_into: {copy: {src: "{{ d }}/folder", dest: "{{ d }}/parts/", remote_src: true, mode: "0750"}}
@@ -72,3 +76,4 @@ cases:
   template_undefined: {template: {src: marks.j2, dest: "{{ d }}/new"}}
   template_not_forced: {template: {src: list.j2, dest: "{{ d }}/owned", force: false}}
   assemble_backup: {assemble: {src: "{{ d }}/parts", dest: "{{ d }}/owned", backup: true, validate: grep -q a %s}, unlike: [check], ignore: [validation]}
+  remote_tree_followed: {copy: {src: "{{ d }}/folder", dest: "{{ d }}/new", remote_src: true, local_follow: true}, ignore: [dest]}

@@ -23,11 +23,11 @@ cases:
   new_section: {ini_file: {path: "{{ d }}/open", section: b, option: y, value: true}}
   only_section: {ini_file: {path: "{{ d }}/ini", section: b, allow_no_value: true}}
   open_end: {ini_file: {path: "{{ d }}/open", section: a, option: x, value: 1}}
-  windows: {ini_file: {path: "{{ d }}/windows", section: a, option: y, value: 2}, unlike: [first, again, files]}
+  windows: {ini_file: {path: "{{ d }}/windows", section: a, option: y, value: 2}}
   create: {ini_file: {path: "{{ d }}/a/new", section: a, option: x, value: 1, mode: "0600"}}
   not_created: {ini_file: {path: "{{ d }}/new", section: a, option: x, value: 1, create: false}}
   replaces_link: {ini_file: {path: "{{ d }}/link", option: top, value: 2}}
-  follows_link: {ini_file: {path: "{{ d }}/link", option: top, value: 2, follow: true}, ignore: [mode, path, size, state]}
+  follows_link: {ini_file: {path: "{{ d }}/link", option: top, value: 2, follow: true}}
   remove: {ini_file: {path: "{{ d }}/ini", section: main, option: many, state: absent}}
   remove_one: {ini_file: {path: "{{ d }}/ini", section: main, option: many, value: a, exclusive: false, state: absent}}
   remove_section: {ini_file: {path: "{{ d }}/ini", section: main, state: absent}}
@@ -35,3 +35,4 @@ cases:
   chosen: {ini_file: {path: "{{ d }}/ini", section: peer, section_has_values: [{option: key, value: 2}], option: x, value: 1}}
   chosen_new: {ini_file: {path: "{{ d }}/ini", section: peer, section_has_values: [{option: key, value: 3}], option: x, value: 1}}
   chosen_removed: {ini_file: {path: "{{ d }}/ini", section: peer, section_has_values: [{option: key, value: 2}], state: absent}}
+  windows_same: {ini_file: {path: "{{ d }}/windows", section: a, option: x, value: 1}}

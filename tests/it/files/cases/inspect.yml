@@ -10,7 +10,7 @@ cases:
   stat: {stat: {path: "{{ d }}/sub/b.log"}}
   stat_folder: {stat: {path: "{{ d }}/sub"}}
   stat_link: {stat: {path: "{{ d }}/link"}}
-  stat_dangling: {stat: {path: "{{ d }}/dangling"}, hosts: [dash, bash]}
+  stat_dangling: {stat: {path: "{{ d }}/dangling"}}
   stat_followed: {stat: {path: "{{ d }}/link", follow: true, checksum_algorithm: sha256}}
   stat_nameless: {stat: {path: "{{ d }}/sub/deep/c.txt", get_checksum: false}}
   stat_missing: {stat: {path: "{{ d }}/dangling", follow: true}}
@@ -23,7 +23,7 @@ cases:
   find_old: {find: {paths: "{{ d }}", age: 52w, file_type: any}}
   find_young: {find: {paths: "{{ d }}/sub", age: -1d, file_type: directory}}
   find_links: {find: {paths: "{{ d }}", file_type: link}}
-  find_followed: {find: {paths: "{{ d }}", patterns: [c.txt, link], follow: true, recurse: true}, hosts: [dash, bash], ignore: [files, matched]}
+  find_followed: {find: {paths: "{{ d }}", patterns: [c.txt, link], follow: true, recurse: true}}
   find_mode: {find: {paths: "{{ d }}", mode: "u=x", exact_mode: false, recurse: true}}
   find_contains: {find: {paths: "{{ d }}", contains: 'two \d$', recurse: true}}
   find_line_start: {find: {paths: "{{ d }}", contains: bc}}
@@ -35,11 +35,11 @@ cases:
   fetch_optional: {fetch: {src: "{{ d }}/absent", dest: got, fail_on_missing: false}}
   tempfile: {tempfile: {path: "{{ d }}", suffix: .x}}
   tempfile_folder: {tempfile: {path: "{{ d }}", state: directory}}
-  stat_below_file: {stat: {path: "{{ d }}/a.log/x"}, unlike: [check, first, again]}
+  stat_below_file: {stat: {path: "{{ d }}/a.log/x"}}
   stat_unreadable: {stat: {path: "{{ d }}/a.log"}, before: chmod 600 a.log, become: false}
-  stat_closed: {stat: {path: "{{ d }}/sub/b.log"}, before: chmod 700 sub, become: false, unlike: [check, first, again]}
+  stat_closed: {stat: {path: "{{ d }}/sub/b.log"}, before: chmod 700 sub, become: false}
   stat_pipe: {stat: {path: "{{ d }}/pipe", checksum_algorithm: md5}, before: mkfifo pipe}
-  stat_link_to_nowhere: {stat: {path: "{{ d }}/far"}, before: ln -s a/b/c far, hosts: [dash, bash]}
+  stat_link_to_nowhere: {stat: {path: "{{ d }}/far"}, before: ln -s a/b/c far}
   slurp_missing: {slurp: {src: "{{ d }}/absent"}}
   find_any_sized: {find: {paths: "{{ d }}", file_type: any, size: 4, patterns: "[als]*"}}
   find_exact_mode: {find: {paths: "{{ d }}", mode: "4750", recurse: true}}
@@ -47,6 +47,10 @@ cases:
   find_excluded_folder: {find: {paths: "{{ d }}", excludes: sub, patterns: "b*", recurse: true}}
   find_file_path: {find: {paths: "{{ d }}/a.log"}}
   find_depth: {find: {paths: "{{ d }}", depth: 1, recurse: true, file_type: directory}, ignore: [examined]}
-  find_closed: {find: {paths: "{{ d }}", patterns: "*.log", recurse: true}, before: chmod 700 sub, become: false, ignore: [skipped_paths]}
+  find_in_closed: {find: {paths: "{{ d }}", patterns: "*.log", recurse: true}, before: chmod 700 sub, become: false}
   fetch_folder: {fetch: {src: "{{ d }}/sub", dest: got}}
   fetch_nested: {fetch: {src: "{{ d }}/sub/b.log", dest: got}, ignore: [dest]}
+  stat_through_links: {stat: {path: "{{ d }}/far"}, before: ln -s ./short/../dangling/x near; ln -s "$PWD/near" far}
+  stat_loop: {stat: {path: "{{ d }}/loop", follow: true}, before: ln -s loop loop}
+  find_followed_links: {find: {paths: "{{ d }}", file_type: link, follow: true, recurse: true}}
+  find_closed_root: {find: {paths: "{{ d }}/sub"}, before: chmod 700 sub, become: false}

@@ -22,6 +22,9 @@
     SCRIPT
     chmod +x /etc/init.d/elder
 - keep: {systemd_service: {daemon_reload: true}}
+- prepare: sed -i 's/^\[Service\]/[Unit]\nDescription=Reread\n&/' /etc/systemd/system/nap.service
+- keep: {service: {daemon_reload: true}}
+  state: systemctl show nap | grep -x NeedDaemonReload=no; systemctl show nap | grep -x Description=Reread
 - change: {systemd_service: {name: nap, state: started, enabled: true}}
   state: systemctl is-active nap; systemctl is-enabled nap
   that: [r.status.ActiveState == 'inactive', r.state == 'started', r.enabled]
