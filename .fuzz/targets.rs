@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use kspray::cluster::{Draft, Inputs};
+use kspray::connection::ssh::KnownHosts;
+use kspray::connection::ssh::config::{Arguments, Files};
 use kspray::data::vault::{Envelope, Keyring};
 use kspray::data::{Map, Source, Text, Value, python};
 use kspray::inventory::{self, Inventory};
@@ -118,4 +121,61 @@ pub fn playbook(text: &str) {
         options,
     );
     Survey::of(&loader, &[file.path().display().to_string()]);
+}
+
+/// As an ssh_config, and as a known_hosts file.
+pub fn ssh_files(text: &str) {
+    let lowered = text.to_lowercase().replace(['"', '\'', '\\'], "");
+    // They run a command, and read other files.
+    if lowered.contains("exec") || lowered.contains("include") {
+        return;
+    }
+    let file = saved(text);
+    let path = file.path().to_owned();
+    let _ = KnownHosts::default().find([&path], "[web]:2222");
+    let _ = Arguments::parse(&text.split(' ').map(String::from).collect::<Vec<_>>());
+    let arguments = Arguments::parse(&["-F".into(), path.display().to_string()]).unwrap();
+    if let Ok(options) = Files::default().options("web", &arguments) {
+        let _ = (
+            options.host(),
+            options.port(),
+            options.seconds("connecttimeout"),
+            options.foreign(),
+        );
+        options
+            .words("identityfile")
+            .for_each(|name| drop(options.path(name)));
+        let _ = options
+            .text("proxycommand")
+            .map(|line| options.command(line));
+    }
+}
+
+/// As an ansible.cfg, and as the input of `from_ini`.
+pub fn ini(text: &str) {
+    let _ = kspray::cli::config::read(saved(text).path());
+    render("{{ input | community.general.from_ini }}", text);
+}
+
+/// As a cluster.yaml, and as an install-config.yaml.
+pub fn cluster_spec(text: &str) {
+    let (file, templar) = (saved(text), templar(Dialect::V2_19));
+    let folder = tempfile::tempdir().unwrap();
+    let hosts = folder.path().join("hosts");
+    let groups = "[etcd]\nn ip=10.0.0.1\n[kube_control_plane]\nn\n[kube_node]\nn\n";
+    std::fs::write(&hosts, groups).unwrap();
+    let options = inventory::Options {
+        sources: vec![hosts.display().to_string()],
+        ..Default::default()
+    };
+    let inventory = Inventory::load_with(&options, &without_lookups(), &templar).unwrap();
+    let _ = Inputs::read(
+        Some(file.path()),
+        &inventory,
+        &templar,
+        &without_lookups(),
+        false,
+    )
+    .map(|inputs| inputs.describe());
+    let _ = Draft::read(file.path(), &templar).map(|draft| draft.to_yaml());
 }

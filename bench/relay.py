@@ -4,6 +4,7 @@ It prints the port, and ends when its stdin does.
 """
 
 import asyncio
+import os
 import sys
 import time
 
@@ -40,6 +41,8 @@ async def main(round_trip: float, address: str) -> None:
     server = await asyncio.start_server(serve, "127.0.0.1", 0)
     print(server.sockets[0].getsockname()[1], flush=True)
     await asyncio.to_thread(sys.stdin.read)
+    # Ending the loop would cancel the connections that are still closing, with a traceback for each.
+    os._exit(0)
 
 
 if __name__ == "__main__":

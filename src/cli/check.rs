@@ -6,7 +6,8 @@ use super::project::ProjectArgs;
 use crate::cluster::ClusterOptions;
 use crate::data::warnings;
 use crate::playbook::Survey;
-use crate::{Error, Result, report};
+use crate::report::{self, counted};
+use crate::{Error, Result};
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct CheckArgs {
@@ -51,8 +52,6 @@ pub fn run(args: &CheckArgs) -> Result<ExitCode> {
         report::print(&format!("error: {}\n", report::describe(problem)));
     }
 
-    let counted =
-        |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let unfollowed = match survey.unfollowed.len() {
         0 => String::new(),
         count => format!(

@@ -212,6 +212,7 @@ impl Launch {
         after: impl Fn(&Playbook, &Recap) -> Result<()>,
     ) -> Result<ExitCode> {
         self.engine.watch = self.report.follow || self.report.is_live();
+        self.engine.shows_results = self.report.shows_results();
         let trace = self
             .trace
             .as_deref()

@@ -3,7 +3,7 @@
 mod bundle;
 mod check;
 mod cluster;
-mod config;
+pub mod config;
 mod connection;
 mod doc;
 mod exec;

@@ -114,7 +114,7 @@ impl ProjectArgs {
         for argument in &self.extra_vars {
             let variables = read_extra_vars(argument, templar.keyring())?;
             if merges_maps(&config) {
-                vars::merge_deeply(&mut extra_vars, &variables)
+                extra_vars.merge_deeply(&variables)
             } else {
                 extra_vars.merge(&variables)
             }

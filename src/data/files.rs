@@ -2,8 +2,10 @@
 
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
 
 use include_dir::{Dir, DirEntry, include_dir};
+use regex::{Captures, Regex};
 
 use crate::error::{Attempt, Error, Result};
 
@@ -133,6 +135,22 @@ pub fn expand_home(path: impl AsRef<Path>) -> PathBuf {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.to_owned(),
     }
+}
+
+/// Replaces `$NAME` and `${NAME}`. One that is not set stays as it is.
+pub fn expand_variables(text: &str) -> String {
+    static VARIABLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$(?:[A-Za-z0-9_]+|\{[^}]*\})").expect("a valid pattern"));
+    let value = |found: &Captures| {
+        std::env::var(found[0].trim_matches(['$', '{', '}'])).unwrap_or_else(|_| found[0].into())
+    };
+    VARIABLE.replace_all(text, value).into_owned()
+}
+
+/// The folder that an `XDG_*_HOME` variable names, or else `usual`.
+pub fn xdg_folder(variable: &str, usual: &str) -> PathBuf {
+    let named = std::env::var_os(variable).filter(|folder| !folder.is_empty());
+    named.map_or_else(|| expand_home(usual), PathBuf::from)
 }
 
 /// A path as messages give it: relative to the working folder when it lies inside.

@@ -70,6 +70,19 @@ impl Map {
         }
     }
 
+    /// As `merge`, and also within the maps that both hold.
+    pub fn merge_deeply(&mut self, other: &Map) {
+        let mut other = other.clone();
+        for (key, value) in other.entries_mut() {
+            if let (Some(Value::Map(below)), Value::Map(above)) = (self.0.get(key), &*value) {
+                let mut merged = below.clone();
+                merged.merge_deeply(above);
+                *value = merged.into();
+            }
+        }
+        self.merge(&other);
+    }
+
     pub fn iter(&self) -> indexmap::map::Iter<'_, Value, Value> {
         self.0.iter()
     }

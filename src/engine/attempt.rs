@@ -9,7 +9,7 @@ use super::result::{Ran, flag};
 use super::target::Target;
 use super::{Event, Status};
 use crate::data::{Map, Value};
-use crate::modules::{Connect, Context, Definition, Effect, Outcome};
+use crate::modules::{Connect, Context, Definition, Outcome};
 use crate::playbook::{Action, Request};
 use crate::template::Scope;
 use crate::{Error, Result, bail, map};
@@ -97,6 +97,10 @@ impl HostTask {
                 .switch("delegate_facts", scope)?
                 .unwrap_or(false);
         ran.delegate = target.delegate;
+        // Once one item of a loop has changed, all of them notify.
+        if task.each.is_none() && !flag(&ran.result, "changed") {
+            return Ok(ran);
+        }
         match task.inherited.keyword("notify", scope) {
             Ok(names) => ran.notify = names.unwrap_or_default().one_or_many().to_vec(),
             Err(error) if flag(&ran.result, "changed") => return Err(error),
@@ -158,8 +162,9 @@ impl HostTask {
         let check_mode = inherited
             .switch("check_mode", scope)?
             .unwrap_or(engine.options.check_mode);
+        let no_log = self.is_hidden(scope);
         let connect = |target: Target| -> Connect {
-            let (pool, watcher) = (engine.pool.clone(), self.watcher(scope));
+            let (pool, watcher) = (engine.pool.clone(), self.watcher(no_log));
             Arc::new(move || {
                 let session = pool.session(&target.name, &target.settings)?;
                 Ok(watcher
@@ -179,7 +184,8 @@ impl HostTask {
                 .switch("diff", scope)?
                 .unwrap_or(engine.options.diff),
             verbosity: engine.options.verbosity,
-            no_log: self.is_hidden(scope),
+            no_log,
+            is_result_read: engine.options.shows_results || self.task.reads_its_result(),
             settings: Arc::new(target.settings.clone()),
             environment: self.environment(scope)?,
             async_limit: seconds(&self.task.async_limit, scope)?
@@ -308,22 +314,11 @@ impl HostTask {
 
     /// The task's variables, with what it has just registered and set.
     fn scope_after(&self, ran: &Ran, scope: &Scope) -> Scope {
-        let mut known = Map::new();
-        for effect in &ran.effects {
-            if let Effect::SetFacts { variables, .. } | Effect::IncludeVars(variables) = effect {
-                known.merge(variables);
-            }
-        }
-        if let Some(Value::Map(facts)) = ran
-            .result
-            .get("ansible_facts")
-            .filter(|_| ran.effects.is_empty())
-        {
-            known.merge(facts);
-        }
-        if let Some(name) = &self.task.register {
-            known.insert(name, ran.result.clone());
-        }
+        let mut known = match ran.result.get("ansible_facts") {
+            Some(Value::Map(facts)) if ran.effects.is_empty() => facts.clone(),
+            _ => Map::new(),
+        };
+        self.carry_over(ran, &mut known);
         scope.with(known)
     }
 

@@ -215,8 +215,8 @@ impl HostTask {
         }
     }
 
-    /// Later items see what this one set and registered.
-    fn carry_over(&self, ran: &Ran, pending: &mut Map) {
+    /// Adds what a run set and registered, which its conditions and later items see.
+    pub(super) fn carry_over(&self, ran: &Ran, pending: &mut Map) {
         for effect in ran.effects.iter().filter(|_| !ran.delegate_facts) {
             if let Effect::SetFacts { variables, .. } | Effect::IncludeVars(variables) = effect {
                 pending.merge(variables);

@@ -61,6 +61,8 @@ pub struct Options {
     pub step: bool,
     /// Send commands' output as it comes.
     pub watch: bool,
+    /// The report shows the fields of successful results.
+    pub shows_results: bool,
     pub no_look_ahead: bool,
     pub tolerate_missing_handlers: bool,
     /// What keywords such as `strategy`, `no_log` and `timeout` are when no play or task sets them.

@@ -8,7 +8,7 @@ use crate::data::{Map, Value};
 use crate::inventory::HostId;
 use crate::modules::Effect;
 use crate::playbook::{Action, Task};
-use crate::{Result, map, vars};
+use crate::{Result, map};
 
 impl Batch {
     /// `sharers` get the variables too, under `run_once`.
@@ -223,7 +223,7 @@ fn add_stats(all: &mut Map, owner: &str, data: &Map, aggregate: bool) {
             (Some(Value::List(old)), Value::List(new)) => old.iter().chain(new.iter()).collect(),
             (Some(Value::Map(old)), Value::Map(new)) => {
                 let mut merged = old.clone();
-                vars::merge_deeply(&mut merged, new);
+                merged.merge_deeply(new);
                 merged.into()
             }
             _ => new.clone(),

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex};
 use super::items::HostTask;
 use super::{Event, Events, TaskLabel};
 use crate::remote::Watcher;
-use crate::template::Scope;
 
 /// The modules whose output is the user's own command's.
 const WATCHED: [&str; 4] = ["command", "raw", "script", "shell"];
@@ -52,12 +51,9 @@ impl Drop for Lines {
 }
 
 impl HostTask {
-    pub fn watcher(&self, scope: &Scope) -> Option<Watcher> {
+    pub fn watcher(&self, no_log: bool) -> Option<Watcher> {
         let engine = &self.batch.engine;
-        if !engine.options.watch
-            || !WATCHED.contains(&self.label.action.as_str())
-            || self.is_hidden(scope)
-        {
+        if !engine.options.watch || !WATCHED.contains(&self.label.action.as_str()) || no_log {
             return None;
         }
         let lines = Mutex::new(Lines {

@@ -74,7 +74,7 @@ impl Variables for Stack {
         let below: Vec<_> = found.map_while(Value::as_map).collect();
         let mut merged = Map::new();
         for map in below.into_iter().rev().chain([top]) {
-            combine(&mut merged, map, true);
+            merged.merge_deeply(map);
         }
         Some(merged.into())
     }
@@ -91,18 +91,11 @@ impl Variables for Stack {
 
 /// Lays `over` on `base`; with `hash_behaviour = merge`, also within the maps that both hold.
 pub fn combine(base: &mut Map, over: &Map, merge_maps: bool) {
-    let mut over = over.clone();
     if merge_maps {
-        for (key, value) in over.entries_mut() {
-            if let (Some(Value::Map(below)), Value::Map(above)) = (base.entries().get(key), &*value)
-            {
-                let mut merged = below.clone();
-                combine(&mut merged, above, true);
-                *value = merged.into();
-            }
-        }
+        base.merge_deeply(over)
+    } else {
+        base.merge(over)
     }
-    base.merge(&over);
 }
 
 /// Whether a stack includes `group_vars` and `host_vars`.

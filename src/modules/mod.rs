@@ -97,6 +97,8 @@ pub struct Context {
     pub diff: bool,
     pub verbosity: u8,
     pub no_log: bool,
+    /// Whether a task or a report may read a successful result's fields. If not, those that cost work may be left out.
+    pub is_result_read: bool,
     /// The `ansible_*` settings of the host that the module runs on.
     pub settings: Arc<dyn crate::connection::Settings + Send + Sync>,
     /// The `environment` keyword, for every program that the module runs.

@@ -47,6 +47,15 @@ pub struct Loop {
 }
 
 impl Task {
+    /// Whether its result is kept, or may be judged a failure and shown.
+    pub fn reads_its_result(&self) -> bool {
+        self.register.is_some()
+            || self.async_limit.is_some()
+            || [&self.changed_when, &self.failed_when, &self.until]
+                .iter()
+                .any(|conditions| !conditions.is_empty())
+    }
+
     /// The title of a task that has no name.
     pub fn default_name(&self) -> String {
         let role = ["name", "role"]

@@ -46,11 +46,7 @@ impl Reporter for Changes {
                     out.push_str("Nothing would change.\n");
                 }
                 for ((title, diff), hosts) in self.hosts.drain(..) {
-                    let count = format!(
-                        "{} host{}",
-                        hosts.len(),
-                        if hosts.len() == 1 { "" } else { "s" }
-                    );
+                    let count = super::counted(hosts.len(), "host");
                     let heading =
                         format!("{title}, on {count}: {}", hosts.iter().sorted().join(", "));
                     lines::coloured(out, &Style::new().bold(), &heading);

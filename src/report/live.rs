@@ -235,11 +235,7 @@ impl Reporter for Live {
                     out,
                     "\n{} {}",
                     style(&title).bold(),
-                    style(format!(
-                        "{hosts} host{}{mode}",
-                        if *hosts == 1 { "" } else { "s" }
-                    ))
-                    .dim()
+                    style(format!("{}{mode}", super::counted(*hosts, "host"))).dim()
                 );
                 self.play.reset();
                 self.play.set_prefix(title);

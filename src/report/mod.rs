@@ -36,6 +36,11 @@ pub fn print_bytes(bytes: &[u8]) {
     let _ = std::io::stdout().lock().write_all(bytes);
 }
 
+/// "1 host" or "2 hosts".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Tells a person at a terminal, and keeps quiet for a script.
 pub fn confirm(text: &str) {
     if std::io::IsTerminal::is_terminal(&std::io::stderr()) {
@@ -83,6 +88,13 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn shows_results(&self) -> bool {
+        self.verbosity > 0
+            || self.ad_hoc.is_some()
+            || self.junit.is_some()
+            || matches!(self.format, Format::Json | Format::Junit)
+    }
+
     pub fn is_live(&self) -> bool {
         match self.format {
             _ if self.ad_hoc.is_some() => false,

@@ -64,13 +64,3 @@ pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
     }
     Ok(found)
 }
-
-/// Lays `upper` over `lower`, going into mappings that both have.
-pub fn merge_deeply(lower: &mut Map, upper: &Map) {
-    for (key, value) in upper {
-        match (lower.entries_mut().get_mut(key), value) {
-            (Some(Value::Map(lower)), Value::Map(upper)) => merge_deeply(lower, upper),
-            _ => drop(lower.insert(key, value)),
-        }
-    }
-}

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::Store;
 use super::store::World;
-use super::{Store, merge_deeply};
 use crate::Result;
 use crate::data::{Map, Place, Value};
 use crate::inventory::HostId;
@@ -169,7 +169,7 @@ impl View {
             && let Value::Map(upper) = &value
             && let Some(Value::Map(mut lower)) = found.next()
         {
-            merge_deeply(&mut lower, upper);
+            lower.merge_deeply(upper);
             value = lower.into();
         }
         Some(value)

@@ -1,4 +1,5 @@
-//! The fuzz targets, on seeded mutations of real inputs. FUZZ_CASES and FUZZ_SEED make a run longer or another.
+//! The fuzz targets, on seeded mutations of real inputs. FUZZ_CASES and FUZZ_SEED make a run longer
+//! or another, and FUZZ_CORPUS names a folder in which to leave the real inputs for libFuzzer.
 
 #[path = "../../.fuzz/targets.rs"]
 mod targets;
@@ -57,6 +58,13 @@ const PIECES: &[&str] = &[
     "170141183460469231731687303715884105727",
 ];
 
+const NETWORKS: &str = "apiVersion: kspray/v1
+networking:
+  machineNetwork: [{cidr: 10.0.0.0/24}]
+  clusterNetwork: [{cidr: 10.128.0.0/14, hostPrefix: 23}, {cidr: 'fd01::/48', hostPrefix: 64}]
+  serviceNetwork: [172.30.0.0/16, 'fd02::/112']
+";
+
 /// The text of the project's files that match.
 fn files(patterns: &[&str]) -> Vec<String> {
     let paths = patterns.iter().flat_map(|pattern| {
@@ -94,6 +102,15 @@ fn table_cases() -> Vec<String> {
         .collect()
 }
 
+/// A spec for each top-level field, since one mistake hides the checks that follow it.
+fn top_fields(spec: &str) -> Vec<String> {
+    let field = regex::Regex::new(r"(?m)^\w.*\n(?: .*\n)*").unwrap();
+    field
+        .find_iter(spec)
+        .map(|found| format!("apiVersion: kspray/v1\n{}", found.as_str()))
+        .collect()
+}
+
 fn mutated(seeds: &[String], random: &mut Rng) -> String {
     let mut text: Vec<char> = random.choice(seeds).unwrap().chars().take(2000).collect();
     for _ in 0..random.usize(1..4) {
@@ -127,13 +144,20 @@ fn mutated(seeds: &[String], random: &mut Rng) -> String {
     text.into_iter().collect()
 }
 
-fn fuzz(target: fn(&str), seeds: &[impl ToString]) {
+fn fuzz(name: &str, target: fn(&str), seeds: &[impl ToString]) {
     let setting = |name, usual| std::env::var(name).map_or(usual, |number| number.parse().unwrap());
     let (cases, mut random) = (
         setting("FUZZ_CASES", 2000),
         Rng::with_seed(setting("FUZZ_SEED", 1)),
     );
     let seeds: Vec<_> = seeds.iter().map(ToString::to_string).collect();
+    if let Some(corpus) = std::env::var_os("FUZZ_CORPUS") {
+        let folder = std::path::Path::new(&corpus).join(name);
+        std::fs::create_dir_all(&folder).unwrap();
+        for (number, seed) in seeds.iter().enumerate() {
+            std::fs::write(folder.join(number.to_string()), seed).unwrap();
+        }
+    }
     let crashes = move || {
         let inputs = (0..cases).map(|_| mutated(&seeds, &mut random));
         inputs
@@ -155,7 +179,7 @@ macro_rules! fuzz {
         #[test]
         #[ignore = "make test-full"]
         fn $target() {
-            fuzz(targets::$target, &$seeds);
+            fuzz(stringify!($target), targets::$target, &$seeds);
         }
     )*};
 }
@@ -170,4 +194,7 @@ fuzz! {
     vault: ["$ANSIBLE_VAULT;1.2;AES256;prod\n36313632\n0a36330a3634\n"];
     inventory: [files(&["inventory/**/hosts*", "inventory/**/inventory.*"]), vec!["a[01:10:2].x:22 v='1 2' w=[1]\n[g]\n[::1]:2\nb[a:c]\n[g:vars]\nx=1\n[p:children]\ng\n#p[0:1]:&g:!~a.*,b?".into(); 5]].concat();
     playbook: [files(&["playbooks/*.yml"]), files(&["roles/*/tasks/*.yml"]).iter().map(|tasks| format!("- hosts: all\n  tasks:\n{}", tasks.replace("---\n", "").lines().map(|line| format!("  {line}\n")).collect::<String>())).collect()].concat();
+    ssh_files: ["Host web !db *.x\n  HostName %h.example\n  Port=22\n  IdentityFile \"~/a b\" ${HOME}/%r\n  ProxyCommand nc %h %p\nMatch final host web user a,b\n  ConnectTimeout 1m30s\n", "@cert-authority *.x,![web]:2222 ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f\n|1|YWJj|ZGVm ssh-rsa AAAA\n[web]:2222 ssh-ed25519 AAAA\n", "-o Port=2 -J a@b:22,c -W %h:%p -i key -p2 -vA host"];
+    ini: ["[DEFAULT]\na = 1\n[defaults] ; note\nforks: 5\nroles_path = a:\n  b\n# x\nc = %(a)s\n"];
+    cluster_spec: [files(&["tests/it/cluster/*.yaml", "tests/lab/demo/cluster.yaml"]).iter().flat_map(|spec| top_fields(spec)).collect(), vec![NETWORKS.into(); 10]].concat();
 }

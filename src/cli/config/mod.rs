@@ -4,7 +4,6 @@ mod table;
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use table::Form;
 
@@ -131,7 +130,7 @@ fn find() -> Option<PathBuf> {
 }
 
 /// The file's values by `section.key`.
-fn read(path: &Path) -> Result<Map> {
+pub fn read(path: &Path) -> Result<Map> {
     let source = Keyring::default().read_source(path)?;
     let (mut values, mut section, mut last) = (Map::new(), None, None::<(String, usize)>);
     for (index, line) in source.text.lines().enumerate() {
@@ -183,7 +182,8 @@ fn convert(text: &Text, form: Form, base: &Path) -> Result<Value, &'static str> 
     };
     let path = |part: &str| {
         Value::from(
-            files::normalize(&base.join(files::expand_home(expand_variables(part)))).as_path(),
+            files::normalize(&base.join(files::expand_home(files::expand_variables(part))))
+                .as_path(),
         )
     };
     Ok(match form {
@@ -202,17 +202,6 @@ fn convert(text: &Text, form: Form, base: &Path) -> Result<Value, &'static str> 
         Form::Path => path(&plain),
         Form::Paths(separator) => parts(separator).map(path).collect(),
     })
-}
-
-/// `$NAME` and `${NAME}`; one that is not set stays as it is.
-fn expand_variables(text: &str) -> String {
-    static VARIABLE: LazyLock<regex::Regex> =
-        LazyLock::new(|| regex::Regex::new(r"\$\{?([A-Za-z0-9_]+)\}?").expect("a valid pattern"));
-    VARIABLE
-        .replace_all(text, |found: &regex::Captures| {
-            std::env::var(&found[1]).unwrap_or_else(|_| found[0].to_owned())
-        })
-        .into_owned()
 }
 
 /// Typed reading of the settings.

@@ -17,10 +17,7 @@ pub struct Cache {
 
 impl Cache {
     pub fn open() -> Result<Self> {
-        let base = std::env::var_os("XDG_CACHE_HOME").filter(|base| !base.is_empty());
-        let folder = base
-            .map_or_else(|| files::expand_home("~/.cache"), PathBuf::from)
-            .join("kspray/artifacts-v1");
+        let folder = files::xdg_folder("XDG_CACHE_HOME", "~/.cache").join("kspray/artifacts-v1");
         for part in ["blobs", "keys"] {
             fs::create_dir_all(folder.join(part))
                 .attempt(|| format!("cannot create the cache {}", folder.display()))?;

@@ -135,7 +135,12 @@ impl Client {
         let mut index = 0;
         loop {
             let (link, is_new) = self.link(hop, index).await?;
-            match link.handle.channel_open_session().await {
+            let mut opened = link.handle.channel_open_session().await;
+            // sshd still counts a session whose end it read together with this request.
+            if matches!(opened, Err(russh::Error::ChannelOpenFailure(_))) && !is_new {
+                opened = link.handle.channel_open_session().await;
+            }
+            match opened {
                 Ok(channel) => return Ok((link, channel)),
                 // A server with a low `MaxSessions` gets another connection.
                 Err(russh::Error::ChannelOpenFailure(_)) if !is_new => index += 1,

@@ -8,7 +8,7 @@ mod attach;
 mod auth;
 mod channel;
 mod client;
-mod config;
+pub mod config;
 mod connector;
 mod dial;
 mod hop;
@@ -31,7 +31,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 pub use channel::SESSION_CUT;
 pub use client::Client;
 pub use connector::Connector;
-pub use known_hosts::{hashed_name, names_host};
+pub use known_hosts::{KnownHosts, hashed_name, names_host};
 pub use login::Login;
 pub use openssh::STARTER;
 

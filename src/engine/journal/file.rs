@@ -30,10 +30,7 @@ pub struct JournalFile {
 
 impl JournalFile {
     pub fn open(run: &str) -> Result<Self> {
-        let base = std::env::var_os("XDG_STATE_HOME").filter(|base| !base.is_empty());
-        let state = base
-            .map_or_else(|| files::expand_home("~/.local/state"), PathBuf::from)
-            .join("kspray");
+        let state = files::xdg_folder("XDG_STATE_HOME", "~/.local/state").join("kspray");
         let folder = state.join("journals");
         DirBuilder::new()
             .recursive(true)

@@ -56,7 +56,7 @@ impl Module for IncludeVars {
             let read = vars::as_variables(yaml::load(path, scope.templar().keyring())?, path)?;
             match self.hash_behaviour {
                 Merging::Replace => variables.merge(&read),
-                Merging::Merge => vars::merge_deeply(&mut variables, &read),
+                Merging::Merge => variables.merge_deeply(&read),
             }
         }
         if let Some(name) = &self.name {
@@ -67,7 +67,7 @@ impl Module for IncludeVars {
                 .names()
                 .filter_map(|name| Some((name, scope.variables().get(name)?)))
                 .collect();
-            vars::merge_deeply(&mut known, &variables);
+            known.merge_deeply(&variables);
             variables = known;
         }
         let paths: Value = paths.iter().map(PathBuf::as_path).collect();

@@ -3,6 +3,8 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use futures::FutureExt;
+
 use crate::modules::host::{Algorithm, FileKind, Source};
 use crate::modules::prelude::*;
 
@@ -89,8 +91,16 @@ impl Placement {
             .map(|name| name.to_string_lossy());
         let look = self.look(name.as_deref(), context);
         let look = if self.force { look.checksum() } else { look };
-        let (checksum, found) =
-            futures::try_join!(source.checksum(Algorithm::Sha1), context.probe(&look))?;
+        let hashing = source.checksum(Algorithm::Sha1).shared();
+        let _ = hashing.clone().now_or_never();
+        let found = context.probe(&look).await?;
+        // A file of another size is sent while it is still being hashed.
+        let size = source.size()?;
+        let may_match = found.metadata.as_ref().is_some_and(|old| old.size == size);
+        let checksum = match may_match || self.checksum.is_some() {
+            true => hashing.clone().await?,
+            false => String::new(),
+        };
         if origin.is_none() && (found.is_directory() || found.path.ends_with('/')) {
             bail!("can not use content with a dir as dest");
         }
@@ -111,7 +121,11 @@ impl Placement {
             );
             plan.field("src", origin);
         }
-        plan.apply(context).await
+        let mut outcome = plan.apply(context).await?;
+        if let Some(field) = outcome.fields.get_mut("checksum") {
+            *field = hashing.await?.into();
+        }
+        Ok(outcome)
     }
 
     pub fn plan(

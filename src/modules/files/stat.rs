@@ -73,9 +73,9 @@ impl Planned for Stat {
         };
         vec![
             Shell::new(start),
-            // Only its own message tells a missing path from one that is out of reach.
+            // Outside an open folder, only its own message tells a missing path from one that is out of reach.
             Shell::new(format!(
-                r#"LC_ALL=C stat {follow} -c {} "$p""#,
+                r#"if [ "$there" ] || [ -L "$p" ] || [ ! -x "${{p%/*}}/." ] ; then LC_ALL=C stat {follow} -c {} "$p"; fi"#,
                 Details::format().replace("%n", "")
             )),
             when(

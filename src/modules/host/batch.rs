@@ -1,8 +1,10 @@
 //! Several pieces of shell text in one request, each with a reply of its own.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::Input;
+use super::gathered::Gathered;
 use crate::error::Attempt;
 use crate::modules::Context;
 use crate::remote::{Output, Session, quote};
@@ -71,7 +73,9 @@ impl Batch {
     }
 
     pub(crate) async fn send(&self, session: &Session, input: Option<&Input>) -> Result<Replies> {
-        let session = session.using(super::staging::LIBRARY);
+        let session = session
+            .using(super::staging::LIBRARY)
+            .using(super::look::LIBRARY);
         Ok(self.split(&match input {
             Some(input) => input.feed(&session, &self.script).await?,
             None => session.script(&self.script).await?,
@@ -85,21 +89,35 @@ impl Batch {
         }
         let mut all = Self::empty();
         let own_fence = all.script.clone();
+        if batches.iter().all(|batch| batch.is_probe) {
+            all.script += "ks_gathers=yes\n";
+        }
         for Batch {
             script, is_probe, ..
         } in batches
         {
             // A subshell costs a fork, and most probes leave nothing behind that needs one.
-            if *is_probe && !["cd ", "export "].iter().any(|word| script.contains(word)) {
+            if *is_probe
+                && !["cd ", "export ", "exit"]
+                    .iter()
+                    .any(|word| script.contains(word))
+            {
                 all.add(&format!("{script}{own_fence}"));
             } else {
-                all.add(&format!("({script})"));
+                all.add(&format!("(ks_gathers=\n{script})"));
             }
         }
-        let Replies { finished, rest } = all.send(session, None).await?;
+        all.add("ks_gathered");
+        let Replies { finished, rest, .. } = all.send(session, None).await?;
+        let gathered = finished
+            .get(batches.len())
+            .map(|output| Arc::new(Gathered::parse(&output.stdout)));
         let outputs = finished.iter().chain([&rest]);
-        let parts = batches.iter().zip(outputs);
-        Ok(parts.map(|(batch, output)| batch.split(output)).collect())
+        let replies = |(batch, output): (&&Batch, _)| Replies {
+            gathered: gathered.clone(),
+            ..batch.split(output)
+        };
+        Ok(batches.iter().zip(outputs).map(replies).collect())
     }
 
     /// The pieces share one shell, so `exit` ends them all.
@@ -139,7 +157,11 @@ impl Batch {
             stdout: stdout.into(),
             stderr: stderr.into(),
         };
-        Replies { finished, rest }
+        Replies {
+            finished,
+            rest,
+            gathered: None,
+        }
     }
 }
 
@@ -160,18 +182,25 @@ pub struct Replies {
     pub(crate) finished: VecDeque<Output>,
     /// From the piece that ended the request early, if one did.
     pub(crate) rest: Output,
+    gathered: Option<Arc<Gathered>>,
 }
 
 impl Replies {
     /// The next piece's reply, whatever its status.
     pub fn take(&mut self) -> Result<Output> {
-        self.finished.pop_front().attempt(|| {
-            format!(
-                "the host's reply ended early, with status {}: {}",
-                self.rest.status,
-                super::text(&self.rest.stderr)
-            )
-        })
+        self.finished.pop_front().attempt(|| self.early_end())
+    }
+
+    pub(super) fn gathered(&self) -> Result<&Gathered> {
+        self.gathered.as_deref().attempt(|| self.early_end())
+    }
+
+    fn early_end(&self) -> String {
+        format!(
+            "the host's reply ended early, with status {}: {}",
+            self.rest.status,
+            super::text(&self.rest.stderr)
+        )
     }
 
     /// What the next piece printed, if it succeeded.

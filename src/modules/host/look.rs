@@ -2,12 +2,17 @@
 
 use itertools::Itertools;
 
+use super::gathered::LATER;
 use super::{Attributes, Batch, HostPath, Probe, Replies, lossless_text, text};
 use crate::data::Map;
 use crate::error::Attempt;
+use crate::remote::quote;
 use crate::{Result, map};
 
-/// One fork for a path that exists, and one more for each of `checksum` and `content`.
+pub(super) const LIBRARY: &str = include_str!("look.sh");
+
+/// One fork for a path that exists, and one more for each of `checksum` and `content`. Probes that
+/// travel together share the first two.
 #[derive(Clone)]
 pub struct Look {
     path: HostPath,
@@ -65,7 +70,7 @@ pub struct Metadata {
 }
 
 impl Metadata {
-    /// For `stat -c`. Names may hold spaces, but no colon.
+    /// For `stat -c`, as in look.sh. Names may hold spaces, but no colon.
     pub const FORMAT: &str = "%f:%u:%g:%s:%h:%i:%d:%X:%Y:%U:%G";
 
     pub fn parse(line: &str) -> Option<Self> {
@@ -180,26 +185,11 @@ impl Probe for Look {
     type Seen = Found;
 
     fn ask(&self, batch: &mut Batch) {
-        let mut script = format!("p={}\n", self.path.word());
-        if let Some(name) = &self.inside {
-            script += &format!(
-                "[ -d \"$p\" ] && p=${{p%/}}/{}\n",
-                crate::remote::quote(name)
-            );
-        }
-        batch.add(&(script + r#"if [ -L "$p" ]; then readlink "$p"; fi"#));
-        let mut script = String::from(r#"printf '%s\0' "$p"; "#);
-        if self.follow {
-            script += r#"if [ -L "$p" ] && [ -e "$p" ]; then p=$(readlink -f "$p"; echo .); p=${p%??}; fi; "#;
-        }
-        script += r#"printf '%s\0' "$p"; umask; case $p in ?*/*) [ -d "${p%/*}" ];; esac"#;
-        batch.add(&script);
-        batch.add(&format!(
-            r#"if [ -e "$p" ] || [ -L "$p" ]; then stat -c {} "$p" && if [ -e /sys/fs/selinux/enforce ]; then stat -c %C "$p" || :; fi; fi"#,
-            Metadata::FORMAT
-        ));
+        let inside = quote(self.inside.as_deref().unwrap_or_default());
+        let follow = if self.follow { " follow" } else { "" };
+        batch.add(&format!("ks_look {} {inside}{follow}", self.path.word()));
         if self.checksum {
-            batch.add(r#"if [ -f "$p" ] && [ -r "$p" ]; then sha1sum <"$p"; fi"#);
+            batch.add("ks_sum");
         }
         match self.content_limit {
             Some(u64::MAX) => batch.add(r#"if [ -f "$p" ]; then printf +; cat "$p"; fi"#),
@@ -216,35 +206,43 @@ impl Probe for Look {
     fn read(&self, replies: &mut Replies) -> Result<Found> {
         let attempt = || format!("cannot read {}", self.path);
         let first_word = |bytes: &[u8]| text(bytes).split_whitespace().next().map(String::from);
-        let link = lossless_text(&replies.stdout(attempt)?)
-            .strip_suffix('\n')
-            .map(String::from);
-        let place = replies.take()?;
-        let printed = lossless_text(place.stdout.trim_ascii_end());
-        let [unresolved, path, umask] = printed.split('\0').collect_array().attempt(attempt)?;
+        let printed = lossless_text(&replies.stdout(attempt)?);
+        let [link, unresolved, path, parent, rest] =
+            printed.split('\0').collect_array().attempt(attempt)?;
+        let mut lines = rest.lines();
+        let umask = lines.next().unwrap_or_default();
+        let (metadata, label) = match lines.next() {
+            Some(LATER) => {
+                let gathered = replies.gathered()?;
+                (
+                    gathered.metadata.get(path).cloned(),
+                    gathered.labels.get(path).cloned(),
+                )
+            }
+            Some(line) => (
+                Some(Metadata::parse(line).attempt(attempt)?),
+                lines.next().map(String::from),
+            ),
+            None => (None, None),
+        };
         let dashed = path
             .strip_prefix("./")
             .filter(|_| self.path.as_str().starts_with('-'));
-        let described = text(&replies.stdout(attempt)?);
-        let mut lines = described.lines();
         let mut found = Found {
             path: dashed.unwrap_or(path).into(),
-            metadata: lines
-                .next()
-                .map(|line| Metadata::parse(line).attempt(attempt))
-                .transpose()?,
-            label: lines
-                .next()
-                .filter(|label| label.contains(':'))
-                .map(String::from),
+            metadata,
+            label: label.filter(|label| label.contains(':')),
             unresolved: unresolved.into(),
-            link,
-            has_parent: place.status == 0,
+            link: link.strip_suffix('\n').map(String::from),
+            has_parent: !parent.is_empty(),
             umask: u32::from_str_radix(umask, 8).attempt(attempt)?,
             ..Found::default()
         };
         if self.checksum {
-            found.checksum = first_word(&replies.stdout(attempt)?);
+            found.checksum = match first_word(&replies.stdout(attempt)?) {
+                Some(word) if word == LATER => replies.gathered()?.checksums.get(path).cloned(),
+                word => word,
+            };
         }
         if self.content_limit.is_some() {
             found.content = replies.stdout(attempt)?.strip_prefix(b"+").map(Vec::from);

@@ -3,6 +3,7 @@
 mod attributes;
 mod batch;
 mod checksum;
+mod gathered;
 mod look;
 mod mode;
 mod path;

@@ -149,15 +149,26 @@ impl Plan {
 
     /// Makes a folder and those that lead to it, giving the attributes to each that is new.
     pub fn make_folders(&mut self, path: &str, attributes: &Attributes) {
-        let mut commands = vec![r#"mkdir "$d""#.to_owned()];
+        // Another task may make the same folder at the same moment.
+        let mkdir = |option: &str| format!(r#"{{ mkdir{option} "$d" || [ -d "$d" ]; }}"#);
+        let chmod = |mode| format!(r#"chmod -- {mode} "$d""#);
+        let (make, set_mode) = match &attributes.mode {
+            // mkdir's own mode saves a fork, but a set-group-id folder passes its bit on.
+            Some(Mode::Bits(bits @ ..=0o777)) => (
+                mkdir(&format!(" -m {bits:o}")),
+                Some(format!(
+                    r#"{{ [ ! -g "$d" ] || {}; }}"#,
+                    chmod(format!("{bits:05o}"))
+                )),
+            ),
+            mode => (
+                mkdir(""),
+                mode.as_ref().and_then(Mode::for_chmod).map(chmod),
+            ),
+        };
+        let mut commands = vec![make];
         commands.extend(attributes.initialize(r#""$d""#, None));
-        commands.extend(
-            attributes
-                .mode
-                .as_ref()
-                .and_then(Mode::for_chmod)
-                .map(|mode| format!(r#"chmod -- {mode} "$d""#)),
-        );
+        commands.extend(set_mode);
         let ends = path
             .match_indices('/')
             .map(|(end, _)| end)
@@ -167,8 +178,7 @@ impl Plan {
             .filter(|folder| !folder.is_empty())
             .map(operand)
             .join(" ");
-        // Another task may make the same folder at the same moment.
-        commands[0] = format!(r#"{{ {} || [ -d "$d" ]; }}"#, commands[0]);
+
         let script = format!(
             r#"for d in {folders}; do [ -d "$d" ] || {{ {}; }} || exit; done"#,
             commands.join(" && ")
@@ -211,6 +221,7 @@ impl Plan {
                 }
             }
         }
+        self.described.take_if(|_| !context.is_result_read);
         self.described.ask(&mut request.batch);
         if let Some(found) = self.described.read(&mut request.send(context).await?)? {
             self.outcome.fields.merge(&found.fields());

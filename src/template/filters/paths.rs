@@ -34,7 +34,7 @@ pub const FILTERS: Table = &[
         call.just(expand_user(input.str()?))
     }),
     ("expandvars", |input, call| {
-        call.just(expand_variables(input.str()?)?)
+        call.just(files::expand_variables(input.str()?))
     }),
     ("fileglob", |input, call| {
         call.just(glob(Path::new(input.str()?))?)
@@ -181,20 +181,6 @@ fn expand_user(path: &str) -> String {
             format!("{}{rest}", home.trim_end_matches('/'))
         }
     })
-}
-
-fn expand_variables(path: &str) -> Result<String> {
-    let mut expanded = path.to_owned();
-    for found in Regex::new(r"(?a)\$(\w+|\{[^}]*\})")?
-        .find_all(path)?
-        .iter()
-        .rev()
-    {
-        if let Ok(value) = std::env::var(found.as_str().trim_matches(['$', '{', '}'])) {
-            expanded.replace_range(found.range(), &value);
-        }
-    }
-    Ok(expanded)
 }
 
 /// The files that match a shell pattern.

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use super::super::machine::Record;
 use crate::data::vault::Keyring;
 use crate::data::{Map, Value, files, secrets, yaml};
-use crate::inventory::combine;
 use crate::{Error, Result};
 
 const SECRETS: [&str; 3] = ["password", "application_credential_secret", "token"];
@@ -81,11 +80,11 @@ pub fn find(paths: &[String], only: &[String], keyring: &Keyring) -> Result<Vec<
         .cloned()
         .chain(variable("OS_CLIENT_CONFIG_FILE"));
     let mut known = read_first(given, "clouds", keyring)?;
-    combine(
-        &mut known,
-        &read_first(variable("OS_CLIENT_SECURE_FILE"), "secure", keyring)?,
-        true,
-    );
+    known.merge_deeply(&read_first(
+        variable("OS_CLIENT_SECURE_FILE"),
+        "secure",
+        keyring,
+    )?);
     if known.is_empty() {
         return Err(Error::new("found no OpenStack credentials")
             .note("clouds.yaml is looked for in the working folder, ~/.config/openstack and /etc/openstack")
@@ -132,8 +131,7 @@ fn read_first(
     stem: &str,
     keyring: &Keyring,
 ) -> Result<Map> {
-    let home = env::var_os("XDG_CONFIG_HOME")
-        .map_or_else(|| files::expand_home("~/.config"), PathBuf::from);
+    let home = files::xdg_folder("XDG_CONFIG_HOME", "~/.config");
     let folders = [
         PathBuf::from("."),
         home.join("openstack"),

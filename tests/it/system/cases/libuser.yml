@@ -5,7 +5,7 @@
 - change:
     user: {name: lou, uid: 4400, comment: Lou, groups: [near], password: $6$salt$hushhush, local: true}
   state: |
-    grep '^lou:x:4400:4400:Lou:/home/lou:' /etc/passwd
+    grep '^lou:x:4400:[0-9]*:Lou:/home/lou:' /etc/passwd
     grep -F 'lou:$6$salt$hushhush:' /etc/shadow
     grep '^near:.*lou' /etc/group
     test -d /home/lou

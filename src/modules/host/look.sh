@@ -1,0 +1,50 @@
+# shellcheck shell=sh disable=SC2154
+# The host's half of `Look`. Starting a program costs far more than all the rest, so while
+# $ks_gathers is set, paths are noted for ks_gathered to read with one stat and one sha1sum.
+
+# Sets $p, and prints the link's text, the path, where it leads, whether its folder is there, the umask
+# and its metadata. $2 is a name to look at if $1 is a folder, and $3 asks to follow a link.
+ks_look() {
+	p=$1
+	[ "$2" ] && [ -d "$p" ] && p=${p%/}/$2
+	ks_given=$p ks_parent=+
+	if [ -L "$p" ]; then
+		readlink "$p" || return
+		if [ "$3" ] && [ -e "$p" ]; then
+			p=$(readlink -f "$p" && echo .)
+			p=${p%??}
+		fi
+	fi
+	case $p in ?*/*) [ -d "${p%/*}" ] || ks_parent= ;; esac
+	printf '\0%s\0%s\0%s\0' "$ks_given" "$p" "$ks_parent"
+	umask
+	[ -e "$p" ] || [ -L "$p" ] || return 0
+	if ks_can_wait; then ks_to_stat="$ks_to_stat $p"; else ks_stat "$p"; fi
+}
+
+ks_sum() {
+	[ -f "$p" ] && [ -r "$p" ] || return 0
+	if ks_can_wait; then ks_to_sum="$ks_to_sum $p"; else sha1sum <"$p"; fi
+}
+
+# Only names that need no quoting, and no more than a command line holds.
+ks_can_wait() {
+	case $p in *[!+,./0-9:=@A-Z_a-z-]*) return 1 ;; esac
+	[ "$ks_gathers" ] && [ ${#ks_to_stat} -lt 60000 ] && echo later
+}
+
+# The fields of `Metadata`, then the SELinux label, which some file systems lack.
+ks_stat() {
+	stat -c "%f:%u:%g:%s:%h:%i:%d:%X:%Y:%U:%G$ks_named" "$@" || return
+	[ ! -e /sys/fs/selinux/enforce ] || stat -c "%C$ks_named" "$@" || :
+}
+
+# shellcheck disable=SC2086
+ks_gathered() {
+	ks_named='|%n'
+	[ -z "$ks_to_stat" ] || ks_stat $ks_to_stat
+	printf '\0'
+	[ -z "$ks_to_sum" ] || sha1sum $ks_to_sum
+}
+
+ks_gathers='' ks_named='' ks_to_stat='' ks_to_sum=''
