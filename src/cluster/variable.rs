@@ -6,10 +6,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::artifacts::sha256;
 use super::distribution::Layout;
 use super::resolve::{Cluster, Confidential, Family, ImageMirror, Node, Settings};
 use crate::Result;
+use crate::data::checksum::sha256;
 use crate::data::{Value, json};
 
 pub const NAME: &str = "cluster";

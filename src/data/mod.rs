@@ -1,5 +1,6 @@
 //! Values, and the files that they are read from.
 
+pub mod checksum;
 pub mod files;
 pub mod json;
 mod map;

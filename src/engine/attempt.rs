@@ -1,6 +1,5 @@
 //! One run of a task's action, with its retries, time limit and verdict.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::items::{Frame, HostTask, all_hold};
@@ -9,7 +8,7 @@ use super::result::{Ran, flag};
 use super::target::Target;
 use super::{Event, Status};
 use crate::data::{Map, Value};
-use crate::modules::{Connect, Context, Definition, Outcome};
+use crate::modules::{Context, Definition, Outcome};
 use crate::playbook::{Action, Request};
 use crate::template::Scope;
 use crate::{Error, Result, bail, map};
@@ -157,83 +156,6 @@ impl HostTask {
         }
     }
 
-    fn context(&self, frame: &Frame, target: &Target) -> Result<Context> {
-        let (engine, inherited, scope) = (&self.batch.engine, &self.task.inherited, &frame.scope);
-        let check_mode = inherited
-            .switch("check_mode", scope)?
-            .unwrap_or(engine.options.check_mode);
-        let no_log = self.is_hidden(scope);
-        let connect = |target: Target| -> Connect {
-            let (pool, watcher) = (engine.pool.clone(), self.watcher(no_log));
-            Arc::new(move || {
-                let session = pool.session(&target.name, &target.settings)?;
-                Ok(watcher
-                    .clone()
-                    .map_or_else(|| session.clone(), |watcher| session.watched_by(watcher)))
-            })
-        };
-        Ok(Context {
-            host: self.name.clone(),
-            scope: scope.clone(),
-            facts: target
-                .host(self.host)
-                .map(|host| engine.store.facts(host).namespaced().clone())
-                .unwrap_or_default(),
-            check_mode,
-            diff: inherited
-                .switch("diff", scope)?
-                .unwrap_or(engine.options.diff),
-            verbosity: engine.options.verbosity,
-            no_log,
-            is_result_read: engine.options.shows_results || self.task.reads_its_result(),
-            settings: Arc::new(target.settings.clone()),
-            environment: self.environment(scope)?,
-            async_limit: seconds(&self.task.async_limit, scope)?
-                .map(|limit| limit as u64)
-                .filter(|limit| *limit > 0),
-            prompter: Arc::new(engine.events.clone()),
-            connect: connect(target.clone()),
-            connect_own: target
-                .delegate
-                .as_ref()
-                .map(|_| connect(Target::own(self, frame))),
-        })
-    }
-
-    fn environment(&self, scope: &Scope) -> Result<Vec<(String, String)>> {
-        let mut environment = Map::new();
-        for written in &self.task.inherited.environment {
-            let rendered = match scope.resolve(written) {
-                // A play's environment may use the facts that this task is about to gather.
-                Err(error)
-                    if error.kind == crate::error::Kind::Undefined
-                        && matches!(self.label.action.as_str(), "setup" | "gather_facts") =>
-                {
-                    continue;
-                }
-                rendered => rendered?,
-            };
-            for part in rendered
-                .one_or_many()
-                .iter()
-                .filter(|part| part.is_truthy())
-            {
-                let wrong = || {
-                    Error::new(format!(
-                        "`environment` must be a mapping, not {}",
-                        part.describe()
-                    ))
-                    .at(written.place())
-                };
-                environment.merge(part.as_map().ok_or_else(wrong)?);
-            }
-        }
-        Ok(environment
-            .iter()
-            .map(|(name, value)| (name.to_string(), value.to_string()))
-            .collect())
-    }
-
     async fn run_in_time(
         &self,
         module: &dyn Definition,
@@ -357,7 +279,7 @@ impl HostTask {
     }
 }
 
-fn seconds(written: &Option<Value>, scope: &Scope) -> Result<Option<f64>> {
+pub(super) fn seconds(written: &Option<Value>, scope: &Scope) -> Result<Option<f64>> {
     let Some(written) = written else {
         return Ok(None);
     };

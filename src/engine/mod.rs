@@ -2,6 +2,7 @@
 
 mod attempt;
 mod batch;
+mod context;
 mod events;
 mod flow;
 mod handlers;
@@ -10,6 +11,7 @@ mod items;
 mod journal;
 mod lockstep;
 mod look_ahead;
+mod loops;
 mod meta;
 mod play;
 mod prompts;

@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 
 use super::requirements::is_collection_name;
 use super::version;
+use crate::data::checksum::sha256;
 use crate::data::vault::Keyring;
 use crate::data::{Map, Value, files, json, warnings, yaml};
 use crate::error::Attempt;
@@ -36,10 +37,6 @@ pub struct Collection {
     pub folder: PathBuf,
     /// `collection_info`, or galaxy.yml.
     about: Value,
-}
-
-pub fn sha256(bytes: &[u8]) -> String {
-    hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, bytes))
 }
 
 impl Collection {

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::Installer;
-use super::collection::{Collection, sha256};
+use super::collection::Collection;
 use super::requirements::{CollectionNeed, Origin};
 use super::resolver::{Choice, Resolver};
 use super::staging::{self, Staging};
+use crate::data::checksum::sha256;
 use crate::data::files;
 use crate::error::Attempt;
 use crate::{Error, Result, bail};

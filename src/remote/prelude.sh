@@ -15,6 +15,12 @@ ks_fence() {
 	printf '\036%s%s\n' "$ks_id" "$1"
 }
 
+# Ends one of a request's several answers, with its status.
+ks_part() {
+	printf '%s%03d' "$ks_cut" "$?"
+	printf %s000 "$ks_cut" >&2
+}
+
 # `read` takes a system call a byte, so a long request follows as a counted block.
 ks_long() {
 	ks_line=$(dd bs="$1" count=1 iflag=fullblock 2>/dev/null)

@@ -52,7 +52,8 @@ impl Session {
         }
     }
 
-    /// Lets requests call the shell functions that `library` defines. Each shell is sent it once.
+    /// Lets requests call the shell functions that `library` defines. Each shell is sent it once,
+    /// without its comments and indentation.
     pub fn using(&self, library: &'static str) -> Session {
         let mut session = self.clone();
         session.libraries.push(library);

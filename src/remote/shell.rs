@@ -118,7 +118,7 @@ impl Shell {
         for library in libraries {
             if !self.libraries.contains(library) {
                 self.libraries.push(library);
-                let _ = write!(line, "eval {};", quote_on_one_line(library));
+                let _ = write!(line, "eval {};", quote_on_one_line(&compact(library)));
             }
         }
         let (function, script) = match request {

@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Take};
 use std::path::{Path, PathBuf};
 
-use aws_lc_rs::digest::{Context, SHA256};
 use tokio::io::{AsyncRead, AsyncReadExt, BufReader};
 
 use crate::Result;
 use crate::data::files;
 use crate::error::Attempt;
+use crate::modules::host::Algorithm;
 
 const BUFFER: usize = 1 << 20;
 
@@ -42,23 +42,11 @@ impl Blob {
     }
 }
 
-pub fn sha256(bytes: &[u8]) -> String {
-    hex::encode(aws_lc_rs::digest::digest(&SHA256, bytes))
-}
-
 pub async fn sha256_of_file(path: &Path) -> Result<String> {
     hash(File::open(path)?).await
 }
 
-async fn hash(mut reader: impl Read + Send + 'static) -> Result<String> {
-    let work = tokio::task::spawn_blocking(move || {
-        let (mut context, mut buffer) = (Context::new(&SHA256), vec![0; BUFFER]);
-        loop {
-            match reader.read(&mut buffer)? {
-                0 => return Ok(hex::encode(context.finish())),
-                count => context.update(&buffer[..count]),
-            }
-        }
-    });
+async fn hash(reader: impl Read + Send + 'static) -> Result<String> {
+    let work = tokio::task::spawn_blocking(move || Algorithm::Sha256.hash(reader));
     work.await.attempt(|| "cannot compute a checksum")?
 }

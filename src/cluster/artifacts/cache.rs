@@ -6,8 +6,9 @@ use std::path::PathBuf;
 
 use tempfile::NamedTempFile;
 
-use super::blob::{self, Blob};
+use super::blob::Blob;
 use crate::Result;
+use crate::data::checksum;
 use crate::data::files;
 use crate::error::Attempt;
 
@@ -49,7 +50,9 @@ impl Cache {
     }
 
     fn entry(&self, key: &str) -> PathBuf {
-        self.folder.join("keys").join(blob::sha256(key.as_bytes()))
+        self.folder
+            .join("keys")
+            .join(checksum::sha256(key.as_bytes()))
     }
 
     fn blob(&self, sha256: &str) -> std::io::Result<Blob> {

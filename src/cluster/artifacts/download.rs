@@ -10,6 +10,7 @@ use tokio_util::io::StreamReader;
 
 use super::{CONNECT_TIMEOUT, Checksum, READ_TIMEOUT, Release, blob};
 use crate::cluster::resolve::{self, Access, Manifest, shown_address};
+use crate::data::checksum;
 use crate::error::Attempt;
 use crate::{Error, Result};
 
@@ -121,7 +122,7 @@ pub async fn manifest(manifest: &Manifest, access: &Access, path: &Path) -> Resu
         )
     })?;
     tokio::fs::write(path, &text).await?;
-    Ok(blob::sha256(text.as_bytes()))
+    Ok(checksum::sha256(text.as_bytes()))
 }
 
 async fn text(request: RequestBuilder, longest: u64) -> Result<String> {

@@ -7,7 +7,7 @@ mod catalog;
 mod download;
 mod registry;
 
-pub use blob::{Blob, sha256};
+pub use blob::Blob;
 pub use catalog::{Architecture, Artifact, Checksum, Release, images, releases};
 pub use download::client;
 pub use registry::runtime_name;

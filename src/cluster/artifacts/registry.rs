@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::{Architecture, CONNECT_TIMEOUT, READ_TIMEOUT, blob};
 use crate::cluster::resolve::{Access, ImageMirror, Login};
+use crate::data::checksum;
 use crate::error::Attempt;
 use crate::{Error, Result, bail};
 
@@ -230,7 +231,7 @@ impl Location {
             .attempt(|| "cannot get its manifest")?;
         let manifest: OciManifest =
             serde_json::from_slice(&bytes).attempt(|| "cannot read its manifest")?;
-        let sha256 = blob::sha256(&bytes);
+        let sha256 = checksum::sha256(&bytes);
         fs::write(blobs.join(&sha256), &bytes)?;
         let descriptor = json!({"mediaType": manifest.content_type(), "digest": format!("sha256:{sha256}"), "size": bytes.len()});
         Ok((manifest, descriptor))

@@ -7,8 +7,8 @@ use serde_json::json;
 use url::{Position, Url};
 
 use super::{Entries, Finder};
-use crate::cluster::artifacts::sha256;
 use crate::cluster::spec::{Aws, CredentialsMode};
+use crate::data::checksum::sha256;
 use crate::data::secrets;
 use crate::error::Attempt;
 use crate::{Error, Result, bail};

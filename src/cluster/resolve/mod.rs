@@ -42,10 +42,10 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::artifacts::sha256;
 use super::hosts::Host;
 use super::spec::Document;
 use super::survey::Survey;
+use crate::data::checksum::sha256;
 use crate::data::warnings;
 use crate::{Error, Result};
 

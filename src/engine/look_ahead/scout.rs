@@ -7,7 +7,8 @@ use super::locked;
 use super::run::{Run, Stage};
 use crate::data::speculation::{self, Mode};
 use crate::data::{Map, Text, Value};
-use crate::engine::items::{self, Frame, HostTask};
+use crate::engine::items::{Frame, HostTask};
+use crate::engine::loops;
 use crate::engine::result::Ran;
 use crate::modules::ahead::Foresight;
 use crate::modules::host::Batch;
@@ -114,7 +115,7 @@ impl Scout<'_> {
     fn items(&mut self, work: &HostTask, each: &playbook::Loop) -> ControlFlow<()> {
         let read = || {
             Some((
-                items::items(each, &work.task.call.name, &work.whole.scope).ok()?,
+                loops::items(each, &work.task.call.name, &work.whole.scope).ok()?,
                 work.loop_names(each).ok()?,
             ))
         };

@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use aws_lc_rs::digest::{SHA256, digest};
-
+use crate::data::checksum::sha256;
 use crate::modules::Definition;
 use crate::modules::declare::define;
 use crate::modules::host::text;
@@ -59,7 +58,7 @@ pub fn in_place_of(file: &Path) -> Option<Arc<dyn Definition>> {
     let content = file
         .ends_with("kube.py")
         .then(|| std::fs::read(file).ok())??;
-    (hex::encode(digest(&SHA256, &content)) == ORIGINAL).then(define::<Kube>)
+    (sha256(&content) == ORIGINAL).then(define::<Kube>)
 }
 
 fn flag(name: &str, value: &Option<String>) -> Option<String> {

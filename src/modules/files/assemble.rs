@@ -1,9 +1,10 @@
 //! `assemble`: join the files of a folder into one.
 
 use super::placement::Care;
+use crate::data::checksum::sha1;
 use crate::data::files;
 use crate::data::python::Regex;
-use crate::modules::host::{Algorithm, Batch, Probe, Replies, Source, sha1_hex};
+use crate::modules::host::{Algorithm, Batch, Probe, Replies, Source};
 use crate::modules::prelude::*;
 
 options! {
@@ -107,7 +108,7 @@ impl Module for Assemble {
         let mut plan = Plan::reporting(map! {
             "src" => self.src.as_str(),
             "dest" => &found.path,
-            "checksum" => sha1_hex(&content),
+            "checksum" => sha1(&content),
             "md5sum" => Algorithm::Md5.hash(&content[..])?,
             "msg" => "OK",
         });

@@ -84,11 +84,7 @@ impl Planned for Stat {
             ),
             when(
                 !self.follow,
-                concat!(
-                    r#"if [ -L "$p" ]; then "#,
-                    include_str!("stat.sh"),
-                    r#"readlink "$p"; printf '\0'; if [ -e "$p" ]; then readlink -f "$p"; else resolve "$p"; fi; fi"#
-                ),
+                r#"if [ -L "$p" ]; then readlink "$p"; printf '\0'; if [ -e "$p" ]; then readlink -f "$p"; else ks_resolve "$p"; fi; fi"#,
             ),
             when(
                 self.get_checksum,

@@ -11,8 +11,8 @@ use regex::bytes::Regex;
 
 use super::protocol::IMPORT_MARK;
 use super::{Foreign, Style};
+use crate::data::checksum::sha1;
 use crate::data::files;
-use crate::modules::host::sha1_hex;
 use crate::modules::prelude::*;
 use crate::python::{Installation, installation};
 
@@ -50,7 +50,7 @@ impl Pack {
         encoder.write_all(&tar.into_inner()?)?;
         let archive = encoder.finish()?;
         Ok(Arc::new(Self {
-            id: sha1_hex(&archive)[..16].into(),
+            id: sha1(&archive)[..16].into(),
             archive,
             imports,
         }))

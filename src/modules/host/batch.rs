@@ -22,7 +22,7 @@ impl Batch {
     fn empty() -> Self {
         let fence = format!("{:032x}", fastrand::u128(..));
         Self {
-            script: format!("fence() {{ printf '{fence}%03d' \"$?\"; printf {fence}000 >&2; }}\n"),
+            script: format!("ks_cut={fence}\n"),
             fence,
             pieces: 0,
             is_probe: false,
@@ -123,7 +123,7 @@ impl Batch {
     /// The pieces share one shell, so `exit` ends them all.
     pub fn add(&mut self, piece: &str) {
         self.script.push_str(piece);
-        self.script.push_str("\nfence\n");
+        self.script.push_str("\nks_part\n");
         self.pieces += 1;
     }
 

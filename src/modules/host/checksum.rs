@@ -27,10 +27,6 @@ choices! {
     }
 }
 
-pub fn sha1_hex(bytes: &[u8]) -> String {
-    hex::encode(digest::digest(&digest::SHA1_FOR_LEGACY_USE_ONLY, bytes))
-}
-
 impl Algorithm {
     /// The host's program.
     pub fn program(self) -> String {

@@ -47,4 +47,25 @@ ks_gathered() {
 	[ -z "$ks_to_sum" ] || sha1sum $ks_to_sum
 }
 
+# Prints where a link would lead if its target existed. busybox has no `readlink -m`.
+ks_resolve() {
+	case $1 in /*) rest=$1 ;; *) rest=$(pwd -P)/$1 ;; esac
+	walked='' hops=0
+	while [ "$rest" ]; do
+		part=${rest%%/*}
+		rest=${rest#"$part"}
+		rest=${rest#/}
+		if [ "$part" = .. ]; then
+			walked=${walked%/*}
+		elif [ -L "$walked/$part" ] && [ $((hops += 1)) -le 40 ]; then
+			target=$(readlink "$walked/$part" && echo .)
+			case $target in /*) walked= ;; esac
+			rest=${target%??}/$rest
+		elif [ "${part:-.}" != . ]; then
+			walked=$walked/$part
+		fi
+	done
+	printf '%s\n' "${walked:-/}"
+}
+
 ks_gathers='' ks_named='' ks_to_stat='' ks_to_sum=''

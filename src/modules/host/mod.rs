@@ -19,7 +19,7 @@ mod write;
 
 pub use attributes::Attributes;
 pub use batch::{Batch, Replies};
-pub use checksum::{Algorithm, parse_sums, sha1_hex};
+pub use checksum::{Algorithm, parse_sums};
 pub use look::{FileKind, Found, Look, Metadata};
 pub use mode::Mode;
 pub use path::{HostPath, operand};

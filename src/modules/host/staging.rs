@@ -18,8 +18,5 @@ impl Context {
 
 /// Shell text that sets `$t` to a fresh name in the folder, which is a shell word.
 pub fn stage_in(folder: &str) -> String {
-    format!(
-        r#"ks_sweep {folder}; t={folder}/"$ks_mark$$"-{:012x}"#,
-        fastrand::u64(..1 << 48)
-    )
+    format!("ks_stage {folder} {:012x}", fastrand::u64(..1 << 48))
 }

@@ -19,6 +19,36 @@ ks_sweep() {
 	return 0
 }
 
+# Sets $t to a fresh name with the random word $2 in the folder $1.
+ks_stage() {
+	ks_sweep "$1"
+	t=$1/$ks_mark$$-$2
+}
+
+# Until ks_filled, what is made is private and new, and $t goes if the request ends early.
+ks_fill() {
+	trap 'rm -f "$t"' EXIT
+	trap 'exit 1' HUP PIPE TERM
+	umask 077
+	set -C
+}
+
+ks_filled() {
+	set +C
+	umask "$1"
+}
+
+# The printf of dash and of busybox does not say why it failed.
+ks_explain() {
+	# shellcheck disable=SC3067
+	[ ! -O "$t" ] || head -c 65536 /dev/zero | cat >>"$t"
+	return 1
+}
+
+ks_label() {
+	[ ! -e /sys/fs/selinux/enforce ] || restorecon -F "$1" 2>/dev/null || :
+}
+
 # A folder that lasts as long as this shell. /tmp often forbids running programs.
 ks_private=${TMPDIR:-/tmp}
 # shellcheck disable=SC3067

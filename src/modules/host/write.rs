@@ -3,10 +3,8 @@
 use itertools::Itertools;
 
 use super::source::printf;
-use super::{
-    Attributes, EXIT_ON_SIGNALS, FileKind, Found, Plan, Source, operand, sha1_hex, split_words,
-    stage_in,
-};
+use super::{Attributes, FileKind, Found, Plan, Source, operand, split_words, stage_in};
+use crate::data::checksum::sha1;
 use crate::modules::Diff;
 use crate::remote::quote;
 use crate::{Result, bail};
@@ -94,7 +92,7 @@ impl<'a> Write<'a> {
         };
         metadata.kind() == FileKind::File
             && match &self.found.checksum {
-                Some(checksum) => *checksum == sha1_hex(wanted),
+                Some(checksum) => *checksum == sha1(wanted),
                 None => {
                     metadata.size == wanted.len() as u64
                         && self.found.content.as_deref() == Some(wanted)
@@ -152,7 +150,7 @@ impl Source {
         let too_large = format!("(more than {} bytes, not shown)\n", Write::DIFF_LIMIT);
         let shown = |bytes: &[u8]| match bytes {
             _ if bytes.len() as u64 > Write::DIFF_LIMIT => too_large.clone(),
-            _ if bytes.contains(&0) => format!("(binary, SHA-1 {})\n", sha1_hex(bytes)),
+            _ if bytes.contains(&0) => format!("(binary, SHA-1 {})\n", sha1(bytes)),
             _ => String::from_utf8_lossy(bytes).into_owned(),
         };
         match self {
@@ -221,22 +219,17 @@ impl Plan {
                 stage_in(r#""${TMPDIR:-/tmp}""#)
             );
         }
-        stage += &format!(r#"; trap 'rm -f "$t"' EXIT; {EXIT_ON_SIGNALS}; umask 077; set -C"#);
-        let restore = format!("set +C && umask {:03o}", found.umask);
+        stage += "; ks_fill";
+        let restore = format!("ks_filled {:03o}", found.umask);
         let finish = format!(r#">"$t" && {restore}"#);
         match (&write.content, write.bytes()) {
-            (_, Some(bytes)) if bytes.len() <= INLINE_LIMIT => {
-                // The printf of dash and of busybox does not say why it failed.
-                let explain =
-                    r#"{ [ ! -O "$t" ] || head -c 65536 /dev/zero | cat >>"$t"; false; }"#;
-                self.shell(
-                    &attempt,
-                    format!(
-                        r#"{stage}; {} >"$t" || {explain} && {restore}"#,
-                        printf(bytes)
-                    ),
-                )
-            }
+            (_, Some(bytes)) if bytes.len() <= INLINE_LIMIT => self.shell(
+                &attempt,
+                format!(
+                    r#"{stage}; {} >"$t" || ks_explain && {restore}"#,
+                    printf(bytes)
+                ),
+            ),
             (Filling::Printed(script), _) => {
                 self.shell(&attempt, format!("{stage}; {{ {script}\n}} {finish}"))
             }
@@ -263,7 +256,7 @@ impl Plan {
         }
         let mut commands = vec![rename, "trap - EXIT".into()];
         if !found.exists() {
-            commands.push(format!("if [ -e /sys/fs/selinux/enforce ]; then restorecon -F {target} 2>/dev/null || :; fi"));
+            commands.push(format!("ks_label {target}"));
         }
         commands.extend(attributes.label_and_flags(&target));
         self.shell(attempt, commands.join(" && "));

@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
-
 use super::Options;
 use crate::connection::target::LOCAL_USER;
+use crate::data::checksum::sha1;
 use crate::data::files::expand_home;
 use crate::error::Attempt;
 use crate::{Result, bail};
@@ -67,10 +66,7 @@ impl Options {
     fn token(&self, token: char) -> Result<String> {
         Ok(match token {
             '%' => "%".into(),
-            'C' => hex::encode(digest(
-                &SHA1_FOR_LEGACY_USE_ONLY,
-                self.expand("%l%h%p%r%j", Ok)?.as_bytes(),
-            )),
+            'C' => sha1(self.expand("%l%h%p%r%j", Ok)?.as_bytes()),
             'h' => self.host(),
             'i' => rustix::process::getuid().as_raw().to_string(),
             'j' => self
