@@ -153,7 +153,9 @@ def large_file(bench: Bench) -> Cases:
 
         play = tools.playbook(KSPRAY, WORKLOADS / "large.yml", source=source)
         scp: Command = ["scp", source, "ops@host:/var/tmp/large"]
-        own, plain = bench.repeat(lambda: send(play)), bench.repeat(lambda: send(scp))
+        # In turns, since a virtual machine's first use of a page of memory is slow.
+        rounds = [(send(play), send(scp)) for _ in range(bench.repeats)]
+        own, plain = (Measurement(list(samples)) for samples in zip(*rounds, strict=True))
         return {"large file": {KSPRAY: own, "scp": plain}}
 
 

@@ -10,12 +10,18 @@ use super::flow::Guard;
 use super::items::HostTask;
 use super::result::Finished;
 use super::{Event, Loss, Status, TaskLabel};
-use crate::Result;
+
 use crate::data::warnings;
 use crate::error::Attempt;
 use crate::inventory::HostId;
+use crate::modules::ahead::Foresight;
 use crate::playbook::{Action, Step, Strategy, Task};
 use crate::template::Scope;
+use crate::{Result, timeline};
+
+/// Enough to keep a large controller's cores busy.
+const FEWEST_SHARES: usize = 16;
+const LARGEST_SHARE: usize = 32;
 
 impl Batch {
     pub async fn run_task(
@@ -100,11 +106,25 @@ impl Batch {
         let throttle = throttle.map(|limit| self.throttle(task, limit));
         let mut results = Vec::with_capacity(hosts.len());
         let mut running = JoinSet::new();
-        for (index, host) in hosts.iter().enumerate() {
-            let work = HostTask::new(self, task, label, *host)?;
-            // Most tasks are skipped on most hosts, which should cost no hand-over to another thread.
-            if let Some(finished) = work.settle_at_once() {
-                results.push((index, finished));
+        // A task that only computes is quicker than a hand-over to another thread, so hosts share one.
+        let is_unlimited = throttle.is_none() && self.engine.forks.is_none();
+        let together = match self.engine.foresight(task) {
+            Foresight::Quiet if is_unlimited => {
+                hosts.len().div_ceil(FEWEST_SHARES).min(LARGEST_SHARE)
+            }
+            _ => 1,
+        };
+        for (first, share) in (0..).step_by(together).zip(hosts.chunks(together)) {
+            let mut due = Vec::new();
+            for (index, host) in (first..).zip(share) {
+                let work = HostTask::new(self, task, label, *host)?;
+                // Most tasks are skipped on most hosts, which should cost no hand-over at all.
+                match work.settle_at_once() {
+                    Some(finished) => results.push((index, finished)),
+                    None => due.push((index, work)),
+                }
+            }
+            if due.is_empty() {
                 continue;
             }
             // Taking the turns here keeps the hosts in order.
@@ -118,14 +138,18 @@ impl Batch {
             };
             running.spawn(async move {
                 let _held = (turn, fork);
-                (
-                    index,
-                    crate::timeline::on_host(work.name.clone(), work.run()).await,
-                )
+                let mut finished = Vec::with_capacity(due.len());
+                for (index, work) in due {
+                    finished.push((
+                        index,
+                        timeline::on_host(work.name.clone(), work.run()).await,
+                    ));
+                }
+                finished
             });
         }
         while let Some(joined) = running.join_next().await {
-            results.push(joined.attempt(|| format!("the task `{}` broke off", label.title))?);
+            results.extend(joined.attempt(|| format!("the task `{}` broke off", label.title))?);
         }
         results.sort_by_key(|(index, _)| *index);
         Ok(results.into_iter().map(|(_, finished)| finished).collect())

@@ -9,13 +9,13 @@ use super::{
 };
 use crate::Result;
 use crate::data::{secrets, warnings};
-use crate::engine::{Event, Status};
+use crate::engine::Event;
 use crate::remote::Prompter;
 
 /// Output is written when no event waits, or when this much has gathered.
 const BATCH: usize = 64 << 10;
 
-/// Skipping a task is quicker than waking this thread and writing a line, so such lines gather first.
+/// Many a task is quicker than waking this thread and writing a line, so results gather first.
 const GATHERING: Duration = Duration::from_millis(1);
 
 /// How long an interrupted run waits for its last lines.
@@ -70,13 +70,13 @@ pub fn follow(events: Receiver<Event>, options: Options) -> Result<Following> {
 /// The first reporter has the terminal.
 fn pump(events: &Receiver<Event>, mut reporters: Vec<Box<dyn Reporter>>) {
     let mut out = String::new();
-    let mut is_skipping = false;
+    let mut expects_more = false;
     loop {
         let waiting = events.try_recv().ok();
         if waiting.is_none() || out.len() > BATCH {
             flush(reporters[0].as_ref(), &mut out);
         }
-        if waiting.is_none() && is_skipping {
+        if waiting.is_none() && expects_more {
             std::thread::sleep(GATHERING);
         }
         match waiting.or_else(|| events.recv().ok()) {
@@ -95,8 +95,7 @@ fn pump(events: &Receiver<Event>, mut reporters: Vec<Box<dyn Reporter>>) {
                 reporters[0].aside(&mut || drop(answer.send(Terminal.ask(&question, secret))));
             }
             Some(event) => {
-                is_skipping =
-                    matches!(&event, Event::HostFinished(it) if it.status == Status::Skipped);
+                expects_more = matches!(event, Event::HostStarted { .. } | Event::HostFinished(_));
                 reporters
                     .iter_mut()
                     .for_each(|reporter| reporter.handle(&event, &mut out));

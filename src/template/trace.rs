@@ -1,6 +1,7 @@
 //! What the renders on this thread have done. Rendering never waits, so a thread runs one at a time.
 
 use std::cell::{Cell, RefCell};
+use std::sync::{Arc, Weak};
 
 use crate::data::Value;
 use crate::{Error, Result};
@@ -14,6 +15,7 @@ pub const LOOP_PASS: usize = 2;
 pub const RENDER: usize = 20;
 /// So that many copies of one long text count as much as the memory they would take.
 const BYTES_IN_A_STEP: usize = 16;
+const LONG: usize = 64;
 
 thread_local! {
     static STEPS: Cell<usize> = const { Cell::new(0) };
@@ -21,6 +23,7 @@ thread_local! {
     static COUNTS: Cell<Counts> = const { Cell::new(Counts { secrets: 0, volatile: 0 }) };
     static ACTIVE: RefCell<Vec<[usize; 2]>> = const { RefCell::new(Vec::new()) };
     static VALUE_DEPTH: Cell<usize> = const { Cell::new(0) };
+    static LONG_LIST: RefCell<(Weak<Vec<Value>>, usize)> = const { RefCell::new((Weak::new(), 0)) };
 }
 
 #[derive(Clone, Copy)]
@@ -131,8 +134,23 @@ pub fn spend_on_text(text: &str) -> Result<()> {
 /// A value shares its parts, but whatever prints it visits every copy.
 pub fn spend_on_value(value: &Value) -> Result<()> {
     match value {
-        Value::List(items) => nested(|| items.iter().try_for_each(spend_on_value)),
+        Value::List(items) => spend_on_list(items),
         Value::Map(map) => nested(|| map.entries().values().try_for_each(spend_on_value)),
         _ => spend_on_text(value.as_str().unwrap_or_default()),
     }
+}
+
+/// Every host may read one list of all hosts, so the cost of the last long, flat one is remembered.
+fn spend_on_list(items: &Arc<Vec<Value>>) -> Result<()> {
+    let is_same = |list: &Weak<_>| list.as_ptr() == Arc::as_ptr(items);
+    if let Some(steps) = LONG_LIST.with_borrow(|(list, steps)| is_same(list).then_some(*steps)) {
+        return spend(steps);
+    }
+    let before = STEPS.get();
+    nested(|| items.iter().try_for_each(spend_on_value))?;
+    let is_flat = |item: &Value| !matches!(item, Value::List(_) | Value::Map(_));
+    if items.len() >= LONG && items.iter().all(is_flat) {
+        LONG_LIST.set((Arc::downgrade(items), STEPS.get() - before));
+    }
+    Ok(())
 }

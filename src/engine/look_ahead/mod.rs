@@ -33,7 +33,7 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl super::Engine {
-    fn foresight(&self, task: &Task) -> Foresight {
+    pub(super) fn foresight(&self, task: &Task) -> Foresight {
         let waits = !task.until.is_empty()
             || task.retries.is_some()
             || task.async_limit.is_some()
