@@ -6,7 +6,10 @@
 - name: Wait until the nodes and CoreDNS are ready
   cluster_wait:
     ready: |
-      kubectl wait --timeout 20s --for condition=Ready nodes {{ cluster.nodesInRun | join(' ') }}
+      nodes=$(kubectl get nodes --output 'jsonpath={range .items[*]}<{.metadata.name}>{.status.conditions[?(@.type=="Ready")].status}{end}')
+      for node in {{ cluster.nodesInRun | join(' ') }}; do
+        case $nodes in *"<$node>True"*) ;; *) echo "$node is not Ready"; exit 1 ;; esac
+      done
       {% if cluster.networking.coreDNS.enabled and has_services and cluster_credentials.expected is not defined %}
       kubectl rollout status --timeout 20s --namespace kube-system deployment/coredns
       {% endif %}

@@ -1,26 +1,16 @@
-- name: Learn the nodes' subnets
+- name: Wait until each node has a subnet, and list them
+  cluster_wait:
+    ready: |
+      subnets=$(kubectl get nodes --output 'jsonpath={range .items[?(@.spec.podCIDR)]}<{.metadata.name}>{.spec.podCIDRs[*]} {.status.addresses[?(@.type=="InternalIP")].address}{"\n"}{end}' 2>/dev/null)
+      for node in {{ '' if ansible_check_mode else cluster.nodesInRun | join(' ') }}; do
+        case $subnets in *"<$node>"*) ;; *) echo "$node has no subnet"; exit 1 ;; esac
+      done
+      echo "$subnets" | cut -d '>' -f 2
+    logs: kubectl get nodes
+  register: cluster_subnets
+  check_mode: false
   run_once: true
   delegate_to: "{{ cluster.primary }}"
-  block:
-    - name: Wait until each node has a subnet
-      cluster_wait:
-        ready: |
-          subnets=$(kubectl get nodes {{ cluster.nodesInRun | join(' ') }} --no-headers --output custom-columns=:.spec.podCIDR)
-          case $subnets in *none*) exit 1 ;; esac
-        logs: kubectl get nodes
-
-    - name: List the subnets
-      command:
-        argv:
-          - "{{ cluster.nodes[cluster.primary].binDir }}/kubectl"
-          - --kubeconfig=/etc/kubernetes/admin.conf
-          - --cache-dir=/var/lib/kspray/kubectl
-          - get
-          - nodes
-          - --output=jsonpath={range .items[?(@.spec.podCIDR)]}{.spec.podCIDRs[*]} {.status.addresses[?(@.type=="InternalIP")].address}{"\n"}{end}
-      register: cluster_subnets
-      changed_when: false
-      check_mode: false
 
 - name: Install the script that sets routes
   copy:

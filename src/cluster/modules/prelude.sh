@@ -6,14 +6,14 @@ export KUBECACHEDIR=/var/lib/kspray/kubectl no_proxy='*' NO_PROXY='*'
 umask 022
 records=/var/lib/kspray
 
-# await SECONDS: polls the function `ready`. If time runs out, shows what it and `logs` say.
+# await SECONDS: polls the function `ready`, and prints its last words. If time runs out, adds what `logs` says.
 await() {
     deadline=$(($(date +%s) + $1))
     while :; do
         # Not as a condition, which would switch off `set -e` inside it.
         said=$(ready 2>&1)
         status=$?
-        [ "$status" = 0 ] && return
+        [ "$status" = 0 ] && printf %s "$said" && return
         [ "$(date +%s)" -lt "$deadline" ] || break
         sleep 0.4
     done
@@ -49,7 +49,7 @@ step_run() {
         logs >&2
         exit "$status"
     fi
-    await "$seconds"
+    await "$seconds" >/dev/null
     echo "$versions" >"$stamp"
 }
 

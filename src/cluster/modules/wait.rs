@@ -4,7 +4,7 @@ use super::function;
 use crate::modules::prelude::*;
 
 options! {
-    /// Waits until a script succeeds.
+    /// Waits until a script succeeds. The result's `stdout` is what it then printed, on either stream.
     pub struct ClusterWait {
         /// The script to poll.
         ready: String,
@@ -29,7 +29,7 @@ impl Module for ClusterWait {
             function("logs", &self.logs),
             self.timeout
         );
-        super::run(context, "gave up waiting", &script).await?;
-        Ok(Outcome::default())
+        let said = super::run(context, "gave up waiting", &script).await?;
+        Ok(Outcome::unchanged(map! { "stdout" => said }))
     }
 }
