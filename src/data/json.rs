@@ -1,6 +1,10 @@
 //! JSON as Python reads and writes it.
 
+use std::borrow::Cow;
 use std::fmt::Write;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 
 use super::{Value, python};
 use crate::error::Attempt;
@@ -8,8 +12,28 @@ use crate::{Error, Result};
 
 /// Parses data: nothing in it is trusted.
 pub fn parse(text: &str) -> Result<Value> {
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| Error::parse(format!("invalid JSON: {error}")))
+    let text = long_numbers_quoted(text.trim_start_matches('\u{feff}'));
+    serde_json::from_str(&text).map_err(|error| Error::parse(format!("invalid JSON: {error}")))
+}
+
+/// A whole number past 64 bits, such as a key's modulus, keeps its digits as text, as it does in YAML.
+fn long_numbers_quoted(json: &str) -> Cow<'_, str> {
+    static LONG: LazyLock<Regex> = LazyLock::new(|| Regex::new("[0-9]{19}").expect("valid"));
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?s)"(?:[^"\\]|\\.)*"?|(-?[1-9][0-9]*)([.eE][-+.eE0-9]*)?|0[-+.eE0-9]*"#)
+            .expect("valid")
+    });
+    if !LONG.is_match(json) {
+        return json.into();
+    }
+    TOKEN.replace_all(json, |token: &Captures| {
+        match (token.get(1), token.get(2)) {
+            (Some(whole), None) if whole.as_str().parse::<i64>().is_err() => {
+                format!("\"{}\"", whole.as_str())
+            }
+            _ => token[0].to_owned(),
+        }
+    })
 }
 
 #[derive(Clone, Copy, Default)]
@@ -140,6 +164,20 @@ impl Writer<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn whole_numbers_keep_every_digit() {
+        let long = "7".repeat(617);
+        let json = format!(
+            r#"[{long}, -9223372036854775809, 9223372036854775807, "\" {long}", 0.{long}, 1.5e0000000000000000000001]"#
+        );
+        assert_eq!(
+            dump(&parse(&json).unwrap(), Style::default()),
+            format!(
+                r#"["{long}", "-9223372036854775809", 9223372036854775807, "\" {long}", 0.7777777777777778, 15.0]"#
+            )
+        );
+    }
 
     #[test]
     fn writes_as_python_does() {
