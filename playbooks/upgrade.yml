@@ -77,9 +77,6 @@
     - name: Upgrade the node
       import_role: { name: kspray_lifecycle, tasks_from: upgrade-node }
 
-    - name: Check the control plane
-      import_role: { name: kspray_lifecycle, tasks_from: health }
-
 - name: Upgrade the workers
   hosts: kube_node:!kube_control_plane
   become: true

@@ -21,5 +21,8 @@
   import_role:
     name: kspray_node
 
+- name: Check the control plane
+  import_tasks: health.yml
+
 - name: Put the node back to work
   import_tasks: uncordon.yml
