@@ -10,7 +10,7 @@ use super::{Event, Status};
 use crate::data::{Map, Value};
 use crate::modules::{Context, Definition, Outcome};
 use crate::playbook::{Action, Request};
-use crate::template::Scope;
+use crate::template::{Dialect, Scope};
 use crate::{Error, Result, bail, map};
 
 const DEFAULT_RETRIES: f64 = 3.0;
@@ -30,7 +30,15 @@ impl HostTask {
     }
 
     fn request_include(&self, frame: &Frame) -> Result<Ran> {
-        let arguments = self.task.call.render(Map::new(), &frame.scope)?;
+        let mut arguments = self.task.call.render(Map::new(), &frame.scope)?;
+        // 2.18 renders these tags as it does all others, without the host's variables.
+        if self.batch.engine.loader.templar().dialect() == Dialect::V2_19
+            && let Some(mut apply) = arguments.get("apply").and_then(Value::as_map).cloned()
+            && let Some(tags) = apply.get("tags")
+        {
+            apply.insert("tags", frame.scope.resolve(tags)?);
+            arguments.insert("apply", apply);
+        }
         let mut result = if self.task.each.is_some() {
             Map::new()
         } else {

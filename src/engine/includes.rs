@@ -32,14 +32,13 @@ impl Batch {
         if groups.is_empty() {
             return Ok(());
         }
-        let mut play_variables = self.layers.vars.clone();
-        play_variables.merge(&self.layers.files);
+
         let mut included = Vec::new();
         for group in groups {
             match self
                 .engine
                 .loader
-                .include(task, group.request, &play_variables)
+                .include(task, group.request, &self.layers)
             {
                 Ok(inclusion) => {
                     group

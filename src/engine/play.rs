@@ -23,14 +23,7 @@ pub fn layers_of(play: &Play, loader: &Loader, store: &Arc<Store>) -> Result<(Pl
             .set_playbook_dir(play.folder(), loader.templar())?;
         world.magic.insert("playbook_dir", folder);
     }
-    let mut layers = PlayLayers {
-        vars: play.vars.clone(),
-        ..PlayLayers::default()
-    };
-    for (role, _) in play.roles.iter().filter(|(_, public)| *public) {
-        layers.role_defaults.merge(&role.defaults);
-        layers.role_vars.merge(&role.vars);
-    }
+    let mut layers = play.layers();
     let scope = |layers: &PlayLayers| {
         let view = View {
             play: Some(Arc::new(layers.clone())),

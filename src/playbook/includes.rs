@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::loader::Reading;
 use super::role::Entry;
 use super::{Action, Loader, Role, Step, Task, keywords, search, steps};
 use crate::data::{Map, Value};
+use crate::vars::PlayLayers;
 use crate::{Error, Result};
 
 /// What one host asks to include. Hosts that ask for the same go through it together.
@@ -27,14 +30,13 @@ pub struct Inclusion {
 }
 
 impl Loader {
-    pub fn include(
-        &self,
-        task: &Task,
-        request: &Request,
-        play_variables: &Map,
-    ) -> Result<Inclusion> {
-        let (inclusion, problems) = self.read_include(task, request, play_variables);
-        Error::all(problems.into_iter().map(|problem| problem.at(task.place)))?;
+    pub fn include(&self, task: &Task, request: &Request, play: &PlayLayers) -> Result<Inclusion> {
+        let (inclusion, problems) = self.read_include(task, request, play);
+        // Each task meets the same problem in what it inherits.
+        let problems = problems
+            .into_iter()
+            .unique_by(|problem| format!("{problem}{:?}", problem.place));
+        Error::all(problems.map(|problem| problem.at(task.place)))?;
         Ok(inclusion)
     }
 
@@ -43,9 +45,9 @@ impl Loader {
         &self,
         task: &Task,
         request: &Request,
-        play_variables: &Map,
+        play: &PlayLayers,
     ) -> (Inclusion, Vec<Error>) {
-        let mut reading = Reading::new(self, play_variables.clone());
+        let mut reading = Reading::new(self, play.clone());
         let read = reading.include(task, request);
         let (what, steps) = reading.keep(read);
         (

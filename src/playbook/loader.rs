@@ -9,6 +9,7 @@ use crate::data::{Map, Text, Value, files, yaml};
 use crate::modules::foreign::{Library, SearchPaths};
 use crate::modules::{Definition, Registry};
 use crate::template::{Scope, Templar};
+use crate::vars::PlayLayers;
 use crate::{Error, Result};
 
 /// How deep imports, includes and roles may nest.
@@ -88,8 +89,8 @@ impl Loader {
 /// One pass over a play or an included file.
 pub(super) struct Reading<'a> {
     pub loader: &'a Loader,
-    /// The play's own variables, for the names of imports.
-    pub play_variables: Map,
+    /// What the play has so far, for tags and the names of imports.
+    pub play: PlayLayers,
     pub handlers: Vec<Arc<Task>>,
     /// The roles read, each with whether the whole play sees its variables.
     pub roles: Vec<(Arc<Role>, bool)>,
@@ -101,10 +102,10 @@ pub(super) struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    pub fn new(loader: &'a Loader, play_variables: Map) -> Self {
+    pub fn new(loader: &'a Loader, play: PlayLayers) -> Self {
         Self {
             loader,
-            play_variables,
+            play,
             handlers: Vec::new(),
             roles: Vec::new(),
             problems: Vec::new(),
@@ -130,10 +131,12 @@ impl<'a> Reading<'a> {
                 .map(|(role, _)| role)
         };
         let layers = &inherited.layers;
-        let mut variables = Map::new();
+        let mut variables = self.play.role_defaults.clone();
         public().for_each(|role| variables.merge(&role.defaults));
         variables.merge(&layers.role_defaults);
-        variables.merge(&self.play_variables);
+        for layer in [&self.play.vars, &self.play.files, &self.play.role_vars] {
+            variables.merge(layer);
+        }
         public().for_each(|role| variables.merge(&role.vars));
         for layer in [
             &layers.role_vars,

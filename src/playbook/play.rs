@@ -10,6 +10,7 @@ use super::role::Entry;
 use super::{Inherited, Loader, Role, Step, Task};
 use crate::data::{Map, Place, Text, Value, files, warnings};
 use crate::template::Scope;
+use crate::vars::PlayLayers;
 use crate::{Error, Result, map};
 
 const PROMPT_KEYWORDS: &[&str] = &[
@@ -53,6 +54,16 @@ pub struct Prompt {
 }
 
 impl Play {
+    /// Its variables and its roles', before prompts and `vars_files`.
+    pub fn layers(&self) -> PlayLayers {
+        let mut layers = PlayLayers::of(&self.vars);
+        for (role, _) in self.roles.iter().filter(|(_, public)| *public) {
+            layers.role_defaults.merge(&role.defaults);
+            layers.role_vars.merge(&role.vars);
+        }
+        layers
+    }
+
     pub fn folder(&self) -> &Path {
         &self.inherited.playbook_dir
     }
@@ -258,8 +269,8 @@ impl Loader {
         );
         let name =
             keywords::text(map, key)?.ok_or_else(|| keywords::wrong(map, key, "a file's name"))?;
-        let name =
-            Reading::new(self, import.vars.clone()).static_name(&name, &Inherited::new(folder))?;
+        let name = Reading::new(self, PlayLayers::of(&import.vars))
+            .static_name(&name, &Inherited::new(folder))?;
         self.plays(
             &self.find_playbook(&name.derive(name.trim()), folder)?,
             import,
@@ -279,7 +290,7 @@ impl Loader {
             .try_for_each(|(name, _)| crate::vars::check_name(name))?;
         vars.merge(&import.vars);
         self.library.add(folder);
-        let mut reading = Reading::new(self, vars.clone());
+        let mut reading = Reading::new(self, PlayLayers::of(&vars));
         reading.keep(keywords::only(
             written,
             &keywords::of_play(),
@@ -298,7 +309,7 @@ impl Loader {
             } else {
                 reading.keep(variables)
             };
-            reading.play_variables.merge(&variables);
+            reading.play.files.merge(&variables);
         }
         let mut roles = Vec::new();
         for entry in keywords::list(written, "roles")? {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::{Action, Loader, Play, Request, Step, Task, keywords, steps};
 use crate::data::{Map, Text, Value, files};
 use crate::template::FileOptions;
+use crate::vars::PlayLayers;
 use crate::{Error, Result};
 
 pub struct Survey<'a> {
@@ -73,12 +74,13 @@ impl<'a> Survey<'a> {
             .sections
             .iter()
             .flat_map(|steps| Step::tasks(steps, true));
+        let layers = play.layers();
         tasks
             .chain(play.handlers.iter().cloned())
-            .for_each(|task| self.task(task, &play.vars));
+            .for_each(|task| self.task(task, &layers));
     }
 
-    fn task(&mut self, task: Arc<Task>, play_variables: &Map) {
+    fn task(&mut self, task: Arc<Task>, play: &PlayLayers) {
         if !self.seen.insert(format!("{:?}", task.place)) {
             return;
         }
@@ -108,7 +110,7 @@ impl<'a> Survey<'a> {
             self.templates(&role.vars.clone().into());
         }
         match &task.call.action {
-            Action::IncludeTasks | Action::IncludeRole => self.include(&task, play_variables),
+            Action::IncludeTasks | Action::IncludeRole => self.include(&task, play),
             Action::Module(module) if module.name() == "assert" => {
                 let conditions = task.call.arguments.get("that").unwrap_or(&Value::Null);
                 self.note(self.loader.templar().check_condition(conditions));
@@ -149,8 +151,13 @@ impl<'a> Survey<'a> {
             .extend(candidates(name, folders.collect()));
     }
 
-    fn include(&mut self, task: &Task, play_variables: &Map) {
+    fn include(&mut self, task: &Task, play: &PlayLayers) {
         let mut arguments = task.call.arguments.clone();
+        // Only a host can render these tags.
+        if let Some(mut apply) = arguments.get("apply").and_then(Value::as_map).cloned() {
+            apply.remove("tags");
+            arguments.insert("apply", apply);
+        }
         let is_templated = arguments
             .iter()
             .any(|(_, value)| keywords::is_template(value));
@@ -178,7 +185,7 @@ impl<'a> Survey<'a> {
                     arguments,
                     variables: Map::new(),
                 },
-                play_variables,
+                play,
             );
             self.note(Error::all(
                 problems.into_iter().map(|problem| problem.at(task.place)),
@@ -186,7 +193,7 @@ impl<'a> Survey<'a> {
             Step::tasks(&inclusion.steps, true)
                 .into_iter()
                 .chain(inclusion.handlers)
-                .for_each(|task| self.task(task, play_variables));
+                .for_each(|task| self.task(task, play));
         }
     }
 }

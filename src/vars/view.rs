@@ -21,6 +21,15 @@ pub struct PlayLayers {
     pub files: Map,
 }
 
+impl PlayLayers {
+    pub fn of(vars: &Map) -> Self {
+        Self {
+            vars: vars.clone(),
+            ..Self::default()
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct TaskLayers {
     pub role_defaults: Map,

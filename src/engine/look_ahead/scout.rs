@@ -190,9 +190,8 @@ impl Scout<'_> {
         if let Some(steps) = locked(&batch.look_ahead.included).get(&key) {
             return steps.clone();
         }
-        let mut play_variables = batch.layers.vars.clone();
-        play_variables.merge(&batch.layers.files);
-        let inclusion = batch.engine.loader.include(task, request, &play_variables);
+
+        let inclusion = batch.engine.loader.include(task, request, &batch.layers);
         let steps: Arc<[Step]> = inclusion.map(|it| it.steps).unwrap_or_default().into();
         locked(&batch.look_ahead.included).insert(key, steps.clone());
         steps
