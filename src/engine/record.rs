@@ -8,6 +8,7 @@ use crate::data::{Map, Value};
 use crate::inventory::HostId;
 use crate::modules::Effect;
 use crate::playbook::{Action, Task};
+use crate::vars::Facts;
 use crate::{Result, map};
 
 impl Batch {
@@ -25,7 +26,7 @@ impl Batch {
         let holders = if sharers.is_empty() { &own } else { sharers };
         if matches!(finished.status, Status::Ok | Status::Changed) {
             for ran in finished.runs.iter().filter(|ran| ran.succeeded()) {
-                self.apply(ran, host, holders)
+                self.apply(ran, task, host, holders)
                     .map_err(|error| error.at(task.place))?;
                 if finished.status == Status::Changed {
                     ran.notify
@@ -144,7 +145,7 @@ impl Batch {
         });
     }
 
-    fn apply(&self, ran: &Ran, host: HostId, holders: &[HostId]) -> Result<()> {
+    fn apply(&self, ran: &Ran, task: &Task, host: HostId, holders: &[HostId]) -> Result<()> {
         let (store, templar) = (&self.engine.store, self.engine.loader.templar());
         let delegate = ran.delegate.as_ref().filter(|_| ran.delegate_facts);
         let delegate = delegate.map(|delegate| Vec::from_iter(delegate.host));
@@ -154,9 +155,13 @@ impl Batch {
             .get("ansible_facts")
             .filter(|_| ran.effects.is_empty())
         {
+            let mut facts = facts.clone();
+            if task.call.name.rsplit('.').next() == Some("gather_facts") {
+                facts.insert(Facts::GATHERED, true);
+            }
             holders
                 .iter()
-                .for_each(|holder| store.add_facts(*holder, facts));
+                .for_each(|holder| store.add_facts(*holder, &facts));
         }
         for effect in &ran.effects {
             match effect {

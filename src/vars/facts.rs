@@ -38,6 +38,9 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// Left by `gather_facts`, and not by `setup`, which may have been asked for only a few.
+    pub const GATHERED: &str = "_ansible_facts_gathered";
+
     pub fn add(&mut self, facts: &Map) {
         for (key, value) in facts {
             let Some(name) = key.as_str().filter(|name| !steers(name)) else {
@@ -61,7 +64,7 @@ impl Facts {
     }
 
     pub fn were_gathered(&self) -> bool {
-        self.returned.contains("module_setup")
+        self.returned.contains(Self::GATHERED)
     }
 }
 

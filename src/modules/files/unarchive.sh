@@ -10,7 +10,8 @@ begin() {
 	work=$(mktemp -d "$work/$ks_mark$$-XXXXXXXX") || return
 	trap 'chmod -R u+rwX "$work"; rm -rf "$work"' EXIT
 	trap 'exit 1' HUP PIPE TERM
-	mkdir "$work/tree"
+	# An archive that has the member `./` changes this odd mode.
+	mkdir -m 1700 "$work/tree"
 }
 
 # Sets $format. busybox's tar may have to be told of the compression.
@@ -48,6 +49,7 @@ compare() {
 		cd "$work/tree" && find . -mindepth 1 -type d -print0 >"$work/folders" &&
 			find . -type l -print0 >"$work/links" && find . -type f -print0 >"$work/files"
 	) || return
+	{ [ "$(stat -c %a "$work/tree")" = 1700 ] || printf '.\0'; } >"$work/top"
 	survey "$work/tree" >"$work/wanted"
 	survey "$dest" >"$work/before"
 	cmp -s "$work/wanted" "$work/before" || echo differs
@@ -63,7 +65,7 @@ install() {
 
 # Describes, in the format $1, what the destination has under the archive's names.
 describe() (
-	cd "$dest" && cat "$work/folders" "$work/links" "$work/files" | xargs -0 -r stat -c "$1"
+	cd "$dest" && cat "$work/top" "$work/folders" "$work/links" "$work/files" | xargs -0 -r stat -c "$1"
 	:
 ) 2>/dev/null
 

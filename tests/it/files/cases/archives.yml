@@ -4,6 +4,7 @@ controller: |
   python3 -m zipfile -c files/pack.zip pack
   ln -s notes.txt pack/link
   tar --sort=name --owner=0 --group=0 -czf files/pack.tar.gz pack
+  tar --sort=name --owner=0 --group=0 -czf files/dot.tar.gz -C pack/bin .
   echo top >tree/top; echo run >tree/sub/run; chmod 750 tree/sub/run; echo x >tree/cache/x; echo y >tree/y.tmp
   ln -s top tree/link
 fixture: |
@@ -36,4 +37,5 @@ cases:
   unpack_over_edits: {unarchive: {src: "{{ d }}/logs.tar", dest: "{{ d }}", remote_src: true}, before: echo edit >logs/a.log, unlike: [check]}
   unpack_as_user: {unarchive: {src: pack.tar.gz, dest: "{{ d }}/out"}, before: chown ops out, become: false, unlike: [check]}
   unpack_by_link: {unarchive: {src: pack.tar.gz, dest: "{{ d }}/way/", group: ops, exclude: ["*.txt"]}, before: ln -s out way, hosts: [dash, bash], unlike: [check]}
+  unpack_dot: {unarchive: {src: dot.tar.gz, dest: "{{ d }}/out", owner: ops, mode: "0751"}, hosts: [dash, bash], unlike: [check]}
   unpack_missing: {unarchive: {src: "{{ d }}/absent", dest: "{{ d }}/out", remote_src: true}, ignore: [rc, stdout]}
