@@ -17,10 +17,11 @@ const DOCKER: [&str; 2] = [
 fn containerd(socket: &str) -> [String; 2] {
     let socket = quote(socket.trim_start_matches("unix://"));
     let images = format!("ctr --address {socket} --namespace k8s.io images");
+    // --local is quicker than the transfer service.
     // The label keeps the kubelet from collecting an image that the node cannot pull again.
     [
         format!("if [ -S {socket} ]; then {images} list --quiet; fi"),
-        format!("{images} import --label io.cri-containerd.pinned=pinned -"),
+        format!("{images} import --local --label io.cri-containerd.pinned=pinned -"),
     ]
 }
 

@@ -56,7 +56,7 @@ impl SharedModule for ClusterMarks {
         let rows = super::run(
             context,
             "a node has not registered",
-            &format!("{ready}logs() {{ :; }}\nawait 300\necho \"$said\""),
+            &format!("{ready}logs() {{ :; }}\nawait 300"),
         )
         .await?;
 

@@ -6,6 +6,13 @@ export KUBECACHEDIR=/var/lib/kspray/kubectl no_proxy='*' NO_PROXY='*'
 umask 022
 records=/var/lib/kspray
 
+# Straight to the server that the balancer has chosen, since its proxy holds small packets back for 40 ms.
+kubectl() {
+    chosen=
+    [ ! -s /run/kspray-balancer/server ] || read -r chosen </run/kspray-balancer/server
+    GOGC=400 command kubectl ${chosen:+"--server=https://$chosen"} "$@"
+}
+
 # await SECONDS: polls the function `ready`, and prints its last words. If time runs out, adds what `logs` says.
 await() {
     deadline=$(($(date +%s) + $1))
@@ -15,7 +22,7 @@ await() {
         status=$?
         [ "$status" = 0 ] && printf %s "$said" && return
         [ "$(date +%s)" -lt "$deadline" ] || break
-        sleep 0.4
+        sleep 0.2
     done
     printf 'still not ready after %s s\n%s\n' "$1" "$said" >&2
     logs >&2
