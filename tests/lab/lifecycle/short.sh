@@ -41,14 +41,15 @@ step_state() {
 
     # Another operator, with a folder of their own.
     mkdir -p other && cp hosts.ini cluster.yaml other
-    echo '[{hosts: all, gather_facts: false, tasks: [{debug: {msg: holding}}, {pause: {minutes: 20}}]}]' >other/hold.yml
+    echo '[{hosts: all, gather_facts: false, become: true, tasks: [{shell: "echo $$ >/run/holding; exec sleep 1200"}]}]' >other/hold.yml
     "${lab:?}" exec "${name:?}" -- sh -c 'echo $$ >other/pid; exec "$@"' - "${kspray:?}" run cluster other/hold.yml -i other/hosts.ini >other/log 2>&1 &
-    eventually grep -q holding other/log
+    eventually on a test -s /run/holding
     exits 2 run
     says 'another run of kspray is changing this host'
     "$lab" exec "$name" -- sh -c "kill -KILL $(cat other/pid)"
     wait $! || true
     is_settled
+    on a '! test -e /proc/$(cat /run/holding)' || fail "the dead run's command goes on"
 }
 
 step_diagnose() {
