@@ -4,6 +4,7 @@ mod check;
 mod explain;
 mod interruption;
 mod output;
+mod prompts;
 mod recordings;
 mod resume;
 mod settings;
