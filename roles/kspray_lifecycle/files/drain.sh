@@ -4,6 +4,25 @@
 
 field() { kubectl get node "${node:?}" --output "jsonpath={$1}"; }
 
+lease() {
+    kubectl get lease kube-controller-manager --namespace kube-system --ignore-not-found \
+        --output 'jsonpath={.spec.holderIdentity} {.spec.renewTime}' || true
+}
+
+# Only the leading controller manager takes evicted pods out of their Services, and after its restart
+# none leads for a while. So its lease must be renewed once, or three times by a new holder.
+last=$(lease) owed=1 tries=0
+while [ "$last" ] && [ "$owed" -gt 0 ] && [ $((tries += 1)) -le 60 ]; do
+    sleep 1
+    now=$(lease)
+    if [ "${now% *}" != "${last% *}" ]; then
+        owed=3
+    elif [ "$now" != "$last" ]; then
+        owed=$((owed - 1))
+    fi
+    last=$now
+done
+
 # The mark tells our cordon from one that an operator wants to keep.
 cordoned=$(field .spec.unschedulable)
 [ "$cordoned" = true ] ||
