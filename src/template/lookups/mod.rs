@@ -43,19 +43,18 @@ pub static ALL: LazyLock<HashMap<String, Lookup>> = LazyLock::new(|| {
     ])
 });
 
-/// Look-ahead runs only those that are functions of their terms, and forgets what it has read
+/// Look-ahead runs only those that give a `with_` loop its shape, and forgets what it has read
 /// when one might write.
 fn admit(name: &str) -> Result<()> {
     match name.strip_prefix("ansible.builtin.").unwrap_or(name) {
-        // A resumed run may have another environment.
-        "env" if !speculation::is_active() => trace::volatile(),
-        "dict" | "env" | "indexed_items" | "items" | "list" | "nested" | "sequence"
-        | "subelements" | "together" | "vars" => {}
+        "dict" | "indexed_items" | "items" | "list" | "nested" | "sequence" | "subelements"
+        | "together" => {}
         _ if speculation::is_active() => {
             trace::volatile();
             bail!("the task's turn has not come");
         }
-        "file" | "fileglob" | "first_found" | "template" => trace::volatile(),
+        "vars" => {}
+        "env" | "file" | "fileglob" | "first_found" | "template" => trace::volatile(),
         _ => {
             trace::volatile();
             speculation::outdate_reads();
