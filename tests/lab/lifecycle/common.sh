@@ -32,7 +32,8 @@ inventory() {
 }
 
 address() { grep -o "\"$1\": *\"[^\"]*" "${folder:?}/addresses.json" | sed 's/.*"//'; }
-want_version() { sed -i "s/^  kubernetes: .*/  kubernetes: $1/" cluster.yaml; }
+# want_version COMPONENT VERSION
+want_version() { sed -i "s/^  $1: .*/  $1: $2/" cluster.yaml; }
 
 # exits CODE ARGUMENT...: runs kspray, with its output in last.log.
 exits() {

@@ -3,9 +3,13 @@
 
 hosts=(a:node b:node c:node d:node w:node)
 versions=1.32.3,1.33.4,1.34.3
-steps=(install grow upgrade_33 upgrade_34 rotate_certs rotate_ca replace reboot backup reset restore)
+steps=(install grow upgrade_33 upgrade_34 rotate_certs rotate_ca replace reboot backup reset restore roll_back encrypt)
+
+# The mirror's two, the older first.
+etcd_versions() { find "${folder:?}/mirror/files" -path '*/etcd/releases/download/v*' -prune -printf '%f\n' | cut -c 2- | sort -V; }
 
 step_install() {
+    want_version etcd "$(etcd_versions | head -n 1)"
     inventory a w
     succeeds run
     write_data
@@ -26,23 +30,29 @@ runs_version() {
 }
 
 step_upgrade_33() {
-    want_version 1.34.3
+    local etcd
+    etcd=$(etcd_versions | tail -n 1)
+    want_version kubernetes 1.34.3
     exits 2 run upgrade
     says 'first to 1.33'
-    want_version 1.33.4
+    want_version kubernetes 1.33.4
+    want_version etcd "$etcd"
     exits 2 run
     says 'kspray run upgrade'
     succeeds run upgrade --check
     says 'kubernetes: 1.32.3 -> 1.33.4'
+    says "etcd: .* -> $etcd"
     runs_version 1.32.3
     polled w succeeds run upgrade
     runs_version 1.33.4
+    [ "$(on a kspray-etcdctl endpoint status --cluster | grep -cF ", $etcd,")" = 3 ] || fail "not every member runs etcd $etcd"
 }
 
 # A budget that allows no eviction stops the upgrade, which then goes on from there.
 upgrade_in_two_runs() {
     kubectl patch pdb web --patch '{"spec": {"minAvailable": 2}}' >/dev/null
-    exits 2 run upgrade -e node_drain_timeout=5
+    # Long enough for CoreDNS, which serves for five more seconds, to leave an earlier node.
+    exits 2 run upgrade -e node_drain_timeout=20
     says 'disruption budget'
     says 'kspray run upgrade. again'
     exits 2 run
@@ -52,7 +62,7 @@ upgrade_in_two_runs() {
 }
 
 step_upgrade_34() {
-    want_version 1.34.3
+    want_version kubernetes 1.34.3
     polled w upgrade_in_two_runs
     runs_version 1.34.3
     succeeds run upgrade
@@ -123,4 +133,25 @@ step_restore() {
     read_data c
     [ "$(kubectl get nodes --output name | xargs)" = "node/c node/w" ] || fail "former nodes are still there"
     is_settled
+}
+
+# A restore over the running cluster.
+step_roll_back() {
+    kubectl create configmap later >/dev/null
+    kubectl delete secret data >/dev/null
+    succeeds run restore -e backup_file=backup.tar.gz --vault-password-file password --yes
+    read_data c
+    [ -z "$(kubectl get configmap later --ignore-not-found)" ] || fail "what came after the backup is still there"
+    on w 'ls /var/backups/kspray-etcd/*/member' >/dev/null || fail "etcd's former data is lost"
+    is_settled
+}
+
+step_encrypt() {
+    succeeds run --encrypt --vault-password-file password
+    ! grep -rlE 'PRIVATE KEY|client-key-data' .kspray || fail "the state has a key in the clear"
+    exits 1 run
+    says 'password'
+    succeeds run --vault-password-file password
+    unchanged
+    succeeds status --vault-password-file password
 }

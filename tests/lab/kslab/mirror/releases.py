@@ -21,6 +21,8 @@ from .oci import ARCHITECTURE, Files, compress, sha256, tar
 RECIPE = 1
 # The first Debian suite with containerd 2.
 SUITE = "forky"
+# Its etcd is the one to upgrade from.
+OLD_SUITE = "trixie"
 CNI_PLUGINS = "1.3.0"
 COREDNS = "1.8.4"
 LINUX = f"linux-{ARCHITECTURE}"
@@ -35,6 +37,8 @@ def parts(versions: str) -> list[Path]:
     if not can_build():
         raise LabError("the mirror needs Debian on x86-64, and micromamba")
     found = [_part("runtime", _runtime)]
+    if "," in versions:
+        found.append(_part("old-etcd", _old_etcd))
     for version in versions.split(","):
         if not re.fullmatch(r"\d+\.\d+\.\d+", version):
             raise LabError(f"`{version}` is not a Kubernetes version such as 1.34.3")
@@ -82,15 +86,24 @@ def _kubernetes(version: str, part: Path, scratch: Path) -> dict[str, str]:
     return {"kubernetes": version}
 
 
+def _github_release(part: Path, repository: str, version: str) -> Path:
+    return part / "files/github.com" / repository / f"releases/download/v{version}"
+
+
+def _old_etcd(part: Path, scratch: Path) -> dict[str, str]:
+    etcd = apt.unpack(OLD_SUITE, ["etcd-server", "etcd-client"], scratch)["etcd-server"]
+    _etcd(_github_release(part, "etcd-io/etcd", etcd), etcd, scratch / "usr/bin")
+    (part / "registry").mkdir()
+    return {"etcd": etcd}
+
+
 def _runtime(part: Path, scratch: Path) -> dict[str, str]:
     versions = apt.unpack(SUITE, ["containerd", "etcd-server", "etcd-client"], scratch)
     # Newer builds of runc need a newer libc or libseccomp than the nodes have.
     versions |= apt.unpack(apt.machine_suite(), ["runc", "docker-registry"], scratch)
     _conda(scratch / "env", f"cni-plugins={CNI_PLUGINS}", f"coredns={COREDNS}")
 
-    def release(repository: str, version: str) -> Path:
-        return part / "files/github.com" / repository / f"releases/download/v{version}"
-
+    release = partial(_github_release, part)
     containerd, etcd, runc = versions["containerd"], versions["etcd-server"], versions["runc"]
     _containerd(release("containerd/containerd", containerd), containerd, scratch / "usr/bin")
     _etcd(release("etcd-io/etcd", etcd), etcd, scratch / "usr/bin")
