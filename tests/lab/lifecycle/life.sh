@@ -142,7 +142,7 @@ step_roll_back() {
     succeeds run restore -e backup_file=backup.tar.gz --vault-password-file password --yes
     read_data c
     [ -z "$(kubectl get configmap later --ignore-not-found)" ] || fail "what came after the backup is still there"
-    on w 'ls /var/backups/kspray-etcd/*/member' >/dev/null || fail "etcd's former data is lost"
+    on w 'ls -d /var/backups/kspray-etcd/member-before-*/wal' >/dev/null || fail "etcd's former data is lost"
     is_settled
 }
 
