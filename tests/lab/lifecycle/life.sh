@@ -110,8 +110,10 @@ step_replace() {
 step_reboot() {
     local before
     before=$(on w cat /proc/sys/kernel/random/boot_id)
-    succeeds run reboot --yes --limit b,w
+    on w 'sh -e' <"${here:?}/offer-update" >/dev/null
+    succeeds run reboot --yes --limit b,w -e reboot_patch=true
     [ "$(on w cat /proc/sys/kernel/random/boot_id)" != "$before" ] || fail "w did not reboot"
+    on w dpkg-query --show outdated | grep '2$' >/dev/null || fail "w was not patched"
     runs_version 1.34.3
 }
 
