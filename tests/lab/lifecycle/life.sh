@@ -3,7 +3,7 @@
 
 hosts=(a:node b:node c:node d:node w:node)
 versions=1.32.3,1.33.4,1.34.3
-steps=(install grow upgrade_33 upgrade_34 rotate_certs rotate_ca replace reboot backup reset restore roll_back encrypt)
+steps=(install grow upgrade_33 upgrade_34 rotate_certs rotate_ca replace reboot backup reset restore)
 
 # The mirror's two, the older first.
 etcd_versions() { find "${folder:?}/mirror/files" -path '*/etcd/releases/download/v*' -prune -printf '%f\n' | cut -c 2- | sort -V; }
@@ -110,10 +110,8 @@ step_replace() {
 step_reboot() {
     local before
     before=$(on w cat /proc/sys/kernel/random/boot_id)
-    on w 'sh -e' <"${here:?}/offer-update" >/dev/null
-    succeeds run reboot --yes --limit b,w -e reboot_patch=true
+    succeeds run reboot --yes --limit b,w
     [ "$(on w cat /proc/sys/kernel/random/boot_id)" != "$before" ] || fail "w did not reboot"
-    on w dpkg-query --show outdated | grep '2$' >/dev/null || fail "w was not patched"
     runs_version 1.34.3
 }
 
@@ -135,25 +133,4 @@ step_restore() {
     read_data c
     [ "$(kubectl get nodes --output name | xargs)" = "node/c node/w" ] || fail "former nodes are still there"
     is_settled
-}
-
-# A restore over the running cluster.
-step_roll_back() {
-    kubectl create configmap later >/dev/null
-    kubectl delete secret data >/dev/null
-    succeeds run restore -e backup_file=backup.tar.gz --vault-password-file password --yes
-    read_data c
-    [ -z "$(kubectl get configmap later --ignore-not-found)" ] || fail "what came after the backup is still there"
-    on w 'ls -d /var/backups/kspray-etcd/member-before-*/wal' >/dev/null || fail "etcd's former data is lost"
-    is_settled
-}
-
-step_encrypt() {
-    succeeds run --encrypt --vault-password-file password
-    ! grep -rlE 'PRIVATE KEY|client-key-data' .kspray || fail "the state has a key in the clear"
-    exits 1 run
-    says 'password'
-    succeeds run --vault-password-file password
-    unchanged
-    succeeds status --vault-password-file password
 }

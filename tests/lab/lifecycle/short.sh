@@ -3,7 +3,7 @@
 
 hosts=(a:node)
 versions=$(cat "${here:?}/../demo/kubernetes-version")
-steps=(install status logins state diagnose backup reset restore)
+steps=(install status logins state diagnose backup reset restore roll_back patch encrypt)
 
 files() { on a 'find /etc /usr/local /opt /var/lib /var/backups -xdev ! -type d ! -path "/var/lib/systemd/*" ! -path "/var/lib/sudo/*" ! -name "*-" ! -name ".pwd.lock" | sort'; }
 
@@ -83,4 +83,34 @@ step_restore() {
     succeeds run restore -e backup_file=backup.tar.gz --yes
     read_data a
     is_settled
+}
+
+# A restore over the running cluster.
+step_roll_back() {
+    kubectl create configmap later >/dev/null
+    kubectl delete secret data >/dev/null
+    step_restore
+    [ -z "$(kubectl get configmap later --ignore-not-found)" ] || fail "what came after the backup is still there"
+    on a 'ls -d /var/backups/kspray-etcd/member-before-*/wal' >/dev/null || fail "etcd's former data is lost"
+}
+
+step_patch() {
+    local before
+    before=$(on a cat /proc/sys/kernel/random/boot_id)
+    on a 'sh -e' <"$here/offer-update" >/dev/null
+    succeeds run reboot --yes -e reboot_patch=true
+    [ "$(on a cat /proc/sys/kernel/random/boot_id)" != "$before" ] || fail "a did not reboot"
+    on a dpkg-query --show outdated | grep '2$' >/dev/null || fail "a was not patched"
+    read_data a
+}
+
+step_encrypt() {
+    echo word >password
+    succeeds run --encrypt --vault-password-file password
+    ! grep -rlE 'PRIVATE KEY|client-key-data' .kspray || fail "the state has a key in the clear"
+    exits 1 run
+    says 'password'
+    succeeds run --vault-password-file password
+    unchanged
+    succeeds status --vault-password-file password
 }
