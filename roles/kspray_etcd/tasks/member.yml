@@ -12,7 +12,7 @@
 
 - name: Put the snapshot in place of etcd's data
   cluster_send_snapshot:
-    run: kspray-etcd restore {{ etcd_member_name }} {{ etcd_member_data }} "$token"
+    run: kspray-etcd restore {{ etcd_member_name }} {{ etcd_member_data }} "$token" "$revision"
   when: etcd_member_operation == 'restore'
 
 # Every first member is marked before any starts, so a later run can tell them from those that must join.

@@ -182,7 +182,8 @@ impl SharedModule for ClusterPlanRestore {
 }
 
 options! {
-    /// Runs a script with the backup's snapshot as its stdin, and with a `$token` that is this run's own.
+    /// Runs a script with the backup's snapshot as its stdin. All hosts get one `$token`, which is
+    /// this run's own, and one `$revision`, which is ahead of any that etcd has given out.
     pub struct ClusterSendSnapshot {
         /// The script.
         run: String,
@@ -203,7 +204,10 @@ impl SharedModule for ClusterSendSnapshot {
             snapshot.rewind()?;
             let mut input =
                 BufReader::with_capacity(BUFFER, tokio::fs::File::from_std(snapshot.try_clone()?));
-            let script = format!("{PRELUDE}token={}\n{}", kit.lifecycle.id, self.run);
+            // The clock outruns etcd's writes, and so also whatever followed an earlier restore.
+            let revision = kit.lifecycle.started.as_microsecond();
+            let token = &kit.lifecycle.id;
+            let script = format!("{PRELUDE}token={token} revision={revision}\n{}", self.run);
             printed(
                 "cannot restore the snapshot",
                 context

@@ -47,6 +47,7 @@ pub struct Lifecycle {
     yes: bool,
     /// Tells this run from all others.
     id: String,
+    started: jiff::Timestamp,
 
     /// The hosts that `remove-node` takes out.
     pub leaving: Vec<String>,
@@ -77,6 +78,7 @@ impl Lifecycle {
                     .all(|name| READERS.contains(&name.as_str())),
             yes: request.options.yes,
             id: format!("{:016x}", fastrand::u64(..)),
+            started: jiff::Timestamp::now(),
 
             leaving,
             restoring,

@@ -85,12 +85,15 @@ step_restore() {
     is_settled
 }
 
-# A restore over the running cluster.
+# The same backup again, over the running cluster.
 step_roll_back() {
-    kubectl create configmap later >/dev/null
+    local before after
+    before=$(kubectl create configmap later --output 'jsonpath={.metadata.resourceVersion}')
     kubectl delete secret data >/dev/null
     step_restore
     [ -z "$(kubectl get configmap later --ignore-not-found)" ] || fail "what came after the backup is still there"
+    after=$(kubectl create configmap latest --output 'jsonpath={.metadata.resourceVersion}')
+    [ "$after" -gt $((before + 100000)) ] || fail "revisions went from $before to $after, so watchers may miss the restore"
     on a 'ls -d /var/backups/kspray-etcd/member-before-*/wal' >/dev/null || fail "etcd's former data is lost"
 }
 
