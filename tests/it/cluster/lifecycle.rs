@@ -29,6 +29,12 @@ fn an_install_converges_after_ten_kills() {
     scenario("kill");
 }
 
+#[test]
+#[ignore = "make test-full"]
+fn three_running_members_are_restored_alike() {
+    scenario("members");
+}
+
 fn project() -> Project {
     let project = Project::new();
     project.write("hosts.ini", ONE_HOST);
