@@ -45,11 +45,6 @@ class Bench:
     def repeat(self, run: Callable[[], Sample]) -> Measurement:
         return Measurement([run() for _ in range(self.repeats)])
 
-    def in_turns(self, lab: Lab, commands: dict[str, Command]) -> Cases:
-        """Times kspray's cases by turns, so that a drift in the machine's speed hits them alike."""
-        rounds = [{case: lab.time(commands[case]) for case in commands} for _ in range(self.repeats)]
-        return {case: {KSPRAY: Measurement([turn[case] for turn in rounds])} for case in commands}
-
     def contest(
         self,
         lab: Lab,
@@ -191,26 +186,30 @@ def delay(bench: Bench) -> Cases:
 def bastion(bench: Bench) -> Cases:
     names = [f"h{number}" for number in range(max(FLEETS))]
     with bench.tools(["gate", *(f"{name}:behind=gate" for name in names)]) as tools:
-        play = [*tools.playbook(KSPRAY, WORKLOADS / "fleet.yml"), "--limit"]
+
+        def run(count: int) -> Measurement:
+            play = tools.playbook(KSPRAY, WORKLOADS / "fleet.yml")
+            command = [*play, "--limit", ",".join(names[:count])]
+            return bench.repeat(lambda: tools.lab.time(command))
+
         # Every timed run is then a converged one.
-        tools.lab.time([*play, "!gate"])
-        commands = {f"bastion, {count} hosts": [*play, ",".join(names[:count])] for count in FLEETS}
-        return bench.in_turns(tools.lab, commands)
+        tools.lab.time([*tools.playbook(KSPRAY, WORKLOADS / "fleet.yml"), "--limit", "!gate"])
+        return {f"bastion, {count} hosts": {KSPRAY: run(count)} for count in FLEETS}
 
 
 def inventory(bench: Bench) -> Cases:
     with bench.tools([]) as tools:
 
-        def command(count: int) -> Command:
+        def run(count: int) -> Measurement:
             hosts = [f"h{n} address=10.0.{n // 250}.{n % 250}\n" for n in range(count)]
-            path = tools.lab.scratch / f"{count}.ini"
+            path = tools.lab.scratch / "many.ini"
             path.write_text(
                 "".join(["[db]\n", *hosts[::10], "[web]\n", *hosts[1::2], "[rest]\n", *hosts])
             )
-            return tools.playbook(KSPRAY, WORKLOADS / "inventory.yml", path)
+            command = tools.playbook(KSPRAY, WORKLOADS / "inventory.yml", path)
+            return bench.repeat(lambda: tools.lab.time(command))
 
-        commands = {f"inventory, {count} hosts": command(count) for count in INVENTORIES}
-        return bench.in_turns(tools.lab, commands)
+        return {f"inventory, {count} hosts": {KSPRAY: run(count)} for count in INVENTORIES}
 
 
 def skipped(bench: Bench) -> Cases:
