@@ -52,6 +52,17 @@ is_healthy() { "$lab" exec "$name" -- "$kspray" status -i hosts.ini; }
 # started HOST UNIT...: differs after a restart of any.
 started() { on "$1" systemctl show --property InvocationID "${@:2}"; }
 
+# reboots HOST ARGUMENT...: runs the reboot playbook, which must restart HOST.
+reboots() {
+    local before
+    before=$(on "$1" cat /proc/sys/kernel/random/boot_id)
+    succeeds run reboot --yes "${@:2}"
+    [ "$(on "$1" cat /proc/sys/kernel/random/boot_id)" != "$before" ] || fail "$1 did not reboot"
+}
+
+# write_marker NAME: makes a ConfigMap, and prints etcd's revision of it.
+write_marker() { kubectl create configmap "$1" --output 'jsonpath={.metadata.resourceVersion}'; }
+
 write_data() {
     eventually kubectl get serviceaccount default
     kubectl apply --filename - <"${here:?}/workload.yaml" >/dev/null

@@ -108,10 +108,7 @@ step_replace() {
 }
 
 step_reboot() {
-    local before
-    before=$(on w cat /proc/sys/kernel/random/boot_id)
-    succeeds run reboot --yes --limit b,w
-    [ "$(on w cat /proc/sys/kernel/random/boot_id)" != "$before" ] || fail "w did not reboot"
+    reboots w --limit b,w
     runs_version 1.34.3
 }
 

@@ -20,7 +20,7 @@ step_restore() {
     kubectl delete secret data >/dev/null
     succeeds run restore -e backup_file=backup.tar.gz --yes
     read_data c
-    revision=$(kubectl create configmap later --output 'jsonpath={.metadata.resourceVersion}')
+    revision=$(write_marker later)
     on a kspray-etcdctl endpoint hashkv --cluster --rev "$revision" >hashes
     [ "$(cut -d , -f 2 hashes | uniq -c | awk '{ print $1 }')" = 3 ] || fail "the members differ: $(cat hashes)"
     is_settled

@@ -88,21 +88,18 @@ step_restore() {
 # The same backup again, over the running cluster.
 step_roll_back() {
     local before after
-    before=$(kubectl create configmap later --output 'jsonpath={.metadata.resourceVersion}')
+    before=$(write_marker later)
     kubectl delete secret data >/dev/null
     step_restore
     [ -z "$(kubectl get configmap later --ignore-not-found)" ] || fail "what came after the backup is still there"
-    after=$(kubectl create configmap latest --output 'jsonpath={.metadata.resourceVersion}')
+    after=$(write_marker latest)
     [ "$after" -gt $((before + 100000)) ] || fail "revisions went from $before to $after, so watchers may miss the restore"
     on a 'ls -d /var/backups/kspray-etcd/member-before-*/wal' >/dev/null || fail "etcd's former data is lost"
 }
 
 step_patch() {
-    local before
-    before=$(on a cat /proc/sys/kernel/random/boot_id)
     on a 'sh -e' <"$here/offer-update" >/dev/null
-    succeeds run reboot --yes -e reboot_patch=true
-    [ "$(on a cat /proc/sys/kernel/random/boot_id)" != "$before" ] || fail "a did not reboot"
+    reboots a -e reboot_patch=true
     on a dpkg-query --show outdated | grep '2$' >/dev/null || fail "a was not patched"
     read_data a
 }
