@@ -41,6 +41,8 @@ pub struct System {
     pub search_domains: Vec<String>,
     /// Devices that listen to IPv6 routers, which they would stop doing once the host forwards.
     pub autoconfigured_devices: Vec<String>,
+    /// Such as `2.34`.
+    pub glibc: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -126,6 +128,7 @@ impl Survey {
                     .map(String::from)
                     .collect(),
                 autoconfigured_devices: all("autoconfigured").map(String::from).collect(),
+                glibc: one("glibc").map(String::from),
             },
             hostname: one("hostname").unwrap_or_default().into(),
             login: one("login").unwrap_or("root").into(),

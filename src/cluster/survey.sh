@@ -6,6 +6,7 @@ echo "login=${SUDO_USER:-${DOAS_USER:-root}}"
 echo "machine=$(uname -m)"
 echo "hostname=$(uname -n)"
 echo "clock=$(date +%s)"
+getconf GNU_LIBC_VERSION 2>/dev/null | sed 's/^glibc /glibc=/'
 # shellcheck disable=SC1091
 (. /etc/os-release && echo "distribution=$ID ${ID_LIKE-}")
 sed -n 's/^MemTotal: *\([0-9]*\).*/memory=\1/p' /proc/meminfo
