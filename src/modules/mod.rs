@@ -27,7 +27,9 @@ pub use registry::Registry;
 
 /// What nearly every module's file needs.
 pub mod prelude {
-    pub use super::declare::{About, Module, Others, Planned, Secret, Seen, choices, options};
+    pub use super::declare::{
+        About, Module, Moot, Others, Planned, Secret, Seen, choices, options,
+    };
     pub use super::host::{
         Attributes, Content, Exists, Found, HostPath, Look, Mode, Plan, Program, Shell, Which,
         Write,

@@ -17,7 +17,7 @@ pub use about::{About, Manual};
 pub use definition::{define, define_shared};
 pub use macros::{choices, options};
 pub use spec::{Options, Others, Reader, Spec};
-pub use types::{OptionType, Secret, choose, is_secret};
+pub use types::{Moot, OptionType, Secret, choose, is_secret};
 
 /// A family's modules.
 pub type Table = Vec<Arc<dyn Definition>>;

@@ -1,5 +1,6 @@
 //! The types of options, each as lenient as Ansible's.
 
+use std::marker::PhantomData;
 use std::ops::Deref;
 
 use itertools::Itertools;
@@ -37,6 +38,24 @@ pub trait OptionType: Sized {
         } else {
             Self::read(value).map(drop)
         }
+    }
+}
+
+/// An option whose every value already holds, because kspray lacks the thing that it steers. Its
+/// value is checked and dropped. The compiler insists that options of all other types are read.
+pub type Moot<T> = PhantomData<T>;
+
+impl<T: OptionType> OptionType for Moot<T> {
+    fn type_name() -> String {
+        format!("{} (moot)", T::type_name())
+    }
+
+    fn read(value: &Value) -> Result<Self> {
+        T::read(value).map(|_| Self)
+    }
+
+    fn absent() -> Option<Self> {
+        Some(Self)
     }
 }
 
