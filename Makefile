@@ -12,12 +12,18 @@ ifneq ($(shell id -u),0)
 AS_ROOT := --config 'target."cfg(unix)".runner = ["sudo", "-E", "env", "PATH=$(PATH)"]'
 endif
 
-.PHONY: bench deb demo demo-down test test-full test-lifecycle lint release-build test-build lab-cache
+# The demo's settings, as in `make demo KUBERNETES=1.34.3 NETWORK=calico HOSTS=machine`.
+demo: export KSPRAY_DEMO_KUBERNETES = $(KUBERNETES)
+demo: export KSPRAY_DEMO_NETWORK = $(NETWORK)
+demo: export KSPRAY_DEMO_HOSTS = $(HOSTS)
+
+.PHONY: bench deb demo demo-down test test-full test-lifecycle test-machines lint release-build test-build lab-cache
 
 demo:
-	tests/lab/setup
-	$(MAKE) --no-print-directory --jobs=2 release-build lab-cache
-	tests/lab/demo/run target/release/kspray
+	tests/lab/setup $(if $(filter machine,$(HOSTS)),machines)
+	KSPRAY_LAB_SOURCE=$$(tests/lab/demo/source) && export KSPRAY_LAB_SOURCE && \
+		$(MAKE) --no-print-directory --jobs=2 release-build lab-cache && \
+		tests/lab/demo/run target/release/kspray
 
 demo-down:
 	$(LAB) down demo
@@ -30,7 +36,7 @@ test:
 	$(CARGO) test --locked --no-fail-fast $(AS_ROOT) -- $(TEST_FLAGS)
 	$(if $(wildcard $(CONFORMANCE)),$(CONFORMANCE) target/debug/kspray)
 	$(if $(wildcard $(CONFORMANCE)),$(CONFORMANCE) --dialect 2.18 target/debug/kspray)
-	@$(LAB) can-mirror || echo "Tests of the lab's mirror were skipped: see docs/testing.md."
+	@$(LAB) left-out
 
 test-full: TEST_FLAGS += --include-ignored
 test-full: test
@@ -40,6 +46,13 @@ test-lifecycle:
 	$(MAKE) --no-print-directory --jobs=2 release-build lab-cache
 	$(if $(AS_ROOT),sudo -E env "PATH=$(PATH)") tests/lab/lifecycle/run target/release/kspray life
 	$(if $(AS_ROOT),sudo -E env "PATH=$(PATH)") tests/lab/lifecycle/run target/release/kspray adopt
+
+test-machines:
+	tests/lab/setup machines
+	KSPRAY_LAB_SOURCE=$$(tests/lab/demo/source) && export KSPRAY_LAB_SOURCE && \
+		$(MAKE) --no-print-directory --jobs=2 release-build lab-cache && \
+		tests/lab/machines/run target/release/kspray ufw && \
+		tests/lab/machines/run target/release/kspray firewalld
 
 lint:
 	tests/lab/setup test

@@ -47,6 +47,19 @@ fn hosts_have_no_python_and_their_root_is_not_the_machines() {
 }
 
 #[test]
+fn a_host_may_listen_on_another_port_and_lack_a_program() {
+    let lab = Lab::start(&[
+        "gate:port=2200",
+        "inner:busybox,behind=gate,port=2222,without=tar",
+    ]);
+    lab.play("[{hosts: all, gather_facts: false, tasks: [{ping: }]}]")
+        .succeeds();
+    assert_eq!((lab.connections("gate"), lab.connections("inner")), (1, 1));
+    assert!(lab.sh("inner", "ss -ltn || netstat -ltn").contains(":2222 "));
+    assert!(lab.try_sh("inner", "test -e /bin/tar").code == Some(1));
+}
+
+#[test]
 fn library_code_can_run_on_the_labs_network() {
     let lab = Lab::start(&["a"]);
     let greeting = lab.block_on(async || {

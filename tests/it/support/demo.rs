@@ -26,10 +26,14 @@ impl Lab {
     }
 
     /// The demo's three nodes and inventory, with the mirror or else a bundle of official releases.
+    ///
+    /// The cluster's network is the default, unless the mirror lacks it, as `make test` then says.
     #[track_caller]
     pub fn demo() -> Self {
         let hosts: Vec<_> = HOSTS.lines().collect();
-        let lab = Self::with_mirror(&hosts).unwrap_or_else(|| {
+        let networks = Run::of(Command::new(LAB).arg("networks")).succeeds().stdout;
+        let network = ["--network", networks.lines().next().unwrap()];
+        let lab = Self::with_mirror(&[&network, &hosts[..]].concat()).unwrap_or_else(|| {
             let lab = Self::start(&hosts);
             let mut bundle = Command::new(format!("{DEMO}/bundle"));
             Run::of(bundle.arg(KSPRAY).arg(lab.project.root())).succeeds();

@@ -2,8 +2,6 @@
 apiVersion: kspray/v1
 metadata:
   name: demo
-networking:
-  networkType: kubenet
 # The nodes share the machine's disk, of which the kubelet would want 15% free.
 nodeGroups:
   kube_node:

@@ -1,4 +1,4 @@
-# A web server on node3 behind a Service, and a client on node2.
+# A web server behind a Service, and a client. checks.sh fills in their nodes.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -19,7 +19,7 @@ metadata:
     app: web
 spec:
   nodeSelector:
-    kubernetes.io/hostname: node3
+    kubernetes.io/hostname: SERVER_NODE
   serviceAccountName: workload
   terminationGracePeriodSeconds: 0
   containers:
@@ -52,7 +52,7 @@ metadata:
   namespace: evidence
 spec:
   nodeSelector:
-    kubernetes.io/hostname: node2
+    kubernetes.io/hostname: CLIENT_NODE
   tolerations:
     - operator: Exists
   serviceAccountName: workload

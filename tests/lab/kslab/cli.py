@@ -7,14 +7,15 @@ import sys
 from . import controller, lifecycle
 from .common import LabError, say
 from .mirror.images import workload_archive
-from .mirror.releases import can_build, parts
+from .mirror.releases import can_build, left_out, networks, parts
 from .mirror.server import Mirror
 from .model import Folder, Plan
 from .roots import root_folder
 
-HOST_HELP = """NAME[:OPTION,...]. Options: one of dash (the default), bash, busybox and node;
-behind=BASTION; packages=A+B; suite=SUITE"""
+HOST_HELP = """NAME[:OPTION,...]. Options: one of dash (the default), bash, busybox, node and
+machine; behind=BASTION; packages=A+B; without=PROGRAM+PROGRAM; port=SSH_PORT; suite=SUITE"""
 MIRROR_HELP = "serve upstream's files and images for these Kubernetes versions"
+NETWORK_HELP = "the pod network of the mirror's spec: one that `lab networks` names"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -24,6 +25,7 @@ def _parser() -> argparse.ArgumentParser:
     up = commands.add_parser("up", help="start a lab, and print its folder")
     up.add_argument("--owner", type=int, metavar="PID", help="end the lab when this process ends")
     up.add_argument("--mirror", metavar="VERSION,...", help=MIRROR_HELP)
+    up.add_argument("--network", default="kubenet", help=NETWORK_HELP)
     up.add_argument("--tls", action="store_true", help="serve the mirror with a private CA")
     up.add_argument("--login", metavar="USER:PASSWORD", help="what the mirror's registry asks for")
     up.add_argument("lab")
@@ -40,6 +42,8 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("purge", help="remove the cache, if no lab is up")
     commands.add_parser("list", help="name the labs that are up")
     commands.add_parser("can-mirror", help="exit with 0 if this machine can build the mirror")
+    commands.add_parser("networks", help="name the mirror's pod networks, the best first")
+    commands.add_parser("left-out", help="say what cannot be tested on this machine")
     commands.add_parser("workload", help="write a busybox image, for `ctr images import -`")
 
     prepare = commands.add_parser("prepare", help="build hosts' root folders ahead of time")
@@ -71,7 +75,10 @@ def _dispatch(args: argparse.Namespace, command: list[str]) -> None:
         case "up":
             lab = Folder(args.lab)
             plan = Plan(args.hosts)
-            mirror = Mirror(parts(args.mirror), args.tls, args.login) if args.mirror else None
+            mirror = None
+            if args.mirror:
+                served = parts(args.mirror, args.network)
+                mirror = Mirror(served, args.network, args.tls, args.login)
             lifecycle.up(lab, plan, mirror, args.owner)
             print(lab.path)
         case "exec":
@@ -89,7 +96,7 @@ def _dispatch(args: argparse.Namespace, command: list[str]) -> None:
             for host in Plan(args.hosts).hosts.values():
                 root_folder(host)
             if args.mirror:
-                parts(args.mirror)
+                parts(args.mirror, networks()[0])
         case "workload":
             sys.stdout.buffer.write(workload_archive().read_bytes())
 
@@ -100,6 +107,13 @@ def main() -> int:
     args = _parse(words[:split])
     if args.action == "can-mirror":
         return 0 if can_build() else 1
+    if args.action == "networks":
+        print(*networks(), sep="\n")
+        return 0
+    if args.action == "left-out":
+        for what in left_out():
+            print(f"Left out: {what}. See docs/testing.md.")
+        return 0
     if os.geteuid() != 0:
         os.execvp("sudo", ["sudo", "-E", "env", f"PATH={os.environ['PATH']}", *sys.argv])
     os.environ["PATH"] += ":/usr/sbin:/sbin"

@@ -6,10 +6,10 @@ import re
 from pathlib import Path
 from typing import NoReturn
 
-from . import linux
+from . import linux, machine
 from .boot import PATH
 from .common import LabError, run, write
-from .model import FRONT, GATEWAY, USER, Folder, Plan
+from .model import FRONT, GATEWAY, USER, Folder, Host, Plan
 
 # Settings of the caller that would lead out of the lab, or into the caller's own files.
 FOREIGN = re.compile(r"SSH_AUTH_SOCK|KUBECONFIG|XDG_\w+_HOME|(?i:(https?|all|no)_proxy)")
@@ -19,6 +19,10 @@ def _new_key(path: Path) -> str:
     path.parent.mkdir(parents=True, exist_ok=True)
     run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", path)
     return path.with_suffix(".pub").read_text().strip()
+
+
+def _jump(plan: Plan, host: Host) -> str:
+    return f"{USER}@{plan.address(host)}" + ("" if host.port == 22 else f":{host.port}")
 
 
 def write_files(lab: Folder, plan: Plan) -> None:
@@ -32,12 +36,15 @@ def write_files(lab: Folder, plan: Plan) -> None:
         networks = plan.interfaces(host)
         own = [a for net in networks for a in (net.ipv4(host.member), net.ipv6(host.member))]
         public_key = _new_key(lab.host(host.name) / "host_key")
-        known_hosts += f"{','.join([host.name, *own])} {public_key}\n"
+        known = [name if host.port == 22 else f"[{name}]:{host.port}" for name in (host.name, *own)]
+        known_hosts += f"{','.join(known)} {public_key}\n"
         addresses[host.name] = plan.address(host)
         names += f"{plan.address(host)} {host.name}\n"
         inventory += f"    {host.name}:\n      ansible_host: {plan.address(host)}\n"
         inventory += f"      ansible_user: {USER}\n"
-        if jumps := ",".join(f"{USER}@{plan.address(jump)}" for jump in plan.jumps(host)):
+        if host.port != 22:
+            inventory += f"      ansible_port: {host.port}\n"
+        if jumps := ",".join(_jump(plan, jump) for jump in plan.jumps(host)):
             inventory += f"      ansible_ssh_common_args: -o ProxyJump={jumps}\n"
     write(lab.home / ".ssh/known_hosts", known_hosts)
     write(lab.path / "inventory.yaml", inventory)
@@ -71,6 +78,8 @@ def shell(lab: Folder, host: str, command: list[str]) -> NoReturn:
     pid = lab.host(host) / "pid"
     if not pid.exists():
         raise LabError(f"lab `{lab.name}` has no running host `{host}`")
+    if login := machine.login(lab, host, command):
+        linux.execute(login, {"PATH": PATH, "TERM": os.environ.get("TERM", "dumb")})
     spaces = ["--user", "--mount", "--net", "--uts", "--ipc", "--pid", "--cgroup"]
     environment = {"PATH": PATH, "HOME": "/root", "TERM": os.environ.get("TERM", "dumb")}
     linux.execute(["nsenter", "--target", pid.read_text(), *spaces, "--", *command], environment)

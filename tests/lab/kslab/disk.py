@@ -5,14 +5,14 @@ import uuid
 from pathlib import Path
 
 from . import linux
-from .common import ID_BASE, run, write
+from .common import ID_BASE, LabError, run, write
 from .model import FRONT, GATEWAY, USER, Folder, Host
 
 LOG = "/var/log/lab/sshd.log"
 OPENSSH = f"mkdir -p /run/sshd\n/usr/sbin/sshd -E {LOG}"
 DROPBEAR = f"""\
 dropbearconvert openssh dropbear /etc/ssh/ssh_host_ed25519_key /run/dropbear.key
-dropbear -F -E -r /run/dropbear.key -P /run/dropbear.pid 2>>{LOG} &"""
+dropbear -F -E -p {{port}} -r /run/dropbear.key -P /run/dropbear.pid 2>>{LOG} &"""
 # A waiting shell reaps orphans, which is all that a light host needs of PID 1.
 LIGHT_INIT = "#!/bin/sh\n{server}\nwhile :; do sleep 86400 & wait; done\n"
 
@@ -22,7 +22,7 @@ def prepare(lab: Folder, host: Host, lower: Path) -> None:
     root = folder / "root"
     for name in ("root", "upper", "work", "log"):
         (folder / name).mkdir()
-        os.chown(folder / name, ID_BASE, ID_BASE)
+        os.chown(folder / name, _root_id(host), _root_id(host))
     layers = f"lowerdir={lower},upperdir={folder}/upper,workdir={folder}/work"
     linux.mount("overlay", root, "overlay", 0, f"{layers},redirect_dir=on,volatile")
     if host.kind == "node":
@@ -31,16 +31,32 @@ def prepare(lab: Folder, host: Host, lower: Path) -> None:
         linux.bind(folder / "var", root / "var")
     linux.bind(folder / "log", root / "var/log/lab")
     _personalise(lab, host, root)
+    for program in host.without:
+        _remove_program(host, root, program)
+
+
+def _root_id(host: Host) -> int:
+    """Who the host's root is in its files. A machine's go into an image, as they are."""
+    return 0 if host.kind == "machine" else ID_BASE
+
+
+def _remove_program(host: Host, root: Path, program: str) -> None:
+    paths = [root / folder / program for folder in ("bin", "sbin", "usr/bin", "usr/sbin")]
+    if not any(map(os.path.lexists, paths)):
+        raise LabError(f"host `{host.name}` has no `{program}` to be without")
+    for path in paths:
+        path.unlink(missing_ok=True)
 
 
 def _personalise(lab: Folder, host: Host, root: Path) -> None:
     def put(name: str, text: str, mode: int = 0o644, owner: int = 0) -> None:
         path = root / name
+        owner += _root_id(host)
         if not path.parent.exists():
             path.parent.mkdir()
-            os.chown(path.parent, ID_BASE + owner, ID_BASE + owner)
+            os.chown(path.parent, owner, owner)
         write(path, text, mode)
-        os.chown(path, ID_BASE + owner, ID_BASE + owner)
+        os.chown(path, owner, owner)
 
     put("etc/hostname", f"{host.name}\n")
     put("etc/machine-id", f"{uuid.uuid4().hex}\n", 0o444)
@@ -58,13 +74,14 @@ def _personalise(lab: Folder, host: Host, root: Path) -> None:
     put("etc/ssh/ssh_host_ed25519_key.pub", host_key.with_suffix(".pub").read_text())
 
     if host.kind != "busybox":
-        put("etc/ssh/sshd_config.d/lab.conf", "LogLevel VERBOSE\n")
-    if host.kind == "node":
+        port = "" if host.port == 22 else f"Port {host.port}\n"
+        put("etc/ssh/sshd_config.d/lab.conf", f"LogLevel VERBOSE\n{port}")
+    if host.kind in ("node", "machine"):
         put("etc/default/ssh", f'SSHD_OPTS="-E {LOG}"\n')
     else:
-        server = DROPBEAR if host.kind == "busybox" else OPENSSH
+        server = DROPBEAR.format(port=host.port) if host.kind == "busybox" else OPENSSH
         put("sbin/lab-init", LIGHT_INIT.format(server=server), 0o755)
-    if host.kind in ("bash", "node"):
+    if host.kind in ("bash", "node", "machine"):
         passwd = (root / "etc/passwd").read_text()
         put("etc/passwd", passwd.replace(f"/home/{USER}:/bin/sh", f"/home/{USER}:/bin/bash"))
     if host.kind == "bash":

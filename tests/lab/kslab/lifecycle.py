@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from . import boot, cgroups, controller, disk, linux
+from . import boot, cgroups, controller, disk, linux, machine
 from .common import CACHE, STATE, LabError, say, write
 from .mirror.server import Mirror
 from .model import Folder, Host, Plan
@@ -24,7 +24,6 @@ from .network import Switches
 from .roots import root_folder
 
 START_SECONDS = 180
-LISTENS_ON_22 = re.compile(r":0016 0+:0000 0A")
 
 
 def is_up(lab: Folder) -> bool:
@@ -167,10 +166,14 @@ def _run_hosts(
     keepers = {}
     for host, root in roots.items():
         disk.prepare(lab, host, root)
-        keepers[boot.start(lab, host, switches)] = host
+        start = machine.start if host.kind == "machine" else boot.start
+        keepers[start(lab, host, switches)] = host
     deadline = time.monotonic() + START_SECONDS
     for host in roots:
-        _wait_for_ssh(lab, host, deadline)
+        if host.kind == "machine":
+            machine.wait_for_ssh(lab, host)
+        else:
+            _wait_for_ssh(lab, host, deadline)
     os.write(ready, b"r")
 
     while True:
@@ -189,9 +192,10 @@ def _wait_for_ssh(lab: Folder, host: Host, deadline: float) -> None:
     """Reads the host's socket table, since a trial connection would show in sshd's log."""
     folder = lab.host(host.name)
     sockets = Path(f"/proc/{(folder / 'pid').read_text()}/net")
+    listens = re.compile(f":{host.port:04X} 0+:0000 0A")
     while time.monotonic() < deadline and sockets.exists():
         # Where systemd listens for sshd, one IPv6 socket may serve both families.
-        if any(LISTENS_ON_22.search(table.read_text()) for table in sockets.glob("tcp*")):
+        if any(listens.search(table.read_text()) for table in sockets.glob("tcp*")):
             return
         time.sleep(0.02)
     logs = "".join(log.read_text() for log in folder.glob("log/*.log"))

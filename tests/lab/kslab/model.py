@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .common import STATE, LabError
 
-KINDS = ("dash", "bash", "busybox", "node")
+KINDS = ("dash", "bash", "busybox", "node", "machine")
 USER = "ops"
 
 
@@ -29,6 +29,9 @@ class Network:
     def ipv6(self, member: int) -> str:
         return f"fd00:{77 + self.number}::{member}"
 
+    def mac(self, member: int) -> str:
+        return bytes([2, 0, 0, self.number, *member.to_bytes(2, "big")]).hex(":")
+
 
 FRONT = Network(0)
 GATEWAY = 1
@@ -42,12 +45,14 @@ class Host:
     behind: str = ""
     suite: str = ""
     packages: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
+    port: int = 22
 
     @staticmethod
     def parse(text: str, member: int) -> "Host":
         name, _, options = text.partition(":")
         kind = "dash"
-        values = {"behind": "", "suite": "", "packages": ""}
+        values = {"behind": "", "suite": "", "packages": "", "without": "", "port": "22"}
         for option in filter(None, options.split(",")):
             key, _, value = option.partition("=")
             if option in KINDS:
@@ -57,8 +62,22 @@ class Host:
             else:
                 known = ", ".join([*KINDS, *(f"{key}=" for key in values)])
                 raise LabError(f"`{text}`: `{option}` is not one of {known}")
-        packages = tuple(sorted(set(filter(None, values["packages"].split("+")))))
-        return Host(checked_name(name), member, kind, values["behind"], values["suite"], packages)
+        if not (values["port"].isdecimal() and 0 < int(values["port"]) < 65536):
+            raise LabError(f"`{text}`: `{values['port']}` is not a port")
+        return Host(
+            checked_name(name),
+            member,
+            kind,
+            values["behind"],
+            values["suite"],
+            packages=_names(values["packages"]),
+            without=tuple(map(checked_name, _names(values["without"]))),
+            port=int(values["port"]),
+        )
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(sorted(set(filter(None, text.split("+")))))
 
 
 class Plan:

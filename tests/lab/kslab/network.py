@@ -1,12 +1,17 @@
-"""Bridges and veth pairs. Each network is a namespace with no route out."""
+"""Bridges, veth pairs and taps. Each network is a namespace with no route out."""
 
+import fcntl
 import os
 import signal
+import struct
 from pathlib import Path
 
 from . import linux
 from .common import run
 from .model import FRONT, GATEWAY, Host, Network, Plan
+
+_TUNSETIFF = 0x400454CA
+_TAP_WITH_VIRTIO_HEADERS = 0x0002 | 0x1000 | 0x4000
 
 
 def _ip(namespace: Path, commands: list[str]) -> None:
@@ -46,7 +51,7 @@ class Switches:
         self.namespaces |= {network: _new_namespace() for network in plan.guarded.values()}
         for network, namespace in self.namespaces.items():
             # A fixed MAC address: a bridge's would otherwise follow its ports.
-            bridge = f"link add lab0 address {_mac(network, GATEWAY)} type bridge mcast_snooping 0"
+            bridge = f"link add lab0 address {network.mac(GATEWAY)} type bridge mcast_snooping 0"
             _ip(namespace, ["link set lo up", bridge, *_addresses("lab0", network, GATEWAY)])
 
     def plug(self, host: Host, pid: int) -> None:
@@ -56,7 +61,7 @@ class Switches:
         for index, network in enumerate(networks):
             self.cables += 1
             port, device = f"port{self.cables}", f"eth{index}"
-            peer = f"peer name {device} address {_mac(network, host.member)} netns {inside}"
+            peer = f"peer name {device} address {network.mac(host.member)} netns {inside}"
             cable = [f"link add {port} type veth {peer}", f"link set {port} master lab0 up"]
             _ip(self.namespaces[network], cable)
             setup += _addresses(device, network, host.member)
@@ -64,6 +69,12 @@ class Switches:
         setup.append(f"route add default via {networks[0].ipv6(GATEWAY)}")
         _ip(inside, setup)
 
-
-def _mac(network: Network, member: int) -> str:
-    return bytes([2, 0, 0, network.number, *member.to_bytes(2, "big")]).hex(":")
+    def tap(self, network: Network) -> int:
+        """Returns the descriptor of a new tap on the network's bridge. It lasts while open."""
+        self.cables += 1
+        port, namespace = f"port{self.cables}", self.namespaces[network]
+        tap = os.open("/dev/net/tun", os.O_RDWR)
+        fcntl.ioctl(tap, _TUNSETIFF, struct.pack("16sH22x", port.encode(), _TAP_WITH_VIRTIO_HEADERS))
+        _ip(self.namespaces[FRONT], [f"link set {port} netns {namespace}"])
+        _ip(namespace, [f"link set {port} master lab0 up"])
+        return tap

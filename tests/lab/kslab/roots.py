@@ -20,6 +20,18 @@ NODE = [
     *["systemd", "systemd-sysv", "libpam-systemd", "dbus", "kmod", "cron", "tzdata", "netbase"],
     *["iptables", "nftables", "iputils-ping", "ca-certificates", "curl", "less"],
 ]
+MACHINE_SUITE = "trixie"
+MACHINE = [*NODE, "linux-image-cloud-amd64", "udev", "systemd-resolved", "apparmor", "e2fsprogs"]
+# Each would cost an emulated machine seconds at every boot or login.
+MACHINE_MASKED_UNITS = [
+    "serial-getty@ttyS0.service",
+    "getty@tty1.service",
+    "user@.service",
+    "e2scrub_reap.service",
+    "e2scrub_all.timer",
+    "dpkg-db-backup.timer",
+    "fstrim.timer",
+]
 # These would only fail, or wait, without real hardware.
 MASKED_UNITS = [
     "console-getty.service",
@@ -34,34 +46,38 @@ MASKED_UNITS = [
 
 
 def root_folder(host: Host) -> Path:
-    family = host.kind if host.kind in ("busybox", "node") else "light"
-    base = {"light": LIGHT, "busybox": BUSYBOX, "node": NODE}[family]
-    packages = sorted({*base, *host.packages})
-    suite = host.suite or apt.machine_suite()
+    bases = {"busybox": BUSYBOX, "node": NODE, "machine": MACHINE}
+    family = host.kind if host.kind in bases else "light"
+    packages = sorted({*bases.get(family, LIGHT), *host.packages})
+    suite = host.suite or (MACHINE_SUITE if family == "machine" else apt.machine_suite())
     key = hashlib.sha256(repr((RECIPE, packages)).encode()).hexdigest()[:12]
 
     def build(root: Path) -> None:
-        _bootstrap(root, suite, packages)
+        # A machine runs Debian even on Ubuntu. mmdebstrap knows where that archive is.
+        is_foreign = family == "machine" and not apt.is_debian()
+        _bootstrap(root, suite, packages, [] if is_foreign else [apt.source_line(suite)])
         _add_user(root)
         if family == "busybox":
             _leave_only_busybox(root, [*BUSYBOX, *host.packages])
         if family == "node":
-            for unit in MASKED_UNITS:
-                (root / "etc/systemd/system" / unit).symlink_to("/dev/null")
+            _mask(root, MASKED_UNITS)
             (root / "usr/lib/modules").mkdir(exist_ok=True)
-        _shift_owners(root)
+        if family == "machine":
+            _set_up_machine(root)
+        else:
+            _shift_owners(root)
 
     return cached(f"roots/{suite}-{family}-{key}", build)
 
 
-def _bootstrap(root: Path, suite: str, packages: list[str]) -> None:
+def _bootstrap(root: Path, suite: str, packages: list[str], sources: list[str]) -> None:
     run(
         # Its own mount namespace, so that an interrupted build leaves no mounts.
         *["unshare", "--mount", "mmdebstrap", "--mode=root", "--variant=minbase"],
         f"--include={','.join(packages)}",
         "--dpkgopt=force-unsafe-io",
         *(f"--dpkgopt=path-exclude=/usr/share/{name}/*" for name in ("doc", "info", "locale")),
-        *[suite, str(root), apt.source_line(suite)],
+        *[suite, str(root), *sources],
     )
     for key in root.glob("etc/ssh/ssh_host_*"):
         key.unlink()
@@ -70,6 +86,20 @@ def _bootstrap(root: Path, suite: str, packages: list[str]) -> None:
     (root / "var/log/lab").mkdir()
     shutil.rmtree(root / "dev")
     (root / "dev").mkdir()
+
+
+def _mask(root: Path, units: list[str]) -> None:
+    for unit in units:
+        (root / "etc/systemd/system" / unit).symlink_to("/dev/null")
+
+
+def _set_up_machine(root: Path) -> None:
+    _mask(root, [*MASKED_UNITS, *MACHINE_MASKED_UNITS])
+    run("chroot", root, "systemctl", "enable", "systemd-networkd", "systemd-resolved")
+    # Firewalls start switched off, so that one root folder serves tests of each.
+    for firewall in ("firewalld", "ufw"):
+        if (root / f"usr/lib/systemd/system/{firewall}.service").exists():
+            run("chroot", root, "systemctl", "disable", firewall)
 
 
 def _add_user(root: Path) -> None:

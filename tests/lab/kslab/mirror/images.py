@@ -47,7 +47,7 @@ def control_plane(program: Path) -> Image:
     return Image.build([loader, {f"usr/local/bin/{program.name}": program}], {})
 
 
-def kube_proxy(program: Path) -> Image:
+def _netfilter_tools() -> Files:
     root = _root("node")
     extensions = [str(path.relative_to(root)) for path in root.glob("usr/lib/*/xtables/*.so")]
     tools = _with_libraries(root, ["usr/sbin/xtables-nft-multi", "usr/sbin/nft", *extensions])
@@ -55,7 +55,20 @@ def kube_proxy(program: Path) -> Image:
     for family in ("iptables", "ip6tables"):
         for suffix in ("", "-save", "-restore"):
             tools[f"usr/sbin/{family}{suffix}"] = "xtables-nft-multi"
-    return Image.build([tools, {"usr/local/bin/kube-proxy": program}], {})
+    return tools
+
+
+def kube_proxy(program: Path) -> Image:
+    return Image.build([_netfilter_tools(), {"usr/local/bin/kube-proxy": program}], {})
+
+
+def flannel(programs: list[Path]) -> Image:
+    own: Files = {f"opt/bin/{program.name}": program for program in programs}
+    return Image.build([_shell(), _netfilter_tools(), own], {"Entrypoint": ["/opt/bin/flanneld"]})
+
+
+def flannel_cni_plugin(program: Path) -> Image:
+    return Image.build([_shell(), {"flannel": program}], {"Cmd": ["sh"]})
 
 
 def coredns(program: Path) -> Image:

@@ -4,6 +4,7 @@ Paths, archive layouts and checksum files follow those of the upstream releases.
 """
 
 import json
+import os
 import platform
 import re
 import shutil
@@ -26,17 +27,43 @@ OLD_SUITE = "trixie"
 CNI_PLUGINS = "1.3.0"
 COREDNS = "1.8.4"
 LINUX = f"linux-{ARCHITECTURE}"
+# No archive packages flannel, so the user builds these and names their folder.
+PROGRAMS_SETTING = "KSPRAY_LAB_PROGRAMS"
+FLANNEL_PROGRAMS = ("flanneld", "install-conf", "flannel")
 
 
 def can_build() -> bool:
+    if os.environ.get("KSPRAY_LAB_SOURCE") == "official":
+        return False
     return bool(shutil.which("micromamba")) and apt.is_debian() and platform.machine() == "x86_64"
 
 
-def parts(versions: str) -> list[Path]:
+def networks() -> list[str]:
+    """The pod networks that the mirror can serve, the best first."""
+    return ["flannel", "kubenet"] if os.environ.get(PROGRAMS_SETTING) else ["kubenet"]
+
+
+def left_out() -> list[str]:
+    """What the tests and the demo cannot run on this machine, as it is set up."""
+    if not can_build():
+        return ["the tests that need the lab's mirror; the demo's cluster takes official releases"]
+    if "flannel" not in networks():
+        return [f"flannel, since {PROGRAMS_SETTING} is not set; the demo's cluster runs on kubenet"]
+    return []
+
+
+def parts(versions: str, network: str) -> list[Path]:
     """The folders of a mirror for comma-separated Kubernetes versions."""
     if not can_build():
-        raise LabError("the mirror needs Debian on x86-64, and micromamba")
+        raise LabError("the mirror needs Debian on x86-64, micromamba, and no KSPRAY_LAB_SOURCE=official")
+    if network not in networks():
+        hint = f"set {PROGRAMS_SETTING}" if network == "flannel" else "use the official releases"
+        raise LabError(f"the mirror has no {network}: {hint} (see docs/testing.md)")
     found = [_part("runtime", _runtime)]
+    if network == "flannel":
+        programs = [_own_build(name) for name in FLANNEL_PROGRAMS]
+        key = sha256(b"".join(program.read_bytes() for program in programs))[:12]
+        found.append(_part(f"flannel-{key}", partial(_flannel, programs)))
     if "," in versions:
         found.append(_part("old-etcd", _old_etcd))
     for version in versions.split(","):
@@ -84,6 +111,22 @@ def _kubernetes(version: str, part: Path, scratch: Path) -> dict[str, str]:
         images.control_plane(programs / name).store(part / "registry", name, f"v{version}")
     images.kube_proxy(programs / "kube-proxy").store(part / "registry", "kube-proxy", f"v{version}")
     return {"kubernetes": version}
+
+
+def _own_build(name: str) -> Path:
+    program = Path(os.environ[PROGRAMS_SETTING], name)
+    if not program.is_file():
+        raise LabError(f"{PROGRAMS_SETTING}: {program} is missing (see docs/testing.md)")
+    return program
+
+
+def _flannel(programs: list[Path], part: Path, _scratch: Path) -> dict[str, str]:
+    *daemon, plugin = programs
+    registry = part / "registry"
+    images.flannel(daemon).store(registry, "flannel-io/flannel", "lab")
+    images.flannel_cni_plugin(plugin).store(registry, "flannel-io/flannel-cni-plugin", "lab")
+    (part / "files").mkdir()
+    return {}
 
 
 def _github_release(part: Path, repository: str, version: str) -> Path:

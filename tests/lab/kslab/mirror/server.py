@@ -40,7 +40,7 @@ versions:
   runc: {runc}
   cniPlugins: {cni}
 networking:
-  networkType: kubenet
+{network}
   coreDNS:
     image: registry.k8s.io/coredns/coredns:v{coredns}
 # The nodes share the machine's disk, of which the kubelet would want 15% free.
@@ -58,12 +58,23 @@ imageContentSources:
     mirrors: ["{registry}"]
   - source: docker.io
     mirrors: ["{registry}"]
+  - source: ghcr.io
+    mirrors: ["{registry}"]
 """
+# flannel is the default, so the spec only names the lab's builds of it.
+NETWORKS = {
+    "kubenet": "  networkType: kubenet",
+    "flannel": """\
+  flannel:
+    image: ghcr.io/flannel-io/flannel:lab
+    cniPluginImage: ghcr.io/flannel-io/flannel-cni-plugin:lab""",
+}
 
 
 @dataclass(frozen=True)
 class Mirror:
     parts: list[Path]
+    network: str
     tls: bool
     login: str | None
 
@@ -78,7 +89,8 @@ class Mirror:
             versions = json.loads((part / "versions.json").read_text()) | versions
         scheme = "https" if self.tls else "http"
         registry = f"{'' if self.tls else 'http://'}{ADDRESS}:{REGISTRY_PORT}"
-        spec = SPEC.format(files=f"{scheme}://{ADDRESS}", registry=registry, **versions)
+        files, network = f"{scheme}://{ADDRESS}", NETWORKS[self.network]
+        spec = SPEC.format(files=files, registry=registry, network=network, **versions)
         write(folder / "cluster.yaml", spec)
         _make_certificates(folder)
 
