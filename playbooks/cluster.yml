@@ -56,4 +56,19 @@
     - { role: kspray_pod_network, tags: [pod_network] }
     - { role: kspray_coredns, tags: [coredns] }
     - { role: kspray_manifests, tags: [manifests] }
+
+- name: Keep the certificates fresh
+  hosts: etcd:kube_control_plane:kube_node
+  become: true
+  gather_facts: false
+  any_errors_fatal: true
+  roles:
+    - { role: kspray_renewal, tags: [renewal] }
+
+- name: Check the cluster
+  hosts: kube_control_plane:kube_node
+  become: true
+  gather_facts: false
+  any_errors_fatal: true
+  roles:
     - { role: kspray_health, tags: [health] }

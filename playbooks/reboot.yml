@@ -25,6 +25,11 @@
         - inventory_hostname in cluster.nodes
         - cluster_reboot.rc != 2 or ansible_play_hosts | map('extract', hostvars, ['cluster_reboot', 'rc']) | min == 2
 
+    - name: Plan the drains
+      import_role: { name: kspray_lifecycle, tasks_from: plan-drain }
+      vars:
+        cluster_draining: "{{ groups.cluster_rebooting | map('lower') | intersect(cluster.nodesInRun) }}"
+
     - name: Ask first
       import_role: { name: kspray_lifecycle, tasks_from: confirm }
       vars: { cluster_plan: "This drains and reboots {{ groups.cluster_rebooting | join(', ') }}." }

@@ -26,6 +26,20 @@ pub struct Layout {
     docker_package: Option<&'static str>,
 }
 
+/// Cloud images of Red Hat 10 and small ones of Ubuntu come without it. `kernel` is `uname -r`.
+pub fn modules_package(names: &str, kernel: &str) -> Option<String> {
+    if names.split_whitespace().any(|name| name == "ubuntu") {
+        return Some(format!("linux-modules-extra-{kernel}"));
+    }
+    let (version, flavour) = match kernel.split_once('+') {
+        Some((version, flavour)) => (version, format!("-{flavour}")),
+        None if kernel.contains("uek") => (kernel, "-uek".into()),
+        None => (kernel, String::new()),
+    };
+    matches!(Distribution::of(names), Ok(Distribution::RedHat))
+        .then(|| format!("kernel{flavour}-modules-extra-{version}"))
+}
+
 impl Distribution {
     /// `names` are the `ID` and `ID_LIKE` of os-release.
     pub fn of(names: &str) -> Result<Self> {

@@ -95,12 +95,7 @@ fn distributions() {
             "containerd/containerd.service",
             "node/kubelet.service",
         ];
-        templates.extend(
-            firewall
-                .map(|_| ["os/firewall.sh", "os/package-proxy"])
-                .into_iter()
-                .flatten(),
-        );
+        templates.extend(firewall.map(|_| "os/package-proxy"));
         let layout = serde_json::json!(cluster.nodes["a"].system.distribution.layout());
         pin(
             &format!("distribution_{name}"),

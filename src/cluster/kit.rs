@@ -17,7 +17,7 @@ use super::state::State;
 use super::survey::Survey;
 use super::variable;
 use crate::Result;
-use crate::data::{Value, files};
+use crate::data::{Value, files, warnings};
 use crate::error::Attempt;
 
 pub struct Kit {
@@ -106,7 +106,11 @@ impl Kit {
             ),
             None => Pki::new()?,
         };
-        pki.update(&cluster, OffsetDateTime::now_utc())?;
+        let now = OffsetDateTime::now_utc();
+        pki.update(&cluster, now, |host| Some(&surveys.get(host)?.certificates))?;
+        pki.ending_authority(now)
+            .into_iter()
+            .for_each(warnings::warn);
         if !check_mode {
             self.supply
                 .get_all(&new_artifacts(&cluster, applied, &surveys))

@@ -7,7 +7,7 @@ use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
 
 use super::artifacts::Architecture;
-use super::distribution::Distribution;
+use super::distribution::{self, Distribution};
 use super::spec::Spec;
 use crate::remote::quote;
 use crate::{Error, Result, bail};
@@ -59,6 +59,12 @@ pub struct Survey {
     pub resolv_conf: Option<String>,
     /// Programs that a node needs and this host has not got.
     pub lacks: Vec<String>,
+    /// Kernel modules that are neither loaded nor on the disk.
+    pub lacks_modules: Vec<String>,
+    /// The package with the running kernel's less common modules, where there is one.
+    pub modules_package: Option<String>,
+    /// Those in use, in PEM. The host renews them itself.
+    pub certificates: String,
     pub has_etcd_data: bool,
     /// It is one of the first members, and its first start is still to come.
     pub founds_etcd: bool,
@@ -72,6 +78,7 @@ pub struct Survey {
     pub login: String,
     /// An earlier run gave it a trust bundle.
     pub trusts: bool,
+    pub has_health_user: bool,
     pub asset_tag: Option<String>,
     /// TCP ports.
     pub listening: Vec<u16>,
@@ -133,6 +140,7 @@ impl Survey {
             hostname: one("hostname").unwrap_or_default().into(),
             login: one("login").unwrap_or("root").into(),
             trusts: one("trusts").is_some(),
+            has_health_user: one("health_user").is_some(),
             asset_tag: one("asset_tag").map(String::from),
             listening: all("listening")
                 .filter_map(|port| u16::from_str_radix(port, 16).ok())
@@ -156,6 +164,12 @@ impl Survey {
             user_namespace: one("user_namespace").is_some(),
             resolv_conf: one("resolv_conf").map(String::from),
             lacks: all("lacks").map(String::from).collect(),
+            lacks_modules: all("lacks_module").map(String::from).collect(),
+            modules_package: distribution::modules_package(
+                one("distribution").unwrap_or_default(),
+                one("kernel").unwrap_or_default(),
+            ),
+            certificates: all("certificate").flat_map(|line| [line, "\n"]).collect(),
             has_etcd_data: one("etcd_data").is_some(),
             founds_etcd: one("etcd_founder").is_some(),
             cluster_id: one("cluster_id").map(String::from),
@@ -212,6 +226,41 @@ mod tests {
                 .message
                 .contains("`riscv64`")
         );
+    }
+
+    #[test]
+    fn knows_which_package_has_the_running_kernels_modules() {
+        for (names, kernel, package) in [
+            (
+                "rocky rhel centos fedora",
+                "6.12.0-55.el10_0.x86_64",
+                Some("kernel-modules-extra-6.12.0-55.el10_0.x86_64"),
+            ),
+            (
+                "almalinux rhel",
+                "6.12.0-55.el10_0.aarch64+64k",
+                Some("kernel-64k-modules-extra-6.12.0-55.el10_0.aarch64"),
+            ),
+            (
+                "ol fedora",
+                "6.12.0-100.el10uek.x86_64",
+                Some("kernel-uek-modules-extra-6.12.0-100.el10uek.x86_64"),
+            ),
+            (
+                "ubuntu debian",
+                "6.8.0-1004-raspi",
+                Some("linux-modules-extra-6.8.0-1004-raspi"),
+            ),
+            ("debian", "6.12.48+deb13-amd64", None),
+        ] {
+            let printed = format!(
+                "uid=0\nsystemd=yes\nmachine=x86_64\ndistribution={names}\nkernel={kernel}"
+            );
+            assert_eq!(
+                Survey::parse(&printed).unwrap().modules_package.as_deref(),
+                package
+            );
+        }
     }
 
     #[test]

@@ -4,6 +4,7 @@
 echo "uid=$(id -u)"
 echo "login=${SUDO_USER:-${DOAS_USER:-root}}"
 echo "machine=$(uname -m)"
+echo "kernel=$(uname -r)"
 echo "hostname=$(uname -n)"
 echo "clock=$(date +%s)"
 getconf GNU_LIBC_VERSION 2>/dev/null | sed 's/^glibc /glibc=/'
@@ -18,6 +19,7 @@ if [ -n "${disk-}" ]; then
     findmnt --source "$disk" --mountpoint /var/lib/kspray-data >/dev/null || echo "disk_fault=$(disk_fault "$disk")"
 fi
 
+grep -q '^kspray-health:' /etc/passwd && echo "health_user=yes"
 [ -f /var/lib/kspray/steps/trust ] && echo "trusts=yes"
 
 # A unit that runs has one of these links.
@@ -34,9 +36,15 @@ done
 # Only the first user namespace maps every id.
 if [ -r /proc/self/uid_map ] && read -r _ _ ids </proc/self/uid_map && [ "$ids" != 4294967295 ]; then
     echo "user_namespace=yes"
+elif command -v modprobe >/dev/null; then
+    for module in overlay br_netfilter vxlan nf_conntrack ip_vs ip_vs_rr; do
+        [ -d /sys/module/$module ] || modprobe --dry-run --quiet $module || echo "lacks_module=$module"
+    done
+else
+    echo "lacks=kmod"
 fi
 
-for program in ip iptables curl; do
+for program in ip iptables curl openssl gzip bash; do
     command -v "$program" >/dev/null || echo "lacks=$program"
 done
 
@@ -69,6 +77,7 @@ done
 
 if [ -f /etc/kubernetes/pki/cluster-id ]; then
     echo "cluster_id=$(cat /etc/kubernetes/pki/cluster-id)"
+    certificates_in_use | sed 's/^/certificate=/'
 fi
 in_use=$(sed -n 's/.* --data-dir=\([^ ]*\).*/\1/p' /etc/systemd/system/etcd.service 2>/dev/null)
 [ -d "${in_use:-${etcd_data:?}}/member/wal" ] && echo "etcd_data=yes"

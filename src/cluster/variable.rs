@@ -38,6 +38,11 @@ struct Variable<'a> {
     etcd_endpoints: Vec<String>,
     /// Each as `NAME=URL`.
     etcd_peers: Vec<String>,
+    /// The hosts with a firewall that this run does not include.
+    firewalls_left_out: Vec<&'a String>,
+    kernel_modules: Vec<&'static str>,
+    /// Whether the API servers take requests without a login.
+    anonymous_api: bool,
     any_user_namespace: bool,
     /// Whether CoreDNS has a resolver to ask for outside names.
     any_resolver: bool,
@@ -55,7 +60,6 @@ struct NodeVariable<'a> {
     url_address: String,
     /// In the order in which this node tries them.
     api_servers: Vec<SocketAddr>,
-    open_ports: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -65,11 +69,7 @@ struct Mirror {
     whole: bool,
 }
 
-fn node_variable<'a>(
-    settings: &Settings,
-    node: &'a Node,
-    api_servers: &[SocketAddr],
-) -> NodeVariable<'a> {
+fn node_variable<'a>(node: &'a Node, api_servers: &[SocketAddr]) -> NodeVariable<'a> {
     // A host prefers its own API server. Others start at different ones, which spreads the load.
     let own = api_servers
         .iter()
@@ -87,7 +87,6 @@ fn node_variable<'a>(
         addresses: node.addresses().collect(),
         url_address,
         api_servers,
-        open_ports: settings.open_ports(node.roles),
     }
 }
 
@@ -133,7 +132,7 @@ pub fn build(cluster: &Cluster, live: bool, is_in_run: impl Fn(&str) -> bool) ->
         nodes: cluster
             .nodes
             .iter()
-            .map(|(host, node)| (host, node_variable(settings, node, &api_servers)))
+            .map(|(host, node)| (host, node_variable(node, &api_servers)))
             .collect(),
         families: settings.networking.families(),
         registries: registries(&access.image_mirrors),
@@ -168,6 +167,14 @@ pub fn build(cluster: &Cluster, live: bool, is_in_run: impl Fn(&str) -> bool) ->
             .etcd()
             .map(|(_, node)| format!("{}={}", node.name, url(node, 2380)))
             .collect(),
+        firewalls_left_out: cluster
+            .nodes
+            .iter()
+            .filter(|(host, node)| node.system.firewall.is_some() && !is_in_run(host))
+            .map(|(host, _)| host)
+            .collect(),
+        kernel_modules: settings.kernel_modules(),
+        anonymous_api: settings.control_plane.api_server.takes_anonymous_requests(),
         any_user_namespace: kubelets().any(|(_, node)| node.user_namespace),
         any_resolver: kubelets().any(|(_, node)| node.resolv_conf.is_some()),
     })

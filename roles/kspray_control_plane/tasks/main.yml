@@ -51,6 +51,7 @@
       tail -n 15 /var/log/pods/kube-system_kube-*/kube-apiserver/*.log || true
       journalctl --no-pager --lines 10 --unit kubelet
     rolling: true
+    after_renewal: true
 
 - name: Set up what kubeadm keeps in the cluster
   cluster_step:

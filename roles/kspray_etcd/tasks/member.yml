@@ -21,15 +21,6 @@
     run: kspray-etcd found
   when: not cluster.live
 
-- name: Run etcd
-  cluster_service:
-    name: etcd.service
-    inputs: "{{ etcd_member_inputs }}"
-    prepare: kspray-etcd may-stop {{ etcd_member_name }}
-    ready: kspray-etcd settle {{ etcd_member_name }}
-    rolling: true
-  when: not etcd_member_joins
-
 - name: Join etcd, one member at a time
   cluster_service:
     name: etcd.service
@@ -39,3 +30,12 @@
     rolling: true
     rolling_start: true
   when: etcd_member_joins
+
+- name: Run etcd
+  cluster_service:
+    name: etcd.service
+    inputs: "{{ etcd_member_inputs }}"
+    prepare: kspray-etcd may-stop {{ etcd_member_name }}
+    ready: kspray-etcd settle {{ etcd_member_name }}
+    rolling: true
+    after_renewal: true

@@ -1,6 +1,12 @@
+# First, since it is needed most when a check fails.
+- name: Write the admin kubeconfig
+  cluster_kubeconfig:
+  run_once: true
+  register: cluster_kubeconfig
+
 - name: Wait until the node reaches the API
   cluster_wait:
-    ready: curl -fsS --max-time 5 --cacert /etc/kubernetes/pki/ca.crt https://127.0.0.1:{{ cluster.balancerPort }}/readyz
+    ready: as_host https://127.0.0.1:{{ cluster.balancerPort }}/readyz
     logs: journalctl --no-pager --lines 10 --unit kspray-balancer
 
 - name: Wait until the nodes and CoreDNS are ready
@@ -10,7 +16,7 @@
       for node in {{ cluster.nodesInRun | join(' ') }}; do
         case $nodes in *"<$node>True"*) ;; *) echo "$node is not Ready"; exit 1 ;; esac
       done
-      {% if cluster.networking.coreDNS.enabled and has_services and cluster_credentials.expected is not defined %}
+      {% if health_has_dns %}
       kubectl rollout status --timeout 20s --namespace kube-system deployment/coredns
       {% endif %}
     logs: |
@@ -18,15 +24,27 @@
       kubectl get pods --namespace kube-system --output wide
   run_once: true
   delegate_to: "{{ cluster.primary }}"
-  vars:
-    has_services: "{{ cluster.networking.kubeProxy.enabled or cluster.networking.networkType == 'cilium' }}"
   # Neither can be ready before the user has installed a network.
   when: cluster.networking.networkType != 'none'
 
-- name: Write the admin kubeconfig
-  cluster_kubeconfig:
-  run_once: true
-  register: cluster_kubeconfig
+- name: Check the pods' traffic
+  when: not cluster.skipsTrafficCheck and not ansible_check_mode
+  block:
+    - name: Wait until each node runs its probe, and list the pods to try
+      cluster_wait:
+        ready: |
+          nodes='{{ cluster.nodesInRun | join(' ') }}' revision=r{{ (cluster.images.sandbox | hash('sha256'))[:16] }}
+          {{ lookup('file', 'list-pods.sh') }}
+        logs: kubectl get events --namespace kube-system --field-selector type=Warning | tail -n 10
+      register: cluster_pods
+      run_once: true
+      delegate_to: "{{ cluster.primary }}"
+
+    - name: Reach other nodes' pods and a Service, and resolve a name
+      cluster_traffic:
+        pods: "{{ cluster_pods.stdout }}"
+        services: "{{ health_has_services }}"
+        dns: "{{ health_has_dns }}"
 
 - name: Say how to use the cluster
   debug:

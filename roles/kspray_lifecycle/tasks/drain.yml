@@ -2,7 +2,5 @@
   cluster_ensure:
     # A lone node's pods have nowhere to go.
     done: test "$(kubectl get nodes --output name | wc -l)" = 1
-    run: |
-      node={{ cluster_node.name | quote }} seconds={{ node_drain_timeout | int }}
-      {{ lookup('file', 'drain.sh') }}
+    run: "{{ lookup('template', 'drain.sh.j2', template_vars={'node': cluster_node.name}) }}"
   delegate_to: "{{ cluster.primary }}"

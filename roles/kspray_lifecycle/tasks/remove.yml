@@ -11,6 +11,10 @@
   changed_when: false
   when: cluster_leaving.members | length > 0
 
+- name: Plan the drains
+  import_tasks: plan-drain.yml
+  vars: { cluster_draining: "{{ cluster_leaving.nodes }}" }
+
 - name: Ask first
   import_tasks: confirm.yml
   vars:
@@ -22,8 +26,8 @@
       found=$(kubectl get node {{ item | quote }} --ignore-not-found --output name)
       test -z "$found"
     run: |
-      node={{ item | quote }} seconds={{ node_drain_timeout | int }} leaving=yes
-      {{ lookup('file', 'drain.sh') }}
+      leaving=yes
+      {{ lookup('template', 'drain.sh.j2', template_vars={'node': item}) }}
   loop: "{{ cluster_leaving.nodes }}"
   delegate_to: "{{ cluster.primary }}"
 

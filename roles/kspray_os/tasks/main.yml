@@ -20,27 +20,23 @@
   import_tasks: disk.yml
   when: cluster.installationDisk is not none
 
-- name: Open the cluster's ports
-  when: cluster_node.firewall is not none
-  block:
-    - name: Write the firewall's rules
-      cluster_files:
-        files: [{ path: /etc/kspray/firewall.sh }]
+- name: Install missing tools
+  package:
+    name: "{{ cluster_survey.lacks }}"
+    update_cache: true
+  when: cluster_survey.lacks | length > 0
 
-    - name: Apply the firewall's rules
-      cluster_step:
-        name: firewall
-        inputs: [/etc/kspray/firewall.sh]
-        run: sh /etc/kspray/firewall.sh
+- name: Set up the firewall
+  import_tasks: firewall.yml
 
 - name: Prepare a Kubernetes node
   when: cluster_node.controlPlane or cluster_node.worker
   block:
-    - name: Install missing tools
+    - name: Install the running kernel's other modules
       package:
-        name: "{{ cluster_survey.lacks }}"
+        name: "{{ cluster_survey.modulesPackage }}"
         update_cache: true
-      when: cluster_survey.lacks | length > 0
+      when: cluster_survey.lacksModules | intersect(cluster.kernelModules) | length > 0 and cluster_survey.modulesPackage is not none
 
     # Before containerd's role, since the package brings a configuration of its own.
     - name: Install Docker

@@ -3,9 +3,10 @@
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 
-use tokio::io::{AsyncWriteExt, empty};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use itertools::Itertools;
 
-use crate::cluster::modules::{PRELUDE, printed};
 use crate::data::files;
 use crate::modules::prelude::*;
 
@@ -30,17 +31,27 @@ impl Module for ClusterDiagnose {
             .mode(0o700)
             .create(&folder)
             .attempt(attempt)?;
-        let file = tempfile::NamedTempFile::new_in(&folder).attempt(attempt)?;
-        let mut output = tokio::fs::File::from_std(file.reopen()?);
-        let script = format!("{PRELUDE}{}", include_str!("diagnose.sh"));
-        printed(
+        let logs = super::pull(
+            context,
             "cannot gather the logs",
-            context
-                .session()?
-                .stream(&script, &mut empty(), &mut output)
-                .await?,
-        )?;
-        output.flush().await.attempt(attempt)?;
+            include_str!("diagnose.sh"),
+        )
+        .await?;
+        let file = tempfile::NamedTempFile::new_in(&folder).attempt(attempt)?;
+        let mut archive = tar::Builder::new(GzEncoder::new(&file, Compression::default()));
+        for (name, content) in logs.iter().sorted() {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(content.len() as u64);
+            header.set_mode(0o600);
+            header.set_mtime(jiff::Timestamp::now().as_second().unsigned_abs());
+            archive
+                .append_data(&mut header, name, &content[..])
+                .attempt(attempt)?;
+        }
+        archive
+            .into_inner()
+            .and_then(GzEncoder::finish)
+            .attempt(attempt)?;
         file.persist(&path).attempt(attempt)?;
         Ok(Outcome::unchanged(map! { "path" => path.as_path() }))
     }

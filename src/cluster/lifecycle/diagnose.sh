@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Prints a gzipped tar of this host's logs and health. No key, kubeconfig or Secret is read, nor any
+# Hands over this host's logs and health. No key, kubeconfig or Secret is read, nor any
 # workload's log, and what looks like a password or token in the rest is blanked.
 gathered=$(mktemp -d) || exit
 trap 'rm -rf "$gathered"' EXIT
@@ -42,4 +42,4 @@ if [ -f "${KUBECONFIG:?}" ]; then
     note objects.txt kubectl get nodes,pods,events --all-namespaces --output wide
     note nodes.txt kubectl describe nodes
 fi
-tar -czf - .
+hand_over

@@ -31,7 +31,7 @@ pub fn claim(kit: &Kit) -> String {
         "run={} operator={}\n{}{serial}",
         kit.lifecycle.id,
         quote(&operator),
-        include_str!("claim.sh")
+        super::CLAIM
     )
 }
 
@@ -73,12 +73,7 @@ pub async fn catch_up(kit: &Kit, context: &Context, printed: &str, survey: &Surv
         return Ok(());
     }
     let attempt = "cannot recover the cluster's state";
-    let found = super::pull(
-        context,
-        attempt,
-        &format!("tar -czf - -C {COPY} {PKI} {APPLIED}"),
-    )
-    .await?;
+    let found = super::pull(context, attempt, &format!("cd {COPY} && hand_over")).await?;
     let record = Record::parse(|name| found.get(name).cloned()).attempt(|| attempt)?;
     let fault = if state.saved.is_some() {
         "older than the cluster's"

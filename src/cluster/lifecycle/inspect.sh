@@ -17,9 +17,10 @@ done
 if [ -x /usr/local/bin/kspray-etcdctl ] && kspray-etcdctl --command-timeout 10s endpoint health >/dev/null 2>&1; then
     kspray-etcdctl --command-timeout 10s endpoint status | awk -F ', ' '{ print "member=" ($5 == "true" || $9 == "true" ? "leader" : "healthy") }'
 fi
-if [ -n "${api-}" ] && curl -fsS --max-time 10 --cacert /etc/kubernetes/pki/ca.crt "https://$api/readyz" >/dev/null 2>&1; then
+if [ -n "${api-}" ] && kubectl --server "https://$api" --request-timeout 10s get --raw /readyz >/dev/null 2>&1; then
     echo api=ready
     kubectl --server "https://$api" --request-timeout 30s get nodes --no-headers | awk '{ print "node=" $1, $2, $5 }'
 fi
-cat /etc/kubernetes/pki/*.crt /etc/kubernetes/pki/etcd/server.crt /etc/kubernetes/pki/etcd/peer.crt 2>/dev/null
+! systemctl is-failed --quiet kspray-renew.service || echo "fault=kspray-renew.service has failed"
+certificates_in_use
 exit 0

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use time::Duration;
+use time::{Duration, OffsetDateTime};
 
 use crate::Result;
 use crate::cluster::state::{self, State};
@@ -34,7 +34,12 @@ pub fn kubeconfig(
             &login.groups,
             Duration::seconds(login.seconds),
         )?,
-        None => pki.admin_kubeconfig(cluster)?,
+        // The stored one may have ended, if the cluster was left alone.
+        None => {
+            let mut pki = pki.clone();
+            pki.update(cluster, OffsetDateTime::now_utc(), |_| None)?;
+            pki.admin_kubeconfig(cluster)?
+        }
     };
     if let Some(path) = output {
         state::write_private(&files::normalize(path), &text)

@@ -23,6 +23,8 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use base64::prelude::*;
+use itertools::Itertools;
 use tokio::sync::Mutex;
 
 use super::Request;
@@ -37,6 +39,8 @@ use crate::{Error, Result};
 
 /// These take no lock, so they can run beside a change.
 const READERS: [&str; 3] = ["backup", "diagnose", "status"];
+/// Takes the lock of a host.
+pub const CLAIM: &str = include_str!("claim.sh");
 const LARGEST_PULL: u64 = 256 << 20;
 
 /// What one run knows of the operation that it is.
@@ -127,7 +131,7 @@ fn values<'a>(output: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
         .filter_map(move |line| line.strip_prefix(name)?.strip_prefix('='))
 }
 
-/// Runs a script that prints a gzipped tar, and returns its files by path. They stay in memory.
+/// Runs a script that ends with `hand_over`, and returns its files by path. They stay in memory.
 async fn pull(context: &Context, attempt: &str, script: &str) -> Result<HashMap<String, Vec<u8>>> {
     let output = context
         .session()?
@@ -142,27 +146,14 @@ async fn pull(context: &Context, attempt: &str, script: &str) -> Result<HashMap<
             },
         ));
     }
-    let unpack = || -> std::io::Result<_> {
-        let mut archive =
-            tar::Archive::new(flate2::read::GzDecoder::new(&output.stdout[..]).take(LARGEST_PULL));
-        let mut found = HashMap::new();
-        for entry in archive.entries()? {
-            let (mut entry, mut bytes) = (entry?, Vec::new());
-            if entry.header().entry_type().is_file() {
-                entry.read_to_end(&mut bytes)?;
-                found.insert(
-                    entry
-                        .path()?
-                        .to_string_lossy()
-                        .trim_start_matches("./")
-                        .to_owned(),
-                    bytes,
-                );
-            }
-        }
-        Ok(found)
-    };
-    unpack().attempt(|| attempt)
+    let mut text = String::new();
+    let mut unzipped = flate2::read::GzDecoder::new(&output.stdout[..]).take(LARGEST_PULL);
+    unzipped.read_to_string(&mut text).attempt(|| attempt)?;
+    let each = text.lines().tuples().map(|(path, content)| {
+        let bytes = BASE64_STANDARD.decode(content).attempt(|| attempt)?;
+        Ok((path.to_owned(), bytes))
+    });
+    each.collect()
 }
 
 /// Refuses a run that leaves out any of `hosts`.

@@ -27,8 +27,8 @@ const COLUMNS: [&str; 8] = [
     "NOTES",
 ];
 const DAY: i64 = 24 * 60 * 60;
-/// A certificate with fewer days left is a fault.
-const FEWEST_DAYS: i64 = 30;
+/// A certificate with less than this part of its lifetime left is a fault: 30 days of a year.
+const LAST_PART: i64 = 12;
 
 options! {
     /// Reads a host's health for `cluster_status`.
@@ -90,7 +90,13 @@ impl SharedModule for ClusterStatus {
         for (host, node) in cluster.nodes.iter().filter(|(host, _)| {
             self.hosts.contains(host) || kit.hosts.iter().all(|known| known.name != **host)
         }) {
-            let (cells, is_well) = row(host, node, reports.get(host).map(String::as_str), &listed);
+            let (cells, is_well) = row(
+                host,
+                node,
+                reports.get(host).map(String::as_str),
+                &listed,
+                cluster.settings.certificates.lifetime_seconds / LAST_PART,
+            );
             rows.push(cells);
             healthy &= is_well;
         }
@@ -155,6 +161,7 @@ fn row(
     node: &Node,
     report: Option<&str>,
     listed: &HashMap<&str, (&str, &str)>,
+    fewest_seconds: i64,
 ) -> ([String; 8], bool) {
     let (roles, said) = (node.roles, report.unwrap_or_default());
     let one = |name| values(said, name).next();
@@ -168,7 +175,7 @@ fn row(
         one("kubelet").unwrap_or("?"),
     ));
     let absent = if report.is_some() { "down" } else { "?" };
-    let days = days_left(said);
+    let left = seconds_left(said);
     let notes = report.map_or(vec!["unreachable"], |report| {
         values(report, "fault").collect()
     });
@@ -176,7 +183,7 @@ fn row(
         && (!roles.runs_kubelet() || state.starts_with("Ready"))
         && (!roles.control_plane || one("api").is_some())
         && (!roles.etcd || one("member").is_some())
-        && days.is_some_and(|days| days >= FEWEST_DAYS);
+        && left.is_some_and(|left| left >= fewest_seconds);
     let parts = [
         (roles.control_plane, "control-plane"),
         (roles.etcd, "etcd"),
@@ -201,13 +208,12 @@ fn row(
             )
             .trim(),
         ),
-        days.map_or("?".into(), |days| {
-            if days < 0 {
-                "expired".into()
-            } else {
-                format!("{days} days")
-            }
-        }),
+        match left {
+            None => "?".into(),
+            Some(..0) => "expired".into(),
+            Some(left @ ..DAY) => format!("{} minutes", left / 60),
+            Some(left) => format!("{} days", left / DAY),
+        },
         notes.join("; "),
     ];
     (
@@ -217,12 +223,12 @@ fn row(
 }
 
 /// Until the first of a host's certificates expires.
-fn days_left(report: &str) -> Option<i64> {
+fn seconds_left(report: &str) -> Option<i64> {
     let certificates = Pem::iter_from_buffer(&report.as_bytes()[report.find("-----BEGIN")?..])
         .map_while(Result::ok);
     let ends = certificates
         .filter_map(|pem| Some(pem.parse_x509().ok()?.validity().not_after.timestamp()));
-    Some((ends.min()? - Timestamp::now().as_second()).div_euclid(DAY))
+    Some(ends.min()? - Timestamp::now().as_second())
 }
 
 fn table(rows: &[[String; 8]]) -> Vec<String> {

@@ -7,7 +7,12 @@ use crate::modules::prelude::*;
 
 options! {
     /// Asks whether to go on, unless the run has `--yes` or `--check`.
-    pub struct ClusterConfirm {}
+    pub struct ClusterConfirm {
+        /// For a question that `--yes` does not answer: the arguments that do.
+        own_answer: Option<String>,
+        /// The error, if nobody can be asked.
+        refusal: String = "there is no terminal to ask whether to go on",
+    }
 }
 
 impl SharedModule for ClusterConfirm {
@@ -15,20 +20,23 @@ impl SharedModule for ClusterConfirm {
     type State = Kit;
 
     async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
-        if kit.lifecycle.yes || context.check_mode {
+        if (kit.lifecycle.yes && self.own_answer.is_none()) || context.check_mode {
             return Ok(Outcome::default());
         }
-        let prompter = context.prompter.clone();
-        let answer =
-            tokio::task::spawn_blocking(move || prompter.ask("Type yes to go on: ", false));
-        let refusal = match answer.await.attempt(|| "cannot ask")? {
+        let (prompter, is_script) = (context.prompter.clone(), kit.lifecycle.yes);
+        let ask = move || (!is_script).then(|| prompter.ask("Type yes to go on: ", false))?;
+        let refusal = match tokio::task::spawn_blocking(ask)
+            .await
+            .attempt(|| "cannot ask")?
+        {
             Some(answer) if answer.trim().eq_ignore_ascii_case("yes") => {
                 return Ok(Outcome::default());
             }
             Some(_) => Error::new("the answer was not `yes`"),
-            None => {
-                Error::new("there is no terminal to ask whether to go on").hint("answer with --yes")
-            }
+            None => Error::new(&self.refusal).hint(format!(
+                "answer with {}",
+                self.own_answer.as_deref().unwrap_or("--yes")
+            )),
         };
         Err(refusal.note("no host was changed"))
     }

@@ -43,6 +43,7 @@ impl SharedModule for ClusterCertificates {
             .extend(files.map(|file| {
                 Entry::file(file.path, file.content).attributes(owned(file.owner, file.mode))
             }))
+            .extend([super::renewal::list(&resolved, node)?])
             .extend(
                 state
                     .into_iter()

@@ -4,14 +4,17 @@ mod addon;
 mod certificates;
 mod credentials;
 mod files;
+mod firewall;
 mod images;
 mod manifests;
 mod marks;
 mod preflight;
 mod programs;
 mod reach;
+mod renewal;
 mod service;
 mod step;
+mod traffic;
 mod wait;
 
 use std::sync::Arc;
@@ -42,9 +45,26 @@ pub fn table(kit: &Arc<Kit>) -> Table {
         define_shared::<manifests::ClusterManifests>(kit.clone()),
         define_shared::<marks::ClusterMarks>(kit.clone()),
         define_shared::<credentials::ClusterCredentials>(kit.clone()),
+        define_shared::<firewall::ClusterFirewall>(kit.clone()),
+        define_shared::<renewal::ClusterRenewer>(kit.clone()),
+        define_shared::<renewal::ClusterRenewalList>(kit.clone()),
+        define_shared::<traffic::ClusterTraffic>(kit.clone()),
         define::<files::ClusterFiles>(),
         define::<wait::ClusterWait>(),
     ]
+}
+
+/// What comes before a script that waits. `kspray_patience` multiplies its time-outs, for slow hosts.
+fn patient_prelude(context: &Context) -> Result<String> {
+    let patience = match context.scope.variable("kspray_patience")? {
+        None => 1,
+        Some(given) => (given.to_string().parse::<std::num::NonZeroU16>())
+            .attempt(|| {
+                format!("`kspray_patience` is `{given}`, and must be a whole number from 1")
+            })?
+            .get(),
+    };
+    Ok(format!("patience={patience}\n{PRELUDE}"))
 }
 
 /// Runs a short script that changes nothing, and returns what it printed.
@@ -61,7 +81,7 @@ pub async fn ask(context: &Context, attempt: &str, script: &str) -> Result<Strin
 /// Runs a script that may take long, with the task's environment.
 pub async fn run(context: &Context, attempt: &str, script: &str) -> Result<String> {
     let command = Command {
-        script: format!("{PRELUDE}{script}"),
+        script: patient_prelude(context)? + script,
         environment: context.environment.clone(),
         ..Command::default()
     };

@@ -1,5 +1,6 @@
 //! `cluster_survey` and `cluster_resolve`: look at every host, then decide everything at once.
 
+use crate::cluster::hosts::Host;
 use crate::cluster::kit::Kit;
 use crate::cluster::survey::{self, Survey};
 use crate::cluster::{lifecycle, variable};
@@ -24,7 +25,13 @@ impl SharedModule for ClusterSurvey {
         let mut survey = Survey::parse(&printed)?;
         survey.clock_skew = survey.clock - survey.clock.min(now()).max(asked);
         lifecycle::catch_up(kit, context, &printed, &survey).await?;
-        let fields = map! { "lacks" => survey.lacks.clone(), "login" => &survey.login, "trusts" => survey.trusts, "member" => survey.cluster_id.is_some(), "lacksEtcdData" => !survey.has_etcd_data && !survey.founds_etcd };
+        let is_node = |host: &Host| *host.name == *context.host && host.roles.runs_kubelet();
+        if !kit.hosts.iter().any(is_node) {
+            survey
+                .lacks
+                .retain(|tool| !["iptables", "kmod"].contains(&tool.as_str()));
+        }
+        let fields = map! { "lacks" => survey.lacks.clone(), "lacksModules" => survey.lacks_modules.clone(), "modulesPackage" => survey.modules_package.clone(), "login" => &survey.login, "trusts" => survey.trusts, "hasHealthUser" => survey.has_health_user, "member" => survey.cluster_id.is_some(), "lacksEtcdData" => !survey.has_etcd_data && !survey.founds_etcd };
         kit.admit(&context.host, survey).await?;
         Ok(Outcome::unchanged(fields))
     }

@@ -4,7 +4,7 @@
 export PATH="/usr/local/bin:/opt/bin:$PATH:/usr/sbin:/sbin" KUBECONFIG=/etc/kubernetes/admin.conf
 export KUBECACHEDIR=/var/lib/kspray/kubectl no_proxy='*' NO_PROXY='*'
 umask 022
-records=/var/lib/kspray
+records=/var/lib/kspray patience=${patience:-1}
 
 # Straight to the server that the balancer has chosen, since its proxy holds small packets back for 40 ms.
 kubectl() {
@@ -13,9 +13,34 @@ kubectl() {
     GOGC=400 command kubectl ${chosen:+"--server=https://$chosen"} "$@"
 }
 
+# as_host CURL-ARGUMENT...: asks the API with the login that every host has, since it may take none without.
+as_host() {
+    curl -fsS --max-time $((5 * patience)) --cacert /etc/kubernetes/pki/ca.crt \
+        --cert /etc/kubernetes/pki/host-client.crt --key /etc/kubernetes/pki/host-client.key "$@"
+}
+
+# certificates_in FILE...: of kubeconfigs or of files in PEM, without any key.
+certificates_in() {
+    sed -n '/-BEGIN CERTIFICATE-/,/-END CERTIFICATE-/p' "$@" 2>/dev/null
+    sed -n 's/.*"client-certificate-data": "\([^"]*\)".*/\1/p' "$@" 2>/dev/null | base64 -d
+}
+
+certificates_in_use() (
+    cd /etc/kubernetes || exit
+    # The one in kubelet.conf is only the kubelet's first.
+    kubelet=/var/lib/kubelet/pki/kubelet-client-current.pem
+    [ -f $kubelet ] || kubelet=kubelet.conf
+    certificates_in pki/*.crt pki/etcd/*.crt ./*admin.conf controller-manager.conf scheduler.conf $kubelet
+)
+
+# hand_over: prints the files below this folder for the controller. A host may have no tar.
+hand_over() {
+    find -L . -type f -exec sh -ec 'for file; do echo "${file#./}"; base64 -w 0 "$file"; echo; done' - {} + | gzip -1
+}
+
 # await SECONDS: polls the function `ready`, and prints its last words. If time runs out, adds what `logs` says.
 await() {
-    deadline=$(($(date +%s) + $1))
+    deadline=$(($(date +%s) + $1 * patience))
     while :; do
         # Not as a condition, which would switch off `set -e` inside it.
         said=$(ready 2>&1)
@@ -24,7 +49,7 @@ await() {
         [ "$(date +%s)" -lt "$deadline" ] || break
         sleep 0.2
     done
-    printf 'still not ready after %s s\n%s\n' "$1" "$said" >&2
+    printf 'still not ready after %s s\n%s\n' $(($1 * patience)) "$said" >&2
     logs >&2
     exit 1
 }
@@ -77,6 +102,26 @@ has_release() {
     } <"$record"
 }
 
+# unpack FOLDER: stdin is a release's gzipped tar. Without tar, only its programs come out, whose paths are short.
+unpack() (
+    command -v tar >/dev/null && exec tar -xzmof - -C "$1"
+    set -e
+    cd "$1"
+    gzip -dc >.tar
+    field() { dd if=.tar bs=1 skip=$((at * 512 + $1)) count="$2" status=none | tr -d '\0 '; }
+    at=0
+    while path=$(field 0 100) && [ "$path" ]; do
+        size=$((0$(field 124 12)))
+        if [ "$(field 156 1)" = 0 ] && [ $((0$(field 100 8) & 0100)) != 0 ]; then
+            case /$path in */../*) exit 1 ;; esac
+            mkdir -p "./$(dirname "$path")"
+            dd if=.tar of="./$path" bs=1M iflag=skip_bytes,count_bytes skip=$((at * 512 + 512)) count=$size status=none
+            chmod 755 "./$path"
+        fi
+        at=$((at + 1 + (size + 511) / 512))
+    done
+)
+
 # install_release NAME URL DESTINATION SIZE [FOLDER]: stdin is the program, or an archive with FOLDER.
 install_release() {
     set -e
@@ -86,7 +131,7 @@ install_release() {
     trap 'rm -rf "$staging"' EXIT
     mkdir -m 700 "$staging"
     if [ $# = 5 ]; then
-        tar -xzmof - -C "$staging"
+        unpack "$staging"
     else
         cat >"$staging/$1"
         [ "$(stat -c %s "$staging/$1")" = "$4" ]

@@ -9,19 +9,19 @@ use crate::cluster::spec::Check;
 use crate::modules::declare::SharedModule;
 use crate::modules::prelude::*;
 
-/// A refusal is an answer too. SSH's port is tried because a firewall is opened only later.
-const PROBE: &str = r#"command -v curl >/dev/null || exit 0
-probe() {
-    for address in "$2" "${2%:*}:22"; do
-        LC_ALL=C curl -sv --connect-timeout 5 --max-time 6 "https://$address" 2>&1 | grep -qE 'Connected to|Established|ALPN|refused' && return
-    done
-    echo "$1"
+/// A refusal is an answer too: nothing listens yet.
+const PROBE: &str = r#"probe() {
+    said=$(LC_ALL=C timeout $((5 * patience)) bash -c 'exec 3<>"/dev/tcp/$0/$1"' "$2" "$3" 2>&1) && return
+    case $said in *refused*) ;; *) echo "$1" ;; esac
 }
 "#;
 
 options! {
     /// Fails if the host gets no answer from an etcd or control-plane host that it will need.
-    pub struct ClusterReach {}
+    pub struct ClusterReach {
+        /// Try the hosts that have a firewall, which is open by now, in place of the others.
+        through_firewalls: bool = false,
+    }
 }
 
 impl SharedModule for ClusterReach {
@@ -36,36 +36,36 @@ impl SharedModule for ClusterReach {
         let (cluster, own) = (&resolved.cluster, resolved.node(&context.host)?);
         let api = cluster
             .control_plane()
-            .filter(|_| own.roles.runs_kubelet())
             .map(|peer| (peer, cluster.settings.identity.api_port));
         let etcd = cluster
             .etcd()
             .filter(|_| own.roles.etcd || own.roles.control_plane)
             .map(|peer| (peer, 2379));
-        let peers = api
+        let probes: String = api
             .chain(etcd)
-            .filter(|((host, _), _)| **host != *context.host)
-            .unique_by(|((host, _), _)| *host);
-        let probes: String = peers
+            .filter(|((host, node), _)| {
+                **host != *context.host && node.system.firewall.is_some() == self.through_firewalls
+            })
             .map(|((host, node), port)| {
-                format!(
-                    "probe {} {} &\n",
-                    quote(&format!("`{host}` at {}", node.address)),
-                    quote(&SocketAddr::new(node.address, port).to_string())
-                )
+                let name = format!("`{host}` at {}", SocketAddr::new(node.address, port));
+                format!("probe {} {} {port} &\n", quote(&name), node.address)
             })
             .collect();
-        let silent = super::run(
-            context,
-            "cannot try the other hosts",
-            &format!("{PROBE}{probes}wait"),
-        )
-        .await?;
+        if probes.is_empty() {
+            return Ok(Outcome::default());
+        }
+        let script = format!("{PROBE}{probes}wait");
+        let silent = super::run(context, "cannot try the other hosts", &script).await?;
         if silent.is_empty() {
             return Ok(Outcome::default());
         }
+        let state = if self.through_firewalls {
+            "their own firewalls are open to it"
+        } else {
+            "no host was changed"
+        };
         Err(Error::new(format!("`{}` cannot reach {}", context.host, silent.lines().sorted().join(", ")))
-            .note("no host was changed")
+            .note(state)
             .hint("check routes and security groups, choose other addresses with `ip`, or add `reachability` to `preflight.ignore`"))
     }
 }

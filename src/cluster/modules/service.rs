@@ -22,6 +22,8 @@ options! {
         rolling: bool = false,
         /// With `rolling`, also start on one host at a time.
         rolling_start: bool = false,
+        /// Leave the step on the host, which repeats it when it has renewed a certificate among the inputs.
+        after_renewal: bool = false,
     }
 }
 
@@ -51,6 +53,7 @@ impl SharedModule for ClusterService {
             timeout: self.timeout,
             rolling: self.rolling,
             rolling_start: self.rolling_start,
+            after_renewal: self.after_renewal,
         };
         step.run(kit, context).await
     }

@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::function;
+use super::{files, function};
 use crate::cluster::kit::Kit;
 use crate::modules::declare::SharedModule;
 use crate::modules::prelude::*;
@@ -31,6 +31,8 @@ options! {
         rolling: bool = false,
         /// With `rolling`, take turns also where `check` fails.
         rolling_start: bool = false,
+        /// Leave the step on the host, which repeats it when it has renewed a certificate among the inputs.
+        after_renewal: bool = false,
     }
 }
 
@@ -46,6 +48,7 @@ impl ClusterStep {
             timeout: 0,
             rolling: false,
             rolling_start: false,
+            after_renewal: false,
         }
     }
 }
@@ -66,11 +69,6 @@ impl SharedModule for ClusterStep {
             "{}step_state {name} {inputs}",
             function("check", &self.check)
         );
-        let state = super::ask(context, &format!("cannot check {}", self.name), &probe).await?;
-        if state == "current" || context.check_mode {
-            return Ok(Outcome::new(state != "current", Map::new()));
-        }
-
         let functions = [
             ("run", &self.run),
             ("ready", &self.ready),
@@ -78,6 +76,21 @@ impl SharedModule for ClusterStep {
         ];
         let functions = functions.map(|(name, body)| function(name, body)).concat();
         let script = format!("{functions}step_run {name} {} {inputs}", self.timeout);
+        let mut outcome = Outcome::default();
+        if self.after_renewal {
+            let path = format!("/var/lib/kspray/restarts/{}", self.name);
+            let again =
+                format!("probe() {{\n{probe}\n}}\n[ \"$(probe)\" = stale ] || exit 0\n{script}\n");
+            outcome.changed = files::send(context, vec![files::entry(&path, &again, true)])
+                .await?
+                .changed;
+        }
+        let state = super::ask(context, &format!("cannot check {}", self.name), &probe).await?;
+        outcome.changed |= state != "current";
+        if state == "current" || context.check_mode {
+            return Ok(outcome);
+        }
+
         let attempt = format!("{} failed", self.name);
         if self.rolling && (self.rolling_start || state == "stale") {
             let mut failed_on = kit.turn.lock().await;
@@ -94,6 +107,6 @@ impl SharedModule for ClusterStep {
         } else {
             super::run(context, &attempt, &script).await?;
         }
-        Ok(Outcome::new(true, Map::new()))
+        Ok(outcome)
     }
 }

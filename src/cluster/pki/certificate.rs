@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use base64::prelude::*;
 use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa,
     Issuer, KeyPair, KeyUsagePurpose,
@@ -13,7 +14,6 @@ use crate::Result;
 use crate::error::Attempt;
 
 const AUTHORITY_LIFE: Duration = Duration::days(3650);
-const LEAF_LIFE: Duration = Duration::days(365);
 /// A host whose clock is behind the controller's must still accept a new certificate.
 const BACKDATE: Duration = Duration::hours(24);
 
@@ -67,6 +67,15 @@ impl Authority {
     /// Its name differs, so that no verifier takes it for the one that it replaces.
     pub fn create_successor(self, now: OffsetDateTime) -> Result<Pair> {
         Self::create_named(&format!("{}-{}", self.name(), now.unix_timestamp()), now)
+    }
+
+    /// Its files below a host's pki folder, without their suffixes.
+    pub fn stem(self) -> &'static str {
+        match self {
+            Self::Cluster => "ca",
+            Self::Etcd => "etcd/ca",
+            Self::FrontProxy => "front-proxy-ca",
+        }
     }
 
     fn name(self) -> &'static str {
@@ -138,34 +147,50 @@ impl Request {
         }
     }
 
-    /// Returns a new key with its certificate, and when that expires.
-    pub fn issue(&self, authority: &Pair, now: OffsetDateTime) -> Result<(Pair, OffsetDateTime)> {
-        use ExtendedKeyUsagePurpose::{ClientAuth, ServerAuth};
+    /// Returns a new key with its certificate.
+    pub fn issue(&self, authority: &Pair, now: OffsetDateTime, life: Duration) -> Result<Pair> {
         let issue = || -> Result<_, rcgen::Error> {
-            let mut params = params(&self.common_name, &self.names, now, LEAF_LIFE)?;
-            if let Some(organization) = &self.organization {
-                params
-                    .distinguished_name
-                    .push(DnType::OrganizationName, organization);
-            }
-            params.is_ca = IsCa::ExplicitNoCa;
+            let mut params = self.params(now, life)?;
             params.use_authority_key_identifier_extension = true;
-            params.extended_key_usages = match self.usage {
-                Usage::Client => vec![ClientAuth],
-                Usage::Server => vec![ServerAuth],
-                Usage::Both => vec![ServerAuth, ClientAuth],
-            };
-            let issuer = authority.issuer()?;
             let key = new_key()?;
-            Ok((
-                Pair {
-                    certificate: params.signed_by(&key, &issuer)?.pem(),
-                    key: key.serialize_pem(),
-                },
-                params.not_after,
-            ))
+            Ok(Pair {
+                certificate: params.signed_by(&key, &authority.issuer()?)?.pem(),
+                key: key.serialize_pem(),
+            })
         };
         issue().attempt(|| format!("cannot issue a certificate to {}", self.common_name))
+    }
+
+    /// As PKCS #10 in Base64, from which openssl can make the same certificate with later dates.
+    pub fn signed_with(&self, key: &str) -> Result<String> {
+        let sign = || {
+            let params = self.params(OffsetDateTime::now_utc(), Duration::ZERO)?;
+            params.serialize_request(&KeyPair::from_pem(key)?)
+        };
+        let request =
+            sign().attempt(|| format!("cannot write a request for {}", self.common_name))?;
+        Ok(BASE64_STANDARD.encode(request.der()))
+    }
+
+    fn params(
+        &self,
+        now: OffsetDateTime,
+        life: Duration,
+    ) -> Result<CertificateParams, rcgen::Error> {
+        use ExtendedKeyUsagePurpose::{ClientAuth, ServerAuth};
+        let mut params = params(&self.common_name, &self.names, now, life)?;
+        if let Some(organization) = &self.organization {
+            params
+                .distinguished_name
+                .push(DnType::OrganizationName, organization);
+        }
+        params.is_ca = IsCa::ExplicitNoCa;
+        params.extended_key_usages = match self.usage {
+            Usage::Client => vec![ClientAuth],
+            Usage::Server => vec![ServerAuth],
+            Usage::Both => vec![ServerAuth, ClientAuth],
+        };
+        Ok(params)
     }
 }
 

@@ -30,11 +30,8 @@ impl Pki {
         let needed =
             |name: &str| file(name).attempt(|| format!("the cluster's {name} was not found"));
         let mut pki = Self::new()?;
-        for (authority, name) in [
-            (Authority::Cluster, "ca"),
-            (Authority::Etcd, "etcd/ca"),
-            (Authority::FrontProxy, "front-proxy-ca"),
-        ] {
+        for authority in [Authority::Cluster, Authority::Etcd, Authority::FrontProxy] {
+            let name = authority.stem();
             let pair = Pair {
                 certificate: needed(&format!("{name}.crt"))?.trim_end().to_owned() + "\n",
                 key: needed(&format!("{name}.key"))?,

@@ -30,6 +30,16 @@ pub struct WantedLeaf {
     form: Form,
 }
 
+impl WantedLeaf {
+    /// The file that holds its certificate, below /etc/kubernetes.
+    pub fn path(&self) -> String {
+        match self.form {
+            Form::Files(_) => format!("pki/{}.crt", self.name),
+            Form::Kubeconfig(_) => format!("{}.conf", self.name),
+        }
+    }
+}
+
 enum Form {
     /// `pki/NAME.crt` and `pki/NAME.key`, with this owner.
     Files(&'static str),
@@ -54,7 +64,13 @@ pub fn leaves(settings: &Settings, node: &Node) -> Vec<WantedLeaf> {
     };
     let with_loopback = || own().chain(["localhost".into(), "127.0.0.1".into()]);
 
-    let mut leaves = Vec::new();
+    // Checks the API's health, and fetches the host's renewed certificates.
+    let host = Request::client(
+        Cluster,
+        &format!("kspray:{}", node.name),
+        Some("kspray:hosts"),
+    );
+    let mut leaves = vec![("host-client", host, Form::Files("kspray-health"))];
     if node.roles.etcd {
         let member = || Request::server(Etcd, Usage::Both, &node.name, with_loopback());
         leaves.extend([
@@ -182,13 +198,13 @@ impl Pki {
             });
         };
         add("pki/cluster-id", &format!("{}\n", self.id), "root", PUBLIC);
-        let trusted: [(Authority, _, _); 3] = [
-            (Cluster, "ca", roles.runs_kubelet()),
-            (Etcd, "etcd/ca", roles.etcd || roles.control_plane),
-            (FrontProxy, "front-proxy-ca", roles.control_plane),
+        let trusted: [(Authority, _); 3] = [
+            (Cluster, true),
+            (Etcd, roles.etcd || roles.control_plane),
+            (FrontProxy, roles.control_plane),
         ];
-        for (authority, name, _) in trusted.into_iter().filter(|(.., is_trusted)| *is_trusted) {
-            let pair = self.authority(authority)?;
+        for (authority, _) in trusted.into_iter().filter(|(_, is_trusted)| *is_trusted) {
+            let (name, pair) = (authority.stem(), self.authority(authority)?);
             add(
                 &format!("pki/{name}.crt"),
                 &self.trusted(authority)?,
@@ -218,27 +234,18 @@ impl Pki {
                 PRIVATE,
             );
         }
-        for WantedLeaf {
-            name,
-            request,
-            form,
-        } in leaves(settings, node)
-        {
-            let pair = self.leaf(&node.name, name)?;
-            match form {
+        for leaf in leaves(settings, node) {
+            let pair = &self.leaf(&node.name, leaf.name)?.pair;
+            match leaf.form {
                 Form::Files(owner) => {
-                    add(&format!("pki/{name}.crt"), &pair.certificate, owner, PUBLIC);
-                    add(&format!("pki/{name}.key"), &pair.key, owner, PRIVATE);
+                    add(&leaf.path(), &pair.certificate, owner, PUBLIC);
+                    add(&format!("pki/{}.key", leaf.name), &pair.key, owner, PRIVATE);
                 }
                 Form::Kubeconfig(server) => {
                     let servers = [("kubernetes".to_owned(), server.to_string())];
-                    let config = kubeconfig::write(
-                        &servers,
-                        &self.trusted(Cluster)?,
-                        &request.common_name,
-                        pair,
-                    );
-                    add(&format!("{name}.conf"), &config, "root", PRIVATE);
+                    let user = &leaf.request.common_name;
+                    let config = kubeconfig::write(&servers, &self.trusted(Cluster)?, user, pair);
+                    add(&leaf.path(), &config, "root", PRIVATE);
                 }
             }
         }

@@ -4,6 +4,7 @@ mod certificate;
 mod inherited;
 mod kubeconfig;
 mod layout;
+mod renewal;
 mod rotation;
 mod user;
 
@@ -18,8 +19,9 @@ use super::resolve::Cluster;
 use crate::Result;
 use crate::error::Attempt;
 use certificate::{Authority, Pair, Request};
+use layout::WantedLeaf;
 
-const RENEW_WITHIN: Duration = Duration::days(90);
+const OPERATOR_LIFE: Duration = Duration::days(365);
 /// Holds the operator's own certificate. No host can have this name.
 const OPERATOR: &str = "@operator";
 
@@ -48,8 +50,11 @@ pub struct Pki {
 #[derive(Clone, Serialize, Deserialize)]
 struct Leaf {
     request: Request,
-    /// In seconds since 1970.
+    /// When the certificate that its holder uses does, in seconds since 1970.
     expires: i64,
+    /// What the control plane signs to renew it.
+    #[serde(default, rename = "signedRequest")]
+    signed_request: Option<String>,
     #[serde(flatten)]
     pair: Pair,
 }
@@ -76,47 +81,72 @@ impl Pki {
         })
     }
 
-    /// Issues each leaf that is missing, has other names or nears expiry, and forgets those of former hosts.
-    pub fn update(&mut self, cluster: &Cluster, now: OffsetDateTime) -> Result<()> {
-        let of_nodes = cluster.nodes.values().flat_map(|node| {
-            layout::leaves(&cluster.settings, node)
-                .into_iter()
-                .map(|leaf| (format!("{}/{}", node.name, leaf.name), leaf.request))
-        });
+    /// Takes in what the hosts have renewed, issues each leaf that is missing, has other names or
+    /// nears expiry, and forgets those of former hosts.
+    ///
+    /// `in_use` gives the certificates on a host of this run. The others keep theirs, since new ones
+    /// would not reach them.
+    pub fn update<'a>(
+        &mut self,
+        cluster: &Cluster,
+        now: OffsetDateTime,
+        in_use: impl Fn(&str) -> Option<&'a str>,
+    ) -> Result<()> {
+        let life = Duration::seconds(cluster.settings.certificates.lifetime_seconds);
         let mut leaves = BTreeMap::new();
-        for (name, mut request) in of_nodes.chain([(format!("{OPERATOR}/admin"), layout::admin())])
-        {
-            let serves_api = name.ends_with("/apiserver");
-            if serves_api {
-                request
-                    .names
-                    .extend(self.inherited.api_names.iter().cloned());
-            }
-            let serves = |leaf: &&Leaf| {
-                leaf.request == request && leaf.expires > (now + RENEW_WITHIN).unix_timestamp()
-            };
-            let leaf = match self.leaves.get(&name).filter(serves) {
-                Some(leaf) => leaf.clone(),
-                None => {
-                    let (mut pair, expires) =
-                        request.issue(self.authority(request.authority)?, now)?;
-                    pair.certificate
-                        .extend(self.bridge.as_deref().filter(|_| serves_api));
-                    Leaf {
-                        request,
-                        expires: expires.unix_timestamp(),
-                        pair,
-                    }
+        for (host, node) in &cluster.nodes {
+            let seen = in_use(host).map(renewal::parse_all);
+            for WantedLeaf {
+                name, mut request, ..
+            } in layout::leaves(&cluster.settings, node)
+            {
+                let (key, serves_api) = (format!("{}/{name}", node.name), name == "apiserver");
+                if serves_api {
+                    request
+                        .names
+                        .extend(self.inherited.api_names.iter().cloned());
                 }
-            };
-            leaves.insert(name, leaf);
+                let mut kept = self.leaves.get(&key).cloned();
+                if let (Some(leaf), Some(seen)) = (&mut kept, &seen) {
+                    leaf.take_in(name, seen, self.authority(leaf.request.authority)?);
+                    kept.take_if(|leaf| leaf.request != request || leaf.is_due(name, now, life));
+                }
+                let mut leaf = match kept {
+                    Some(leaf) => leaf,
+                    None => {
+                        let mut leaf = self.issue(request, now, life)?;
+                        let bridge = self.bridge.as_deref().filter(|_| serves_api);
+                        leaf.pair.certificate.extend(bridge);
+                        leaf
+                    }
+                };
+                if leaf.signed_request.is_none() {
+                    leaf.signed_request = Some(leaf.request.signed_with(&leaf.pair.key)?);
+                }
+                leaves.insert(key, leaf);
+            }
         }
+        let key = format!("{OPERATOR}/admin");
+        let admin = match self.leaves.get(&key) {
+            Some(leaf) if !leaf.is_due("admin", now, OPERATOR_LIFE) => leaf.clone(),
+            _ => self.issue(layout::admin(), now, OPERATOR_LIFE)?,
+        };
+        leaves.insert(key, admin);
         self.leaves = leaves;
         Ok(())
     }
 
+    fn issue(&self, request: Request, now: OffsetDateTime, life: Duration) -> Result<Leaf> {
+        Ok(Leaf {
+            pair: request.issue(self.authority(request.authority)?, now, life)?,
+            expires: (now + life).unix_timestamp(),
+            signed_request: None,
+            request,
+        })
+    }
+
     pub fn admin_kubeconfig(&self, cluster: &Cluster) -> Result<String> {
-        self.kubeconfig(cluster, "admin", self.leaf(OPERATOR, "admin")?)
+        self.kubeconfig(cluster, "admin", &self.leaf(OPERATOR, "admin")?.pair)
     }
 
     /// With a new certificate, of which no record is kept.
@@ -166,9 +196,9 @@ impl Pki {
             .attempt(|| format!("the cluster's state lacks the authority {authority:?}"))
     }
 
-    fn leaf(&self, holder: &str, name: &str) -> Result<&Pair> {
-        let leaf = self.leaves.get(&format!("{holder}/{name}"));
-        leaf.map(|leaf| &leaf.pair)
+    fn leaf(&self, holder: &str, name: &str) -> Result<&Leaf> {
+        self.leaves
+            .get(&format!("{holder}/{name}"))
             .attempt(|| format!("the cluster's state lacks the certificate {name} of {holder}"))
     }
 }
@@ -184,9 +214,10 @@ mod tests {
     use super::*;
     use crate::cluster::resolve::tests::resolved;
 
-    fn issued(cluster: &Cluster) -> Pki {
+    pub fn issued(cluster: &Cluster) -> Pki {
         let mut pki = Pki::new().unwrap();
-        pki.update(cluster, OffsetDateTime::now_utc()).unwrap();
+        pki.update(cluster, OffsetDateTime::now_utc(), |_| Some(""))
+            .unwrap();
         pki
     }
 
@@ -196,14 +227,29 @@ mod tests {
         let first = issued(&cluster);
         let reissued = |cluster: &Cluster, days| {
             let mut pki = first.clone();
-            pki.update(cluster, OffsetDateTime::now_utc() + Duration::days(days))
-                .unwrap();
+            pki.update(
+                cluster,
+                OffsetDateTime::now_utc() + Duration::days(days),
+                |_| Some(""),
+            )
+            .unwrap();
             pki.leaves
                 .retain(|name, leaf| first.leaves[name].pair.certificate != leaf.pair.certificate);
             pki.leaves.into_keys().collect::<Vec<_>>()
         };
         assert!(reissued(&cluster, 270).is_empty());
-        assert_eq!(reissued(&cluster, 280).len(), first.leaves.len());
+        assert_eq!(
+            reissued(&cluster, 280).len(),
+            first.leaves.len() - 2,
+            "kubelets rotate later"
+        );
+        assert_eq!(reissued(&cluster, 350).len(), first.leaves.len());
+        let shorter = resolved("certificates: {lifetime: 30d}", None).unwrap();
+        assert_eq!(
+            reissued(&shorter, 0).len(),
+            first.leaves.len() - 1,
+            "but for the operator's"
+        );
         assert_eq!(
             reissued(&resolved("baseDomain: example.com", None).unwrap(), 0),
             ["a/apiserver"]
@@ -223,6 +269,8 @@ mod tests {
         let expected = [
             ("pki/cluster-id", 0o644),
             ("pki/ca.crt", 0o644),
+            ("pki/host-client.crt", 0o644),
+            ("pki/host-client.key", 0o600),
             ("kubelet.conf", 0o600),
             ("pki/kubelet-server.crt", 0o644),
             ("pki/kubelet-server.key", 0o600),
@@ -235,7 +283,11 @@ mod tests {
         let cluster = resolved("metadata: {name: prod}\nbaseDomain: example.com", None).unwrap();
         let pki = issued(&cluster);
         let (_, pem) = x509_parser::pem::parse_x509_pem(
-            pki.leaf("a", "apiserver").unwrap().certificate.as_bytes(),
+            pki.leaf("a", "apiserver")
+                .unwrap()
+                .pair
+                .certificate
+                .as_bytes(),
         )
         .unwrap();
         let certificate = pem.parse_x509().unwrap();

@@ -125,10 +125,10 @@ mod tests {
         let mut stages = Vec::new();
         for begun in [0, 1, 2, 3, 0] {
             assert_eq!(pki.rotation_stages(), begun);
-            pki.update(&cluster, now).unwrap();
+            pki.update(&cluster, now, |_| Some("")).unwrap();
             stages.push((
                 names(&pki.trusted(Authority::Cluster).unwrap()),
-                names(&pki.leaf("a", "apiserver").unwrap().certificate),
+                names(&pki.leaf("a", "apiserver").unwrap().pair.certificate),
             ));
             pki.advance_rotation(now).unwrap();
         }

@@ -19,8 +19,7 @@ pub(super) fn resolve(
     let mut arguments = Arguments::new();
     for (written, value) in given {
         let field = format!("{section}.extraArgs.{written}");
-        // Kubernetes's programs read `_` as `-`.
-        let name = written.trim_start_matches('-').replace('_', "-");
+        let name = flag_name(written);
         let is_ours = |flag: &&str| {
             flag.strip_suffix('*')
                 .map_or(name == *flag, |start| name.starts_with(start))
@@ -50,6 +49,21 @@ pub(super) fn resolve(
         }
     }
     arguments
+}
+
+/// Kubernetes's programs read `_` as `-`.
+pub(super) fn flag_name(written: &str) -> String {
+    written.trim_start_matches('-').replace('_', "-")
+}
+
+pub(super) fn items(list: &str) -> impl Iterator<Item = &str> {
+    let items = list.split(',').map(str::trim);
+    items.filter(|item| !item.is_empty())
+}
+
+/// As Go's flags read a switch.
+pub(super) fn is_off(value: &str) -> bool {
+    ["false", "f", "0"].contains(&value.to_lowercase().as_str())
 }
 
 pub(super) fn of<V: ToString>(pairs: impl IntoIterator<Item = (&'static str, V)>) -> Arguments {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Problems;
 use super::arguments::{self, Arguments};
+use super::certificates::Certificates;
 use super::identity::is_dns_name;
 use super::networking::{Family, Networking};
 use crate::cluster::spec::{self, Spec};
@@ -52,6 +53,12 @@ const MANAGED_BY_SCHEDULER: &[&str] = &[
     "kubeconfig",
     "secure-port",
 ];
+/// Lists that kubeadm fills, and would drop for the user's.
+const MERGED: [(&str, &[&str]); 3] = [
+    ("enable-admission-plugins", &["NodeRestriction"]),
+    ("requestheader-allowed-names", &["front-proxy-client"]),
+    ("controllers", &["*", "bootstrapsigner", "tokencleaner"]),
+];
 /// kubeadm's and ours. One of the same name would replace them.
 const MANAGED_VOLUMES: &[&str] = &[
     "k8s-certs",
@@ -97,10 +104,18 @@ pub struct ApiServer {
     pub oidc_ca: Option<String>,
 }
 
+impl ApiServer {
+    pub fn takes_anonymous_requests(&self) -> bool {
+        let given = self.component.extra_args.get("anonymous-auth");
+        !given.is_some_and(|value| arguments::is_off(value))
+    }
+}
+
 pub(super) fn resolve(
     spec: &Spec,
     networking: &Networking,
     has_cloud: bool,
+    certificates: Certificates,
     applied: Option<&ControlPlane>,
     problems: &mut Problems,
 ) -> ControlPlane {
@@ -123,10 +138,16 @@ pub(super) fn resolve(
             pods.host_prefix.to_string(),
         );
     }
-    controller_manager.extra_args.extend(arguments::of([(
-        "cluster-signing-cert-file",
-        "/etc/kubernetes/pki/ca-signer.crt",
-    )]));
+    controller_manager.extra_args.extend(arguments::of([
+        (
+            "cluster-signing-cert-file",
+            "/etc/kubernetes/pki/ca-signer.crt".to_owned(),
+        ),
+        (
+            "cluster-signing-duration",
+            format!("{}s", certificates.lifetime_seconds),
+        ),
+    ]));
     // The default is under /usr, which Flatcar cannot write.
     controller_manager.extra_args.extend(arguments::of([(
         "flex-volume-plugin-dir",
@@ -275,6 +296,17 @@ impl Component {
             managed,
             problems,
         ));
+        for (name, ours) in MERGED {
+            if let Some(given) = self.extra_args.get_mut(name) {
+                let theirs = || arguments::items(given);
+                let kept = ours
+                    .iter()
+                    .copied()
+                    .filter(|item| !theirs().any(|their| their.strip_prefix('-') == Some(item)));
+                let merged = kept.chain(theirs()).unique().join(",");
+                *given = merged;
+            }
+        }
         for (index, volume) in spec.extra_volumes.iter().enumerate() {
             let field = |name| format!("{section}.extraVolumes.{index}.{name}");
             let name = &volume.name;

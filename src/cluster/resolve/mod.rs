@@ -4,6 +4,7 @@
 
 mod access;
 mod arguments;
+mod certificates;
 mod changes;
 mod checks;
 mod confidential;
@@ -19,6 +20,7 @@ mod platform;
 mod ports;
 mod preflight;
 mod runtime;
+mod safeguards;
 mod services;
 #[cfg(test)]
 pub mod tests;
@@ -43,7 +45,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::hosts::Host;
-use super::spec::Document;
+use super::spec::{Check, Document, NetworkType};
 use super::survey::Survey;
 use crate::data::checksum::sha256;
 use crate::data::warnings;
@@ -62,6 +64,8 @@ pub struct Settings {
     #[serde(default)]
     pub etcd: etcd::Etcd,
     #[serde(default)]
+    pub certificates: certificates::Certificates,
+    #[serde(default)]
     pub runtime: runtime::Runtime,
     #[serde(default)]
     pub node_groups: IndexMap<String, Tuning>,
@@ -69,6 +73,8 @@ pub struct Settings {
     pub platform: Option<Platform>,
     #[serde(default)]
     pub installation_disk: Option<String>,
+    #[serde(default)]
+    pub skips_traffic_check: bool,
     pub images: images::Images,
     #[serde(skip)]
     pub confidential: Confidential,
@@ -175,11 +181,13 @@ pub fn settings(
         problems,
     );
     let platform = platform::resolve(spec, &identity.name, problems);
+    let certificates = certificates::resolve(&spec.certificates, problems);
     let settings = Settings {
         control_plane: control_plane::resolve(
             spec,
             &networking,
             platform.is_some(),
+            certificates,
             applied.map(|applied| &applied.control_plane),
             problems,
         ),
@@ -217,11 +225,15 @@ pub fn settings(
                 .and_then(|external| external.key.clone()),
             platform: spec.platform.clone(),
         },
+        skips_traffic_check: spec.preflight.ignore.contains(&Check::Traffic)
+            || networking.network_type == NetworkType::None,
         identity,
+        certificates,
         versions,
         networking,
         platform,
     };
+    safeguards::check(&settings, applied, hosts, problems);
     problems
         .found
         .sort_by_key(|problem| problem.place.map(|place| (&place.source.path, place.line)));

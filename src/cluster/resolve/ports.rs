@@ -1,6 +1,6 @@
-//! The ports that a host's parts use.
+//! The ports that a host's parts use, and who may reach them.
 
-use super::Settings;
+use super::{Cluster, Node, Settings};
 use crate::cluster::hosts::Roles;
 use crate::cluster::spec::NetworkType;
 
@@ -31,37 +31,93 @@ impl Settings {
             .collect()
     }
 
-    /// What a firewall must let in, as `PORT[-PORT]/PROTOCOL`.
-    pub fn open_ports(&self, roles: Roles) -> Vec<String> {
-        let mut ports = Vec::new();
-        if roles.etcd {
-            ports.push("2379-2380/tcp".into());
+    /// The UDP port that carries the pods' traffic between nodes.
+    pub fn vxlan_port(&self) -> Option<u16> {
+        match self.networking.network_type {
+            NetworkType::Flannel | NetworkType::Cilium => Some(8472),
+            NetworkType::Calico => Some(4789),
+            NetworkType::Kubenet | NetworkType::None => None,
         }
+    }
+
+    /// What users and load balancers reach, as `PORT[-PORT]/PROTOCOL`.
+    fn public_ports(&self, roles: Roles) -> Vec<String> {
+        let mut ports = Vec::new();
         if roles.control_plane {
             ports.push(format!("{}/tcp", self.identity.api_port));
         }
         if roles.runs_kubelet() {
-            let given = self
-                .control_plane
-                .api_server
-                .component
-                .extra_args
-                .get("service-node-port-range");
+            let arguments = &self.control_plane.api_server.component.extra_args;
+            let given = arguments.get("service-node-port-range");
             let node_ports = given.map_or("30000-32767", String::as_str);
             ports.extend([
-                "10250/tcp".into(),
                 "10256/tcp".into(),
                 format!("{node_ports}/tcp"),
                 format!("{node_ports}/udp"),
             ]);
-            let of_plugin: &[&str] = match self.networking.network_type {
-                NetworkType::Flannel => &["8472/udp"],
-                NetworkType::Calico => &["4789/udp"],
-                NetworkType::Cilium => &["8472/udp", "4240/tcp"],
-                NetworkType::Kubenet | NetworkType::None => &[],
-            };
-            ports.extend(of_plugin.iter().map(ToString::to_string));
         }
         ports
+    }
+
+    /// What a host of the cluster with the roles `from` reaches, and no stranger.
+    fn private_ports(&self, roles: Roles, from: Roles) -> Vec<String> {
+        let mut ports = Vec::new();
+        if roles.etcd && (from.etcd || from.control_plane) {
+            ports.push("2379-2380/tcp".into());
+        }
+        if roles.runs_kubelet() && from.runs_kubelet() {
+            ports.push("10250/tcp".into());
+            ports.extend(self.vxlan_port().map(|port| format!("{port}/udp")));
+            if self.networking.network_type == NetworkType::Cilium {
+                ports.push("4240/tcp".into());
+            }
+        }
+        ports
+    }
+}
+
+impl Cluster {
+    /// Each as `open PORT`, `admit PORT ADDRESS` or `trust RANGE`.
+    pub fn firewall_rules(&self, node: &Node) -> Vec<String> {
+        let (settings, networking) = (&self.settings, &self.settings.networking);
+        let public = settings.public_ports(node.roles);
+        let mut rules = Vec::from_iter(public.iter().map(|port| format!("open {port}")));
+        for peer in self.nodes.values().filter(|peer| peer.name != node.name) {
+            for port in settings.private_ports(node.roles, peer.roles) {
+                rules.extend(
+                    peer.addresses()
+                        .map(|address| format!("admit {port} {address}")),
+                );
+            }
+        }
+        if node.roles.runs_kubelet() {
+            let pods = networking.cluster_network.iter().map(|pods| &pods.cidr);
+            let ranges = pods.chain(&networking.service_network);
+            rules.extend(ranges.map(|range| format!("trust {range}")));
+        }
+        rules
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::cluster::resolve::tests::resolved;
+
+    #[test]
+    fn only_the_clusters_hosts_reach_its_inner_ports() {
+        let cluster = resolved("", None).unwrap();
+        assert_eq!(
+            cluster.firewall_rules(&cluster.nodes["a"]),
+            [
+                "open 6443/tcp",
+                "open 10256/tcp",
+                "open 30000-32767/tcp",
+                "open 30000-32767/udp",
+                "admit 10250/tcp 10.0.0.2",
+                "admit 8472/udp 10.0.0.2",
+                "trust 10.244.0.0/16",
+                "trust 10.96.0.0/16",
+            ]
+        );
     }
 }

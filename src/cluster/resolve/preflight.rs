@@ -2,13 +2,27 @@
 
 use std::collections::HashMap;
 
-use super::{Cluster, Problems};
+use itertools::Itertools;
+
+use super::{Cluster, Problems, Settings};
 use crate::cluster::hosts::Host;
-use crate::cluster::spec::Check;
+use crate::cluster::spec::{Check, ProxyMode};
 use crate::cluster::survey::Survey;
 
 const LONGEST_SKEW_SECONDS: i64 = 30;
 const FREE_DISK_MIB: u64 = 2048;
+
+impl Settings {
+    pub fn kernel_modules(&self) -> Vec<&'static str> {
+        let proxy = &self.networking.services.kube_proxy;
+        let mut modules = vec!["overlay", "br_netfilter"];
+        modules.extend(self.vxlan_port().map(|_| "vxlan"));
+        if proxy.enabled && proxy.mode == ProxyMode::Ipvs {
+            modules.extend(["ip_vs", "ip_vs_rr", "nf_conntrack"]);
+        }
+        modules
+    }
+}
 
 pub(super) fn check(
     cluster: &Cluster,
@@ -77,6 +91,19 @@ fn findings(cluster: &Cluster, host: &Host, survey: &Survey) -> Vec<(Check, Stri
                 "stop what `ss -tlnp` shows there",
             ));
         }
+    }
+    let needed = cluster.settings.kernel_modules();
+    let lacking = survey
+        .lacks_modules
+        .iter()
+        .filter(|module| needed.contains(&module.as_str()))
+        .join(", ");
+    if host.roles.runs_kubelet() && !lacking.is_empty() && survey.modules_package.is_none() {
+        found.push((
+            Check::Modules,
+            format!("runs a kernel that lacks the modules {lacking}"),
+            "install the distribution's full kernel, and reboot into it",
+        ));
     }
     if survey.clock_skew.abs() > LONGEST_SKEW_SECONDS {
         let side = if survey.clock_skew > 0 {

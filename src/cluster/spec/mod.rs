@@ -60,6 +60,7 @@ sections! {
         pub controller_manager: Component,
         pub scheduler: Component,
         pub etcd: Etcd,
+        pub certificates: Certificates,
         /// Settings for the nodes of an inventory group, by its name. A later group wins.
         #[schemars(with = "BTreeMap<String, NodeGroup>")]
         pub node_groups: IndexMap<String, NodeGroup>,
@@ -106,6 +107,11 @@ sections! {
         pub docker: Option<String>,
     }
 
+    pub struct Certificates {
+        /// How long each host's certificates last, such as `90d`. The hosts renew them halfway.
+        pub lifetime: Option<String>,
+    }
+
     pub struct Manifest {
         pub name: String,
         /// Lower ones are applied first.
@@ -149,7 +155,7 @@ sections! {
     }
 
     pub struct Preflight {
-        /// Checks of new hosts to leave out.
+        /// Checks to leave out.
         pub ignore: Vec<Check>,
     }
 }
@@ -175,6 +181,8 @@ words! {
         Hostname,
         Memory,
         Disk,
+        Modules,
         Reachability,
+        Traffic,
     }
 }

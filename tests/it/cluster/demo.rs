@@ -42,6 +42,8 @@ fn builds_a_cluster_from_a_bundle() {
     addons_are_accepted(&lab);
     the_api_answers_through_a_tunnel(&lab);
     the_cluster_is_kept_from_harm(&lab);
+    a_drain_spares_a_pod_that_has_no_controller(&lab);
+    dropped_traffic_fails_the_run(&lab);
     nodes_fail_over(&lab);
 }
 
@@ -124,6 +126,7 @@ fn keys_are_only_where_they_belong(lab: &Lab) {
                     pki/etcd/healthcheck-client.key root 600\n\
                     pki/etcd/peer.key etcd 600\n\
                     pki/etcd/server.key etcd 600\n\
+                    pki/host-client.key kspray-health 600\n\
                     pki/kubelet-server.key root 600\n";
     assert_eq!(keys("node3"), expected);
     let control_plane = keys("node2");
@@ -235,6 +238,31 @@ fn the_cluster_is_kept_from_harm(lab: &Lab) {
         .changes(0);
     assert!(!state.exists());
     fs::rename(&aside, &state).unwrap();
+}
+
+fn a_drain_spares_a_pod_that_has_no_controller(lab: &Lab) {
+    lab.run_cluster(&["reboot", "--limit", "node2", "--yes"])
+        .exits(2)
+        .says("Pod evidence/client on node2 has no controller")
+        .says("node_drain_force=true")
+        .changes(0);
+}
+
+fn dropped_traffic_fails_the_run(lab: &Lab) {
+    let (rule, through) = if lab.project.read("cluster.yaml").contains("kubenet") {
+        ("FORWARD -i eth0 -j DROP", "")
+    } else {
+        ("INPUT -p udp --dport 8472 -j DROP", " through UDP port 8472")
+    };
+    lab.sh("node3", &format!("iptables -t mangle -I {rule}"));
+    let (from, to) = (lab.address("node2"), lab.address("node3"));
+    lab.run_cluster(&["--tags", "health"])
+        .exits(2)
+        .says(&format!(
+            "a pod on `node2` ({from}) cannot reach the pods on `node3` ({to}){through}"
+        ))
+        .never_says("export KUBECONFIG=");
+    lab.sh("node3", &format!("iptables -t mangle -D {rule}"));
 }
 
 fn nodes_fail_over(lab: &Lab) {

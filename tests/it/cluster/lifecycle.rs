@@ -35,6 +35,18 @@ fn three_running_members_are_restored_alike() {
     scenario("members");
 }
 
+#[test]
+#[ignore = "make test-full"]
+fn a_cluster_left_alone_outlives_its_certificates() {
+    scenario("alone");
+}
+
+#[test]
+#[ignore = "make test-full"]
+fn guarded_hosts_admit_only_their_cluster() {
+    scenario("guarded");
+}
+
 fn project() -> Project {
     let project = Project::new();
     project.write("hosts.ini", ONE_HOST);

@@ -52,6 +52,9 @@ is_healthy() { "$lab" exec "$name" -- "$kspray" status -i hosts.ini; }
 # started HOST UNIT...: differs after a restart of any.
 started() { on "$1" systemctl show --property InvocationID "${@:2}"; }
 
+# served HOST PORT: prints the certificate.
+served() { "${lab:?}" exec "${name:?}" -- openssl s_client -connect "$(address "$1"):$2" </dev/null 2>/dev/null | sed -n '/BEGIN CERT/,/END CERT/p' || true; }
+
 # reboots HOST ARGUMENT...: runs the reboot playbook, which must restart HOST.
 reboots() {
     local before

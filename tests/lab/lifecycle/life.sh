@@ -69,8 +69,6 @@ step_upgrade_34() {
     unchanged
 }
 
-served() { "${lab:?}" exec "${name:?}" -- openssl s_client -connect "$(address "$1"):$2" </dev/null 2>/dev/null | sed -n '/BEGIN CERT/,/END CERT/p' || true; }
-
 step_rotate_certs() {
     local port before=()
     for port in 2379 6443 10250; do before[port]=$(served b $port); done
