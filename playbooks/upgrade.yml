@@ -1,4 +1,4 @@
-# Moves a running cluster to the versions of its spec. See docs/operations.md.
+# Moves a running cluster to the versions of its spec, and towards the defaults for the rest. See docs/operations.md.
 
 - name: Plan the upgrade
   hosts: etcd:kube_control_plane:kube_node
@@ -34,6 +34,9 @@
           delegate_to: "{{ cluster.primary }}"
           when: cluster.networking.networkType != 'none'
 
+        - name: Plan the drains
+          import_role: { name: kspray_lifecycle, tasks_from: plan-upgrade-drains }
+
         - name: Back the cluster up
           import_role: { name: kspray_lifecycle, tasks_from: backup }
           when: cluster.etcdPeers | length > 0
@@ -66,6 +69,17 @@
   any_errors_fatal: true
   roles:
     - kspray_control_plane
+
+# Only now, since what stopped the upgrade may have been the control plane.
+- name: Plan what is left of an upgrade
+  hosts: etcd:kube_control_plane:kube_node
+  become: true
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Plan the drains
+      import_role: { name: kspray_lifecycle, tasks_from: plan-upgrade-drains }
+      when: not cluster_upgrade.starts
 
 - name: Upgrade the control plane's nodes
   hosts: kube_control_plane

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::artifacts::{Architecture, Artifact};
+use super::artifacts::{Architecture, Artifact, Machine};
 use super::distribution::Distribution;
 use super::resolve::tests::{document, site};
 use super::resolve::{self, Cluster};
@@ -59,7 +59,7 @@ fn render_all(cluster: &Cluster, templates: &[&str]) -> String {
 
 fn downloads(cluster: &Cluster) -> String {
     let node = &cluster.nodes["a"];
-    let all = Artifact::all_for(&cluster.settings, node.roles, node.architecture);
+    let all = Artifact::all_for(&cluster.settings, Machine::of(node));
     format!(
         "==> downloads <==\n{}\n",
         all.map(|artifact| artifact.key()).join("\n")

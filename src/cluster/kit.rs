@@ -7,7 +7,7 @@ use itertools::Itertools;
 use time::OffsetDateTime;
 use tokio::sync::Mutex;
 
-use super::artifacts::{Artifact, Supply};
+use super::artifacts::{Artifact, Machine, Supply};
 use super::hosts::Host;
 use super::lifecycle::{self, Lifecycle};
 use super::pki::Pki;
@@ -154,7 +154,7 @@ fn new_artifacts(
     let needs = |cluster: &Cluster, host: &str| {
         let node = cluster.nodes.get(host);
         node.into_iter()
-            .flat_map(|node| Artifact::all_for(&cluster.settings, node.roles, node.architecture))
+            .flat_map(|node| Artifact::all_for(&cluster.settings, Machine::of(node)))
             .collect_vec()
     };
     let each = cluster.nodes.keys().filter_map(|host| {

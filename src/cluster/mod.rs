@@ -11,6 +11,7 @@ mod import;
 mod kit;
 mod lifecycle;
 mod modules;
+mod parts;
 mod pki;
 mod resolve;
 mod spec;
@@ -36,8 +37,7 @@ use crate::inventory::Inventory;
 use crate::modules::Registry;
 use crate::template::Templar;
 use crate::{Error, Result, map};
-use artifacts::{Artifact, Supply};
-use hosts::Roles;
+use artifacts::{Artifact, Machine, Supply};
 use kit::Kit;
 use lifecycle::Lifecycle;
 use spec::Document;
@@ -201,13 +201,10 @@ pub async fn write_bundle(request: &BundleRequest<'_>) -> Result<Vec<String>> {
         ([], None) => vec![Architecture::default()],
         (named, _) => named.to_vec(),
     };
-    let roles = Roles {
-        etcd: settings.etcd.external.is_none(),
-        ..Roles::ALL
-    };
-    let artifacts = architectures
+    let machines = architectures
         .into_iter()
-        .flat_map(|architecture| Artifact::all_for(&settings, roles, architecture));
+        .flat_map(|architecture| Machine::any(&settings, architecture));
+    let artifacts = machines.flat_map(|machine| Artifact::all_for(&settings, machine));
     let artifacts = artifacts.unique().collect_vec();
 
     let blobs = Supply::new(None, settings.confidential.access)?

@@ -46,6 +46,10 @@
         services: "{{ health_has_services }}"
         dns: "{{ health_has_dns }}"
 
+- name: Unpin the images of former versions
+  cluster_unpin:
+  when: cluster.runtime.name == 'containerd' and not ansible_check_mode
+
 - name: Say how to use the cluster
   debug:
     msg: >-

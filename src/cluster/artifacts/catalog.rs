@@ -6,21 +6,12 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::cluster::hosts::Roles;
-use crate::cluster::resolve::{Manifest, Settings, Versions};
+use crate::cluster::parts::PARTS;
+use crate::cluster::resolve::{Manifest, Node, Settings, Versions};
 use crate::{Error, Result};
 
-const CRI_DOCKERD: &str = "0.3.26";
-/// Its releases have no checksum file. These are the ones that Kubespray publishes.
-const CRI_DOCKERD_SHA256: [(Architecture, &str); 2] = [
-    (
-        Architecture::Amd64,
-        "87f31c964d974cdce9c883c79b69e355c3c323e51d3a7d36cda140e6df7b8d5a",
-    ),
-    (
-        Architecture::Arm64,
-        "d33e46e0d7ce28b22fdf7fa6327961cf0220ec3814fd7cc482f8cb77e7fd986a",
-    ),
-];
+/// The oldest with which containerd's dynamic build starts.
+const CONTAINERD_GLIBC: [u32; 2] = [2, 34];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -55,6 +46,43 @@ impl fmt::Display for Architecture {
     }
 }
 
+/// All that decides which artifacts a host needs.
+#[derive(Clone, Copy)]
+pub struct Machine {
+    roles: Roles,
+    architecture: Architecture,
+    has_old_glibc: bool,
+}
+
+impl Machine {
+    pub fn of(node: &Node) -> Self {
+        let is_old = |glibc: &String| {
+            let numbers = glibc
+                .split('.')
+                .map_while(|number| number.parse::<u32>().ok());
+            numbers.lt(CONTAINERD_GLIBC)
+        };
+        Self {
+            roles: node.roles,
+            architecture: node.architecture,
+            has_old_glibc: node.system.glibc.as_ref().is_some_and(is_old),
+        }
+    }
+
+    /// Between them, these need all that a host which is not known yet may.
+    pub fn any(settings: &Settings, architecture: Architecture) -> [Self; 2] {
+        let roles = Roles {
+            etcd: settings.etcd.external.is_none(),
+            ..Roles::ALL
+        };
+        [false, true].map(|has_old_glibc| Self {
+            roles,
+            architecture,
+            has_old_glibc,
+        })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Artifact {
     Release(Release),
@@ -74,16 +102,30 @@ impl Artifact {
         }
     }
 
-    pub fn all_for(
-        settings: &Settings,
-        roles: Roles,
-        architecture: Architecture,
-    ) -> impl Iterator<Item = Self> + use<> {
+    /// Of upstream's file, or of its image's index, if kspray knows it.
+    pub fn sha256(&self) -> Option<&'static str> {
+        match self {
+            Self::Release(release) => PARTS.sha256(&release.url),
+            Self::Image(image, _) => PARTS.sha256(image),
+            Self::Manifest(_) => None,
+        }
+    }
+
+    pub fn lacks_published_checksum(&self) -> bool {
+        matches!(self, Self::Release(release) if release.checksums.is_none())
+    }
+
+    pub fn all_for(settings: &Settings, machine: Machine) -> impl Iterator<Item = Self> + use<> {
+        let Machine {
+            roles,
+            architecture,
+            ..
+        } = machine;
         let images = images(settings, roles)
             .into_iter()
             .map(move |image| Self::Image(image, architecture));
         let manifests = settings.confidential.extra_manifests.clone().into_iter();
-        releases(settings, roles, architecture)
+        releases(settings, machine)
             .into_iter()
             .map(Self::Release)
             .chain(images)
@@ -100,19 +142,18 @@ impl Artifact {
 pub struct Release {
     pub name: &'static str,
     pub url: String,
-    pub checksum: Checksum,
+    /// The URL of the file that has its checksum.
+    pub checksums: Option<String>,
     /// For a gzipped tar, the folder in it that holds the programs. Otherwise the file is the program.
     pub archive_folder: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Checksum {
-    /// The URL of a file that has it.
-    At(String),
-    Known(&'static str),
-}
-
-pub fn releases(settings: &Settings, roles: Roles, architecture: Architecture) -> Vec<Release> {
+pub fn releases(settings: &Settings, machine: Machine) -> Vec<Release> {
+    let Machine {
+        roles,
+        architecture,
+        ..
+    } = machine;
     let Versions {
         kubernetes,
         etcd,
@@ -125,7 +166,7 @@ pub fn releases(settings: &Settings, roles: Roles, architecture: Architecture) -
         |name, folder: String, file: &str, checksums: &str, archive_folder: Option<&str>| Release {
             name,
             url: format!("{folder}/{file}"),
-            checksum: Checksum::At(format!("{folder}/{}", checksums.replace('*', file))),
+            checksums: Some(format!("{folder}/{}", checksums.replace('*', file))),
             archive_folder: archive_folder.map(String::from),
         };
     let github =
@@ -153,7 +194,8 @@ pub fn releases(settings: &Settings, roles: Roles, architecture: Architecture) -
     }
     if roles.runs_kubelet() {
         if settings.runtime.install_containerd {
-            let archive = format!("containerd-{containerd}-linux-{architecture}.tar.gz");
+            let build = if machine.has_old_glibc { "-static" } else { "" };
+            let archive = format!("containerd{build}-{containerd}-linux-{architecture}.tar.gz");
             releases.extend([
                 release(
                     "containerd",
@@ -171,15 +213,18 @@ pub fn releases(settings: &Settings, roles: Roles, architecture: Architecture) -
                 ),
             ]);
         }
-        let built = CRI_DOCKERD_SHA256
-            .into_iter()
-            .find(|(built_for, _)| *built_for == architecture);
-        releases.extend(built.filter(|_| settings.runtime.is_docker()).map(|(_, sha256)| Release {
-            name: "cri-dockerd",
-            url: format!("https://github.com/Mirantis/cri-dockerd/releases/download/v{CRI_DOCKERD}/cri-dockerd-{CRI_DOCKERD}.{architecture}.tgz"),
-            checksum: Checksum::Known(sha256),
-            archive_folder: Some("cri-dockerd".into()),
-        }));
+        let version = PARTS.program("criDockerd");
+        let url = format!(
+            "https://github.com/Mirantis/cri-dockerd/releases/download/v{version}/cri-dockerd-{version}.{architecture}.tgz"
+        );
+        if settings.runtime.is_docker() && PARTS.sha256(&url).is_some() {
+            releases.push(Release {
+                name: "cri-dockerd",
+                url,
+                checksums: None,
+                archive_folder: Some("cri-dockerd".into()),
+            });
+        }
         let plugins = format!("cni-plugins-linux-{architecture}-v{cni_plugins}.tgz");
         releases.extend([
             release(

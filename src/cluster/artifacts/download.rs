@@ -1,22 +1,18 @@
-//! Downloads a release's file, and checks it against the checksum published beside it.
+//! Downloads a release's file, and checks it against kspray's checksum, or else the one published beside it.
 
 use std::path::Path;
-use std::time::Duration;
 
-use futures::TryStreamExt;
 use reqwest::{Certificate, Client, NoProxy, Proxy, RequestBuilder};
-use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio_util::io::StreamReader;
 
-use super::{CONNECT_TIMEOUT, Checksum, READ_TIMEOUT, Release, blob};
+use super::transfer::{self, Failure};
+use super::{CONNECT_TIMEOUT, NOT_UPSTREAMS, READ_TIMEOUT, Release, blob};
 use crate::cluster::resolve::{self, Access, Manifest, shown_address};
 use crate::data::checksum;
 use crate::error::Attempt;
 use crate::{Error, Result};
 
-const LONGEST_MANIFEST: u64 = 32 << 20;
-const LONGEST_CHECKSUM_FILE: u64 = 1 << 20;
-const RETRY_DELAYS: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
+const LONGEST_MANIFEST: usize = 32 << 20;
+const LONGEST_CHECKSUM_FILE: usize = 1 << 20;
 
 /// Without a proxy in the spec, it takes the environment's.
 pub fn client(access: &Access) -> Result<Client> {
@@ -49,52 +45,55 @@ pub fn client(access: &Access) -> Result<Client> {
 }
 
 /// Writes the file to `path`, and returns its SHA-256.
-pub async fn release(release: &Release, access: &Access, path: &Path) -> Result<String> {
+pub async fn release(
+    release: &Release,
+    known: Option<&str>,
+    access: &Access,
+    path: &Path,
+) -> Result<String> {
     let client = client(access)?;
     let locate = |upstream: &str| match &access.file_mirror {
         Some(mirror) => upstream.replacen("https:/", mirror.trim_end_matches('/'), 1),
         None => upstream.to_owned(),
     };
-    let failed = |url: &str, error: Error| {
-        let hint = "check the version; without the internet, set `fileMirror` or use --bundle";
-        error
-            .during(format!("cannot download {}", shown_address(url)))
-            .hint(hint)
+    let failed = |url: &str, failure: Failure| {
+        let hint = match failure.status {
+            _ if failure.is_missing() => "check the version",
+            Some(_) => "try again later: what has been fetched is kept",
+            None => "check the network; without the internet, set `fileMirror` or use --bundle",
+        };
+        let attempt = format!("cannot download {}", shown_address(url));
+        failure.error.during(attempt).hint(hint)
     };
-    let (published, publisher) = match &release.checksum {
-        Checksum::Known(sha256) => (sha256.to_string(), "kspray".into()),
-        Checksum::At(url) => {
+    let (published, publisher) = match (known, &release.checksums) {
+        (Some(sha256), _) => (sha256.to_owned(), "kspray".into()),
+        (None, Some(url)) => {
             let url = locate(url);
-            let checksums = text(client.get(&url), LONGEST_CHECKSUM_FILE)
-                .await
-                .map_err(|error| failed(&url, error))?;
-            let (name, shown) = (
-                release.url.rsplit('/').next().unwrap_or_default(),
-                shown_address(&url),
-            );
+            let checksums = text(&client.get(&url), LONGEST_CHECKSUM_FILE).await;
+            let checksums = checksums.map_err(|failure| failed(&url, failure))?;
+            let name = release.url.rsplit('/').next().unwrap_or_default();
+            let shown = shown_address(&url);
+            let found = find_checksum(&checksums, name);
             (
-                find_checksum(&checksums, name)
-                    .attempt(|| format!("{shown} has no SHA-256 for {name}"))?,
+                found.attempt(|| format!("{shown} has no SHA-256 for {name}"))?,
                 shown,
             )
         }
+        (None, None) => crate::bail!("kspray has no checksum of {}", release.url),
     };
 
     let url = locate(&release.url);
-    let mut body = get(client.get(&url))
-        .await
-        .map_err(|error| failed(&url, error))?;
-    let mut file =
-        tokio::io::BufWriter::with_capacity(1 << 20, tokio::fs::File::create(path).await?);
-    tokio::io::copy(&mut body, &mut file)
-        .await
-        .map_err(|error| failed(&url, error.into()))?;
+    let fetched = transfer::file(&client.get(&url), path).await;
+    fetched.map_err(|failure| failed(&url, failure))?;
     let actual = blob::sha256_of_file(path).await?;
     if actual != published {
-        let error = Error::new(format!(
+        let mut error = Error::new(format!(
             "{} does not match its published checksum",
             shown_address(&url)
         ));
+        if known.is_some() && access.file_mirror.is_some() {
+            error = error.hint(NOT_UPSTREAMS);
+        }
         return Err(error.note(format!(
             "its SHA-256 is {actual}, and {publisher} says {published}"
         )));
@@ -111,8 +110,9 @@ pub async fn manifest(manifest: &Manifest, access: &Access, path: &Path) -> Resu
         .fold(client(access)?.get(url), |request, (name, value)| {
             request.header(name, value)
         });
-    let fetched = text(request, LONGEST_MANIFEST)
+    let fetched = text(&request, LONGEST_MANIFEST)
         .await
+        .map_err(|failure| failure.error)
         .and_then(|text| resolve::objects(&text).map(|_| text));
     let text = fetched.attempt(|| {
         format!(
@@ -125,46 +125,9 @@ pub async fn manifest(manifest: &Manifest, access: &Access, path: &Path) -> Resu
     Ok(checksum::sha256(text.as_bytes()))
 }
 
-async fn text(request: RequestBuilder, longest: u64) -> Result<String> {
-    let mut text = String::new();
-    if get(request)
-        .await?
-        .take(longest + 1)
-        .read_to_string(&mut text)
-        .await? as u64
-        > longest
-    {
-        crate::bail!("it is over {} MiB", longest >> 20);
-    }
-    Ok(text)
-}
-
-async fn get(request: RequestBuilder) -> Result<impl AsyncRead + Unpin + use<>> {
-    let mut delays = RETRY_DELAYS.into_iter();
-    loop {
-        let sent = request
-            .try_clone()
-            .attempt(|| "it is not a web address")?
-            .send()
-            .await;
-        let error = match sent.and_then(reqwest::Response::error_for_status) {
-            Ok(response) => {
-                return Ok(StreamReader::new(
-                    response
-                        .bytes_stream()
-                        .map_err(|error| std::io::Error::other(error.without_url())),
-                ));
-            }
-            Err(error) => error.without_url(),
-        };
-        match (error.status(), delays.next()) {
-            (status, Some(delay)) if status.is_none_or(|status| status.is_server_error()) => {
-                tokio::time::sleep(delay).await
-            }
-            (Some(status), _) => return Err(Error::new(format!("the server answered {status}"))),
-            (None, _) => return Err(error).attempt(|| "no answer"),
-        }
-    }
+async fn text(request: &RequestBuilder, longest: usize) -> Result<String, Failure> {
+    let body = transfer::bytes(request, longest).await?;
+    Ok(String::from_utf8(body).attempt(|| "it is not text")?)
 }
 
 /// Reads `sha256sum` output, which may be signed, or a bare checksum.

@@ -6,9 +6,11 @@ mod cache;
 mod catalog;
 mod download;
 mod registry;
+mod repository;
+mod transfer;
 
 pub use blob::Blob;
-pub use catalog::{Architecture, Artifact, Checksum, Release, images, releases};
+pub use catalog::{Architecture, Artifact, Machine, Release, images, releases};
 pub use download::client;
 pub use registry::runtime_name;
 
@@ -28,6 +30,7 @@ use cache::Cache;
 const FETCHES_AT_ONCE: usize = 4;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 const READ_TIMEOUT: Duration = Duration::from_secs(120);
+const NOT_UPSTREAMS: &str = "a mirror must hold upstream's files and images unchanged, as `skopeo copy --all` leaves them; if it holds other builds on purpose, set `trustMirrors: true`";
 
 /// Fetches and checks each artifact at most once a run, and only when it is asked for.
 pub struct Supply {
@@ -77,28 +80,51 @@ impl Supply {
 
     async fn fetch(&self, artifact: &Artifact) -> Result<Blob> {
         let key = artifact.key();
+        let is_trusted = self.access.trusts_mirrors && !artifact.lacks_published_checksum();
+        let known = artifact.sha256().filter(|_| !is_trusted);
         if let Some(bundle) = &self.bundle {
-            return bundle.get(&key).await;
+            let blob = bundle.get(&key).await?;
+            if !is_upstreams(artifact, &blob, known).await {
+                let error = Error::new(format!(
+                    "the bundle's {key} is not the one that upstream released"
+                ));
+                return Err(error.hint(NOT_UPSTREAMS));
+            }
+            return Ok(blob);
         }
         let cache = Cache::open()?;
         // A manifest has no version, so it may have changed.
         if !matches!(artifact, Artifact::Manifest(_))
             && let Some(blob) = cache.get(&key).await
+            && is_upstreams(artifact, &blob, known).await
         {
             return Ok(blob);
         }
         let file = cache.scratch_file()?;
         let sha256 = match artifact {
             Artifact::Release(release) => {
-                download::release(release, &self.access, file.path()).await?
+                download::release(release, known, &self.access, file.path()).await?
             }
             Artifact::Image(image, architecture) => {
-                registry::pull(image, *architecture, &self.access, file.path()).await?
+                registry::pull(image, known, *architecture, &self.access, file.path()).await?
             }
             Artifact::Manifest(manifest) => {
                 download::manifest(manifest, &self.access, file.path()).await?
             }
         };
         cache.put(&key, file, sha256)
+    }
+}
+
+/// A cache or a bundle may have been filled from a mirror that another spec trusted.
+async fn is_upstreams(artifact: &Artifact, blob: &Blob, known: Option<&str>) -> bool {
+    match (artifact, known) {
+        (_, None) => true,
+        (Artifact::Image(..), Some(sha256)) => {
+            let archive = blob.clone();
+            let root = tokio::task::spawn_blocking(move || registry::root_of(&archive)).await;
+            root.is_ok_and(|root| root.as_deref() == Some(sha256))
+        }
+        (_, Some(sha256)) => blob.sha256 == sha256,
     }
 }

@@ -4,35 +4,29 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::Path;
 
-use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol};
+use itertools::Itertools;
+use oci_client::Reference;
 use oci_client::manifest::{self, OciImageManifest, OciManifest};
-use oci_client::secrets::RegistryAuth;
-use oci_client::{Client, Reference, RegistryOperation};
 use serde_json::json;
 
-use super::{Architecture, CONNECT_TIMEOUT, READ_TIMEOUT, blob};
-use crate::cluster::resolve::{Access, ImageMirror, Login};
+use super::repository::Repository;
+use super::transfer::Failure;
+use super::{Architecture, Blob, NOT_UPSTREAMS, blob, download};
+use crate::cluster::resolve::{Access, ImageMirror};
 use crate::data::checksum;
 use crate::error::Attempt;
-use crate::{Error, Result, bail};
-
-const MANIFEST_TYPES: [&str; 4] = [
-    manifest::OCI_IMAGE_INDEX_MEDIA_TYPE,
-    manifest::IMAGE_MANIFEST_LIST_MEDIA_TYPE,
-    manifest::OCI_IMAGE_MEDIA_TYPE,
-    manifest::IMAGE_MANIFEST_MEDIA_TYPE,
-];
+use crate::{Error, Result};
 
 /// One place that may have the image.
-struct Location {
+struct Location<'a> {
     image: Reference,
-    protocol: ClientProtocol,
-    login: RegistryAuth,
+    scheme: &'a str,
 }
 
-/// Writes the archive to `path`, and returns its SHA-256.
+/// Writes the archive to `path`, and returns its SHA-256. `known` is that of the image's index.
 pub async fn pull(
     name: &str,
+    known: Option<&str>,
     architecture: Architecture,
     access: &Access,
     path: &Path,
@@ -41,7 +35,12 @@ pub async fn pull(
         .parse()
         .attempt(|| format!("`{name}` is not an image"))?;
     let mut failure = format!("cannot pull {name} for {architecture}");
-    for location in locations(&image, access) {
+    let mut hint =
+        "check the network; without the internet, set `imageContentSources` or use --bundle";
+    for mut location in locations(&image, access) {
+        if let Some(sha256) = known {
+            location.image = location.image.clone_with_digest(format!("sha256:{sha256}"));
+        }
         let layout = tempfile::tempdir_in(path.parent().unwrap_or(path))?;
         match location
             .pull(&image, architecture, access, layout.path())
@@ -56,15 +55,32 @@ pub async fn pull(
                     .attempt(|| format!("cannot store {name}"))?;
                 return blob::sha256_of_file(path).await;
             }
-            Err(error) => failure += &format!("\n  from {}: {error}", location.image.registry()),
+            Err(met) => {
+                failure += &format!("\n  from {}: {}", location.image.registry(), met.error);
+                hint = match (met.status, known) {
+                    (Some(_), Some(_)) if met.is_missing() => NOT_UPSTREAMS,
+                    (Some(_), None) if met.is_missing() => "check the name, and the login",
+                    (Some(_), _) => "try again later: what has been fetched is kept",
+                    (None, _) => hint,
+                };
+            }
         }
     }
-    Err(Error::new(failure)
-        .hint("check the name; without the internet, set `imageContentSources` or use --bundle"))
+    Err(Error::new(failure).hint(hint))
+}
+
+/// The SHA-256 of the index, or lone manifest, from which the rest of an archive hangs.
+pub fn root_of(archive: &Blob) -> Option<String> {
+    let mut archive = tar::Archive::new(archive.open().ok()?);
+    let mut entries = archive.entries().ok()?.map_while(Result::ok);
+    let index = entries.find(|entry| *entry.path_bytes() == *b"index.json")?;
+    let index: serde_json::Value = serde_json::from_reader(index).ok()?;
+    let digest = index["manifests"][0]["digest"].as_str()?;
+    hex_of(digest).ok().map(String::from)
 }
 
 /// The mirrors of the most exact source first, and the image's own registry last.
-fn locations(image: &Reference, access: &Access) -> Vec<Location> {
+fn locations<'a>(image: &Reference, access: &'a Access) -> Vec<Location<'a>> {
     let name = format!("{}/{}", image.registry(), image.repository());
     let mut matching: Vec<_> = (access.image_mirrors.iter())
         .filter_map(|mirror| Some((name.strip_prefix(&mirror.source)?, mirror)))
@@ -73,28 +89,10 @@ fn locations(image: &Reference, access: &Access) -> Vec<Location> {
     matching.sort_by_key(|(rest, _)| rest.len());
     let mirrors = matching
         .into_iter()
-        .map(|(rest, mirror)| (on_mirror(image, mirror, rest), mirror.scheme == "http"));
-    let locate = |(image, is_plain): (Reference, bool)| Location {
-        protocol: if is_plain {
-            ClientProtocol::Http
-        } else {
-            ClientProtocol::Https
-        },
-        login: match access
-            .registry_logins
-            .iter()
-            .find(|login| login.registry == image.registry())
-        {
-            Some(Login {
-                username, password, ..
-            }) => RegistryAuth::Basic(username.clone(), password.clone()),
-            None => RegistryAuth::Anonymous,
-        },
-        image,
-    };
+        .map(|(rest, mirror)| (on_mirror(image, mirror, rest), &*mirror.scheme));
     mirrors
-        .chain([(image.clone(), false)])
-        .map(locate)
+        .chain([(image.clone(), "https")])
+        .map(|(image, scheme)| Location { image, scheme })
         .collect()
 }
 
@@ -112,7 +110,7 @@ fn on_mirror(image: &Reference, mirror: &ImageMirror, rest: &str) -> Reference {
     }
 }
 
-impl Location {
+impl Location<'_> {
     /// Fills the folder `layout`. An index is kept, so that the image has upstream's digest on the node.
     async fn pull(
         &self,
@@ -120,38 +118,16 @@ impl Location {
         architecture: Architecture,
         access: &Access,
         layout: &Path,
-    ) -> Result<()> {
-        let pem = access
-            .additional_trust_bundle
-            .as_deref()
-            .unwrap_or_default();
-        let authorities =
-            x509_parser::pem::Pem::iter_from_buffer(pem.as_bytes()).map_while(Result::ok);
-        let proxy = access.proxy.as_ref();
-        let config = ClientConfig {
-            protocol: self.protocol.clone(),
-            connect_timeout: Some(CONNECT_TIMEOUT),
-            read_timeout: Some(READ_TIMEOUT),
-            extra_root_certificates: authorities
-                .map(|pem| Certificate {
-                    encoding: CertificateEncoding::Der,
-                    data: pem.contents,
-                })
-                .collect(),
-            http_proxy: proxy.and_then(|proxy| proxy.http_proxy.clone()),
-            https_proxy: proxy.and_then(|proxy| proxy.https_proxy.clone()),
-            no_proxy: proxy.map(|proxy| proxy.no_proxy.join(",")),
-            ..ClientConfig::default()
-        };
-        let client = Client::try_from(config).attempt(|| "cannot set up downloads")?;
-        client
-            .auth(&self.image, &self.login, RegistryOperation::Pull)
-            .await
-            .attempt(|| "cannot log in")?;
+    ) -> Result<(), Failure> {
+        let mut logins = access.registry_logins.iter();
+        let login = logins.find(|login| login.registry == self.image.registry());
+        let client = download::client(access)?;
+        let repository = &mut Repository::new(client, self.scheme, &self.image, login)?;
         let blobs = layout.join("blobs/sha256");
         fs::create_dir_all(&blobs)?;
 
-        let (top, mut descriptor) = self.manifest(&client, &self.image, &blobs).await?;
+        let wanted = self.image.digest().or(self.image.tag()).unwrap_or("latest");
+        let (top, mut descriptor) = store_manifest(repository, wanted, &blobs).await?;
         let OciImageManifest { config, layers, .. } = match top {
             OciManifest::Image(manifest) => manifest,
             OciManifest::ImageIndex(index) => {
@@ -166,23 +142,27 @@ impl Location {
                 let digest = entry
                     .attempt(|| format!("it is not built for linux/{architecture}"))?
                     .digest;
-                match self
-                    .manifest(&client, &self.image.clone_with_digest(digest), &blobs)
-                    .await?
-                    .0
-                {
+                hex_of(&digest)?;
+                match store_manifest(repository, &digest, &blobs).await?.0 {
                     OciManifest::Image(manifest) => manifest,
-                    OciManifest::ImageIndex(_) => bail!("its index holds another index"),
+                    OciManifest::ImageIndex(_) => {
+                        return Err(Error::new("its index holds another index").into());
+                    }
                 }
             }
         };
-        for part in [&config].into_iter().chain(&layers) {
-            let file = tokio::fs::File::create(blobs.join(hex_of(&part.digest)?)).await?;
-            let file = tokio::io::BufWriter::with_capacity(1 << 20, file);
-            client
-                .pull_blob(&self.image, part.digest.as_str(), file)
-                .await
-                .attempt(|| format!("cannot get {}", part.digest))?;
+        let digests = [&config]
+            .into_iter()
+            .chain(&layers)
+            .map(|part| &part.digest);
+        for digest in digests.unique().collect_vec() {
+            let sha256 = hex_of(digest)?;
+            let path = blobs.join(sha256);
+            let fetched = repository.blob(digest, &path).await;
+            fetched.map_err(|failure| failure.during(format!("cannot get {digest}")))?;
+            if blob::sha256_of_file(&path).await? != sha256 {
+                return Err(Error::new(format!("what it sent is not {digest}")).into());
+            }
         }
         // Docker before 25 reads only this list.
         let file =
@@ -198,9 +178,9 @@ impl Location {
         let config: serde_json::Value =
             serde_json::from_slice(&config).attempt(|| "cannot read its configuration")?;
         if config["architecture"] != architecture.to_string() {
-            bail!(
-                "it is built for {}, not for {architecture}",
-                config["architecture"]
+            let built = &config["architecture"];
+            return Err(
+                Error::new(format!("it is built for {built}, not for {architecture}")).into(),
             );
         }
 
@@ -217,25 +197,25 @@ impl Location {
             r#"{"imageLayoutVersion":"1.0.0"}"#,
         )?)
     }
+}
 
-    /// Stores a manifest in `blobs`, and returns it with its descriptor. The client checks a digest that `image` names.
-    async fn manifest(
-        &self,
-        client: &Client,
-        image: &Reference,
-        blobs: &Path,
-    ) -> Result<(OciManifest, serde_json::Value)> {
-        let (bytes, _) = client
-            .pull_manifest_raw(image, &self.login, &MANIFEST_TYPES)
-            .await
-            .attempt(|| "cannot get its manifest")?;
-        let manifest: OciManifest =
-            serde_json::from_slice(&bytes).attempt(|| "cannot read its manifest")?;
-        let sha256 = checksum::sha256(&bytes);
-        fs::write(blobs.join(&sha256), &bytes)?;
-        let descriptor = json!({"mediaType": manifest.content_type(), "digest": format!("sha256:{sha256}"), "size": bytes.len()});
-        Ok((manifest, descriptor))
+/// Puts a manifest in `blobs`, and returns it with its descriptor.
+async fn store_manifest(
+    repository: &mut Repository<'_>,
+    tag_or_digest: &str,
+    blobs: &Path,
+) -> Result<(OciManifest, serde_json::Value), Failure> {
+    let bytes = repository.manifest(tag_or_digest).await;
+    let bytes = bytes.map_err(|failure| failure.during("cannot get its manifest"))?;
+    let sha256 = checksum::sha256(&bytes);
+    if tag_or_digest.contains(':') && hex_of(tag_or_digest)? != sha256 {
+        return Err(Error::new(format!("what it sent is not {tag_or_digest}")).into());
     }
+    let manifest: OciManifest =
+        serde_json::from_slice(&bytes).attempt(|| "cannot read its manifest")?;
+    fs::write(blobs.join(&sha256), &bytes)?;
+    let descriptor = json!({"mediaType": manifest.content_type(), "digest": format!("sha256:{sha256}"), "size": bytes.len()});
+    Ok((manifest, descriptor))
 }
 
 /// The name under which containerd looks an image up: beside a digest, it drops the tag.

@@ -2,21 +2,22 @@
 
 use itertools::Itertools;
 
-use crate::cluster::artifacts::Artifact;
+use crate::cluster::artifacts::{Artifact, Machine};
 use crate::cluster::kit::Kit;
-use crate::cluster::resolve::{self, Version, Versions};
+use crate::cluster::resolve::{self, Cluster, ETCD_BEFORE_3_6, Settings, Versions};
 use crate::cluster::spec::Document;
 use crate::cluster::state::Unfinished;
 use crate::modules::declare::SharedModule;
 use crate::modules::prelude::*;
 
 const PLAYBOOK: &str = "upgrade";
-/// Older members can bring removed ones back to life in 3.6.
-const ETCD_BEFORE_3_6: Version = Version(3, 5, 26);
+/// Images whose versions are those of Kubernetes, so that a plan need not name them.
+const FOLLOWERS: [&str; 4] = ["apiServer", "controllerManager", "scheduler", "kubeProxy"];
 
 options! {
-    /// Checks the spec's versions against the running ones, fetches them, and lets `cluster_resolve`
-    /// take them. Returns the `plan`, and whether the upgrade `starts` with this run.
+    /// Chooses the next versions, checks them against the running ones, fetches them, and lets
+    /// `cluster_resolve` take them. Returns the `plan`, whether the upgrade `starts` with this run,
+    /// and the version of `kubernetes` that it leads to.
     pub struct ClusterPlanUpgrade {}
 }
 
@@ -46,13 +47,19 @@ impl SharedModule for ClusterPlanUpgrade {
             ))
             .hint("add hosts with `kspray run`, before or after the upgrade"));
         }
-        let wanted = resolve::settings(&kit.document, &kit.hosts, Some(&applied.cluster))?;
+        // An upgrade that goes on must end where it was bound for.
+        let wanted = match applied.unfinished {
+            Some(_) => resolve::settings(&kit.document, &kit.hosts, Some(&applied.cluster))?,
+            None => advanced(kit, &applied.cluster)?,
+        };
         let (from, to) = (&applied.cluster.settings.versions, &wanted.versions);
         check_skew(&kit.document, from, to, applied.unfinished.is_some())?;
 
-        let mut plan = moves(from, to);
-        let starts = from != to && applied.unfinished.is_none();
-        if from != to {
+        let mut plan = moves(&applied.cluster.settings, &wanted);
+        let moves_on = !plan.is_empty();
+        let starts = moves_on && applied.unfinished.is_none();
+        let kubernetes = to.kubernetes.to_string();
+        if moves_on {
             applied.unfinished = Some(Unfinished {
                 playbook: PLAYBOOK.into(),
                 hosts: nodes.keys().cloned().collect(),
@@ -60,7 +67,7 @@ impl SharedModule for ClusterPlanUpgrade {
         }
         let Some(Unfinished { hosts, .. }) = &applied.unfinished else {
             return Ok(Outcome::unchanged(
-                map! { "starts" => false, "plan" => vec!["The cluster has the versions of its spec."] },
+                map! { "starts" => false, "kubernetes" => kubernetes, "plan" => vec!["The cluster has the versions of its spec, and the defaults for the rest."] },
             ));
         };
         // No kubelet may be newer than an API server.
@@ -71,29 +78,51 @@ impl SharedModule for ClusterPlanUpgrade {
         };
         super::require_hosts(kit, PLAYBOOK, hosts.iter().filter(first).collect()).await?;
         plan.push(format!("To upgrade: {}", hosts.join(", ")));
-        if from != to && !context.check_mode {
+        let reached = Cluster {
+            settings: wanted.clone(),
+            ..applied.cluster.clone()
+        };
+        let further = moves(&wanted, &advanced(kit, &reached)?);
+        plan.extend(
+            further
+                .iter()
+                .map(|step| format!("Left for the next upgrade, {step}")),
+        );
+        if moves_on && !context.check_mode {
             let each = nodes
                 .values()
-                .flat_map(|node| Artifact::all_for(&wanted, node.roles, node.architecture));
+                .flat_map(|node| Artifact::all_for(&wanted, Machine::of(node)));
             let artifacts = each.unique().collect_vec();
             kit.supply.get_all(&artifacts).await?;
         }
         applied.cluster.settings.versions = wanted.versions;
+        applied.cluster.settings.images = wanted.images;
         state.applied = Some(applied);
         Ok(Outcome::unchanged(
-            map! { "starts" => starts, "plan" => plan },
+            map! { "starts" => starts, "kubernetes" => kubernetes, "plan" => plan },
         ))
     }
 }
 
-fn moves(from: &Versions, to: &Versions) -> Vec<String> {
-    let (from, to) = (serde_json::json!(from), serde_json::json!(to));
-    let parts = to
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(part, version)| from[part] != **version);
-    parts
+fn advanced(kit: &Kit, running: &Cluster) -> Result<Settings> {
+    let mut ahead = running.clone();
+    resolve::advance(&mut ahead.settings, kit.spec());
+    resolve::settings(&kit.document, &kit.hosts, Some(&ahead))
+}
+
+fn moves(from: &Settings, to: &Settings) -> Vec<String> {
+    let parts = |settings: &Settings| {
+        let mut parts = serde_json::json!(settings.versions);
+        for (part, image) in &settings.images.parts {
+            if !FOLLOWERS.contains(&part.as_str()) {
+                parts[part] = image.as_str().into();
+            }
+        }
+        parts
+    };
+    let (from, to) = (parts(from), parts(to));
+    let each = to.as_object().into_iter().flatten();
+    each.filter(|(part, version)| from.get(part).is_some_and(|old| old != *version))
         .map(|(part, version)| format!("{part}: {} -> {version}", from[part]).replace('"', ""))
         .collect()
 }

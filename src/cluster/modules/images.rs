@@ -13,15 +13,27 @@ const DOCKER: [&str; 2] = [
     "docker load --quiet",
 ];
 
+/// This label keeps the kubelet from collecting an image that the node cannot pull again.
+pub const PINNED: &str = "io.cri-containerd.pinned";
+
+fn path_of(socket: &str) -> String {
+    quote(socket.trim_start_matches("unix://")).into()
+}
+
+pub fn ctr_images(socket: &str) -> String {
+    format!(
+        "ctr --address {} --namespace k8s.io images",
+        path_of(socket)
+    )
+}
+
 /// The scripts that list images, and that load one.
 fn containerd(socket: &str) -> [String; 2] {
-    let socket = quote(socket.trim_start_matches("unix://"));
-    let images = format!("ctr --address {socket} --namespace k8s.io images");
+    let (path, images) = (path_of(socket), ctr_images(socket));
     // --local is quicker than the transfer service.
-    // The label keeps the kubelet from collecting an image that the node cannot pull again.
     [
-        format!("if [ -S {socket} ]; then {images} list --quiet; fi"),
-        format!("{images} import --local --label io.cri-containerd.pinned=pinned -"),
+        format!("if [ -S {path} ]; then {images} list --quiet; fi"),
+        format!("{images} import --local --label {PINNED}=pinned -"),
     ]
 }
 

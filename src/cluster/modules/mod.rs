@@ -15,6 +15,7 @@ mod renewal;
 mod service;
 mod step;
 mod traffic;
+mod unpin;
 mod wait;
 
 use std::sync::Arc;
@@ -36,6 +37,7 @@ pub fn table(kit: &Arc<Kit>) -> Table {
         define_shared::<preflight::ClusterResolve>(kit.clone()),
         define_shared::<programs::ClusterPrograms>(kit.clone()),
         define_shared::<images::ClusterImages>(kit.clone()),
+        define_shared::<unpin::ClusterUnpin>(kit.clone()),
         define_shared::<certificates::ClusterCertificates>(kit.clone()),
         define_shared::<certificates::ClusterKubeconfig>(kit.clone()),
         define_shared::<step::ClusterStep>(kit.clone()),

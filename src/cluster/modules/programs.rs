@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::cluster::artifacts::{self, Artifact, Release};
+use crate::cluster::artifacts::{self, Artifact, Machine, Release};
 use crate::cluster::kit::Kit;
 use crate::modules::declare::SharedModule;
 use crate::modules::prelude::*;
@@ -25,8 +25,7 @@ impl SharedModule for ClusterPrograms {
     async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
         let resolved = kit.resolved().await?;
         let node = resolved.node(&context.host)?;
-        let releases =
-            artifacts::releases(&resolved.cluster.settings, node.roles, node.architecture);
+        let releases = artifacts::releases(&resolved.cluster.settings, Machine::of(node));
         let find = |name: &String| {
             releases
                 .iter()

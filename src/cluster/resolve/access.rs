@@ -23,6 +23,7 @@ pub struct Access {
     pub additional_trust_bundle: Option<String>,
     pub file_mirror: Option<String>,
     pub image_mirrors: Vec<ImageMirror>,
+    pub trusts_mirrors: bool,
     pub registry_logins: Vec<Login>,
 }
 
@@ -99,6 +100,7 @@ pub(super) fn resolve(
     let mut access = Access {
         proxy,
         additional_trust_bundle: bundle,
+        trusts_mirrors: spec.trust_mirrors == Some(true),
         file_mirror: spec
             .file_mirror
             .as_ref()

@@ -8,18 +8,14 @@ use serde::{Deserialize, Serialize};
 use super::networking::Networking;
 use super::platform::{self, Cloud, Platform};
 use super::{Problems, Settings, Versions};
+use crate::cluster::parts::PARTS;
 use crate::cluster::spec::{NetworkType, Spec};
 
-const CORE_DNS: &str = "registry.k8s.io/coredns/coredns:v1.12.1";
-const FLANNEL: &str = "ghcr.io/flannel-io/flannel:v0.27.4";
-const FLANNEL_CNI_PLUGIN: &str = "ghcr.io/flannel-io/flannel-cni-plugin:v1.8.0-flannel1";
-const CALICO: &str = "3.30.3";
-const CILIUM: &str = "1.18.2";
-const CSI_SIDECARS: [(&str, &str); 4] = [
-    ("csiAttacher", "csi-attacher:v4.10.0"),
-    ("csiProvisioner", "csi-provisioner:v5.3.0"),
-    ("csiResizer", "csi-resizer:v1.14.0"),
-    ("csiRegistrar", "csi-node-driver-registrar:v2.15.0"),
+const CSI_SIDECARS: [&str; 4] = [
+    "csiAttacher",
+    "csiProvisioner",
+    "csiResizer",
+    "csiRegistrar",
 ];
 /// The others are for every node.
 const OF_CONTROL_PLANE: [&str; 4] = [
@@ -62,7 +58,7 @@ impl Chooser<'_, '_> {
                 self.problems.add(
                     field,
                     format!("`{given}` is not an image: {error}"),
-                    format!("write it like `{CORE_DNS}`"),
+                    format!("write it like `{}`", PARTS.image("coreDNS")),
                 );
                 given.to_owned()
             })
@@ -74,26 +70,18 @@ impl Chooser<'_, '_> {
         self.images.parts.insert(part.into(), image);
     }
 
-    /// For a part that stays as it was applied until the spec says otherwise.
+    /// For a part that stays as it was applied until the spec, or an upgrade, says otherwise.
     fn lasting(&mut self, part: &str, field: &str, given: Option<&String>, default: &str) {
         let applied = self.applied.and_then(|applied| applied.parts.get(part));
         self.following(part, field, given, applied.map_or(default, String::as_str));
     }
 
-    fn tagged(
-        &mut self,
-        plugin: &str,
-        version: &Option<String>,
-        default: &str,
-        parts: &[(&str, &str)],
-    ) {
-        for (index, (part, repository)) in parts.iter().enumerate() {
-            let image = |version: &str| {
-                format!(
-                    "quay.io/{plugin}/{repository}:v{}",
-                    version.trim_start_matches('v')
-                )
-            };
+    fn tagged(&mut self, plugin: &str, version: &Option<String>, parts: &[&str]) {
+        for (index, part) in parts.iter().enumerate() {
+            let default = PARTS.image(part);
+            let repository = default.rsplit_once(':').map_or(default, |(name, _)| name);
+            let image =
+                |version: &str| format!("{repository}:v{}", version.trim_start_matches('v'));
             let given = version
                 .as_deref()
                 .map(image)
@@ -102,7 +90,7 @@ impl Chooser<'_, '_> {
                 part,
                 &format!("networking.{plugin}.version"),
                 given.as_ref(),
-                &image(default),
+                default,
             );
         }
     }
@@ -145,7 +133,7 @@ pub(super) fn resolve(
         "sandbox",
         "sandboxImage",
         spec.sandbox_image.as_ref(),
-        &format!("registry.k8s.io/pause:{}", versions.pause()),
+        &PARTS.series(versions.kubernetes).sandbox,
     );
     if networking.services.kube_proxy.enabled {
         choose.following(
@@ -160,7 +148,7 @@ pub(super) fn resolve(
             "coreDNS",
             "networking.coreDNS.image",
             given.core_dns.image.as_ref(),
-            CORE_DNS,
+            PARTS.image("coreDNS"),
         );
     }
     match networking.network_type {
@@ -169,30 +157,24 @@ pub(super) fn resolve(
                 "flannel",
                 "networking.flannel.image",
                 given.flannel.image.as_ref(),
-                FLANNEL,
+                PARTS.image("flannel"),
             );
             choose.lasting(
                 "flannelCniPlugin",
                 "networking.flannel.cniPluginImage",
                 given.flannel.cni_plugin_image.as_ref(),
-                FLANNEL_CNI_PLUGIN,
+                PARTS.image("flannelCniPlugin"),
             );
         }
         NetworkType::Calico => choose.tagged(
             "calico",
             &given.calico.version,
-            CALICO,
-            &[
-                ("calicoNode", "node"),
-                ("calicoCni", "cni"),
-                ("calicoControllers", "kube-controllers"),
-            ],
+            &["calicoNode", "calicoCni", "calicoControllers"],
         ),
         NetworkType::Cilium => choose.tagged(
             "cilium",
             &given.cilium.version,
-            CILIUM,
-            &[("cilium", "cilium"), ("ciliumOperator", "operator-generic")],
+            &["cilium", "ciliumOperator"],
         ),
         NetworkType::Kubenet | NetworkType::None => {}
     }
@@ -237,13 +219,8 @@ pub(super) fn resolve(
                 None,
                 &default.replace("openstack-cloud-controller-manager", "cinder-csi-plugin"),
             );
-            for (part, image) in CSI_SIDECARS {
-                choose.lasting(
-                    part,
-                    "",
-                    None,
-                    &format!("registry.k8s.io/sig-storage/{image}"),
-                );
+            for part in CSI_SIDECARS {
+                choose.lasting(part, "", None, PARTS.image(part));
             }
         }
     }

@@ -3,6 +3,7 @@
 //! A user's value wins over the last applied one, which wins over the default.
 
 mod access;
+mod advance;
 mod arguments;
 mod certificates;
 mod changes;
@@ -27,6 +28,7 @@ pub mod tests;
 mod versions;
 
 pub use access::{Access, ImageMirror, Login};
+pub use advance::{ETCD_BEFORE_3_6, advance};
 pub use changes::on_other_hosts;
 pub use confidential::{Confidential, shown_address};
 pub use groups::{Taint, Tuning};

@@ -63,7 +63,7 @@ pub fn resolved(text: &str, applied: Option<&Cluster>) -> Result<Cluster> {
 #[test]
 fn fills_defaults_and_takes_given_values() {
     for (text, pointer, expected) in [
-        ("", "/versions/kubernetes", json!("1.34.3")),
+        ("", "/versions/kubernetes", json!("1.36.4")),
         ("", "/networking/networkType", json!("flannel")),
         ("", "/networking/dnsAddresses/0", json!("10.96.0.10")),
         ("", "/nodes/b/address", json!("10.0.0.2")),

@@ -4,58 +4,15 @@ use std::fmt;
 use std::str::FromStr;
 
 use itertools::Itertools;
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::Problems;
+use crate::cluster::parts::PARTS;
 use crate::cluster::spec;
 use crate::{Error, Result};
 
-const KUBERNETES: Version = Version(1, 34, 3);
 const OLDEST_KUBERNETES: Version = Version(1, 32, 0);
-const RUNC: Version = Version(1, 4, 1);
-const CNI_PLUGINS: Version = Version(1, 8, 0);
-
-/// What goes with the Kubernetes releases of one minor version.
-struct Series {
-    minor: u32,
-    containerd: Version,
-    /// The oldest release of each containerd series that containerd's RELEASES.md recommends.
-    recommended: &'static [Version],
-    etcd: Version,
-    pause: &'static str,
-    /// Whether kspray's tests build clusters with it.
-    is_tested: bool,
-}
-
-#[rustfmt::skip]
-static SERIES: [Series; 5] = {
-    use Version as V;
-    [
-        Series { minor: 32, containerd: V(2, 1, 9), recommended: &[V(1, 7, 24), V(2, 0, 1), V(2, 1, 0)], etcd: V(3, 5, 30), pause: "3.10", is_tested: true },
-        Series { minor: 33, containerd: V(2, 1, 9), recommended: &[V(1, 7, 24), V(2, 0, 4), V(2, 1, 0)], etcd: V(3, 5, 30), pause: "3.10", is_tested: true },
-        Series { minor: 34, containerd: V(2, 1, 9), recommended: &[V(1, 7, 28), V(2, 0, 6), V(2, 1, 3)], etcd: V(3, 5, 30), pause: "3.10.1", is_tested: true },
-        Series { minor: 35, containerd: V(2, 1, 9), recommended: &[V(1, 7, 28), V(2, 1, 5), V(2, 2, 0)], etcd: V(3, 6, 14), pause: "3.10.1", is_tested: false },
-        Series { minor: 36, containerd: V(2, 3, 4), recommended: &[V(2, 2, 0), V(2, 3, 0)], etcd: V(3, 6, 14), pause: "3.10.2", is_tested: false },
-    ]
-};
-
-impl Series {
-    fn of(kubernetes: Version) -> Option<&'static Self> {
-        SERIES
-            .iter()
-            .find(|series| kubernetes.series() == (1, series.minor))
-    }
-
-    fn or_newest(kubernetes: Version) -> &'static Self {
-        Self::of(kubernetes).unwrap_or(&SERIES[SERIES.len() - 1])
-    }
-
-    fn recommends(&self, containerd: Version) -> bool {
-        self.recommended
-            .iter()
-            .any(|oldest| oldest.series() == containerd.series() && *oldest <= containerd)
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -71,10 +28,6 @@ pub struct Versions {
 }
 
 impl Versions {
-    pub(super) fn pause(&self) -> &'static str {
-        Series::or_newest(self.kubernetes).pause
-    }
-
     pub(super) fn docker_series(&self) -> Option<(u32, u32)> {
         self.docker
             .as_ref()?
@@ -110,26 +63,21 @@ pub(super) fn resolve(
     };
     let kubernetes = read("kubernetes", &given.kubernetes, OLDEST_KUBERNETES)
         .or(applied.map(|applied| applied.kubernetes))
-        .unwrap_or(KUBERNETES);
-    let series = Series::or_newest(kubernetes);
-    // Only an upgrade of Kubernetes moves containerd, and only if it must.
-    let kept = applied.filter(|applied| {
-        applied.kubernetes.series() == kubernetes.series() || series.recommends(applied.containerd)
-    });
-    let chosen = read("containerd", &given.containerd, Version(1, 7, 0))
-        .or(kept.map(|applied| applied.containerd));
+        .unwrap_or(PARTS.program("kubernetes"));
     let versions = Versions {
         kubernetes,
         etcd: read("etcd", &given.etcd, Version(3, 5, 11))
             .or(applied.map(|applied| applied.etcd))
-            .unwrap_or(series.etcd),
-        containerd: chosen.unwrap_or(series.containerd),
+            .unwrap_or(PARTS.series(kubernetes).etcd),
+        containerd: read("containerd", &given.containerd, Version(1, 7, 0))
+            .or(applied.map(|applied| applied.containerd))
+            .unwrap_or(PARTS.program("containerd")),
         runc: read("runc", &given.runc, Version(1, 1, 0))
             .or(applied.map(|applied| applied.runc))
-            .unwrap_or(RUNC),
+            .unwrap_or(PARTS.program("runc")),
         cni_plugins: read("cniPlugins", &given.cni_plugins, Version(1, 1, 0))
             .or(applied.map(|applied| applied.cni_plugins))
-            .unwrap_or(CNI_PLUGINS),
+            .unwrap_or(PARTS.program("cniPlugins")),
         docker: (runtime == "docker")
             .then(|| {
                 docker(
@@ -143,34 +91,66 @@ pub(super) fn resolve(
             .flatten(),
     };
 
-    let (field, containerd) = ("versions.kubernetes", versions.containerd);
     let installs =
         matches!(runtime, "containerd" | "docker") && spec.containerd.skip_install != Some(true);
-    let known = Series::of(kubernetes);
-    if known.is_none() && installs && given.containerd.is_none() && kept.is_none() {
-        let hint = format!(
-            "use Kubernetes 1.{} or older, or choose one in `versions.containerd`",
-            series.minor
-        );
+    if !PARTS.knows(kubernetes) && installs && given.containerd.is_none() && applied.is_none() {
         problems.add(
-            field,
+            "versions.kubernetes",
             format!("kspray knows no containerd version for Kubernetes {kubernetes}"),
-            hint,
-        );
-    } else if !known.is_some_and(|series| series.is_tested) {
-        problems.warn(
-            field,
-            format!("Kubernetes {kubernetes} with containerd {containerd} is untested"),
-            format!("kspray is tested up to {KUBERNETES}"),
-        );
-    } else if installs && runtime == "containerd" && !series.recommends(containerd) {
-        problems.warn(
-            "versions.containerd",
-            format!("containerd {containerd} is untested with Kubernetes {kubernetes}"),
-            format!("{} is tested", series.containerd),
+            "use an older Kubernetes or a newer kspray, or choose one in `versions.containerd`",
         );
     }
+    let today = jiff::ZonedDateTime::now().date();
+    for (part, doubt, hint) in doubts(&versions, installs, today) {
+        problems.warn(&format!("versions.{part}"), doubt, hint);
+    }
     versions
+}
+
+/// The part, what speaks against its version, and what to do.
+fn doubts(
+    versions: &Versions,
+    installs_runtime: bool,
+    today: Date,
+) -> Vec<(&'static str, String, String)> {
+    let Versions {
+        kubernetes,
+        containerd,
+        runc,
+        ..
+    } = *versions;
+    let remedy = |part| {
+        let default = PARTS.program(part);
+        format!(
+            "the default is {default}; `kspray run upgrade` moves a running cluster towards it, unless the spec pins another"
+        )
+    };
+    let mut parts = vec![("kubernetes", kubernetes)];
+    if installs_runtime {
+        parts.extend([("containerd", containerd), ("runc", runc)]);
+    }
+    let mut doubts = Vec::new();
+    for (part, version) in parts {
+        if let Some(end) = PARTS.end_of_life(part, version).filter(|end| *end < today) {
+            let doubt =
+                format!("{part} {version} gets no more security fixes: its life ended on {end}");
+            doubts.push((part, doubt, remedy(part)));
+        }
+    }
+    let recommended = &PARTS.series(kubernetes).containerd;
+    let fits = recommended
+        .last()
+        .is_some_and(|newest| *newest <= containerd)
+        || (recommended.iter())
+            .any(|oldest| oldest.series() == containerd.series() && *oldest <= containerd);
+    if !PARTS.knows(kubernetes) {
+        let doubt = format!("Kubernetes {kubernetes} is newer than this kspray, and untested");
+        doubts.push(("kubernetes", doubt, "look for a newer kspray".into()));
+    } else if installs_runtime && !fits {
+        let doubt = format!("containerd {containerd} is untested with Kubernetes {kubernetes}");
+        doubts.push(("containerd", doubt, remedy("containerd")));
+    }
+    doubts
 }
 
 fn docker(given: Option<&String>, problems: &mut Problems) -> Option<String> {
@@ -253,5 +233,41 @@ impl TryFrom<String> for Version {
 
     fn try_from(text: String) -> Result<Self> {
         text.parse()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::resolve::tests::resolved;
+
+    #[test]
+    fn warns_of_ended_and_unfit_versions() {
+        for (given, today, expected) in [
+            ("", "2026-12-30", ""),
+            ("kubernetes: 1.37.4", "2026-12-30", ""),
+            ("kubernetes: 1.34.3", "2026-10-27", ""),
+            ("kubernetes: 1.34.3", "2026-10-28", "ended on 2026-10-27"),
+            (
+                "kubernetes: 1.35.8, containerd: 2.1.9",
+                "2026-12-30",
+                "containerd 2.1.9 gets no more",
+            ),
+            (
+                "containerd: 2.1.9",
+                "2026-01-01",
+                "untested with Kubernetes 1.36",
+            ),
+            (
+                "kubernetes: 1.50.0, containerd: 2.3.4",
+                "2026-12-30",
+                "newer than this kspray",
+            ),
+        ] {
+            let cluster = resolved(&format!("versions: {{{given}}}"), None).unwrap();
+            let found = doubts(&cluster.settings.versions, true, today.parse().unwrap());
+            assert_eq!(found.len(), usize::from(!expected.is_empty()), "{found:?}");
+            assert!(found.iter().all(|it| it.1.contains(expected)), "{found:?}");
+        }
     }
 }

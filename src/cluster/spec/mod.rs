@@ -86,6 +86,8 @@ sections! {
         /// A server that has each release file at `/UPSTREAM_HOST/UPSTREAM_PATH`.
         pub file_mirror: Option<String>,
         pub image_content_sources: Vec<ImageContentSource>,
+        /// Take what the mirrors or the bundle hold even where it is not what upstream released.
+        pub trust_mirrors: Option<bool>,
         pub registry_logins: Vec<RegistryLogin>,
         /// For a cluster of exactly one host.
         pub bootstrap_in_place: Option<BootstrapInPlace>,
@@ -99,7 +101,6 @@ sections! {
     pub struct Versions {
         pub kubernetes: Option<String>,
         pub etcd: Option<String>,
-        /// By default, the one for the Kubernetes version.
         pub containerd: Option<String>,
         pub runc: Option<String>,
         pub cni_plugins: Option<String>,

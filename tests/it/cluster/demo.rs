@@ -252,7 +252,10 @@ fn dropped_traffic_fails_the_run(lab: &Lab) {
     let (rule, through) = if lab.project.read("cluster.yaml").contains("kubenet") {
         ("FORWARD -i eth0 -j DROP", "")
     } else {
-        ("INPUT -p udp --dport 8472 -j DROP", " through UDP port 8472")
+        (
+            "INPUT -p udp --dport 8472 -j DROP",
+            " through UDP port 8472",
+        )
     };
     lab.sh("node3", &format!("iptables -t mangle -I {rule}"));
     let (from, to) = (lab.address("node2"), lab.address("node3"));

@@ -3,6 +3,7 @@
 mod corporate;
 mod demo;
 mod downloads;
+mod flaky_mirror;
 mod lifecycle;
 mod refusals;
 mod single;

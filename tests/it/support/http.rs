@@ -48,6 +48,18 @@ impl Reply {
         }
     }
 
+    pub fn with(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.headers.push((name, value.to_string()));
+        self
+    }
+
+    /// The connection ends after half of the body.
+    pub fn cut(mut self) -> Self {
+        let promised = self.body.len();
+        self.body.truncate(promised / 2);
+        self.with("Content-Length", promised)
+    }
+
     pub fn json(body: serde_json::Value) -> Self {
         Self::new(200, body.to_string())
     }
@@ -126,7 +138,9 @@ fn exchange(
         .ok_or(io::ErrorKind::UnexpectedEof)?;
     let headers = head.iter().filter_map(|line| line.split_once(": "));
     let mut request = Request {
-        url: format!("{base}{target}").parse().unwrap(),
+        url: format!("{base}{target}")
+            .parse()
+            .map_err(io::Error::other)?,
         headers: headers
             .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
             .collect(),
@@ -141,10 +155,10 @@ fn exchange(
         headers,
         body,
     } = answer(&request);
-    let mut head = format!(
-        "HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: {}\r\n",
-        body.len()
-    );
+    let mut head = format!("HTTP/1.1 {status} -\r\nConnection: close\r\n");
+    if headers.iter().all(|(name, _)| *name != "Content-Length") {
+        head += &format!("Content-Length: {}\r\n", body.len());
+    }
     head.extend(
         headers
             .iter()

@@ -3,7 +3,7 @@
 
 hosts=(a:node)
 versions=$(cat "${here:?}/../demo/kubernetes-version")
-steps=(install status logins state diagnose backup reset restore roll_back patch encrypt)
+steps=(install status logins state diagnose backup reset restore roll_back unpinned patch encrypt)
 
 files() { on a 'find /etc /usr/local /opt /var/lib /var/backups -xdev ! -type d ! -path "/var/lib/systemd/*" ! -path "/var/lib/sudo/*" ! -name "*-" ! -name ".pwd.lock" | sort'; }
 
@@ -95,6 +95,31 @@ step_roll_back() {
     after=$(write_marker latest)
     [ "$after" -gt $((before + 100000)) ] || fail "revisions went from $before to $after, so watchers may miss the restore"
     on a 'ls -d /var/backups/kspray-etcd/member-before-*/wal' >/dev/null || fail "etcd's former data is lost"
+}
+
+# The mirror's runc and CoreDNS are not upstream's, and here they take the names of the defaults.
+step_unpinned() {
+    local runc tag releases=${folder:?}/mirror/files/github.com/opencontainers/runc/releases/download
+    local tags=$folder/mirror/registry/docker/registry/v2/repositories/coredns/coredns/_manifests/tags
+    runc=$(sed -n 's/^ *"runc": \[.*"\([0-9.]*\)"\].*/\1/p' "$here/../../../src/cluster/parts.json")
+    tag=$(sed -n 's/^ *"coreDNS": \[.*:\(v[0-9.]*\)"\].*/\1/p' "$here/../../../src/cluster/parts.json")
+    cp -r "$releases"/v* "$releases/v$runc"
+    cp -r "$tags"/v* "$tags/$tag"
+    sed -i '/^  runc:/d; /^  coreDNS:/,+1d' cluster.yaml
+    is_settled
+
+    exits 2 run upgrade
+    says 'runc.amd64 does not match its published checksum'
+    says 'trustMirrors'
+    echo 'trustMirrors: true' >>cluster.yaml
+    succeeds run upgrade
+    says "runc: [0-9.]+ -> $runc"
+    on a "grep -qF /v$runc/ /var/lib/kspray/releases/runc" || fail "runc has not moved"
+    kubectl get deployment coredns --namespace kube-system --output wide | grep -F ":$tag" >/dev/null || fail "CoreDNS has not moved"
+    [ "$(on a 'ctr --namespace k8s.io images list | grep pinned | grep -o "coredns:v[0-9.]*"')" = "coredns:$tag" ] ||
+        fail "the former CoreDNS is still pinned"
+    succeeds run upgrade
+    unchanged
 }
 
 step_patch() {

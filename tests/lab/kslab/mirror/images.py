@@ -62,8 +62,8 @@ def kube_proxy(program: Path) -> Image:
     return Image.build([_netfilter_tools(), {"usr/local/bin/kube-proxy": program}], {})
 
 
-def flannel(programs: list[Path]) -> Image:
-    own: Files = {f"opt/bin/{program.name}": program for program in programs}
+def flannel(program: Path) -> Image:
+    own: Files = {"opt/bin/flanneld": program}
     return Image.build([_shell(), _netfilter_tools(), own], {"Entrypoint": ["/opt/bin/flanneld"]})
 
 

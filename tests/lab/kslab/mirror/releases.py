@@ -29,7 +29,7 @@ COREDNS = "1.8.4"
 LINUX = f"linux-{ARCHITECTURE}"
 # No archive packages flannel, so the user builds these and names their folder.
 PROGRAMS_SETTING = "KSPRAY_LAB_PROGRAMS"
-FLANNEL_PROGRAMS = ("flanneld", "install-conf", "flannel")
+FLANNEL_PROGRAMS = ("flanneld", "flannel")
 
 
 def can_build() -> bool:
@@ -121,7 +121,7 @@ def _own_build(name: str) -> Path:
 
 
 def _flannel(programs: list[Path], part: Path, _scratch: Path) -> dict[str, str]:
-    *daemon, plugin = programs
+    daemon, plugin = programs
     registry = part / "registry"
     images.flannel(daemon).store(registry, "flannel-io/flannel", "lab")
     images.flannel_cni_plugin(plugin).store(registry, "flannel-io/flannel-cni-plugin", "lab")

@@ -1,0 +1,16 @@
+- name: Find the nodes whose kubelet is outdated
+  cluster_wait:
+    ready: |
+      nodes=$(kubectl get nodes {{ cluster.nodesInRun | join(' ') }} --ignore-not-found --no-headers \
+        --output custom-columns=NAME:.metadata.name,VERSION:.status.nodeInfo.kubeletVersion)
+      echo "$nodes" | awk '{ sub(/[-+].*/, "", $2) } NF && $2 != "v{{ cluster_upgrade.kubernetes }}" { print $1 }'
+    timeout: 60
+  register: cluster_outdated
+  check_mode: false
+  run_once: true
+  delegate_to: "{{ cluster.primary }}"
+
+- name: Plan their drains
+  import_tasks: plan-drain.yml
+  vars:
+    cluster_draining: "{{ cluster_outdated.stdout_lines }}"
