@@ -30,8 +30,7 @@ def start(lab: Folder, host: Host, switches: Switches) -> int:
         with theirs:
             keeper = linux.fork(lambda: _keep(lab, host, theirs))
         pid = _receive_pid(ours, host)
-        for name in ("uid_map", "gid_map"):
-            Path(f"/proc/{pid}/{name}").write_text(f"0 {ID_BASE} {ID_COUNT}\n")
+        map_users(pid)
         if host.kind == "node":
             cgroups.confine(lab, host.name, keeper)
         switches.plug(host, pid)
@@ -41,6 +40,11 @@ def start(lab: Folder, host: Host, switches: Switches) -> int:
             cgroups.step_aside(lab, host.name, keeper)
         ours.send(b"g")
     return keeper
+
+
+def map_users(pid: int) -> None:
+    for name in ("uid_map", "gid_map"):
+        Path(f"/proc/{pid}/{name}").write_text(f"0 {ID_BASE} {ID_COUNT}\n")
 
 
 def _receive_pid(channel: socket.socket, host: Host) -> int:
@@ -83,7 +87,7 @@ def _become_init(host: Host, channel: socket.socket) -> int:
     sysfs = linux.NO_SUID_DEV_EXEC | (0 if is_node else linux.READ_ONLY)
     linux.mount("sysfs", root / "sys", "sysfs", sysfs)
     linux.mount("tmpfs", root / "run", "tmpfs", 0, "mode=755")
-    _mount_devices(root / "dev")
+    mount_devices(root / "dev")
     if is_node:
         cgroups.mount_in(root)
     linux.pivot_into(root)
@@ -103,7 +107,7 @@ def _become_init(host: Host, channel: socket.socket) -> int:
     linux.execute([program], {"PATH": PATH, "container": "lab"})
 
 
-def _mount_devices(dev: Path) -> None:
+def mount_devices(dev: Path) -> None:
     linux.mount("tmpfs", dev, "tmpfs", 0, "mode=755")
     for name in DEVICES:
         (dev / name).touch()

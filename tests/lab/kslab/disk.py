@@ -22,7 +22,7 @@ def prepare(lab: Folder, host: Host, lower: Path) -> None:
     root = folder / "root"
     for name in ("root", "upper", "work", "log"):
         (folder / name).mkdir()
-        os.chown(folder / name, _root_id(host), _root_id(host))
+        os.chown(folder / name, ID_BASE, ID_BASE)
     layers = f"lowerdir={lower},upperdir={folder}/upper,workdir={folder}/work"
     linux.mount("overlay", root, "overlay", 0, f"{layers},redirect_dir=on,volatile")
     if host.kind == "node":
@@ -33,11 +33,6 @@ def prepare(lab: Folder, host: Host, lower: Path) -> None:
     _personalise(lab, host, root)
     for program in host.without:
         _remove_program(host, root, program)
-
-
-def _root_id(host: Host) -> int:
-    """Who the host's root is in its files. A machine's go into an image, as they are."""
-    return 0 if host.kind == "machine" else ID_BASE
 
 
 def _remove_program(host: Host, root: Path, program: str) -> None:
@@ -51,7 +46,7 @@ def _remove_program(host: Host, root: Path, program: str) -> None:
 def _personalise(lab: Folder, host: Host, root: Path) -> None:
     def put(name: str, text: str, mode: int = 0o644, owner: int = 0) -> None:
         path = root / name
-        owner += _root_id(host)
+        owner += ID_BASE
         if not path.parent.exists():
             path.parent.mkdir()
             os.chown(path.parent, owner, owner)

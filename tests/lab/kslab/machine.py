@@ -10,7 +10,8 @@ import time
 from pathlib import Path
 
 from . import linux
-from .common import ID_BASE, LabError, run, write
+from .common import ID_BASE, LabError, write
+from .confine import FOLDER, run_confined
 from .model import FRONT, GATEWAY, Folder, Host, Network, Plan
 from .network import Switches
 
@@ -96,20 +97,25 @@ def _configure_network(root: Path, host: Host, plan: Plan) -> None:
         if index == 0:
             lines += [f"Gateway={network.ipv4(GATEWAY)}", f"Gateway={network.ipv6(GATEWAY)}"]
             lines += [f"DNS={FRONT.ipv4(GATEWAY)}"]
-        write(root / f"etc/systemd/network/10-lab{index}.network", "\n".join(lines) + "\n")
+        path = root / f"etc/systemd/network/10-lab{index}.network"
+        write(path, "\n".join(lines) + "\n")
+        os.chown(path, ID_BASE, ID_BASE)
     (root / "etc/resolv.conf").unlink()
     (root / "etc/resolv.conf").symlink_to("../run/systemd/resolve/stub-resolv.conf")
+    os.lchown(root / "etc/resolv.conf", ID_BASE, ID_BASE)
 
 
 def _make_image(folder: Path) -> None:
     root = folder / "root"
-    # Its inode tables need no zeroing, which the guest would otherwise do in the background.
-    options = ["-q", "-t", "ext4", "-E", "lazy_itable_init=0,lazy_journal_init=1", "-N", "262144"]
-    run("mke2fs", *options, "-d", root, folder / "disk.img", DISK_SIZE)
+    (folder / "disk.img").touch()
     for name in ("vmlinuz", "initrd.img"):
         shutil.copy(root / name, folder)
     for name in ("disk.img", "vmlinuz", "initrd.img"):
         os.chown(folder / name, ID_BASE, ID_BASE)
+    # Its inode tables need no zeroing, which the guest would otherwise do in the background.
+    options = ["-q", "-t", "ext4", "-E", "lazy_itable_init=0,lazy_journal_init=1", "-N", "262144"]
+    # Seen from there, the files have the owners that the guest knows.
+    run_confined(folder, "mke2fs", *options, "-d", FOLDER / "root", FOLDER / "disk.img", DISK_SIZE)
 
 
 def _write_login(lab: Folder, host: Host, switches: Switches) -> None:

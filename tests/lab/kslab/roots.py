@@ -7,7 +7,8 @@ import stat
 from pathlib import Path
 
 from . import apt
-from .common import ID_BASE, cached, run, write
+from .common import ID_BASE, cached, write
+from .confine import FOLDER, run_confined
 from .model import USER, Host
 
 # Raise this when a change here must reach root folders that are already cached.
@@ -64,20 +65,20 @@ def root_folder(host: Host) -> Path:
             (root / "usr/lib/modules").mkdir(exist_ok=True)
         if family == "machine":
             _set_up_machine(root)
-        else:
-            _shift_owners(root)
+        _shift_owners(root)
 
     return cached(f"roots/{suite}-{family}-{key}", build)
 
 
 def _bootstrap(root: Path, suite: str, packages: list[str], sources: list[str]) -> None:
-    run(
-        # Its own mount namespace, so that an interrupted build leaves no mounts.
-        *["unshare", "--mount", "mmdebstrap", "--mode=root", "--variant=minbase"],
+    os.chown(root, ID_BASE, ID_BASE)
+    run_confined(
+        root,
+        *["mmdebstrap", "--mode=root", "--variant=minbase", "--skip=chroot/mount/sys"],
         f"--include={','.join(packages)}",
         "--dpkgopt=force-unsafe-io",
         *(f"--dpkgopt=path-exclude=/usr/share/{name}/*" for name in ("doc", "info", "locale")),
-        *[suite, str(root), *sources],
+        *[suite, str(FOLDER), *sources],
     )
     for key in root.glob("etc/ssh/ssh_host_*"):
         key.unlink()
@@ -88,22 +89,26 @@ def _bootstrap(root: Path, suite: str, packages: list[str], sources: list[str]) 
     (root / "dev").mkdir()
 
 
+def _run_in(root: Path, *command: str) -> str:
+    return run_confined(root, "chroot", FOLDER, *command)
+
+
 def _mask(root: Path, units: list[str]) -> None:
     for unit in units:
         (root / "etc/systemd/system" / unit).symlink_to("/dev/null")
 
 
 def _set_up_machine(root: Path) -> None:
-    _mask(root, [*MASKED_UNITS, *MACHINE_MASKED_UNITS])
-    run("chroot", root, "systemctl", "enable", "systemd-networkd", "systemd-resolved")
+    _run_in(root, "systemctl", "enable", "systemd-networkd", "systemd-resolved")
     # Firewalls start switched off, so that one root folder serves tests of each.
     for firewall in ("firewalld", "ufw"):
         if (root / f"usr/lib/systemd/system/{firewall}.service").exists():
-            run("chroot", root, "systemctl", "disable", firewall)
+            _run_in(root, "systemctl", "disable", firewall)
+    _mask(root, [*MASKED_UNITS, *MACHINE_MASKED_UNITS])
 
 
 def _add_user(root: Path) -> None:
-    run("chroot", root, "useradd", "--create-home", "--uid=1000", "--password=*", USER)
+    _run_in(root, "useradd", "--create-home", "--uid=1000", "--password=*", USER)
     write(root / "etc/sudoers.d" / USER, f"{USER} ALL=(ALL:ALL) NOPASSWD: ALL\n", 0o440)
     logging = "Defaults logfile=/var/log/lab/sudo.log, loglinelen=0, !fqdn\n"
     write(root / "etc/sudoers.d/lab-log", logging, 0o440)
@@ -111,13 +116,13 @@ def _add_user(root: Path) -> None:
 
 def _leave_only_busybox(root: Path, packages: list[str]) -> None:
     """Removes every program but those of `packages`, and links busybox's in their place."""
-    keep = {Path(line).name for line in run("chroot", root, "dpkg", "-L", *packages).splitlines()}
+    keep = {Path(line).name for line in _run_in(root, "dpkg", "-L", *packages).splitlines()}
     keep.add("unix_chkpwd")  # PAM runs it for sudo.
     for folder in ("bin", "sbin", "usr/bin", "usr/sbin"):
         for program in (root / folder).iterdir():
             if program.name not in keep:
                 program.unlink()
-    run("chroot", root, "/bin/busybox", "--install", "-s", "/bin")
+    _run_in(root, "/bin/busybox", "--install", "-s", "/bin")
     for folder in ("etc/apt", "var/lib/apt", "var/lib/dpkg"):
         shutil.rmtree(root / folder)
     (root / "etc/debian_version").unlink()
@@ -127,6 +132,7 @@ def _leave_only_busybox(root: Path, packages: list[str]) -> None:
 
 
 def _shift_owners(root: Path) -> None:
+    """Hands over what the lab itself has written."""
     for path in [root, *_walk(root)]:
         before = path.lstat()
         # A hard link is met more than once.
