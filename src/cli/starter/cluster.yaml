@@ -10,7 +10,7 @@ metadata:
 # baseDomain: example.com
 
 # versions:
-#   kubernetes: 1.34.3
+#   kubernetes: 1.36.4
 
 ## A running cluster cannot change its network type or its ranges.
 # networking:
