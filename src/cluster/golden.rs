@@ -131,6 +131,7 @@ fn runtimes() {
         "docker/cri-dockerd.service",
         "node/kubelet.service",
         "node/config.json",
+        "node/10-node.conf",
     ];
     for (name, spec, templates) in [
         (

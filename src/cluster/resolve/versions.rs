@@ -100,6 +100,14 @@ pub(super) fn resolve(
             "use an older Kubernetes or a newer kspray, or choose one in `versions.containerd`",
         );
     }
+    // The kubelet asks the runtime for its cgroup driver, and loses its fallback in 1.38.
+    if installs && runtime == "containerd" && kubernetes >= Version(1, 38, 0) && versions.containerd.0 < 2 {
+        problems.add(
+            "versions.containerd",
+            format!("Kubernetes {kubernetes} cannot use containerd {}", versions.containerd),
+            format!("use {}", PARTS.program("containerd")),
+        );
+    }
     let today = jiff::ZonedDateTime::now().date();
     for (part, doubt, hint) in doubts(&versions, installs, today) {
         problems.warn(&format!("versions.{part}"), doubt, hint);
@@ -240,6 +248,12 @@ impl TryFrom<String> for Version {
 mod tests {
     use super::*;
     use crate::cluster::resolve::tests::resolved;
+
+    #[test]
+    fn refuses_containerd_1_where_the_kubelet_would() {
+        let with = |kubernetes| resolved(&format!("versions: {{kubernetes: {kubernetes}, containerd: 1.7.28}}"), None);
+        assert!(with("1.37.4").is_ok() && with("1.38.0").is_err());
+    }
 
     #[test]
     fn warns_of_ended_and_unfit_versions() {
