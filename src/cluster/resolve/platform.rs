@@ -54,12 +54,14 @@ impl Cloud {
             Self::Aws => "registry.k8s.io/provider-aws/cloud-controller-manager",
             Self::Azure => "mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager",
         };
-        // Those that Azure's own chart takes from this repository.
+        // Not every series has an image of its first release.
         let patch = match (self, minor) {
             (Self::Azure, 32) => 17,
             (Self::Azure, 33) => 12,
             (Self::Azure, 34) => 9,
             (Self::Azure, 35) => 4,
+            (Self::Azure, 36) => 7,
+            (Self::Aws, 36) | (Self::OpenStack, 37) => 1,
             _ => 0,
         };
         format!("{repository}:v{major}.{minor}.{patch}")
