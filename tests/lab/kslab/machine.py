@@ -2,7 +2,6 @@
 
 import json
 import os
-import platform
 import shlex
 import shutil
 import subprocess
@@ -54,7 +53,7 @@ def start(lab: Folder, host: Host, switches: Switches) -> int:
         for tap in taps.values():
             os.set_inheritable(tap, True)
         command = _command(host, taps)
-        os.setgroups([KVM.stat().st_gid] if KVM.exists() else [])
+        os.setgroups([KVM.stat().st_gid] if _has_kvm() else [])
         os.setresgid(ID_BASE, ID_BASE, ID_BASE)
         os.setresuid(ID_BASE, ID_BASE, ID_BASE)
         linux.execute(command, {"PATH": os.environ["PATH"]})
@@ -67,8 +66,13 @@ def start(lab: Folder, host: Host, switches: Switches) -> int:
     return child
 
 
+def _has_kvm() -> bool:
+    """The device can exist on a processor that has no virtualisation."""
+    return KVM.exists() and not {"vmx", "svm"}.isdisjoint(Path("/proc/cpuinfo").read_text().split())
+
+
 def _command(host: Host, taps: dict[Network, int]) -> list[str]:
-    if KVM.exists() and platform.machine() == "x86_64":
+    if _has_kvm():
         processor = ["-accel", "kvm", "-cpu", "host"]
     else:
         # Emulated vector instructions are slower than the plain code that replaces them.
@@ -83,7 +87,10 @@ def _command(host: Host, taps: dict[Network, int]) -> list[str]:
     ]
     for network, tap in taps.items():
         command += ["-netdev", f"tap,id=tap{tap},fd={tap}"]
-        command += ["-device", f"virtio-net-pci,netdev=tap{tap},mac={network.mac(host.member)},romfile="]
+        command += [
+            "-device",
+            f"virtio-net-pci,netdev=tap{tap},mac={network.mac(host.member)},romfile=",
+        ]
     return command
 
 

@@ -74,7 +74,9 @@ class Switches:
         self.cables += 1
         port, namespace = f"port{self.cables}", self.namespaces[network]
         tap = os.open("/dev/net/tun", os.O_RDWR)
-        fcntl.ioctl(tap, _TUNSETIFF, struct.pack("16sH22x", port.encode(), _TAP_WITH_VIRTIO_HEADERS))
+        fcntl.ioctl(
+            tap, _TUNSETIFF, struct.pack("16sH22x", port.encode(), _TAP_WITH_VIRTIO_HEADERS)
+        )
         _ip(self.namespaces[FRONT], [f"link set {port} netns {namespace}"])
         _ip(namespace, [f"link set {port} master lab0 up"])
         return tap

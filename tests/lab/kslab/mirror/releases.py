@@ -55,7 +55,9 @@ def left_out() -> list[str]:
 def parts(versions: str, network: str) -> list[Path]:
     """The folders of a mirror for comma-separated Kubernetes versions."""
     if not can_build():
-        raise LabError("the mirror needs Debian on x86-64, micromamba, and no KSPRAY_LAB_SOURCE=official")
+        raise LabError(
+            "the mirror needs Debian on x86-64, micromamba, and no KSPRAY_LAB_SOURCE=official"
+        )
     if network not in networks():
         hint = f"set {PROGRAMS_SETTING}" if network == "flannel" else "use the official releases"
         raise LabError(f"the mirror has no {network}: {hint} (see docs/testing.md)")
