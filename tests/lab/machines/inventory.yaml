@@ -2,6 +2,8 @@
 all:
   vars:
     ansible_user: ops
+    # An emulated machine has about a tenth of the speed.
+    kspray_patience: 10
   hosts:
     node1:
       ansible_host: 10.78.0.12
