@@ -83,7 +83,7 @@ pub fn dialect(chosen: Option<Dialect>, config: &Map) -> Result<Dialect> {
 
 /// Text from the command line, which may be a template.
 pub fn typed(text: &str) -> Text {
-    Text::from(text).trusted()
+    Text::from(crate::data::python::from_characters(text)).trusted()
 }
 
 impl ProjectArgs {

@@ -13,7 +13,27 @@ use crate::{Error, Result};
 /// Parses data: nothing in it is trusted.
 pub fn parse(text: &str) -> Result<Value> {
     let text = long_numbers_quoted(text.trim_start_matches('\u{feff}'));
-    serde_json::from_str(&text).map_err(|error| Error::parse(format!("invalid JSON: {error}")))
+    serde_json::from_str(&surrogates_read(&text))
+        .map_err(|error| Error::parse(format!("invalid JSON: {error}")))
+}
+
+/// Python writes a byte that is not UTF-8 as a lone surrogate, which serde refuses.
+fn surrogates_read(json: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r"\\\\|\\u(?i:(d[89ab][0-9a-f]{2})(?-i:\\u)(d[c-f][0-9a-f]{2})|(dc[89a-f][0-9a-f]))",
+        )
+        .expect("valid")
+    });
+    if !json.contains(r"\ud") && !json.contains(r"\uD") {
+        return json.into();
+    }
+    ESCAPE.replace_all(json, |found: &Captures| {
+        let unit = |group| u32::from_str_radix(found.get(group)?.as_str(), 16).ok();
+        let pair = || Some(0x10000 + ((unit(1)? & 0x3ff) << 10 | unit(2)? & 0x3ff));
+        (unit(3).or_else(pair).and_then(python::from_code_point))
+            .unwrap_or_else(|| found[0].to_owned())
+    })
 }
 
 /// A whole number past 64 bits, such as a key's modulus, keeps its digits as text, as it does in YAML.
@@ -140,24 +160,33 @@ impl Writer<'_> {
 
     fn string(&mut self, text: &str) {
         self.text.push('"');
-        for c in text.chars() {
-            match c {
-                '"' => self.text += "\\\"",
-                '\\' => self.text += "\\\\",
-                '\n' => self.text += "\\n",
-                '\r' => self.text += "\\r",
-                '\t' => self.text += "\\t",
-                '\x08' => self.text += "\\b",
-                '\x0c' => self.text += "\\f",
-                _ if c < ' ' || c > '~' && self.style.ensure_ascii => {
-                    for unit in c.encode_utf16(&mut [0; 2]) {
-                        let _ = write!(self.text, "\\u{unit:04x}");
-                    }
-                }
-                _ => self.text.push(c),
-            }
+        if self.style.ensure_ascii {
+            python::each_character(text, |c| match c {
+                Ok(c) => self.character(c),
+                Err(surrogate) => self.text += &format!("\\u{surrogate:04x}"),
+            });
+        } else {
+            text.chars().for_each(|c| self.character(c));
         }
         self.text.push('"');
+    }
+
+    fn character(&mut self, c: char) {
+        match c {
+            '"' => self.text += "\\\"",
+            '\\' => self.text += "\\\\",
+            '\n' => self.text += "\\n",
+            '\r' => self.text += "\\r",
+            '\t' => self.text += "\\t",
+            '\x08' => self.text += "\\b",
+            '\x0c' => self.text += "\\f",
+            _ if c < ' ' || c > '~' && self.style.ensure_ascii => {
+                for unit in c.encode_utf16(&mut [0; 2]) {
+                    let _ = write!(self.text, "\\u{unit:04x}");
+                }
+            }
+            _ => self.text.push(c),
+        }
     }
 }
 

@@ -10,8 +10,11 @@ use super::{Event, Report, Status, TaskLabel};
 use crate::data::Value;
 use crate::error::Kind;
 use crate::inventory::HostId;
-use crate::playbook::{Request, Task};
+use crate::playbook::{Request, Step, Task};
 use crate::{Error, Result};
+
+/// Steps, each with the hosts that go through them.
+type Included = Vec<(Arc<[Step]>, Vec<HostId>)>;
 
 struct Group<'a> {
     request: &'a Request,
@@ -20,21 +23,17 @@ struct Group<'a> {
 }
 
 impl Batch {
-    pub async fn run_includes(
-        self: &Arc<Self>,
+    /// Also tells whether a host failed for want of its file or role.
+    pub fn read_includes(
+        &self,
         task: &Task,
         label: &Arc<TaskLabel>,
         hosts: &[HostId],
         results: &[Finished],
         guard: Guard,
-    ) -> Result<()> {
-        let groups = groups(hosts, results);
-        if groups.is_empty() {
-            return Ok(());
-        }
-
-        let mut included = Vec::new();
-        for group in groups {
+    ) -> Result<(Included, bool)> {
+        let (mut included, mut is_incomplete) = (Vec::new(), false);
+        for group in groups(hosts, results) {
             match self
                 .engine
                 .loader
@@ -62,8 +61,18 @@ impl Batch {
                 }
                 // As in Ansible, a file that cannot be understood ends the run.
                 Err(error) if error.kind == Kind::Parse => return Err(error),
-                Err(error) => self.fail_to_include(task, label, &group.hosts, &error, guard),
+                Err(error) => {
+                    self.fail_to_include(task, label, &group.hosts, &error, guard);
+                    is_incomplete = true;
+                }
             }
+        }
+        Ok((included, is_incomplete))
+    }
+
+    pub async fn run_includes(self: &Arc<Self>, included: Included, guard: Guard) -> Result<()> {
+        if included.is_empty() {
+            return Ok(());
         }
         let mut waiting = self.line_up(&included);
         for (steps, hosts) in included {

@@ -43,7 +43,7 @@ impl Batch {
         }
         let in_lockstep = self.strategy == Strategy::Linear;
         let switch = |name| task.inherited.switch(name, &scope).ok().flatten();
-        let run_once = switch("run_once").unwrap_or(false);
+        let run_once = switch("run_once").unwrap_or(false) && !self.gathers_facts(task);
         if run_once && !in_lockstep {
             warnings::warn(
                 crate::Error::new("`run_once` has no effect unless the strategy is `linear`")
@@ -86,13 +86,14 @@ impl Batch {
             broke |= matches!(finished.status, Status::Failed | Status::Unreachable)
                 && !finished.ignored;
         }
-        if broke && in_lockstep {
+        let (included, is_incomplete) =
+            self.read_includes(task, &label, runners, &results, guard)?;
+        if (broke || is_incomplete) && in_lockstep {
             let is_fatal = switch("any_errors_fatal")
                 .unwrap_or_else(|| self.engine.default_switch("any_errors_fatal"));
-            self.spread_failure(hosts, run_once, is_fatal, guard);
+            self.spread_failure(run_once, is_fatal, guard);
         }
-        self.run_includes(task, &label, runners, &results, guard)
-            .await
+        self.run_includes(included, guard).await
     }
 
     /// The results, in the order of `hosts`.
@@ -193,15 +194,19 @@ impl Batch {
                         || matches(&task.title(task.name.as_deref()))
                 })
         };
-        let gathers = Step::tasks(&self.play.gather, false)
-            .iter()
-            .any(|own| std::ptr::eq(&**own, task));
-        gathers && starts_here()
+        self.gathers_facts(task) && starts_here()
     }
 
-    fn spread_failure(&self, hosts: &[HostId], run_once: bool, is_fatal: bool, guard: Guard) {
+    /// Whether this is the play's own gathering, which each host does for itself.
+    fn gathers_facts(&self, task: &Task) -> bool {
+        let is_own = |step: &Step| matches!(step, Step::Task(own) if std::ptr::eq(&**own, task));
+        self.play.gather.iter().any(is_own)
+    }
+
+    /// The failure reaches also the hosts that wait outside an include, a role or a handler.
+    fn spread_failure(&self, run_once: bool, is_fatal: bool, guard: Guard) {
         if run_once || is_fatal {
-            let others = self.standing(hosts, Standing::Active);
+            let others = self.standing(&self.members, Standing::Active);
             for host in others.iter().filter(|_| run_once && guard.rescue) {
                 self.state().host(*host).misses_rescue = true;
             }

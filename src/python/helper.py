@@ -10,6 +10,7 @@ own to read a variable, and kspray may need another plugin to answer that.
 import json
 import math
 import os
+import re
 import sys
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -24,6 +25,11 @@ os.dup2(2, 1)
 # kspray keeps bytes that are not UTF-8 as private-use characters, and Python as surrogates.
 TO_SURROGATES = {0x10FE00 + byte: 0xDC00 + byte for byte in range(0x80, 0x100)}
 FROM_SURROGATES = {surrogate: own for own, surrogate in TO_SURROGATES.items()}
+RESERVED = re.compile("[\U0010fe80-\U0010feff]")
+
+
+def as_surrogates(found: re.Match[str]) -> str:
+    return found[0].encode().decode("ascii", errors="surrogateescape")
 
 
 class Ansible:
@@ -94,7 +100,7 @@ def encode(value: Any, is_template: Callable[[str], bool] = lambda _: False) -> 
     if isinstance(value, bytes):
         return encode(value.decode(errors="surrogateescape"))
     if isinstance(value, str):
-        text = value.translate(FROM_SURROGATES)
+        text = RESERVED.sub(as_surrogates, value).translate(FROM_SURROGATES)
         return {"template": text} if is_template(value) else text
     if "Encrypted" in type(value).__name__:
         return {"secret": str(value)}
@@ -107,7 +113,8 @@ def encode(value: Any, is_template: Callable[[str], bool] = lambda _: False) -> 
 
 def decode(value: Any) -> Any:
     if isinstance(value, str):
-        return ansible.as_data(value.translate(TO_SURROGATES))
+        raw = value.translate(TO_SURROGATES).encode(errors="surrogateescape")
+        return ansible.as_data(raw.decode(errors="surrogateescape"))
     if isinstance(value, list):
         return [decode(item) for item in value]
     if isinstance(value, dict) and "float" in value:

@@ -2,6 +2,7 @@
 
 use std::io::{IsTerminal, Write};
 
+use crate::data::python;
 use crate::remote::Prompter;
 
 pub struct Terminal;
@@ -23,15 +24,10 @@ impl Prompter for Terminal {
 /// Spells out control characters, so that text from a host cannot move the cursor or retitle the window.
 pub fn harmless(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
-    for character in text.replace("\r\n", "\n").chars() {
-        match character {
-            '\n' | '\t' => shown.push(character),
-            _ if character.is_control() => {
-                shown.push_str(&format!("\\u{:04x}", u32::from(character)))
-            }
-            _ => shown.push(character),
-        }
-    }
+    python::each_character(&text.replace("\r\n", "\n"), |character| match character {
+        Ok(c) if !c.is_control() || matches!(c, '\n' | '\t') => shown.push(c),
+        other => shown += &format!("\\u{:04x}", other.map_or_else(|code| code, u32::from)),
+    });
     shown
 }
 

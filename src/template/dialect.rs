@@ -75,6 +75,16 @@ impl Dialect {
         self == Self::V2_19
     }
 
+    /// The `template` module gives new line ends also to a file that has no tags.
+    pub(super) fn renders_files_without_tags(self) -> bool {
+        self == Self::V2_18
+    }
+
+    /// What `{% raw %}` kept from one render is a template again, as a loop's item or a fact.
+    pub(super) fn renders_raw_text_again(self) -> bool {
+        self == Self::V2_18
+    }
+
     /// `omit` is a piece of text, so it survives string filters.
     pub(super) fn omits_by_text(self) -> bool {
         self == Self::V2_18

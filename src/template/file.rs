@@ -34,6 +34,15 @@ pub struct FileOptions {
     pub destination: Option<String>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Module,
+    /// With its `convert_data` option.
+    Lookup {
+        read_back: bool,
+    },
+}
+
 pub(super) fn load(templar: &Templar, path: &Path, options: &FileOptions) -> Result<Arc<Program>> {
     let (bytes, secret) = templar.keyring().read_marked(path)?;
     if secret {
@@ -71,7 +80,7 @@ impl Scope {
     pub fn render_file(&self, path: &Path, options: &FileOptions) -> Result<Text> {
         let before = Counts::now();
         let text = self.explained(
-            self.file_item(path, options, false)
+            self.file_item(path, options, Purpose::Module)
                 .and_then(|item| item.printed(self.dialect())),
         )?;
         Ok(if before.met_secret() {
@@ -81,14 +90,20 @@ impl Scope {
         })
     }
 
-    /// `read_back` is the `convert_data` option of the `template` look-up.
     pub(super) fn file_item(
         &self,
         path: &Path,
         options: &FileOptions,
-        read_back: bool,
+        purpose: Purpose,
     ) -> Result<Item> {
         let program = load(self.templar(), path, options)?;
+        if let Some(text) = program
+            .file_text()
+            .filter(|text| self.is_taken_as_it_is(text, options, purpose))
+        {
+            return Ok(text.into());
+        }
+        let read_back = purpose == Purpose::Lookup { read_back: true };
         let scope = self.with(self.file_variables(path, options)?);
         let includes = Includes {
             folder: path.parent().map(Path::to_owned),
@@ -107,6 +122,26 @@ impl Scope {
                 false => program.shared.render(&scope, run),
             }
         })
+    }
+
+    /// A file without tags is not rendered, and so keeps its line ends.
+    fn is_taken_as_it_is(&self, text: &str, options: &FileOptions, purpose: Purpose) -> bool {
+        let is_older = self.dialect().renders_files_without_tags();
+        let starts = [
+            (&options.block_start_string, "{%"),
+            (&options.variable_start_string, "{{"),
+            (&options.comment_start_string, "{#"),
+        ];
+        let has_tags = || {
+            starts
+                .iter()
+                .any(|(own, usual)| text.contains(own.as_deref().unwrap_or(usual)))
+        };
+        match purpose {
+            Purpose::Module if is_older => false,
+            _ if !is_older && text.trim_start_matches('\u{feff}').starts_with("#jinja2:") => false,
+            _ => !has_tags(),
+        }
     }
 
     fn file_variables(&self, path: &Path, options: &FileOptions) -> Result<Map> {

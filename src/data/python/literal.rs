@@ -31,7 +31,8 @@ pub fn unescape(text: &str) -> Option<String> {
     let mut rest = text;
     while let Some((before, after)) = rest.split_once('\\') {
         out += before;
-        let code = |digits: &str, radix| char::from_u32(u32::from_str_radix(digits, radix).ok()?);
+        let code =
+            |digits: &str, radix| super::from_code_point(u32::from_str_radix(digits, radix).ok()?);
         let length = match after.chars().next() {
             Some('\n') => 1,
             Some(c) if let Some(index) = "\\'\"abfnrtv".find(c) => {
@@ -40,12 +41,12 @@ pub fn unescape(text: &str) -> Option<String> {
             }
             Some(c) if let Some(index) = "xuU".find(c) => {
                 let end = 1 + (2 << index);
-                out.push(code(after.get(1..end)?, 16)?);
+                out += &code(after.get(1..end)?, 16)?;
                 end
             }
             Some('0'..='7') => {
                 let end = after.chars().take(3).take_while(|c| c.is_digit(8)).count();
-                out.push(code(&after[..end], 8)?);
+                out += &code(&after[..end], 8)?;
                 end
             }
             _ => {

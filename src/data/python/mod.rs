@@ -8,7 +8,9 @@ mod regex_syntax;
 
 use std::cmp::Ordering;
 
-pub use bytes::{from_bytes, to_bytes};
+pub use bytes::{
+    each_character, from_bytes, from_characters, from_code_point, may_hold_bytes, to_bytes,
+};
 pub use literal::{literal_eval, literal_or_json, unescape};
 pub use print::{float_repr, repr, text_repr};
 pub use regex::{Flags, Match, Regex};

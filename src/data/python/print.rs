@@ -43,18 +43,23 @@ pub fn text_repr(text: &str) -> String {
         '\''
     };
     let mut out = String::from(quote);
-    for c in text.chars() {
+    super::each_character(text, |c| {
+        let c = match c {
+            Ok(c) => c,
+            Err(surrogate) => return out += &format!("\\u{surrogate:04x}"),
+        };
         let invisible = c.is_control()
             || c.is_whitespace()
-            || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{feff}');
+            || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{feff}' | '\u{f0000}'..);
         let _ = match c {
             '\n' | '\r' | '\t' | '\\' => write!(out, "{}", c.escape_default()),
             _ if c == quote => write!(out, "\\{c}"),
             _ if c == ' ' || !invisible => out.write_char(c),
             ..='\u{ff}' => write!(out, "\\x{:02x}", c as u32),
-            _ => write!(out, "\\u{:04x}", c as u32),
+            ..='\u{ffff}' => write!(out, "\\u{:04x}", c as u32),
+            _ => write!(out, "\\U{:08x}", c as u32),
         };
-    }
+    });
     out.push(quote);
     out
 }

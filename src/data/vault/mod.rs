@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 pub use envelope::{DEFAULT_LABEL, Envelope, is_vault};
 
-use super::{Source, Text, files, secrets};
+use super::{Source, Text, files, python, secrets};
 use crate::error::Attempt;
 use crate::{Error, Result};
 
@@ -82,9 +82,7 @@ impl Keyring {
                 .during("cannot decrypt a `!vault` value")
                 .at(vault.place())
         };
-        let plain = self.open(vault.as_bytes()).map_err(failed)?.0;
-        let plain =
-            String::from_utf8(plain).map_err(|_| failed(Error::new("it is not UTF-8 text")))?;
+        let plain = python::from_bytes(&self.open(vault.as_bytes()).map_err(failed)?.0);
         secrets::register(&plain);
         let text = Text::from(plain).secret().at(vault.place());
         opened.insert(vault.clone(), text.clone());

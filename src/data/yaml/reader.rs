@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use granit_parser::{Event, Marker, Options, Parser, ScalarStyle, StrInput, Tag};
 
 use super::{invalid, scalar};
-use crate::data::{Map, Place, Source, Text, Value, warnings};
+use crate::data::{Map, Place, Source, Text, Value, python, warnings};
 use crate::{Error, Result};
 
 const DEEPEST: usize = 200;
@@ -28,6 +28,8 @@ pub struct Reader<'a> {
     source: Option<&'static Source>,
     /// JSON reads `1e3` as a number, and YAML 1.1 does not.
     is_json: bool,
+    /// The text is a value's, with bytes in it that are not UTF-8.
+    holds_bytes: bool,
     /// The text came from a vault.
     secret: bool,
     anchors: HashMap<usize, Anchored>,
@@ -48,6 +50,7 @@ impl<'a> Reader<'a> {
             source,
             is_json: source.is_some()
                 && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok(),
+            holds_bytes: source.is_none() && python::may_hold_bytes(text),
             secret: false,
             anchors: HashMap::new(),
             nodes: 0,
@@ -143,7 +146,11 @@ impl<'a> Reader<'a> {
         let trusted = trusted && tag.as_deref() != Some("!unsafe");
         let value = match (event, tag.as_deref()) {
             (Event::Scalar { value, style, .. }, tag) => {
-                let text = Text::from(&*value).at(self.place(at));
+                let text = match self.holds_bytes {
+                    true => Text::from(&*value),
+                    false => Text::from(python::from_characters(&value)),
+                };
+                let text = text.at(self.place(at));
                 Some(self.scalar(if trusted { text.trusted() } else { text }, style, tag, at)?)
             }
             (Event::Alias { anchor_id, .. }, _) => Some(self.alias(anchor_id, at)?),
@@ -233,10 +240,7 @@ impl<'a> Reader<'a> {
             Some("!!binary") => {
                 use base64::prelude::*;
                 let bytes = BASE64_STANDARD.decode(text.split_whitespace().collect::<String>());
-                bytes
-                    .ok()
-                    .and_then(|bytes| String::from_utf8(bytes).ok())
-                    .map(Value::from)
+                bytes.ok().map(|bytes| python::from_bytes(&bytes).into())
             }
             Some(tag) => return Err(self.error(format_args!("unknown tag `{tag}`"), at)),
         };

@@ -186,6 +186,7 @@ fn assignment(text: &str, place: Place) -> Result<(Text, Value)> {
         .split_once('=')
         .filter(|(name, _)| !name.is_empty())
         .ok_or_else(|| Error::parse(format!("expected `name=value`, found `{text}`")).at(place))?;
+    let value = &*python::from_characters(value);
     let value_place = Place {
         column: place.column + name.chars().count() as u32 + 1,
         ..place

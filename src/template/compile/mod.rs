@@ -121,6 +121,11 @@ impl Program {
         &self.rewritten
     }
 
+    /// A file as it was saved.
+    pub fn file_text(&self) -> Option<&'static str> {
+        Some(&self.file?.text)
+    }
+
     pub fn template(&self) -> Result<&Template<'static, 'static>, minijinja::Error> {
         match self.template.get() {
             Some(template) => Ok(template),

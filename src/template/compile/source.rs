@@ -21,6 +21,8 @@ pub fn compile(
     file: Option<&'static Source>,
 ) -> Result<Program> {
     let at = |line| file.map(|file| file.place(line, 1));
+    // Ansible counts them before it reads other line ends as newlines.
+    let trailing_newlines = text.len() - text.trim_end_matches('\n').len();
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let (body, header_lines) = match (
         form,
@@ -74,7 +76,7 @@ pub fn compile(
     Ok(Program {
         name: String::new(),
         form,
-        trailing_newlines: body.len() - body.trim_end_matches('\n').len(),
+        trailing_newlines: trailing_newlines.min(body.len()),
         is_one_variable,
         rewritten,
         origins,

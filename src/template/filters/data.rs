@@ -147,18 +147,25 @@ fn from_yaml(input: &Item, parse: fn(&str) -> Result<Value>) -> Result<Item> {
         .map_or(Ok(input.clone()), |text| Ok(Item::plain(&parse(text)?)))
 }
 
-/// `true` for UTF-16, which Windows commands take.
-fn base64_options(call: &Call) -> Result<(bool, &'static base64::alphabet::Alphabet)> {
+enum Encoding {
+    Utf8,
+    Latin1,
+    /// Windows commands take it.
+    Utf16,
+}
+
+fn base64_options(call: &Call) -> Result<(Encoding, &'static base64::alphabet::Alphabet)> {
     let [encoding, url_safe] = call.bind(["encoding", "urlsafe"])?;
-    let encoding = encoding.str_or("utf-8")?;
-    let is_wide = encoding
-        .replace(['-', '_'], "")
-        .eq_ignore_ascii_case("utf16le");
-    if !is_wide {
-        crate::template::python::text_methods::check_encoding(encoding)?;
-    }
+    let name = encoding.str_or("utf-8")?;
+    let encoding = match &*name.to_lowercase().replace(['-', '_'], "") {
+        "utf16le" => Encoding::Utf16,
+        "latin1" | "iso88591" => Encoding::Latin1,
+        _ => {
+            crate::template::python::text_methods::check_encoding(name).map(|()| Encoding::Utf8)?
+        }
+    };
     Ok((
-        is_wide,
+        encoding,
         if url_safe.flag()? {
             &base64::alphabet::URL_SAFE
         } else {
@@ -168,11 +175,13 @@ fn base64_options(call: &Call) -> Result<(bool, &'static base64::alphabet::Alpha
 }
 
 fn base64_encode(input: &Item, call: &Call) -> Result<Item> {
-    let ((is_wide, alphabet), text) = (base64_options(call)?, input.text()?);
-    let bytes = if is_wide {
-        text.encode_utf16().flat_map(u16::to_le_bytes).collect()
-    } else {
-        to_bytes(&text)
+    let ((encoding, alphabet), text) = (base64_options(call)?, input.text()?);
+    let bytes = match encoding {
+        Encoding::Utf8 => to_bytes(&text),
+        Encoding::Latin1 => (text.chars().map(u8::try_from))
+            .collect::<Result<_, _>>()
+            .attempt(|| "the text is not Latin-1")?,
+        Encoding::Utf16 => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
     };
     Ok(GeneralPurpose::new(alphabet, GeneralPurposeConfig::new())
         .encode(bytes)
@@ -180,7 +189,7 @@ fn base64_encode(input: &Item, call: &Call) -> Result<Item> {
 }
 
 fn base64_decode(input: &Item, call: &Call) -> Result<Item> {
-    let (is_wide, alphabet) = base64_options(call)?;
+    let (encoding, alphabet) = base64_options(call)?;
     // Python skips whatever is not in the alphabet, such as line breaks.
     let text: String = input
         .text()?
@@ -200,10 +209,10 @@ fn base64_decode(input: &Item, call: &Call) -> Result<Item> {
             .map(|pair| u16::from_le_bytes(*pair))
             .collect::<Vec<_>>()
     };
-    Ok(if is_wide {
-        String::from_utf16_lossy(&units())
-    } else {
-        from_bytes(&bytes)
+    Ok(match encoding {
+        Encoding::Utf8 => from_bytes(&bytes),
+        Encoding::Latin1 => bytes.iter().copied().map(char::from).collect(),
+        Encoding::Utf16 => from_bytes(String::from_utf16_lossy(&units()).as_bytes()),
     }
     .into())
 }
@@ -255,7 +264,7 @@ fn to_uuid(input: &Item, call: &Call) -> Result<Item> {
     let namespace = uuid::Uuid::parse_str(namespace)
         .ok()
         .attempt(|| format!("the namespace `{namespace}` is not a UUID"))?;
-    Ok(uuid::Uuid::new_v5(&namespace, input.text()?.as_bytes())
+    Ok(uuid::Uuid::new_v5(&namespace, &to_bytes(&input.text()?))
         .to_string()
         .into())
 }

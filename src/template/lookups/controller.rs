@@ -1,11 +1,13 @@
 //! Look-ups of the controller's environment and commands, and of variables and hosts.
 
+use std::ffi::OsStr;
 use std::io::Seek;
+use std::os::unix::ffi::OsStrExt;
 use std::process::{Command, Stdio};
 
 use super::{Table, each_text};
 use crate::data::files;
-use crate::data::python::{Regex, from_bytes};
+use crate::data::python::{Regex, from_bytes, to_bytes};
 use crate::error::{Attempt, Kind};
 use crate::template::call::Call;
 use crate::template::item::Item;
@@ -51,7 +53,8 @@ fn output(call: &Call, command: &str) -> Result<String> {
     // A file, unlike a second pipe, needs no reader while the command runs.
     let mut errors = tempfile::tempfile()?;
     let mut child = Command::new("/bin/sh")
-        .args(["-c", command])
+        .arg("-c")
+        .arg(OsStr::from_bytes(&to_bytes(command)))
         .current_dir(super::working_folder(call))
         .stdin(Stdio::null())
         .stdout(Stdio::piped())

@@ -6,6 +6,7 @@ use super::{Table, each_text, flag};
 use crate::data::python::from_bytes;
 use crate::data::{Map, Text, Value, files};
 use crate::template::call::{Arg, Call};
+use crate::template::file::Purpose;
 use crate::template::item::Item;
 use crate::template::{FileOptions, filters, trace};
 use crate::{Error, Result};
@@ -101,7 +102,9 @@ fn template(call: &Call) -> Result<Vec<Item>> {
         Ok([scope.file_item(
             &scope.find("templates", name)?,
             &options,
-            flag(convert, true)?,
+            Purpose::Lookup {
+                read_back: flag(convert, true)?,
+            },
         )?])
     })
 }

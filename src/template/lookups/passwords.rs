@@ -8,6 +8,7 @@ use std::path::Path;
 use base64::prelude::*;
 
 use super::{Table, each_text, flag, number, with_inline_options};
+use crate::data::python::{from_bytes, to_bytes};
 use crate::data::{Text, files, secrets};
 use crate::error::Attempt;
 use crate::template::call::{Arg, Call};
@@ -136,7 +137,7 @@ fn with_file(
     } else {
         Default::default()
     };
-    let before = Stored::parse(&String::from_utf8_lossy(&bytes));
+    let before = Stored::parse(&from_bytes(&bytes));
     let mut stored = before.clone();
     complete(&mut stored)?;
     if stored != before {
@@ -147,7 +148,7 @@ fn with_file(
             );
         }
         let mut file = tempfile::NamedTempFile::new_in(folder).attempt(failed)?;
-        file.write_all(stored.line().as_bytes())
+        file.write_all(&to_bytes(&stored.line()))
             .and_then(|()| file.as_file().sync_all())
             .attempt(failed)?;
         file.persist(path.canonicalize().as_deref().unwrap_or(path))
@@ -200,7 +201,7 @@ fn password(name: &str, call: &Call) -> Result<Item> {
     Ok(match (scheme, &stored.salt) {
         (Some(scheme), Some(salt)) => scheme
             .hash(
-                stored.password.as_bytes(),
+                &to_bytes(&stored.password),
                 salt,
                 None,
                 stored.ident.as_deref(),

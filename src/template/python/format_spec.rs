@@ -55,9 +55,9 @@ impl Spec {
             (Some('c'), Item::Int(code)) => {
                 let c = u32::try_from(*code)
                     .ok()
-                    .and_then(char::from_u32)
+                    .and_then(crate::data::python::from_code_point)
                     .attempt(|| "no character has this number")?;
-                self.pad("", &c.to_string(), '>')
+                self.pad("", &c, '>')
             }
             (Some('d' | 'n' | 'b' | 'o' | 'x' | 'X'), _) | (None, Item::Int(_) | Item::Bool(_)) => {
                 self.whole(item.wide_int()?)

@@ -68,9 +68,16 @@ impl Output {
 
     pub fn emit(&mut self, item: Item) -> Result<()> {
         item.defined()?;
-        if matches!(item, Item::None) {
-            return Ok(());
-        }
+        let item = match item {
+            Item::None => return Ok(()),
+            Item::Text(text)
+                if text.is_template()
+                    && (self.is_file || !self.dialect.renders_raw_text_again()) =>
+            {
+                text.untrusted().into()
+            }
+            item => item,
+        };
         let capture = &mut self.current;
         capture.pieces += 1;
         if capture.pieces == 1 {
