@@ -19,6 +19,8 @@ pub enum Kind {
     Undefined,
     /// The host could not be reached, or the connection was lost.
     Unreachable,
+    /// What a change rested on had changed on the host, so it was not applied.
+    Outdated,
 }
 
 #[derive(Clone, Debug)]

@@ -145,7 +145,7 @@ fn run_command() -> ExitCode {
         ExitCode::from(match error.kind {
             Kind::Parse | Kind::Unreachable => 4,
             Kind::Usage => 5,
-            Kind::General | Kind::Undefined => 1,
+            Kind::General | Kind::Undefined | Kind::Outdated => 1,
         })
     })
 }

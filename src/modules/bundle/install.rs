@@ -40,8 +40,14 @@ pub async fn plan(
     let stage_in = |folder: &str| format!("{}/{private}", folder.trim_end_matches('/'));
     let mut members = Vec::new();
     let mut moves: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
-    let [mut kept_owners, mut owners, mut set_ids, mut closed_folders] =
-        [(); 4].map(|()| Commands::default());
+    let [
+        mut kept_owners,
+        mut same_owners,
+        mut extras,
+        mut owners,
+        mut modes,
+        mut closed_folders,
+    ] = [(); 6].map(|()| Commands::default());
     let (mut checks, mut old_labels, mut last_touches) = (Vec::new(), Vec::new(), Vec::new());
     let mut new_paths = Commands::default();
 
@@ -69,12 +75,15 @@ pub async fn plan(
             .metadata
             .as_ref()
             .filter(|old| is_file && old.kind() == FileKind::File);
-        let mut mode = entry
-            .mode_if_new
-            .filter(|_| old.is_none())
-            .unwrap_or_else(|| entry.attributes.final_mode(old, is_folder, site.umask));
+        let mut mode = match old {
+            Some(old) => entry.attributes.mode_after(old, site.umask),
+            None => (entry.mode_if_new)
+                .unwrap_or_else(|| entry.attributes.final_mode(None, is_folder, site.umask)),
+        };
         if let Some(old) = old {
             kept_owners.add(format!("keep {}:{}", old.uid, old.gid), &staged);
+            let stage = operand(&stage_in(anchor));
+            extras.add(format!("ks_inherit_all {stage}"), &found.path);
             old_labels.push(format!(
                 "chcon --reference={} {}",
                 operand(&found.path),
@@ -84,14 +93,19 @@ pub async fn plan(
             new_paths.add("restorecon -F".into(), &found.path);
         }
         if let Some(who) = entry.attributes.ownership() {
-            owners.add(format!("chown -h -- {who}"), &staged);
+            // Any chown takes capabilities away, so one that changes nothing comes before them.
+            match old.is_some_and(|old| !entry.attributes.gives_away(old)) {
+                true => same_owners.add(format!("chown -h -- {who}"), &staged),
+                false => owners.add(format!("chown -h -- {who}"), &staged),
+            }
         }
         if is_folder && mode & 0o700 != 0o700 {
             closed_folders.add(format!("chmod {mode:05o}"), &found.path);
             mode |= 0o700;
-        } else if is_file && mode & 0o6000 != 0 {
-            // chown clears these bits.
-            set_ids.add(format!("chmod {mode:o}"), &staged);
+        } else if old.is_some() || is_file && mode & 0o6000 != 0 {
+            // The old file's ACL brings its mode along, and chown clears the set-id bits.
+            modes.add(format!("chmod {mode:o}"), &staged);
+            mode = 0o600;
         }
         if let (true, Some(command)) = (is_file, &options.validate) {
             checks.push(format!(
@@ -130,7 +144,7 @@ pub async fn plan(
             site.umask
         ),
     );
-    let (unpack, input) = pack::stream(members, context).await?;
+    let (unpack, input) = pack::stream(members, site.packers, context).await?;
     plan.feed(&attempt, unpack, input);
 
     let mut steps = |attempt: &str, commands: Vec<String>| {
@@ -145,7 +159,7 @@ pub async fn plan(
     );
     steps(
         &attempt,
-        [kept_owners, owners, set_ids]
+        [kept_owners, same_owners, extras, owners, modes]
             .into_iter()
             .flat_map(Commands::lines)
             .collect(),

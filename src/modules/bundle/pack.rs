@@ -9,7 +9,7 @@ use tar::{Builder, EntryType, Header};
 
 use super::Kind;
 use crate::modules::Context;
-use crate::modules::host::{Input, Source};
+use crate::modules::host::{Input, Loose, Packers, Source};
 use crate::{Result, bail};
 
 pub struct Member {
@@ -21,24 +21,48 @@ pub struct Member {
 }
 
 /// The shell text that unpacks the members, and its input.
-pub async fn stream(members: Vec<Member>, context: &Context) -> Result<(String, Input)> {
-    let compress = gains_from_gzip(&members, context).await?;
-    let gzip = if compress { "z" } else { "" };
-    let host_clock = if members.iter().all(|member| member.time.is_none()) {
-        "m"
-    } else {
-        ""
+pub async fn stream(
+    members: Vec<Member>,
+    packers: Packers,
+    context: &Context,
+) -> Result<(String, Input)> {
+    let compress = packers.gzip && gains_from_gzip(&members, context).await?;
+    let has_times = members.iter().any(|member| member.time.is_some());
+    let script = match (packers.tar, compress) {
+        (true, _) => format!(
+            "tar -C / -x{}{}pof -",
+            if compress { "z" } else { "" },
+            if has_times { "" } else { "m" }
+        ),
+        (false, true) => format!("gzip -dc | {}", Loose::UNPACK),
+        (false, false) => Loose::UNPACK.into(),
     };
-    let script = format!("tar -C / -x{gzip}{host_clock}pof -");
+    let write = if packers.tar { write_tar } else { write_loose };
     let input = Input::new(move |sink| {
         if !compress {
-            return write_tar(&members, sink);
+            return write(&members, sink);
         }
         let mut encoder = GzEncoder::new(sink, Compression::fast());
-        write_tar(&members, &mut encoder)?;
+        write(&members, &mut encoder)?;
         Ok(encoder.try_finish()?)
     });
     Ok((script, input))
+}
+
+fn write_loose(members: &[Member], sink: &mut dyn Write) -> Result<()> {
+    let mut loose = Loose::new(sink);
+    for member in members {
+        let Member { name, mode, .. } = member;
+        match &member.kind {
+            Kind::Directory => loose.folder(name, *mode)?,
+            Kind::Link(target) => loose.link(name, target)?,
+            Kind::File(source) => loose.file(name, *mode, source.size()?, source.open()?)?,
+        }
+        if let (Kind::File(_), Some(time)) = (&member.kind, member.time) {
+            loose.set_time(name, time);
+        }
+    }
+    loose.finish()
 }
 
 fn write_tar(members: &[Member], sink: &mut dyn Write) -> Result<()> {

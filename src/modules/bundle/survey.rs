@@ -9,7 +9,9 @@ use super::{Entry, Kind, Options};
 use crate::Result;
 use crate::data::files::normalize;
 use crate::error::Attempt;
-use crate::modules::host::{Batch, Details, Found, HostPath, Metadata, Probe, Replies};
+use crate::modules::host::{
+    Batch, Details, FindPackers, Found, HostPath, Metadata, Packers, Probe, Replies,
+};
 use crate::modules::host::{for_each_chunk, parse_listing, parse_sums, text};
 use crate::remote::quote;
 
@@ -28,6 +30,7 @@ pub struct Site {
     /// How the name of a private folder starts.
     pub mark: String,
     pub umask: u32,
+    pub packers: Packers,
     folders: HashMap<String, String>,
     metadata: HashMap<String, Metadata>,
     sums: HashMap<String, String>,
@@ -103,6 +106,7 @@ impl Probe for Survey<'_> {
                 commands.join("\n")
             ));
         }
+        FindPackers.ask(batch);
     }
 
     fn read(&self, replies: &mut Replies) -> Result<Site> {
@@ -131,6 +135,7 @@ impl Probe for Survey<'_> {
                 .map(|(name, details)| (name, details.metadata))
                 .collect(),
             sums: parse_sums(&replies.take()?.stdout),
+            packers: FindPackers.read(replies)?,
         })
     }
 }

@@ -27,7 +27,9 @@ pub fn define<M: Module>() -> Arc<dyn Definition> {
         M::ABOUT,
         Box::new(|reader, context| {
             let module = M::take(reader)?;
-            Ok(Box::pin(async move { module.run(context).await }))
+            Ok(Box::pin(async move {
+                turns::until_applied(&|| Box::pin(module.run(context)), context).await
+            }))
         }),
     )
 }
@@ -37,7 +39,9 @@ pub fn define_shared<M: SharedModule>(state: Arc<M::State>) -> Arc<dyn Definitio
         M::ABOUT,
         Box::new(move |reader, context| {
             let (module, state) = (M::take(reader)?, state.clone());
-            Ok(Box::pin(async move { module.run(&state, context).await }))
+            Ok(Box::pin(async move {
+                turns::until_applied(&|| Box::pin(module.run(&state, context)), context).await
+            }))
         }),
     )
 }

@@ -1,8 +1,8 @@
 //! What the modules that edit text share.
 
 use super::placement::Care;
+use crate::data::python::{from_bytes, to_bytes};
 use crate::modules::declare::OptionType;
-use crate::modules::host::{lossless_bytes, lossless_text};
 use crate::modules::prelude::*;
 pub use crate::modules::system::common::Presence;
 
@@ -44,7 +44,7 @@ impl Encoding {
     /// Loses nothing: `encode` gives the same bytes back.
     pub fn decode(self, bytes: &[u8]) -> Result<String> {
         Ok(match self {
-            Self::Utf8 => lossless_text(bytes),
+            Self::Utf8 => from_bytes(bytes),
             Self::MarkedUtf8 => {
                 Self::Utf8.decode(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))?
             }
@@ -71,7 +71,7 @@ impl Encoding {
 
     pub fn encode(self, text: &str) -> Result<Vec<u8>> {
         Ok(match self {
-            Self::Utf8 => lossless_bytes(text),
+            Self::Utf8 => to_bytes(text).into(),
             Self::MarkedUtf8 => Self::Utf8.encode(&format!("\u{feff}{text}"))?,
             Self::Latin1 | Self::Ascii => {
                 let byte = |letter: char| {
@@ -133,19 +133,8 @@ impl Care {
         let mut plan = Plan::new();
         let is_edited = content != found.bytes() || makes_empty && !found.exists();
         if is_edited {
-            // As in Ansible, the backup of a linked file lies beside the link.
-            if self.backup {
-                plan.back_up(&Found {
-                    path: found.unresolved.clone(),
-                    metadata: found.metadata.clone(),
-                    ..Found::default()
-                });
-            }
-            plan.write(
-                self.write(Write::new(found, content))
-                    .backup(false)
-                    .make_parents(true),
-            )?;
+            let write = self.write(Write::new(found, content));
+            plan.write(write.backup_unresolved().make_parents(true))?;
         } else {
             plan.set_attributes(found, &self.attributes);
         }

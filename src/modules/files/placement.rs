@@ -158,7 +158,8 @@ impl Placement {
             if !found.has_parent && self.dest.as_str().ends_with('/') {
                 plan.make_folders(found.parent(), &self.folder_attributes());
             }
-            plan.write(self.care.write(write).attributes(attributes))?;
+            let write = self.care.write(write).attributes(attributes);
+            plan.write(write.only_if_missing(!self.force))?;
             plan.field("md5sum", Value::Null);
         }
         plan.describe(found);

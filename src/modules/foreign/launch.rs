@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use flate2::read::GzDecoder;
 use itertools::Itertools;
 
 use super::protocol::{self, JSON_MARK, Takes};
@@ -9,11 +10,13 @@ use super::support::Pack;
 use super::{Foreign, Style, outcome_of};
 use crate::data::files;
 use crate::modules::commands::job;
-use crate::modules::host::{EXIT_ON_SIGNALS, Input, Source, failure, printf, text};
+use crate::modules::host::{
+    EXIT_ON_SIGNALS, FindPackers, Input, Loose, Packers, Source, failure, printf, text,
+};
 use crate::modules::prelude::*;
 use crate::remote::Command;
 
-/// Starts the reply of a shell that lacks packs, and is followed by their ids.
+/// Starts the reply of a shell that lacks packs, and is followed by their ids and its `Packers`.
 const LACKS: &str = "kspray-5be1c07a-lacks";
 
 /// Ansible's order.
@@ -40,19 +43,23 @@ impl Foreign {
             ..Command::default()
         };
         let mut lacking: Vec<_> = packs.iter().collect();
-        if context.async_limit.is_none() {
+        let packers = if context.async_limit.is_none() {
             let ids = packs.iter().map(|pack| &pack.id).join(" ");
             let guard = format!(
                 r#"files=$ks_private lacks=; for id in {ids}; do [ -O "$files" ] && [ -e "$files/$id" ] || lacks="$lacks $id"; done
-                [ -z "$lacks" ] || {{ echo "{LACKS}$lacks"; exit; }}"#
+                [ -z "$lacks" ] || {{ echo "{LACKS}$lacks"; {}; exit; }}"#,
+                FindPackers::SCRIPT
             );
             let output = session.run(&command(format!("{guard}\n{script}"))).await?;
             let Some(ids) = output.stdout.strip_prefix(LACKS.as_bytes()).map(text) else {
                 return Ok(outcome_of(&output, context));
             };
             lacking.retain(|pack| ids.contains(&pack.id));
-        }
-        let folder = upload(packs, &lacking, context).await?;
+            Packers::among(&ids)
+        } else {
+            context.probe(&FindPackers).await?
+        };
+        let folder = upload(packs, &lacking, packers, context).await?;
         match context.async_limit {
             Some(limit) => job::start_module(script, &folder, limit, context).await,
             None => Ok(outcome_of(
@@ -156,26 +163,35 @@ fn interpreter(line: &[String], context: &Context) -> Result<(String, String)> {
 }
 
 /// Returns the folder that then has all the packs.
-async fn upload(all: &[Arc<Pack>], lacking: &[&Arc<Pack>], context: &Context) -> Result<String> {
+async fn upload(
+    all: &[Arc<Pack>],
+    lacking: &[&Arc<Pack>],
+    packers: Packers,
+    context: &Context,
+) -> Result<String> {
+    let takes_archives = packers.tar && packers.gzip;
     // Another shell of the same host may take this request, and lack other packs.
     for sent in [lacking, &all.iter().collect_vec()] {
-        let unpack = |pack: &&Arc<Pack>| {
-            format!(
+        let unpack = |pack: &&Arc<Pack>| match takes_archives {
+            true => format!(
                 "dd bs={} count=1 iflag=fullblock 2>/dev/null | tar -xzmof - && : >{}",
                 pack.archive.len(),
                 pack.id
-            )
+            ),
+            false => format!("{} && : >{}", Loose::UNPACK, pack.id),
         };
         let script = format!(
             r#"ks_open_private && cd "$ks_private" && {} || exit; for id in {}; do [ -e "$id" ] || exit 0; done; printf %s "$PWD""#,
             sent.iter().map(unpack).chain([":".into()]).join(" && "),
             all.iter().map(|pack| &pack.id).join(" ")
         );
-        let archives: Vec<u8> = sent
-            .iter()
-            .flat_map(|pack| &pack.archive)
-            .copied()
-            .collect();
+        let mut archives = Vec::new();
+        for pack in sent {
+            match takes_archives {
+                true => archives.extend(&pack.archive),
+                false => Loose::transcribe(GzDecoder::new(&pack.archive[..]), &mut archives)?,
+            }
+        }
         let output = Input::from(Source::from(archives))
             .feed(&context.staging_session()?, &script)
             .await?;

@@ -83,6 +83,26 @@ impl Attributes {
         ownership(named(&self.owner), named(&self.group))
     }
 
+    /// Whether a file would get another owner or group, which takes its set-id bits and capabilities.
+    pub fn gives_away(&self, old: &Metadata) -> bool {
+        differing(&self.owner, &old.owner, old.uid)
+            .or(differing(&self.group, &old.group, old.gid))
+            .is_some()
+    }
+
+    /// The bits of a file that takes the place of `old`.
+    pub fn mode_after(&self, old: &Metadata, umask: u32) -> u32 {
+        let mut old = old.clone();
+        if self.gives_away(&old) && old.kind() != FileKind::Directory {
+            old.raw_mode &= if old.raw_mode & 0o010 == 0 {
+                !0o4000
+            } else {
+                !0o6000
+            };
+        }
+        self.final_mode(Some(&old), false, umask)
+    }
+
     /// What turns the attributes that were `found` into these, on the path in the shell word `word`.
     pub fn adjust(&self, found: &Found, word: &str) -> Adjustment {
         let mut change = Adjustment::default();
@@ -94,7 +114,10 @@ impl Attributes {
         owner.inspect(|owner| change.note("owner", &current.owner, owner));
         group.inspect(|group| change.note("group", &current.group, group));
         let chown = ownership(owner, group).map(|who| format!("chown -h -- {who} {word}"));
-        let mode = self.final_mode(Some(current), false, found.umask);
+        let mode = match self.mode {
+            Some(_) => self.mode_after(current, found.umask),
+            None => current.mode(),
+        };
         // chown clears the set-id bits.
         let loses_bits = chown.is_some() && self.mode.is_some() && mode & 0o6000 != 0;
         change.commands.extend(chown);

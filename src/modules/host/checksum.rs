@@ -103,7 +103,7 @@ impl Source {
 /// Checksums by name. GNU's tools escape odd names, and busybox's print them as they are.
 pub fn parse_sums(printed: &[u8]) -> HashMap<String, String> {
     let mut sums: Vec<(String, String)> = Vec::new();
-    for line in super::lossless_text(printed).split_terminator('\n') {
+    for line in crate::data::python::from_bytes(printed).split_terminator('\n') {
         let unmarked = line.strip_prefix('\\');
         let is_sum = |(sum, _): &(&str, &str)| {
             sum.len() >= 32 && sum.bytes().all(|byte| byte.is_ascii_hexdigit())

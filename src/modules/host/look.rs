@@ -1,13 +1,15 @@
 //! The probe of one path: all that is needed to describe it or to change it.
 
+use std::sync::OnceLock;
+
 use itertools::Itertools;
 
 use super::gathered::LATER;
-use super::{Attributes, Batch, HostPath, Probe, Replies, lossless_text, text};
+use super::{Attributes, Batch, HostPath, Probe, Replies, text};
 use crate::data::Map;
+use crate::data::python::from_bytes;
 use crate::error::Attempt;
-use crate::remote::quote;
-use crate::{Result, map};
+use crate::{Result, bail, map};
 
 pub(super) const LIBRARY: &str = include_str!("look.sh");
 
@@ -36,6 +38,10 @@ pub struct Found {
     /// The SHA-1 of a regular file.
     pub checksum: Option<String>,
     pub content: Option<Vec<u8>>,
+    /// All of the content was asked for, so a change of the file is an edit of that content.
+    pub is_read_whole: bool,
+    /// `content` as a value's text, once it is needed.
+    pub(in crate::modules) text: OnceLock<String>,
     /// The letters that lsattr shows.
     pub flags: Option<String>,
     /// The SELinux context, where SELinux is on.
@@ -185,7 +191,7 @@ impl Probe for Look {
     type Seen = Found;
 
     fn ask(&self, batch: &mut Batch) {
-        let inside = quote(self.inside.as_deref().unwrap_or_default());
+        let inside = super::quote_name(self.inside.as_deref().unwrap_or_default());
         let follow = if self.follow { " follow" } else { "" };
         batch.add(&format!("ks_look {} {inside}{follow}", self.path.word()));
         if self.checksum {
@@ -206,7 +212,7 @@ impl Probe for Look {
     fn read(&self, replies: &mut Replies) -> Result<Found> {
         let attempt = || format!("cannot read {}", self.path);
         let first_word = |bytes: &[u8]| text(bytes).split_whitespace().next().map(String::from);
-        let printed = lossless_text(&replies.stdout(attempt)?);
+        let printed = from_bytes(&replies.stdout(attempt)?);
         let [link, unresolved, path, parent, rest] =
             printed.split('\0').collect_array().attempt(attempt)?;
         let mut lines = rest.lines();
@@ -234,6 +240,7 @@ impl Probe for Look {
             label: label.filter(|label| label.contains(':')),
             unresolved: unresolved.into(),
             link: link.strip_suffix('\n').map(String::from),
+            is_read_whole: self.content_limit == Some(u64::MAX),
             has_parent: !parent.is_empty(),
             umask: u32::from_str_radix(umask, 8).attempt(attempt)?,
             ..Found::default()
@@ -267,9 +274,12 @@ impl Found {
         self.kind() == Some(FileKind::Directory)
     }
 
-    /// The content, or nothing for a file that is not there. It must be UTF-8, so that an edit loses nothing.
+    /// The content, or nothing for a file that is not there. A `Source` made of it has the same bytes.
     pub fn text(&self) -> Result<&str> {
-        str::from_utf8(self.bytes()).attempt(|| format!("cannot read {} as text", self.path))
+        if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = self.bytes() {
+            bail!("cannot edit {}: it is UTF-16", self.path);
+        }
+        Ok(self.text.get_or_init(|| from_bytes(self.bytes())))
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::quote_name;
 use crate::data::Value;
+use crate::data::python::to_bytes;
 use crate::modules::declare::OptionType;
+use crate::remote::quote;
 use crate::{Result, bail};
 
 /// As an option's type, a path in which the host expands `~` and `$NAME`, as Ansible does.
@@ -16,6 +17,18 @@ use crate::{Result, bail};
 pub struct HostPath {
     text: String,
     expands: bool,
+}
+
+/// As `quote`, for a name that may stand for bytes that are not UTF-8.
+pub fn quote_name(name: &str) -> String {
+    let (quoted, mut word) = (quote(name), String::new());
+    for chunk in to_bytes(&quoted).utf8_chunks() {
+        word += chunk.valid();
+        for byte in chunk.invalid() {
+            word += &format!(r#"'"$(printf '\{byte:o}')"'"#);
+        }
+    }
+    word
 }
 
 /// A literal path as one shell word that no tool takes for an option.

@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{
-    Attributes, Batch, Found, Input, Look, Mode, Probe, Program, failure, for_each_chunk, operand,
+    Attributes, Batch, Claim, Found, Input, Look, Mode, Probe, Program, Race, failure,
+    for_each_chunk, operand,
 };
 use crate::data::{Map, Value, json};
 use crate::modules::{Context, Diff, Outcome};
@@ -104,11 +105,12 @@ impl Plan {
 
     /// Removes a file or a whole folder, if it is there.
     pub fn remove(&mut self, found: &Found) {
-        if found.exists() {
-            self.shell(
-                format!("cannot remove {}", found.path),
-                format!("rm -rf {}", operand(&found.path)),
-            );
+        let attempt = format!("cannot remove {}", found.path);
+        let script = format!("rm -rf {}", operand(&found.path));
+        if found.is_read_whole && found.content.is_some() {
+            self.shell_claiming(attempt, &Claim::on_file(found), &script);
+        } else if found.exists() {
+            self.shell(attempt, script);
         }
     }
 
@@ -200,8 +202,8 @@ impl Plan {
         if context.check_mode || self.steps.is_empty() {
             return Ok(self.outcome);
         }
-        let mut request = Request::new(context)?;
-        for step in &self.steps {
+        let (mut request, mut has_changed) = (Request::new(context)?, false);
+        for (index, step) in self.steps.iter().enumerate() {
             let needs_stdin = matches!(step, Step::Shell { input: Some(_), .. });
             if matches!(step, Step::Run(_)) || needs_stdin && request.input.is_some() {
                 std::mem::replace(&mut request, Request::new(context)?)
@@ -216,7 +218,10 @@ impl Plan {
                     input,
                 } => {
                     request.batch.add(&format!("{{ {script}\n}} || exit"));
-                    request.attempts.push(attempt);
+                    // The steps of one write share their attempt, and only the last changes anything.
+                    let is_other = |step: &Step| !matches!(step, Step::Shell { attempt: earlier, .. } if earlier == attempt);
+                    has_changed |= index > 0 && is_other(&self.steps[index - 1]);
+                    request.attempts.push((attempt, has_changed));
                     request.input = input.as_ref().or(request.input);
                 }
             }
@@ -233,7 +238,8 @@ impl Plan {
 /// The steps of one round trip.
 struct Request<'a> {
     batch: Batch,
-    attempts: Vec<&'a str>,
+    /// Each with whether the host has changed by then.
+    attempts: Vec<(&'a str, bool)>,
     input: Option<&'a Input>,
 }
 
@@ -249,9 +255,10 @@ impl Request<'_> {
     /// Returns the replies that follow those of the steps.
     async fn send(self, context: &Context) -> Result<super::Replies> {
         let mut replies = context.send(self.batch, self.input).await?;
-        for attempt in self.attempts {
+        for (attempt, has_changed) in self.attempts {
             if replies.finished.pop_front().is_none() {
-                return Err(failure(attempt, &replies.rest));
+                let race = Race::error(attempt, &replies.rest, has_changed);
+                return Err(race.unwrap_or_else(|| failure(attempt, &replies.rest)));
             }
         }
         Ok(replies)

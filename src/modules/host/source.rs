@@ -12,6 +12,7 @@ use tokio_util::io::{StreamReader, SyncIoBridge};
 use crate::Result;
 use crate::data::Text;
 use crate::data::files::{self, shown};
+use crate::data::python::to_bytes;
 use crate::data::vault::Keyring;
 use crate::error::Attempt;
 use crate::remote::{Output, Session, quote};
@@ -35,19 +36,19 @@ impl From<Vec<u8>> for Source {
 
 impl From<String> for Source {
     fn from(text: String) -> Self {
-        text.into_bytes().into()
+        text.as_str().into()
     }
 }
 
 impl From<&str> for Source {
     fn from(text: &str) -> Self {
-        Self::Bytes(text.as_bytes().into())
+        Self::Bytes(to_bytes(text).into())
     }
 }
 
 impl From<&Text> for Source {
     fn from(text: &Text) -> Self {
-        let bytes = text.as_bytes().into();
+        let bytes = to_bytes(text).into();
         if text.is_secret() {
             Self::Secret(bytes)
         } else {

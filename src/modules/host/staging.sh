@@ -27,7 +27,7 @@ ks_stage() {
 
 # Until ks_filled, what is made is private and new, and $t goes if the request ends early.
 ks_fill() {
-	trap 'rm -f "$t"' EXIT
+	trap 'rm -f "$t" "$t~"' EXIT
 	trap 'exit 1' HUP PIPE TERM
 	umask 077
 	set -C
@@ -44,6 +44,76 @@ ks_explain() {
 	[ ! -O "$t" ] || head -c 65536 /dev/zero | cat >>"$t"
 	return 1
 }
+
+# Makes an empty $t that serves only as a lock.
+ks_hold() {
+	trap 'rm -f "$t"' EXIT
+	trap 'exit 1' HUP PIPE TERM
+	set -C
+	true >"$t" && set +C
+}
+
+# Gives way to any other editor whose staged file has the key that $t ends in. See claim.rs.
+ks_claim() {
+	for ks_rival in "${t%/*}"/.kspray-*."${t##*.}"; do
+		[ "${ks_rival##*/}" = "${t##*/}" ] || [ ! -e "$ks_rival" ] || ks_outdated "${ks_rival##*/}"
+	done
+}
+
+# Ends the request, and says which file was at stake, who holds it, and whether $t is still there.
+ks_outdated() {
+	ks_staged=gone
+	[ ! -e "$t" ] || ks_staged=there
+	(
+		cd -P "${t%/*}/" &&
+			printf '\0kspray-outdated\0%s\0%s\0%s' "$ks_mark$PWD/${t##*.}" "${1:+$PWD/$1}" "$ks_staged"
+	)
+	exit 1
+}
+
+# Follows a step that failed, perhaps because a rival took this editor for dead.
+ks_unless_evicted() {
+	set -- $?
+	[ -e "$t" ] || ks_outdated
+	return "$1"
+}
+
+# Gives the file $2 all that $1 has but its content and times. $3 is that owner, and $4 that mode.
+ks_inherit() {
+	cp --attributes-only --preserve=mode,ownership,xattr "$1" "$2" 2>/dev/null && return
+	# Only root may give a file away, and Ansible goes on without.
+	# shellcheck disable=SC3067
+	{ [ -O "$1" ] && [ -G "$1" ] && [ -G "$2" ] || chown "$3" "$2" || chgrp "${3#*:}" "$2"; } 2>/dev/null
+	ks_copy_extras "$1" "$2"
+	chmod "$4" "$2"
+}
+
+# Gives the files of the same names in the folder $1 the ACLs and extended attributes of the others.
+ks_inherit_all() {
+	ks_folder=$1
+	shift
+	cp --attributes-only --preserve=mode,xattr "$@" "$ks_folder" 2>/dev/null && return
+	for ks_old; do ks_copy_extras "$ks_old" "$ks_folder/${ks_old##*/}"; done
+}
+
+ks_back_up() {
+	cp -p --preserve=xattr "$1" "$2" 2>/dev/null || { cp -fp "$1" "$2" && ks_copy_extras "$1" "$2"; }
+}
+
+# busybox can neither copy nor see ACLs, capabilities and other extended attributes.
+ks_copy_extras() {
+	if command -v getfattr; then
+		getfattr -d -m - -e hex "$1" | while IFS='=' read -r ks_name ks_value; do
+			case $ks_name in [a-z]*) setfattr -n "$ks_name" -v "${ks_value:-0x}" "$2" ;; esac
+		done
+	elif command -v python3; then
+		python3 -ISc 'import os,shutil,sys;a,b=sys.argv[1:];t=os.stat(b).st_mtime;shutil.copystat(a,b);os.utime(b,(t,t))' "$1" "$2"
+	else
+		! command -v getfacl || getfacl -c "$1" | setfacl --set-file=- "$2"
+		command -v getcap && ks_value=$(getcap "$1") && [ "$ks_value" ] && setcap "${ks_value#"$1 "}" "$2"
+	fi
+	return 0
+} >/dev/null 2>&1
 
 ks_label() {
 	[ ! -e /sys/fs/selinux/enforce ] || restorecon -F "$1" 2>/dev/null || :

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::{
-    Algorithm, Batch, Found, HostPath, Metadata, Probe, Replies, lossless_text, parse_sums, text,
-};
+use super::{Algorithm, Batch, Found, HostPath, Metadata, Probe, Replies, parse_sums, text};
+use crate::data::python::from_bytes;
 use crate::error::Attempt;
 use crate::{Result, bail};
 
@@ -71,7 +70,7 @@ pub fn parse_listing(printed: &[u8]) -> Result<Vec<(String, Details)>> {
     let parse = |record| {
         Details::parse(record).attempt(|| format!("cannot understand this from stat: {record}"))
     };
-    lossless_text(printed)
+    from_bytes(printed)
         .split_terminator("//\n")
         .map(parse)
         .collect()
@@ -232,7 +231,7 @@ impl Probe for Tree {
         };
         let listing = parse_listing(&[printed(true)?, printed(self.follow)?].concat())?;
         let mut sums = parse_sums(&printed(self.checksums.is_some())?);
-        let links = lossless_text(&printed(self.links)?);
+        let links = from_bytes(&printed(self.links)?);
         let links: HashMap<&str, &str> = links.split('\0').tuples().collect();
         let node = |(name, details): (String, Details)| Node {
             checksum: sums.remove(&name),

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::source::printf;
-use super::{Attributes, FileKind, Found, Plan, Source, operand, split_words, stage_in};
+use super::{Attributes, Claim, FileKind, Found, Plan, Source, operand, split_words, stage_in};
 use crate::data::checksum::sha1;
 use crate::modules::Diff;
 use crate::remote::quote;
@@ -18,8 +18,10 @@ pub struct Write<'a> {
     content: Filling,
     attributes: Option<&'a Attributes>,
     validate: Option<&'a str>,
-    backup: bool,
+    /// The path that the backup's name starts with.
+    backup: Option<&'a str>,
     make_parents: bool,
+    is_edit: bool,
 }
 
 enum Filling {
@@ -47,8 +49,9 @@ impl<'a> Write<'a> {
             content,
             attributes: None,
             validate: None,
-            backup: false,
+            backup: None,
             make_parents: false,
+            is_edit: found.is_read_whole,
         }
     }
 
@@ -69,7 +72,20 @@ impl<'a> Write<'a> {
 
     /// Keeps the old file, and names it in the result field `backup_file`.
     pub fn backup(self, backup: bool) -> Self {
+        let backup = backup.then_some(&*self.found.path);
         Self { backup, ..self }
+    }
+
+    /// Puts the backup of a linked file beside the link.
+    pub fn backup_unresolved(self) -> Self {
+        let backup = self.backup.and(Some(&*self.found.unresolved));
+        Self { backup, ..self }
+    }
+
+    /// The write is meant only for a file that is missing, so it must still be.
+    pub fn only_if_missing(self, is_so: bool) -> Self {
+        let is_edit = self.is_edit || is_so;
+        Self { is_edit, ..self }
     }
 
     pub fn make_parents(self, make_parents: bool) -> Self {
@@ -115,24 +131,43 @@ impl<'a> Write<'a> {
             .metadata
             .as_ref()
             .filter(|old| old.kind() == FileKind::File);
+        let chown = |word| (attributes.ownership()).map(|who| format!("chown -- {who} {word}"));
         let mut commands = Vec::new();
         if let Some(old) = old {
-            // Only root may give a file away, and Ansible goes on without.
-            let is_ours = format!(r#"[ -O {target} ] && [ -G {target} ] && [ -G "$t" ]"#);
-            let (uid, gid) = (old.uid, old.gid);
-            commands.push(format!(
-                r#"{{ {is_ours} || chown {uid}:{gid} "$t" || chgrp {gid} "$t" || :; }} 2>/dev/null"#
-            ));
+            let mode = attributes.mode_after(old, self.found.umask);
+            let inherit = |from: &str, to: &str, mode: u32| {
+                format!("ks_inherit {from} {to} {}:{} {mode:o}", old.uid, old.gid)
+            };
+            let (staged, model) = (r#""$t""#, r#""$t~""#);
+            if attributes.gives_away(old) || old.mode() & !mode & 0o066 != 0 {
+                // Those who lose their rights must never have them on the new content.
+                commands.push(format!(
+                    "ks_fill && true >{model} && ks_filled {:03o}",
+                    self.found.umask
+                ));
+                let (first, then) = match attributes.gives_away(old) {
+                    true => (None, chown(model)),
+                    false => (chown(model), None),
+                };
+                commands.extend(first);
+                commands.push(inherit(target, model, old.mode()));
+                commands.extend(then);
+                commands.push(format!("chmod {mode:o} {model}"));
+                commands.push(format!(
+                    r#"ks_inherit {model} {staged} "$(stat -c %u:%g {model})" {mode:o}"#
+                ));
+                commands.push(format!("rm -f {model}"));
+            } else {
+                // This fails for one who may not keep the owner that was asked for.
+                commands.extend(chown(staged));
+                commands.push(inherit(target, staged, old.mode()));
+                commands.extend((mode != old.mode()).then(|| format!("chmod {mode:o} {staged}")));
+            }
+        } else {
+            commands.extend(chown(r#""$t""#));
+            let mode = attributes.final_mode(None, false, self.found.umask);
+            commands.push(format!(r#"chmod {mode:o} "$t""#));
         }
-        commands.extend(
-            attributes
-                .ownership()
-                .map(|who| format!(r#"chown -- {who} "$t""#)),
-        );
-        commands.push(format!(
-            r#"chmod {:o} "$t""#,
-            attributes.final_mode(old, false, self.found.umask)
-        ));
         if let (Some(_), Some(label)) = (old, &self.found.label) {
             // Some file systems have one fixed label.
             commands.push(format!(
@@ -219,30 +254,44 @@ impl Plan {
                 stage_in(r#""${TMPDIR:-/tmp}""#)
             );
         }
+        let claim = write.is_edit.then(|| Claim::on_file(found));
+        stage.extend(claim.iter().map(|it| format!("; {}", it.name_staged())));
         stage += "; ks_fill";
-        let restore = format!("ks_filled {:03o}", found.umask);
-        let finish = format!(r#">"$t" && {restore}"#);
+        let mut filled = format!("ks_filled {:03o}", found.umask);
+        filled.extend(claim.iter().map(|it| format!(" && {{ {}; }}", it.check())));
         match (&write.content, write.bytes()) {
             (_, Some(bytes)) if bytes.len() <= INLINE_LIMIT => self.shell(
                 &attempt,
                 format!(
-                    r#"{stage}; {} >"$t" || ks_explain && {restore}"#,
+                    r#"{stage}; {} >"$t" || ks_explain && {filled}"#,
                     printf(bytes)
                 ),
             ),
-            (Filling::Printed(script), _) => {
-                self.shell(&attempt, format!("{stage}; {{ {script}\n}} {finish}"))
-            }
-            (Filling::Sent(source), _) => {
-                self.feed(&attempt, format!("{stage}; cat {finish}"), source.clone())
-            }
+            (Filling::Printed(script), _) => self.shell(
+                &attempt,
+                format!("{stage}; {{ {script}\n}} >\"$t\" && {filled}"),
+            ),
+            (Filling::Sent(source), _) => self.feed(
+                &attempt,
+                format!(r#"{stage}; cat >"$t" && {filled}"#),
+                source.clone(),
+            ),
         }
-        self.shell(&attempt, write.dress(attributes, &target));
+        let claimed = |script: String| match claim {
+            Some(_) => format!("{{ {script}; }} || ks_unless_evicted"),
+            None => script,
+        };
+        let mut dress = write.dress(attributes, &target);
+        if write.bytes().is_some_and(|bytes| !bytes.is_empty()) {
+            // If a rival has just removed the staged file, cp has made an empty one.
+            dress += r#" && { [ -s "$t" ] || ! rm -f "$t"; }"#;
+        }
+        self.shell(&attempt, claimed(dress));
         if let Some(command) = write.validate {
-            self.shell("failed to validate", validation(command)?);
+            self.shell("failed to validate", claimed(validation(command)?));
         }
-        if write.backup {
-            self.back_up(found);
+        if let Some(path) = write.backup {
+            self.back_up_as(found, path);
         }
         // Without -T, mv would move the file into a folder that the old link points to.
         let flags = if found.kind() == Some(FileKind::Link) {
@@ -252,9 +301,9 @@ impl Plan {
         };
         let mut rename = format!(r#"mv {flags} "$t" {target}"#);
         if attributes.unsafe_writes {
-            rename = format!(r#"{{ {rename} || {{ cat "$t" >{target} && rm "$t"; }}; }}"#);
+            rename = format!(r#"{rename} || {{ cat <"$t" >{target} && rm "$t"; }}"#);
         }
-        let mut commands = vec![rename, "trap - EXIT".into()];
+        let mut commands = vec![format!("{{ {}; }}", claimed(rename)), "trap - EXIT".into()];
         if !found.exists() {
             commands.push(format!("ks_label {target}"));
         }
@@ -265,13 +314,17 @@ impl Plan {
 
     /// Copies a file, if it is there, to a name with the time in it, given in the field `backup_file`.
     pub fn back_up(&mut self, found: &Found) {
+        self.back_up_as(found, &found.path);
+    }
+
+    fn back_up_as(&mut self, found: &Found, path: &str) {
         if found.kind() == Some(FileKind::File) {
             let now = jiff::ZonedDateTime::now().strftime("%Y-%m-%d@%H:%M:%S");
             // Ansible puts a process id here, which keeps two backups of one second apart.
-            let copy = format!("{}.{}.{now}~", found.path, fastrand::u32(1000..4_000_000));
+            let copy = format!("{path}.{}.{now}~", fastrand::u32(1000..4_000_000));
             self.shell(
                 format!("cannot back up {}", found.path),
-                format!("cp -p {} {}", operand(&found.path), operand(&copy)),
+                format!("ks_back_up {} {}", operand(&found.path), operand(&copy)),
             );
             self.field("backup_file", copy);
         }

@@ -1,7 +1,7 @@
 //! `cron`: keep a job or a variable in a crontab.
 
 use super::common::{Presence, given, joined, not_an_option, one_line, text_file};
-use crate::modules::host::{failure, printf, text};
+use crate::modules::host::{Claim, failure, printf, text};
 use crate::modules::prelude::*;
 
 const LABEL: &str = "#Ansible: ";
@@ -70,9 +70,10 @@ impl Module for Cron {
             .is_none()
             .then(|| Shell::new(format!("{crontab}table -l")));
         let (found, listed) = context.probe(&(file.map(text_file), listing)).await?;
+        let listed = listed.unwrap_or_default();
         let before = match &found {
             Some(found) => found.text()?.to_owned(),
-            None => without_header(&listed.unwrap_or_default())?,
+            None => without_header(&listed)?,
         };
         let mut lines: Vec<String> = before.lines().map(String::from).collect();
         if self.env {
@@ -113,9 +114,13 @@ impl Module for Cron {
             }
             Some(found) => drop(plan.write(Write::new(found, after))?),
             None => {
-                plan.shell(
+                // All tables share one lock, since a task may name its user or become it.
+                let claim =
+                    Claim::on_output("crontab", &format!("{crontab}table -l"), &listed.stdout);
+                plan.shell_claiming(
                     "cannot install the crontab",
-                    format!("{crontab}{} | table -", printf(after.as_bytes())),
+                    &claim,
+                    &format!("{crontab}{} | table -", printf(after.as_bytes())),
                 );
                 plan.diff(Diff::new("crontab", before, after));
             }
