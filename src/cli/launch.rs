@@ -211,7 +211,7 @@ impl Launch {
         playbooks: &[Playbook],
         after: impl Fn(&Playbook, &Recap) -> Result<()>,
     ) -> Result<ExitCode> {
-        self.engine.watch = self.report.follow || self.report.is_live();
+        self.engine.watch = self.report.follow;
         self.engine.shows_results = self.report.shows_results();
         let trace = self
             .trace
@@ -244,6 +244,11 @@ impl Launch {
                     }
                 }
                 Ok(0)
+            };
+            let all = async {
+                let code = all.await;
+                engine.finish_jobs().await;
+                code
             };
             let code = tokio::select! {
                 code = all => code,

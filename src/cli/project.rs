@@ -246,6 +246,17 @@ impl Project {
                         "/usr/share/ansible/plugins/action",
                     ],
                 ),
+                callbacks: folders(
+                    "DEFAULT_CALLBACK_PLUGIN_PATH",
+                    &[
+                        "~/.ansible/plugins/callback",
+                        "/usr/share/ansible/plugins/callback",
+                    ],
+                ),
+                vars: folders(
+                    "DEFAULT_VARS_PLUGIN_PATH",
+                    &["~/.ansible/plugins/vars", "/usr/share/ansible/plugins/vars"],
+                ),
                 ..SearchPaths::default()
             },
             overrides: vec![self.inventory.folder().join("roles")],

@@ -168,9 +168,9 @@ pub fn run(args: &RunArgs) -> Result<ExitCode> {
             )
         );
         launch.journal = if args.resume {
-            Journal::resume(&run)?
+            Journal::resume(&run, project.templar.keyring())?
         } else {
-            Journal::start(&run)
+            Journal::start(&run, project.templar.keyring())
         };
     }
     launch.run(loader, &playbooks, |playbook, recap| {

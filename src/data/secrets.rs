@@ -1,9 +1,11 @@
 //! Texts that must never be printed. Whoever learns one registers it; `report` masks them all.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
-use std::sync::RwLock;
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::{LazyLock, RwLock, RwLockReadGuard};
+
+use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::{Text, Value, json, python};
 
@@ -15,8 +17,45 @@ const SHORTEST: usize = 4;
 /// The same for one line of a longer secret, and for a number.
 const SHORTEST_PART: usize = 6;
 
-/// Longest first, so that a secret that holds another is masked whole.
-static SECRETS: RwLock<BTreeSet<(Reverse<usize>, String)>> = RwLock::new(BTreeSet::new());
+static SECRETS: LazyLock<RwLock<Secrets>> = LazyLock::new(RwLock::default);
+
+#[derive(Default)]
+struct Secrets {
+    known: HashSet<String>,
+    /// Not yet in a searcher.
+    new: Vec<String>,
+    /// Each has over twice the secrets of the next, so a secret is built into only a few in its life.
+    searchers: Vec<(Vec<String>, AhoCorasick)>,
+}
+
+impl Secrets {
+    fn ready() -> RwLockReadGuard<'static, Self> {
+        loop {
+            let secrets = SECRETS.read().expect("no panic while masking");
+            if secrets.new.is_empty() {
+                return secrets;
+            }
+            drop(secrets);
+            SECRETS.write().expect("no panic while masking").build();
+        }
+    }
+
+    fn build(&mut self) {
+        let mut texts = std::mem::take(&mut self.new);
+        if texts.is_empty() {
+            return;
+        }
+        while let Some((more, _)) =
+            (self.searchers).pop_if(|(last, _)| last.len() <= 2 * texts.len())
+        {
+            texts.extend(more);
+        }
+        let mut builder = AhoCorasick::builder();
+        let searcher = builder.match_kind(MatchKind::LeftmostLongest).build(&texts);
+        self.searchers
+            .push((texts, searcher.expect("secrets fit in memory")));
+    }
+}
 
 /// Also covers the secret once it is indented, or escaped in JSON or in a printed list.
 pub fn register(secret: &str) {
@@ -39,14 +78,9 @@ pub fn register(secret: &str) {
         .lines()
         .map(str::trim)
         .filter(|line| line.len() >= SHORTEST_PART);
-    let forms = escaped
-        .chain(lines)
-        .chain([secret])
-        .map(|form| (Reverse(form.len()), form.to_owned()));
-    SECRETS
-        .write()
-        .expect("no panic while masking")
-        .extend(forms);
+    let forms = escaped.chain(lines).chain([secret]).map(String::from);
+    let Secrets { known, new, .. } = &mut *SECRETS.write().expect("no panic while masking");
+    new.extend(forms.filter(|form| known.insert(form.clone())));
 }
 
 /// The values of variables that came from a vault. Names are not secret, nor are templates.
@@ -62,14 +96,26 @@ pub fn register_all(variables: &Value) {
     }
 }
 
+pub fn is_in(text: &str) -> bool {
+    (Secrets::ready().searchers.iter()).any(|(_, searcher)| searcher.is_match(text))
+}
+
 pub fn mask(text: &str) -> Cow<'_, str> {
-    let mut text = Cow::Borrowed(text);
-    for (_, secret) in SECRETS.read().expect("no panic while masking").iter() {
-        if text.contains(secret) {
-            text = text.replace(secret, MASK).into();
-        }
+    let mut spans: Vec<Range<usize>> = (Secrets::ready().searchers.iter())
+        .flat_map(|(_, searcher)| searcher.find_iter(text).map(|found| found.range()))
+        .collect();
+    if spans.is_empty() {
+        return text.into();
     }
-    text
+    spans.sort_by_key(|span| span.start);
+    let (mut masked, mut done) = (String::new(), 0);
+    for span in spans {
+        if span.start >= done {
+            masked.extend([&text[done..span.start], MASK]);
+        }
+        done = done.max(span.end);
+    }
+    (masked + &text[done..]).into()
 }
 
 /// Also hides a secret that is too short to be searched for.
@@ -78,5 +124,24 @@ pub fn mask_value(text: &Text) -> Cow<'_, str> {
         MASK.into()
     } else {
         mask(text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn masks_each_of_many_that_come_one_by_one() {
+        for number in 0..300 {
+            register(&format!("zq{number}qz"));
+            assert_eq!(
+                mask(&format!("<zq{number}qz zq{}qz>", number / 2)),
+                "<******** ********>"
+            );
+        }
+        register("[zq7qz-and-more]");
+        assert_eq!(mask("é[zq7qz-and-more]é"), "é********é");
+        assert!(Secrets::ready().searchers.len() < 20);
     }
 }

@@ -1,6 +1,6 @@
 //! One run of a task's action, with its retries, time limit and verdict.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::items::{Frame, HostTask, all_hold};
 use super::replay::Recalled;
@@ -8,7 +8,7 @@ use super::result::{Ran, flag};
 use super::target::Target;
 use super::{Event, Status};
 use crate::data::{Map, Value};
-use crate::modules::{Context, Definition, Outcome};
+use crate::modules::{Context, Definition, JOB_GRACE, Outcome};
 use crate::playbook::{Action, Request};
 use crate::template::{Dialect, Scope};
 use crate::{Error, Result, bail, map};
@@ -80,11 +80,15 @@ impl HostTask {
                 scope,
             )
         };
-        let mut ran = match self.recall(module.name(), frame, render)? {
+        let mut context = self.context(frame, &target)?;
+        let mut ran = match self
+            .recall(module.as_ref(), frame, &context, render)
+            .await?
+        {
             Recalled::Done(ran) => *ran,
             Recalled::Due(arguments, note) => {
                 let mut ran = self
-                    .run_until_satisfied(module.as_ref(), &arguments, frame, &target)
+                    .run_until_satisfied(module.as_ref(), &arguments, frame, &mut context)
                     .await
                     .unwrap_or_else(Ran::from);
                 // Ansible registers a module's arguments only for the items of a loop.
@@ -94,7 +98,7 @@ impl HostTask {
                     ran.result
                         .insert("invocation", map! { "module_args" => all });
                 }
-                self.remember(note, &arguments, &mut ran);
+                self.remember(note, &arguments, &context, &mut ran);
                 Ran { arguments, ..ran }
             }
         };
@@ -121,10 +125,9 @@ impl HostTask {
         module: &dyn Definition,
         arguments: &Map,
         frame: &Frame,
-        target: &Target,
+        context: &mut Context,
     ) -> Result<Ran> {
         let (task, scope) = (&self.task, &frame.scope);
-        let mut context = self.context(frame, target)?;
         let retries = seconds(&task.retries, scope)?.unwrap_or(if task.until.is_empty() {
             0.0
         } else {
@@ -133,9 +136,7 @@ impl HostTask {
         let mut attempts = 0;
         loop {
             attempts += 1;
-            let mut ran = self
-                .run_in_time(module, arguments.clone(), &mut context)
-                .await?;
+            let mut ran = self.run_in_time(module, arguments.clone(), context).await?;
             if retries > 0 {
                 ran.result.insert("attempts", attempts);
             }
@@ -226,13 +227,22 @@ impl HostTask {
             return Ok(started);
         };
         let limit = context.async_limit.take();
-        let mut pause = FIRST_POLL;
+        let (mut pause, start) = (FIRST_POLL, Instant::now());
+        let allowed = Duration::from_secs(limit.unwrap_or_default()).saturating_add(JOB_GRACE);
         let ended = loop {
             tokio::time::sleep(pause.min(poll)).await;
             pause = pause.saturating_mul(2);
             let seen = status.run(map! { "jid" => job }, context).await?;
             if seen.failed || flag(&seen.fields, "finished") {
                 break seen;
+            }
+            // Its watcher has died, as in a reboot, or could not record the end.
+            if start.elapsed() > allowed {
+                let late = format!(
+                    "async task did not complete within the requested time - {}s",
+                    limit.unwrap_or_default()
+                );
+                break Outcome::of_failure(&Error::new(late).with_fields(seen.fields));
             }
         };
         status

@@ -45,6 +45,8 @@ impl HostTask {
             async_limit: seconds(&self.task.async_limit, scope)?
                 .map(|limit| limit as u64)
                 .filter(|limit| *limit > 0),
+            jobs: engine.jobs.clone(),
+            rendered: Default::default(),
             prompter: Arc::new(engine.events.clone()),
             connect: connect(target.clone()),
             connect_own: target

@@ -134,6 +134,9 @@ impl Batch {
             self.engine
                 .journal
                 .untroubled(if block.rescue.is_empty() { &[] } else { hosts });
+        let may_undo = !block.rescue.is_empty() || !block.always.is_empty();
+        let journal = &self.engine.journal;
+        let entered = journal.enter_block(if may_undo { hosts } else { &[] }, &self.engine.store);
         self.run_steps(&block.body, hosts, before_rescue).await?;
         if !block.rescue.is_empty() {
             let misses =
@@ -147,6 +150,7 @@ impl Batch {
                 .journal
                 .recovered(&self.standing(&untroubled, Standing::Active));
         }
+        journal.leave_block(&entered);
         if !block.always.is_empty() {
             let failed = self.revive(hosts);
             self.run_steps(&block.always, hosts, outer).await?;

@@ -14,7 +14,7 @@ use crate::playbook::{Request, Step, Task};
 use crate::{Error, Result};
 
 /// Steps, each with the hosts that go through them.
-type Included = Vec<(Arc<[Step]>, Vec<HostId>)>;
+type Included = Vec<(Vec<Step>, Vec<HostId>)>;
 
 struct Group<'a> {
     request: &'a Request,

@@ -60,6 +60,7 @@ impl Batch {
             .position(|host| for_all && journal.has(*host, 0))
             .unwrap_or(0);
         let runners = if for_all {
+            journal.share(hosts[first], hosts);
             &hosts[first..=first]
         } else {
             hosts

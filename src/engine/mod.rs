@@ -7,6 +7,7 @@ mod events;
 mod flow;
 mod handlers;
 mod includes;
+mod inputs;
 mod items;
 mod journal;
 mod lockstep;
@@ -31,12 +32,13 @@ pub use journal::Journal;
 pub use play::{hosts_of, layers_of};
 pub use target::HostSettings;
 
-use crate::Result;
-use crate::data::Map;
+use crate::data::{Map, warnings};
 use crate::inventory::HostId;
+use crate::modules::Jobs;
 use crate::playbook::{Loader, Playbook, TagFilter};
 use crate::remote::Pool;
 use crate::vars::Store;
+use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Gathering {
@@ -93,6 +95,7 @@ pub struct Engine {
     loader: Loader,
     store: Arc<Store>,
     pool: Pool,
+    jobs: Jobs,
     events: Events,
     options: Options,
     forks: Option<Arc<Semaphore>>,
@@ -117,6 +120,7 @@ impl Engine {
             loader,
             store,
             pool: Pool::new(Arc::new(events.clone())),
+            jobs: Jobs::default(),
             events,
             forks: options.forks.map(|forks| Arc::new(Semaphore::new(forks))),
             options,
@@ -133,6 +137,16 @@ impl Engine {
             }
         }
         Ok(())
+    }
+
+    /// Waits for the `async` jobs that would end with this process.
+    pub async fn finish_jobs(&self) {
+        if self.jobs.are_running() {
+            warnings::warn(Error::new(
+                "waiting for `async` tasks of built-in modules, which cannot outlive the run",
+            ));
+            self.jobs.finish().await;
+        }
     }
 
     /// Ends whatever still runs on the hosts.

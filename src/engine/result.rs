@@ -36,7 +36,7 @@ pub struct Ran {
     pub delegate_facts: bool,
     pub include: Option<Request>,
     /// For the journal, if look-ahead keeps this run.
-    pub unnoted: Option<super::journal::Deed>,
+    pub unnoted: Option<Result<super::journal::Deed, super::journal::Reason>>,
     pub label: Option<Value>,
     pub no_log: bool,
     /// Its failure does not fail the host.

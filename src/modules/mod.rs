@@ -12,6 +12,7 @@ pub mod host;
 mod net;
 mod packages;
 mod registry;
+mod rendered;
 mod system;
 
 use std::sync::Arc;
@@ -23,7 +24,9 @@ use crate::data::Map;
 use crate::remote::Session;
 use crate::template::Scope;
 
+pub use commands::job::{JOB_GRACE, Jobs};
 pub use registry::Registry;
+pub use rendered::Rendered;
 
 /// What nearly every module's file needs.
 pub mod prelude {
@@ -107,6 +110,8 @@ pub struct Context {
     pub environment: Vec<(String, String)>,
     /// The `async` keyword: start the work as a job with this many seconds, and return its id.
     pub async_limit: Option<u64>,
+    pub jobs: Jobs,
+    pub rendered: Rendered,
     pub prompter: Arc<dyn crate::remote::Prompter>,
     /// Reads the connection settings, so that modules that need no host never do.
     pub connect: Connect,

@@ -289,7 +289,7 @@ impl Loader {
         vars.iter()
             .try_for_each(|(name, _)| crate::vars::check_name(name))?;
         vars.merge(&import.vars);
-        self.library.add(folder);
+        self.library.add(folder)?;
         let mut reading = Reading::new(self, PlayLayers::of(&vars));
         reading.keep(keywords::only(
             written,

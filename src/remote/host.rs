@@ -1,6 +1,6 @@
 //! The shells on one connection: lent for a request, parked between requests, stopped on a cancel.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
@@ -30,18 +30,22 @@ pub struct Host {
     slots: Arc<Semaphore>,
     parked: Mutex<Vec<Parked>>,
     closing: Notify,
+    /// Its /etc/machine-id, once a shell has answered.
+    pub machine: OnceLock<Vec<u8>>,
 }
 
 /// An idle shell, with a task that discards its output: an unread channel stalls the connection.
 struct Parked {
     identity: Arc<Identity>,
     since: Instant,
+    is_outdated: bool,
     wake: oneshot::Sender<()>,
     task: JoinHandle<Option<Shell>>,
 }
 
 impl Parked {
     fn new(identity: Arc<Identity>, mut shell: Shell) -> Self {
+        let is_outdated = shell.state == State::Outdated;
         let (wake, woken) = oneshot::channel();
         let task = tokio::spawn(async move {
             tokio::select! {
@@ -53,6 +57,7 @@ impl Parked {
         Self {
             identity,
             since: Instant::now(),
+            is_outdated,
             wake,
             task,
         }
@@ -93,7 +98,7 @@ impl Drop for Lease {
         };
         let (host, identity) = (self.host.clone(), self.identity.clone());
         match shell.state {
-            State::Fresh | State::Idle | State::Unsettled => {
+            State::Fresh | State::Idle | State::Unsettled | State::Outdated => {
                 host.parked().push(Parked::new(identity, shell))
             }
             State::Listening | State::Busy => drop(runtime.spawn(async move {
@@ -114,6 +119,7 @@ impl Host {
             slots,
             parked: Mutex::default(),
             closing: Notify::new(),
+            machine: OnceLock::new(),
         }
     }
 
@@ -147,7 +153,7 @@ impl Host {
         })
     }
 
-    async fn shell(&self, identity: &Identity) -> Result<Shell> {
+    async fn shell(&self, identity: &Arc<Identity>) -> Result<Shell> {
         loop {
             if let Some(shell) = self.reuse(identity).await {
                 return Ok(shell);
@@ -161,26 +167,31 @@ impl Host {
         }
     }
 
-    async fn reuse(&self, identity: &Identity) -> Option<Shell> {
+    async fn reuse(&self, identity: &Arc<Identity>) -> Option<Shell> {
         loop {
             let parked = {
                 let mut all = self.parked();
                 let index = all
                     .iter()
-                    .rposition(|parked| *parked.identity == *identity)?;
+                    .rposition(|parked| parked.identity == *identity && !parked.is_outdated)?;
                 all.remove(index)
             };
             let trusted = parked.since.elapsed() < TRUSTED_IDLE;
             let Some(mut shell) = parked.wake().await else {
                 continue;
             };
-            if trusted
-                || shell
-                    .request(Request::Script(":"), &[], Sinks::default())
-                    .await
-                    .is_ok()
-            {
+            if trusted {
                 return Some(shell);
+            }
+            match shell
+                .request(&mut Request::Script(":"), &[], &mut Sinks::default())
+                .await
+            {
+                Ok(reply) if reply.is_declined => {
+                    self.parked().push(Parked::new(identity.clone(), shell))
+                }
+                Ok(_) => return Some(shell),
+                Err(_) => {}
             }
         }
     }
@@ -199,7 +210,7 @@ impl Host {
     }
 
     /// Ends what `shell` is running.
-    async fn stop(&self, mut shell: Shell, identity: &Identity) {
+    async fn stop(&self, mut shell: Shell, identity: &Arc<Identity>) {
         if shell.state == State::Listening {
             return shell.dismiss().await;
         }
@@ -209,20 +220,33 @@ impl Host {
 
     /// From another shell, ends all that the shell `pid` has started. That one, whose output is
     /// `stuck`, stays open meanwhile, so that its process id is still its own.
-    pub async fn stop_below(&self, pid: u32, identity: &Identity, stuck: &mut Events) {
-        let other = tokio::select! {
-            () = stuck.drain() => return,
-            other = self.shell(identity) => other,
-        };
-        // What ignores SIGTERM may outlive the stuck shell, so this is seen through.
-        if let Ok(mut other) = other {
-            let script = format!("ks_stop {pid}");
-            let stop = other.request(Request::Script(&script), &[], Sinks::default());
-            tokio::select! {
-                _ = stop => {}
-                () = stuck.drain().then(|()| pending()) => {}
+    pub async fn stop_below(&self, pid: u32, identity: &Arc<Identity>, stuck: &mut Events) {
+        let script = format!("ks_stop {pid}");
+        loop {
+            let other = tokio::select! {
+                () = stuck.drain() => return,
+                other = self.shell(identity) => other,
+            };
+            let Ok(mut other) = other else { return };
+            let (mut request, mut sinks) = (Request::Script(&script), Sinks::default());
+            // What ignores SIGTERM may outlive the stuck shell, so this is seen through.
+            let reply = tokio::select! {
+                reply = other.request(&mut request, &[], &mut sinks) => reply,
+                never = stuck.drain().then(|()| pending()) => never,
+            };
+            if !reply.is_ok_and(|reply| reply.is_declined) {
+                return;
             }
         }
+    }
+
+    /// Under Ansible no process of theirs would be left, and a command such as `userdel` minds that.
+    pub async fn close_other_users(&self, identity: &Identity) {
+        let user = |identity: &Identity| identity.escalation.as_ref().map(|it| it.user.clone());
+        let is_other = |other: &Identity| {
+            user(other).is_some_and(|name| name != "root") && user(other) != user(identity)
+        };
+        self.close_idle(is_other).await;
     }
 
     pub async fn close_idle(&self, chosen: impl Fn(&Identity) -> bool) {

@@ -34,10 +34,13 @@ ks_script() {
 }
 
 # The command writes to pipes of its own, so that a daemon that it leaves holds those and not the
-# session. The fences go through the same pipes, so the controller does not wait for their end.
+# session. Its status goes through the same pipes, and a second fence follows their end.
 # Nothing is put in the background, where dash would have the command ignore SIGINT for good.
 ks_run() {
-	ks_listen | { ks_command "$@" </dev/null 2>&1 >&3 3>&- | cat >&2 3>&-; } 3>&1 | cat
+	ks_listen | { ks_command "$@" </dev/null 2>&1 >&3 3>&- | cat >&2 3>&-; } 3>&1 | {
+		cat
+		ks_fence
+	}
 }
 
 # Takes the line that follows ks_run: `#stop` to end the command, or an empty one once its reply
@@ -68,7 +71,7 @@ ks_command() {
 }
 
 ks_user() {
-	exec 2>&4 4>&-
+	exec 2>&4 4>&- 7<&-
 	eval "set --;$1"
 }
 

@@ -51,6 +51,7 @@ pub async fn run(host: &Arc<Host>, identity: &Arc<Identity>, command: &str) -> R
         true => Some(host.bare_command.lock().await),
         false => None,
     };
+    host.close_other_users(identity).await;
     let slot = host.slot().await;
     while !host.make_room().await {}
     let (process, pid) = if is_bare {

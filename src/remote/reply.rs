@@ -1,6 +1,10 @@
 //! Gathers one request's reply from a shell's two outputs.
 
+use std::ops::Range;
+use std::time::Duration;
+
 use tokio::io::{AsyncWrite, AsyncWriteExt};
+use tokio::time::{Instant, timeout_at};
 
 use super::fence::{Piece, Scanner};
 use super::{Output, Watcher};
@@ -53,47 +57,98 @@ impl Captured {
     }
 }
 
+/// How long to wait for what follows a reply's status, up to one more fence.
+#[derive(Clone, Copy)]
+pub enum Tail {
+    /// Until nothing has come for this long.
+    Silence(Duration),
+    AtMost(Duration),
+}
+
+/// What a reply consists of.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    /// It starts after a first fence.
+    pub after_stale: bool,
+    pub tail: Option<Tail>,
+}
+
+pub struct Reply {
+    pub output: Output,
+    /// What the first fence said, if the reply started after one.
+    pub greeting: Vec<u8>,
+    pub is_tail_cut: bool,
+    /// The shell did nothing, since a new login would differ from its own.
+    pub is_declined: bool,
+}
+
+/// The status of a request that was declined.
+pub const DECLINED: &str = "declined";
+
 struct Side {
     scanner: Scanner,
-    /// Only what comes before the last fence is the reply.
-    fences_left: u8,
+    /// The reply lies after the first number of fences, and before the second.
+    fences: Range<usize>,
     kept: Captured,
-    note: Vec<u8>,
+    notes: Vec<Vec<u8>>,
 }
 
 impl Side {
     fn feed(&mut self, chunk: &[u8], watcher: Option<&Watcher>) -> Result<()> {
         self.scanner.feed(chunk, |piece| match piece {
-            Piece::Data(data) if self.fences_left == 1 && !data.is_empty() => {
+            Piece::Data(data) if self.fences.contains(&self.notes.len()) && !data.is_empty() => {
                 watcher.inspect(|watcher| watcher(data));
                 self.kept.push(data);
             }
-            Piece::Fence(note) if self.fences_left > 0 => {
-                self.fences_left -= 1;
-                self.note = note.to_vec();
+            Piece::Fence(note) if self.notes.len() < self.fences.end => {
+                self.notes.push(note.to_vec())
             }
             _ => {}
         });
         self.kept.check()
     }
+
+    fn status(&self) -> Option<&[u8]> {
+        self.notes.get(self.fences.start).map(Vec::as_slice)
+    }
+
+    fn is_over(&self) -> bool {
+        self.notes.len() == self.fences.end
+    }
 }
 
-/// With `after_stale`, the reply starts after a first fence.
 pub async fn read(
     events: &mut Events,
     id: &str,
-    after_stale: bool,
-    mut sinks: Sinks<'_>,
-) -> Result<Output> {
+    shape: Shape,
+    sinks: &mut Sinks<'_>,
+) -> Result<Reply> {
+    let first = usize::from(shape.after_stale);
     let side = || Side {
         scanner: Scanner::new(id),
-        fences_left: 1 + u8::from(after_stale),
+        fences: first..first + 1 + usize::from(shape.tail.is_some()),
         kept: Captured::default(),
-        note: Vec::new(),
+        notes: Vec::new(),
     };
     let (mut stdout, mut stderr) = (side(), side());
-    while stdout.fences_left + stderr.fences_left > 0 {
-        match events.next().await.map_err(outcome_unknown)? {
+    let mut deadline = None;
+    while !(stdout.is_over() && stderr.is_over()) {
+        if stdout.status().and(stderr.status()).is_some() {
+            deadline = match shape.tail {
+                _ if stdout.status() == Some(DECLINED.as_bytes()) => break,
+                Some(Tail::Silence(pause)) => Some(Instant::now() + pause),
+                Some(Tail::AtMost(time)) => deadline.or(Some(Instant::now() + time)),
+                None => None,
+            };
+        }
+        let event = match deadline {
+            None => events.next().await,
+            Some(deadline) => match timeout_at(deadline, events.next()).await {
+                Ok(event) => event,
+                Err(_) => break,
+            },
+        };
+        match event.map_err(outcome_unknown)? {
             Event::Stdout(chunk) => {
                 stdout.feed(&chunk, sinks.watcher)?;
                 if let Some(sink) = &mut sinks.stdout {
@@ -110,21 +165,25 @@ pub async fn read(
             }
         }
     }
-    if let Some(sink) = sinks.stdout {
+    if let Some(sink) = &mut sinks.stdout {
         sink.flush()
             .await
             .attempt(|| "cannot store the host's output")?;
     }
-    let status: Option<u16> = str::from_utf8(&stdout.note)
-        .ok()
-        .and_then(|note| note.parse().ok());
-    let status = status
-        .attempt(|| "the host's reply has no exit status")?
-        .into();
-    Ok(Output {
-        status,
-        stdout: stdout.kept.bytes,
-        stderr: stderr.kept.bytes,
+    let note = String::from_utf8_lossy(stdout.status().unwrap_or_default());
+    let is_declined = note == DECLINED;
+    let status = note.parse::<u16>().ok().or(is_declined.then_some(0));
+    Ok(Reply {
+        is_declined,
+        is_tail_cut: !(stdout.is_over() && stderr.is_over()),
+        greeting: stdout.notes[..first].concat(),
+        output: Output {
+            status: status
+                .attempt(|| "the host's reply has no exit status")?
+                .into(),
+            stdout: stdout.kept.bytes,
+            stderr: stderr.kept.bytes,
+        },
     })
 }
 

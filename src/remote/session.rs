@@ -2,12 +2,13 @@
 
 use std::fmt::Write;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite};
 
 use super::host::Host;
 use super::launch::Identity;
-use super::reply::Sinks;
+use super::reply::{Reply, Sinks};
 use super::shell::Request;
 use super::{quote, raw};
 use crate::connection::{Target, count};
@@ -74,7 +75,7 @@ impl Session {
             .await
     }
 
-    /// One round trip, safe against daemons left behind.
+    /// One round trip. It has the output of the command's children too, and is safe against daemons.
     pub async fn run(&self, command: &Command) -> Result<Output> {
         let mut script = String::new();
         for (name, value) in &command.environment {
@@ -129,16 +130,51 @@ impl Session {
             .await
     }
 
+    /// Runs `needed` and then `optional` as one script. Also says whether the latter ended within
+    /// `patience`; if not, it is stopped.
+    pub async fn script_and_maybe(
+        &self,
+        needed: &str,
+        optional: &str,
+        patience: Duration,
+    ) -> Result<(Output, bool)> {
+        let script = format!("{needed}\nks_fence 0\n{optional}");
+        let request = Request::Hasty(checked(&script)?, patience);
+        let reply = self.exchange(request, Sinks::default()).await?;
+        Ok((reply.output, !reply.is_tail_cut))
+    }
+
     async fn request(&self, request: Request<'_>, sinks: Sinks<'_>) -> Result<Output> {
+        Ok(self.exchange(request, sinks).await?.output)
+    }
+
+    async fn exchange(&self, mut request: Request<'_>, mut sinks: Sinks<'_>) -> Result<Reply> {
         let is_stream = matches!(request, Request::Stream { .. });
         count(&self.host.connection.counters.streams, is_stream.into());
         let work = async {
-            let mut lease = self.host.lease(&self.identity).await?;
-            count(&self.host.connection.counters.round_trips, 1);
-            let _span = crate::timeline::open("request", "round trip");
-            lease.shell().request(request, &self.libraries, sinks).await
+            if matches!(request, Request::Run { .. }) {
+                self.host.close_other_users(&self.identity).await;
+            }
+            loop {
+                let mut lease = self.host.lease(&self.identity).await?;
+                count(&self.host.connection.counters.round_trips, 1);
+                let _span = crate::timeline::open("request", "round trip");
+                let reply = (lease
+                    .shell()
+                    .request(&mut request, &self.libraries, &mut sinks))
+                .await?;
+                self.host.machine.get_or_init(|| reply.greeting.clone());
+                if !reply.is_declined {
+                    return Ok(reply);
+                }
+            }
         };
         self.host.until_closed(work).await
+    }
+
+    /// The host's /etc/machine-id, once it has been reached. It is empty if there is none.
+    pub fn machine(&self) -> Option<&[u8]> {
+        self.host.machine.get().map(Vec::as_slice)
     }
 
     /// For the `raw` module: needs no prelude and no POSIX shell on the host.

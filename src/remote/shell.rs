@@ -3,17 +3,26 @@
 use std::fmt::Write;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
+use super::fence;
 use super::quote::{compact, printf_format, quote_on_one_line};
-use super::reply::{self, Sinks};
-use super::{Output, fence};
+use super::reply::{self, DECLINED, Reply, Shape, Sinks, Tail};
 use crate::Result;
 use crate::connection::{Input, Process};
 use crate::error::Attempt;
 
-static PRELUDE: LazyLock<String> = LazyLock::new(|| compact(include_str!("prelude.sh")));
+static PRELUDE: LazyLock<String> = LazyLock::new(|| {
+    compact(concat!(
+        include_str!("prelude.sh"),
+        include_str!("login.sh")
+    ))
+});
+
+/// As under Ansible, a command ends when its children have closed its outputs or gone this quiet.
+const CHILDRENS_SILENCE: Duration = Duration::from_secs(1);
 
 /// Past this length, starting `dd` costs less than the shell's reading byte by byte.
 const LONGEST_LINE: usize = 4096;
@@ -22,6 +31,8 @@ const BLOCK: usize = 64 << 10;
 
 pub enum Request<'a> {
     Script(&'a str),
+    /// It calls `ks_fence 0` part-way, and is given up if the rest takes longer than this.
+    Hasty(&'a str, Duration),
     Run {
         script: &'a str,
         stdin: &'a [u8],
@@ -41,6 +52,8 @@ pub enum State {
     /// A user's command is running, and `ks_listen` can be told to stop it.
     Listening,
     Busy,
+    /// Idle, but what it started with has changed. It stays, since locks and files may last as long as it does.
+    Outdated,
     Lost,
 }
 
@@ -63,14 +76,21 @@ impl Shell {
 
     pub async fn request(
         &mut self,
-        request: Request<'_>,
+        request: &mut Request<'_>,
         libraries: &[&'static str],
-        sinks: Sinks<'_>,
-    ) -> Result<Output> {
+        sinks: &mut Sinks<'_>,
+    ) -> Result<Reply> {
         let id = fence::new_id();
-        let text = self.encode(&request, libraries, &id);
+        let text = self.encode(request, libraries, &id);
         let is_run = matches!(request, Request::Run { .. });
-        let after_stale = self.state != State::Idle;
+        let shape = Shape {
+            after_stale: self.state != State::Idle,
+            tail: match request {
+                Request::Run { .. } => Some(Tail::Silence(CHILDRENS_SILENCE)),
+                Request::Hasty(_, patience) => Some(Tail::AtMost(*patience)),
+                _ => None,
+            },
+        };
         self.state = State::Busy;
 
         let Process {
@@ -83,27 +103,24 @@ impl Shell {
         let send = async {
             if send(pipe, text.as_bytes()).await {
                 match request {
-                    Request::Stream { input, .. } => feed(pipe, input, &answered).await?,
+                    Request::Stream { input, .. } => feed(pipe, *input, &answered).await?,
                     Request::Run { .. } => *state = State::Listening,
-                    Request::Script(_) => {}
+                    Request::Script(_) | Request::Hasty(..) => {}
                 }
             }
             Ok(())
         };
         let receive = async {
-            let output = reply::read(events, &id, after_stale, sinks).await;
+            let output = reply::read(events, &id, shape, sinks).await;
             answered.store(true, Ordering::Relaxed);
             output
         };
         let result = tokio::try_join!(send, receive);
         match &result {
-            Ok(_) => {
-                self.state = if is_run {
-                    State::Unsettled
-                } else {
-                    State::Idle
-                }
-            }
+            Ok(((), reply)) if reply.is_declined => self.state = State::Outdated,
+            Ok(_) if is_run => self.state = State::Unsettled,
+            Ok(((), reply)) if reply.is_tail_cut => {}
+            Ok(_) => self.state = State::Idle,
             Err(_) if self.process.events.has_ended() => self.state = State::Lost,
             Err(_) => {}
         }
@@ -113,7 +130,7 @@ impl Shell {
     fn encode(&mut self, request: &Request<'_>, libraries: &[&'static str], id: &str) -> String {
         let mut line = format!("ks_id={id};");
         if self.state != State::Idle {
-            line += "ks_fence;";
+            line += r#"ks_fence "$ks_machine";"#;
         }
         for library in libraries {
             if !self.libraries.contains(library) {
@@ -122,10 +139,15 @@ impl Shell {
             }
         }
         let (function, script) = match request {
-            Request::Script(script) => ("ks_script", script),
+            Request::Script(script) | Request::Hasty(script, _) => ("ks_script", script),
             Request::Run { script, .. } => ("ks_run", script),
             Request::Stream { script, .. } => ("ks_stream", script),
         };
+        // A stream cannot be sent twice. Modules probe before they send one.
+        let may_decline = self.state != State::Fresh && !matches!(request, Request::Stream { .. });
+        if may_decline {
+            let _ = write!(line, "if ! ks_is_current;then ks_fence {DECLINED};else ");
+        }
         let _ = write!(line, "{function} {}", quote_on_one_line(script));
         if let Request::Run {
             stdin: stdin @ [_, ..],
@@ -133,6 +155,9 @@ impl Shell {
         } = request
         {
             let _ = write!(line, " {}", printf_format(stdin));
+        }
+        if may_decline {
+            line += ";fi";
         }
         line = if line.len() > LONGEST_LINE {
             let block = format!("{line} #{id}.");

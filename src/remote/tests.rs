@@ -214,8 +214,10 @@ async fn a_stream_whose_source_fails_never_looks_complete() {
 async fn a_daemon_neither_blocks_nor_corrupts_the_session() {
     on_each_shell(async |session, pool| {
         let quiet = parts(session.run(&command("sleep 600 & echo $!")).await).1;
-        for _ in 0..5 {
-            session.run(&command("yes & yes >&2 &")).await.unwrap();
+        for _ in 0..2 {
+            let noisy = "(until [ -e go ]; do sleep 0.05; done; yes & yes >&2) &";
+            session.run(&command(noisy)).await.unwrap();
+            session.script("touch go; sleep 0.2; rm go").await.unwrap();
             assert_eq!(
                 parts(session.script("echo clean").await),
                 (0, "clean\n".into(), String::new())
@@ -230,6 +232,37 @@ async fn a_daemon_neither_blocks_nor_corrupts_the_session() {
             0
         );
         assert_eq!(pool.traffic()[0].1.shells, 1);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn what_children_print_is_part_of_the_output() {
+    on_each_shell(async |session, _| {
+        let script = "(sleep 0.1; echo child; echo late >&2) & echo parent; exit 3";
+        assert_eq!(
+            parts(session.run(&command(script)).await),
+            (3, "parent\nchild\n".into(), "late\n".into())
+        );
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn an_optional_script_that_hangs_is_given_up() {
+    on_each_shell(async |session, _| {
+        for (optional, patience, printed) in
+            [("echo b", 600_000, "a\nb\n"), ("sleep 600", 100, "a\n")]
+        {
+            let sent =
+                session.script_and_maybe("echo a", optional, Duration::from_millis(patience));
+            let (output, is_whole) = sent.await.unwrap();
+            assert_eq!(
+                (&*parts(Ok(output)).1, is_whole),
+                (printed, optional == "echo b")
+            );
+        }
+        assert_eq!(parts(session.script("echo next").await).1, "next\n");
     })
     .await;
 }

@@ -65,6 +65,23 @@ fn recap(recap: &Recap) -> Map {
     }
 }
 
+/// Names and fixed words stay whole, so that a program can still tell events apart.
+fn masked_field(name: &Value, value: &Value) -> Value {
+    match (name.as_str().unwrap_or_default(), value) {
+        (
+            "host" | "hosts" | "delegate" | "failed" | "unreachable" | "status" | "action" | "file",
+            _,
+        ) => value.clone(),
+        ("result" | "stats", Value::Map(fields)) => {
+            let fields = fields
+                .iter()
+                .map(|(key, value)| (key, lines::masked(value)));
+            Value::Map(fields.collect())
+        }
+        _ => lines::masked(value),
+    }
+}
+
 /// YAML also has numbers, booleans and null as keys.
 fn with_text_keys(value: &Value) -> Value {
     match value {
@@ -115,7 +132,7 @@ impl Reporter for Json {
         line.merge(
             &fields
                 .iter()
-                .map(|(key, value)| (key, lines::masked(value)))
+                .map(|(key, value)| (key, masked_field(key, value)))
                 .collect(),
         );
         let _ = writeln!(

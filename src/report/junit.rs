@@ -58,7 +58,7 @@ impl Junit {
             _ => None,
         };
         Case {
-            host: lines::one_line(&report.host),
+            host: super::terminal::harmless(&report.host),
             task: lines::one_line(&report.task.title),
             seconds: since.elapsed().as_secs_f64(),
             verdict,

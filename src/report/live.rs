@@ -267,14 +267,7 @@ impl Reporter for Live {
             Event::Retrying {
                 host, retries_left, ..
             } => self.note(host, Some(format!("retrying, {retries_left} left"))),
-            Event::Output { host, line, .. } if self.options.follow => {
-                lines::output(out, host, line)
-            }
-            Event::Output { host, line, .. }
-                if self.busy.contains_key(host) && !line.is_empty() =>
-            {
-                self.note(host, Some(line.clone()))
-            }
+            Event::Output { host, line, .. } => lines::output(out, host, line),
             Event::Aborted => lines::coloured(
                 out,
                 &lines::colour(Status::Failed),

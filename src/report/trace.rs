@@ -48,7 +48,7 @@ fn write(out: &mut impl Write) -> std::io::Result<()> {
         let (index, is_new) = hosts.insert_full(span.host.clone());
         let thread = index + 2;
         if is_new {
-            let args = json!({"name": secrets::mask(&span.host)});
+            let args = json!({"name": &*span.host});
             let name =
                 json!({"ph": "M", "pid": 1, "tid": thread, "name": "thread_name", "args": args});
             write!(out, ",\n{name}")?;

@@ -64,10 +64,10 @@ impl Scope {
         &self.0.templar
     }
 
-    /// Also tells whether what `render` gave depends on a look-up, the clock or chance.
-    pub fn watch_volatility<T>(render: impl FnOnce() -> T) -> (T, bool) {
+    /// Also tells whether what `render` gave depends on the clock or chance.
+    pub fn watch_chance<T>(render: impl FnOnce() -> T) -> (T, bool) {
         let before = Counts::now();
-        (render(), before.met_volatile())
+        (render(), before.met_chance())
     }
 
     /// The variables as they were written.

@@ -20,7 +20,7 @@ const LONG: usize = 64;
 thread_local! {
     static STEPS: Cell<usize> = const { Cell::new(0) };
     static HAS_MET_SECRET: Cell<bool> = const { Cell::new(false) };
-    static COUNTS: Cell<Counts> = const { Cell::new(Counts { secrets: 0, volatile: 0 }) };
+    static COUNTS: Cell<Counts> = const { Cell::new(Counts { secrets: 0, volatile: 0, chance: 0 }) };
     static ACTIVE: RefCell<Vec<[usize; 2]>> = const { RefCell::new(Vec::new()) };
     static VALUE_DEPTH: Cell<usize> = const { Cell::new(0) };
     static LONG_LIST: RefCell<(Weak<Vec<Value>>, usize)> = const { RefCell::new((Weak::new(), 0)) };
@@ -30,6 +30,7 @@ thread_local! {
 pub struct Counts {
     secrets: u64,
     volatile: u64,
+    chance: u64,
 }
 
 impl Counts {
@@ -39,6 +40,10 @@ impl Counts {
 
     pub fn met_secret(self) -> bool {
         self.secrets != COUNTS.get().secrets
+    }
+
+    pub fn met_chance(self) -> bool {
+        self.chance != COUNTS.get().chance
     }
 
     pub fn met_volatile(self) -> bool {
@@ -63,6 +68,17 @@ pub fn volatile() {
     COUNTS.with(|counts| {
         counts.update(|old| Counts {
             volatile: old.volatile + 1,
+            ..old
+        })
+    });
+}
+
+/// As `volatile`, for the clock and chance, which give another value even if nothing has changed.
+pub fn chance() {
+    volatile();
+    COUNTS.with(|counts| {
+        counts.update(|old| Counts {
+            chance: old.chance + 1,
             ..old
         })
     });

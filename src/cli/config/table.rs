@@ -147,6 +147,18 @@ pub const SETTINGS: &[(&str, &str, &str, Form)] = &[
         Paths(':'),
     ),
     (
+        "DEFAULT_CALLBACK_PLUGIN_PATH",
+        "defaults.callback_plugins",
+        "CALLBACK_PLUGINS",
+        Paths(':'),
+    ),
+    (
+        "DEFAULT_VARS_PLUGIN_PATH",
+        "defaults.vars_plugins",
+        "VARS_PLUGINS",
+        Paths(':'),
+    ),
+    (
         "ansible_python_interpreter",
         "defaults.interpreter_python",
         "PYTHON_INTERPRETER",
@@ -493,7 +505,6 @@ pub const WITHOUT_MEANING: &[&str] = &[
     "sftp_batch_mode",
     "sftp_extra_args",
     "strategy_plugins",
-    "callback_plugins",
     "jinja2_extensions",
     "system_warnings",
     "transfer_method",

@@ -101,10 +101,17 @@ pub(super) fn resolve(
         );
     }
     // The kubelet asks the runtime for its cgroup driver, and loses its fallback in 1.38.
-    if installs && runtime == "containerd" && kubernetes >= Version(1, 38, 0) && versions.containerd.0 < 2 {
+    if installs
+        && runtime == "containerd"
+        && kubernetes >= Version(1, 38, 0)
+        && versions.containerd.0 < 2
+    {
         problems.add(
             "versions.containerd",
-            format!("Kubernetes {kubernetes} cannot use containerd {}", versions.containerd),
+            format!(
+                "Kubernetes {kubernetes} cannot use containerd {}",
+                versions.containerd
+            ),
             format!("use {}", PARTS.program("containerd")),
         );
     }
@@ -251,7 +258,12 @@ mod tests {
 
     #[test]
     fn refuses_containerd_1_where_the_kubelet_would() {
-        let with = |kubernetes| resolved(&format!("versions: {{kubernetes: {kubernetes}, containerd: 1.7.28}}"), None);
+        let with = |kubernetes| {
+            resolved(
+                &format!("versions: {{kubernetes: {kubernetes}, containerd: 1.7.28}}"),
+                None,
+            )
+        };
         assert!(with("1.37.4").is_ok() && with("1.38.0").is_err());
     }
 

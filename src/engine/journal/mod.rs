@@ -4,67 +4,42 @@
 //! hosts. So variables, facts, includes and notified handlers all come back by themselves.
 
 mod file;
+mod record;
+mod seal;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use serde::{Deserialize, Serialize};
+use itertools::Itertools;
 
-use crate::data::{Map, Value, warnings};
+use crate::data::vault::Keyring;
+use crate::data::{Value, warnings};
 use crate::inventory::HostId;
 use crate::playbook::Task;
 use crate::vars::Store;
 use crate::{Error, Result};
 use file::JournalFile;
-
-/// One run of a module.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Deed {
-    /// A fingerprint of its arguments, if the same are to be expected again.
-    pub inputs: Option<u64>,
-    pub failed: bool,
-    /// A resumed run may pass it by: it is a gathering of facts, or an item of the task that failed.
-    pub optional: bool,
-    pub kept: Kept,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kept {
-    Result(Map),
-    /// Of a module that is run again, where a look-up, the clock or chance gave them.
-    Arguments(Map),
-}
-
-/// A fingerprint of the text of every task that a host has come to, up to and with this one.
-type Position = u64;
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Record {
-    Deed {
-        host: Arc<str>,
-        position: Position,
-        item: usize,
-        deed: Deed,
-    },
-    /// The host failed here. Unless it recovers, what it does from now on will have to be done again.
-    Troubled {
-        host: Arc<str>,
-        position: Position,
-    },
-    Recovered {
-        host: Arc<str>,
-    },
-}
+pub use record::{Deed, Kept, Reason};
+use record::{Position, Record};
 
 struct Trail {
     host: Arc<str>,
     /// Without gatherings of facts, which a fact cache makes come and go.
     walked: Position,
     position: Position,
+    step: u64,
+    /// The outermost block that it is in, of those with a `rescue` or `always`.
+    block: Option<Block>,
     is_troubled: bool,
+    /// Nothing more that it does is worth keeping.
+    is_cut: bool,
     earlier: Earlier,
+}
+
+struct Block {
+    first_step: u64,
+    /// The hosts that have run one of its tasks for all.
+    runners: Vec<HostId>,
 }
 
 impl Trail {
@@ -86,6 +61,40 @@ struct Earlier {
 struct Trails {
     by_host: HashMap<HostId, Trail>,
     unclaimed: HashMap<Arc<str>, Earlier>,
+    /// The ways to hosts whose machines are in the journal. Each has that machine until it has been compared.
+    machines: HashMap<u64, Option<u64>>,
+}
+
+impl Trails {
+    fn of(&mut self, host: HostId, store: &Store) -> &mut Trail {
+        self.by_host.entry(host).or_insert_with(|| {
+            let host = store.name(host);
+            Trail {
+                earlier: self.unclaimed.remove(&host).unwrap_or_default(),
+                host,
+                walked: 0,
+                position: 0,
+                step: 0,
+                block: None,
+                is_troubled: false,
+                is_cut: false,
+            }
+        })
+    }
+
+    /// The records by which a host's present task is done again, with all of its block.
+    fn cuts(&self, host: HostId, reason: &Reason) -> Vec<Record> {
+        let runners = self.by_host[&host].block.iter().flat_map(|it| &it.runners);
+        let cut = |host| {
+            let trail = &self.by_host[host];
+            Record::Cut {
+                host: trail.host.clone(),
+                step: trail.block.as_ref().map_or(trail.step, |it| it.first_step),
+                reason: reason.clone(),
+            }
+        };
+        runners.chain([&host]).unique().map(cut).collect()
+    }
 }
 
 /// The default journal keeps nothing.
@@ -103,9 +112,8 @@ pub fn fingerprint(text: &str) -> u64 {
 
 impl Journal {
     /// `run` describes the command; the same command finds the same journal.
-    pub fn start(run: &str) -> Self {
-        let file =
-            JournalFile::open(run).and_then(|file| file.replace::<Record>(&[]).map(|()| file));
+    pub fn start(run: &str, keyring: &Keyring) -> Self {
+        let file = JournalFile::create(run, keyring);
         let unkept = |error: Error| warnings::warn(error.during("this run cannot be resumed"));
         Self {
             file: file.map_err(unkept).ok(),
@@ -113,24 +121,26 @@ impl Journal {
         }
     }
 
-    pub fn resume(run: &str) -> Result<Self> {
-        let file = JournalFile::open(run)?;
-        let Some(records) = file.read()? else {
-            file.remove();
+    pub fn resume(run: &str, keyring: &Keyring) -> Result<Self> {
+        let Some((file, records)) = JournalFile::open(run, keyring)? else {
             let error = Error::new("there is no unfinished run to resume");
             return Err(
                 error.hint("give the same playbooks, inventory, --limit and tags as to that run")
             );
         };
-        let records = standing(records);
+        let (records, cuts) = record::standing(records);
+        tell_of_cuts(&cuts);
         file.replace(&records)?;
         let mut trails = Trails::default();
         for record in records {
-            if let Record::Deed {
+            if let Record::Machine { target, id } = record {
+                trails.machines.insert(target, Some(id));
+            } else if let Record::Deed {
                 host,
                 position,
                 item,
                 deed,
+                ..
             } = record
             {
                 let earlier = trails.unclaimed.entry(host).or_default();
@@ -160,6 +170,12 @@ impl Journal {
         self.file.is_some()
     }
 
+    pub(super) fn may_hold_secrets(&self) -> bool {
+        self.file
+            .as_ref()
+            .is_some_and(|it| it.seal.may_hold_secrets())
+    }
+
     fn trails(&self) -> MutexGuard<'_, Trails> {
         self.trails.lock().expect("no panic while journalling")
     }
@@ -175,27 +191,69 @@ impl Journal {
             return;
         }
         let text = fingerprint(&Value::from(task.written.clone()).to_string());
-        let Trails { by_host, unclaimed } = &mut *self.trails();
+        let mut trails = self.trails();
         for host in hosts {
-            let trail = by_host.entry(*host).or_insert_with(|| {
-                let host = store.name(*host);
-                let earlier = unclaimed.remove(&host).unwrap_or_default();
-                Trail {
-                    host,
-                    walked: 0,
-                    position: 0,
-                    is_troubled: false,
-                    earlier,
-                }
-            });
+            let trail = trails.of(*host, store);
             // An odd multiplier keeps the order of the tasks in the result.
             trail.position = (trail.walked ^ text)
                 .wrapping_mul(0x9E37_79B9_7F4A_7C15)
                 .rotate_left(29);
             if !task.written.contains("gather_facts") {
                 trail.walked = trail.position;
+                trail.step += 1;
             }
         }
+    }
+
+    /// The hosts start on a block with a `rescue` or `always`. Gives those that were in no other.
+    pub(super) fn enter_block(&self, hosts: &[HostId], store: &Store) -> Vec<HostId> {
+        let mut trails = self.trails();
+        let enters = |host: &HostId| {
+            let trail = trails.of(*host, store);
+            let is_outermost = trail.block.is_none();
+            trail.block.get_or_insert(Block {
+                first_step: trail.step + 1,
+                runners: Vec::new(),
+            });
+            is_outermost
+        };
+        let hosts = if self.is_kept() { hosts } else { &[] };
+        hosts.iter().copied().filter(enters).collect()
+    }
+
+    pub(super) fn leave_block(&self, hosts: &[HostId]) {
+        let mut trails = self.trails();
+        for host in hosts {
+            trails.by_host.entry(*host).and_modify(|it| it.block = None);
+        }
+    }
+
+    /// `runner` does the present task for all `hosts`.
+    pub(super) fn share(&self, runner: HostId, hosts: &[HostId]) {
+        let mut trails = self.trails();
+        for host in hosts {
+            if let Some(block) = trails
+                .by_host
+                .get_mut(host)
+                .and_then(|it| it.block.as_mut())
+            {
+                block.runners.push(runner);
+            }
+        }
+    }
+
+    /// `find` gives the machine at the end of the way `target`, if that has been reached.
+    pub(super) fn note_machine(&self, target: u64, find: impl FnOnce() -> Option<u64>) {
+        let is_known = self.trails().machines.contains_key(&target);
+        if !is_known && let Some(id) = find() {
+            self.trails().machines.insert(target, None);
+            self.write(&Record::Machine { target, id });
+        }
+    }
+
+    /// The machine that the earlier run reached by `target`. It is given once.
+    pub(super) fn take_machine(&self, target: u64) -> Option<u64> {
+        self.trails().machines.get_mut(&target)?.take()
     }
 
     /// Whether the earlier run did this item of the task that the host has reached.
@@ -218,22 +276,30 @@ impl Journal {
         self.resumes && self.trails().by_host.get(&host).is_some_and(is_ahead)
     }
 
-    pub(super) fn note(&self, host: HostId, item: usize, mut deed: Deed) {
-        let record = self
-            .trails()
-            .by_host
-            .get(&host)
-            .filter(|trail| !trail.is_behind())
-            .map(|trail| {
-                deed.optional = trail.walked != trail.position;
-                Record::Deed {
-                    host: trail.host.clone(),
-                    position: trail.position,
-                    item,
-                    deed,
-                }
-            });
-        record.inspect(|record| self.write(record));
+    /// Takes a deed, or the reason why it cannot be kept.
+    pub(super) fn note(&self, host: HostId, item: usize, deed: Result<Deed, Reason>) {
+        let mut trails = self.trails();
+        let takes_notes = |trail: &&mut Trail| !trail.is_behind() && !trail.is_cut;
+        let Some(trail) = trails.by_host.get_mut(&host).filter(takes_notes) else {
+            return;
+        };
+        let optional = trail.walked != trail.position;
+        let records = match deed {
+            Ok(deed) => vec![Record::Deed {
+                host: trail.host.clone(),
+                position: trail.position,
+                step: trail.step,
+                item,
+                deed: Deed { optional, ..deed },
+            }],
+            Err(_) if optional => Vec::new(),
+            Err(reason) => {
+                trail.is_cut = true;
+                trails.cuts(host, &reason)
+            }
+        };
+        drop(trails);
+        records.iter().for_each(|record| self.write(record));
     }
 
     pub(super) fn troubled(&self, hosts: &[HostId]) {
@@ -267,12 +333,18 @@ impl Journal {
                 .filter(|trail| trail.is_troubled != is_troubled && !trail.is_behind())
             {
                 trail.is_troubled = is_troubled;
-                let (host, position) = (trail.host.clone(), trail.position);
-                self.write(&if is_troubled {
-                    Record::Troubled { host, position }
-                } else {
-                    Record::Recovered { host }
+                let (name, position) = (trail.host.clone(), trail.position);
+                if !is_troubled {
+                    self.write(&Record::Recovered { host: name });
+                    continue;
+                }
+                let undone = trail.block.is_some().then(|| Reason::Undone(name.clone()));
+                self.write(&Record::Troubled {
+                    host: name,
+                    position,
                 });
+                let cuts = undone.iter().flat_map(|reason| trails.cuts(*host, reason));
+                cuts.for_each(|cut| self.write(&cut));
             }
         }
     }
@@ -286,37 +358,23 @@ impl Journal {
     }
 }
 
-/// The deeds that need not be done again: not a failure that stood, nor anything after it.
-fn standing(records: Vec<Record>) -> Vec<Record> {
-    let mut troubles = HashMap::new();
-    for (index, record) in records.iter().enumerate() {
-        match record {
-            Record::Troubled { host, position } => {
-                troubles.insert(host.clone(), (index, *position));
-            }
-            Record::Recovered { host } => {
-                troubles.remove(host);
-            }
-            Record::Deed { .. } => {}
+fn tell_of_cuts(cuts: &[(Arc<str>, Reason)]) {
+    for (reason, why) in [
+        (
+            Reason::Secret,
+            "that has a secret, since only a vault password lets the journal keep one",
+        ),
+        (
+            Reason::Chance,
+            "that uses the clock or chance, since a change of its variables would not show",
+        ),
+    ] {
+        let hosts = cuts.iter().filter(|cut| cut.1 == reason).map(|cut| &cut.0);
+        let hosts = hosts.unique().join(", ");
+        if !hosts.is_empty() {
+            warnings::warn(Error::new(format!(
+                "on {hosts}, all runs again from the first task {why}"
+            )));
         }
     }
-    let stands = |(index, mut record): (usize, Record)| {
-        let Record::Deed {
-            host,
-            position,
-            deed,
-            ..
-        } = &mut record
-        else {
-            return None;
-        };
-        match troubles.get(host) {
-            Some((cut, _)) if index > *cut => return None,
-            Some((_, failed)) if failed == position && deed.failed => return None,
-            Some((_, failed)) if failed == position => deed.optional = true,
-            _ => {}
-        }
-        Some(record)
-    };
-    records.into_iter().enumerate().filter_map(stands).collect()
 }

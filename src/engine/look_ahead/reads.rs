@@ -1,6 +1,6 @@
 //! What one host has answered ahead of time, and how far ahead it is worth asking.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use crate::data::speculation;
@@ -19,6 +19,8 @@ pub struct Reads {
     answers: HashMap<String, Answer>,
     /// The probes in a row that found nothing to change. Where most do, reading ahead is wasted.
     streak: usize,
+    /// Probes that were given up. Any of them may be the one that hangs.
+    slow: HashSet<String>,
 }
 
 struct Answer {
@@ -34,6 +36,7 @@ impl Default for Reads {
         Self {
             answers: HashMap::new(),
             streak: FIRST_STREAK,
+            slow: HashSet::new(),
         }
     }
 }
@@ -77,6 +80,14 @@ impl Reads {
             is_used: false,
         };
         self.answers.insert(key, answer);
+    }
+
+    pub fn give_up(&mut self, key: String) {
+        self.slow.insert(key);
+    }
+
+    pub fn was_slow(&self, key: &str) -> bool {
+        self.slow.contains(key)
     }
 
     pub fn note(&mut self, probes: usize, has_written: bool) {

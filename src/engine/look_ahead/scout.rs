@@ -151,7 +151,9 @@ impl Scout<'_> {
                     let key = request.batch.key();
                     // An earlier scout has been here.
                     stop_if(self.from.reads(|reads| reads.is_waiting(&key)))?;
-                    if request.session.is_same(self.session) {
+                    let is_slow = is_in_doubt && request.batch.is_costly
+                        || self.from.reads(|reads| reads.was_slow(&key));
+                    if !is_slow && request.session.is_same(self.session) {
                         self.probes.push(request.batch);
                     }
                 }

@@ -3,6 +3,7 @@
 //! A wave ends before the first item that might have seen what an earlier one writes.
 
 use std::collections::{HashMap, VecDeque};
+use std::time::Duration;
 
 use itertools::Itertools;
 
@@ -20,6 +21,10 @@ use crate::playbook::Action;
 use crate::remote::is_overflow;
 
 const MOST_ITEMS: usize = 1024;
+
+/// How long the probes of coming tasks may take. Many hosts keep the controller busier.
+const PATIENCE: Duration = Duration::from_secs(1);
+const PATIENCE_A_HOST: Duration = Duration::from_millis(20);
 
 /// The host's shell holds a whole request in memory, several times over.
 const LONGEST_REQUEST: usize = 1 << 20;
@@ -195,13 +200,16 @@ impl<'a> Waves<'a> {
                 own.push(&request.batch);
             }
         }
-        own.extend(places.iter().chain(&coming));
+        own.extend(&places);
         let (keys, probes): (Vec<_>, Vec<_>) = keyed(own).into_iter().unzip();
+        let (coming_keys, coming): (Vec<_>, Vec<_>) =
+            keyed(coming.iter().collect()).into_iter().unzip();
+        let patience = PATIENCE + PATIENCE_A_HOST * self.work.batch.members.len() as u32;
         let epoch = speculation::epoch();
-        let replies = match Batch::send_all(&probes, &session).await {
-            Ok(replies) => replies,
+        let (replies, ahead) = match Batch::send_ahead(&probes, &coming, patience, &session).await {
+            Ok(both) => both,
             Err(error) => {
-                let is_own_fault = probes.len() == 1 || !is_overflow(&error);
+                let is_own_fault = probes.len() + coming.len() == 1 || !is_overflow(&error);
                 members.truncate(1);
                 let first = &mut members[0];
                 if is_own_fault
@@ -216,9 +224,11 @@ impl<'a> Waves<'a> {
         };
         let replies: HashMap<_, _> = keys.into_iter().zip(replies).collect();
         self.work.reads(|reads| {
-            for key in coming.iter().map(Batch::key) {
-                if let Some(replies) = replies.get(&key) {
-                    reads.keep(key, &session, replies.clone(), epoch);
+            let mut ahead = ahead.into_iter();
+            for key in coming_keys {
+                match ahead.next() {
+                    Some(replies) => reads.keep(key, &session, replies, epoch),
+                    None => reads.give_up(key),
                 }
             }
         });

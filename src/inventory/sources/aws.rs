@@ -285,6 +285,20 @@ fn machine(instance: &Value, config: &Config, templar: &Templar) -> Result<Machi
         .iter()
         .find_map(|choice| host_name(choice, instance, templar).transpose());
     machine.name = name.transpose()?.unwrap_or_default();
+    // Ansible dials a host's name, so one that is an address is the user's choice of the way in.
+    let ways = [
+        "private_ip_address",
+        "private_dns_name",
+        "public_ip_address",
+        "public_dns_name",
+        "ipv6_address",
+    ];
+    let is_a_way = ways
+        .iter()
+        .any(|way| instance.text(way) == Some(&machine.name));
+    if is_a_way && !machine.name.is_empty() && !config.list("hostnames").is_empty() {
+        machine.chosen_address = Some(machine.name.clone());
+    }
     Ok(machine)
 }
 

@@ -131,6 +131,7 @@ fn machine(vm: &Value) -> Machine {
         metadata: vm.entries("tags"),
         private: first_address("privateIps"),
         public: first_address("publicIps"),
+        chosen_address: None,
         variables,
         groups: Vec::new(),
     }

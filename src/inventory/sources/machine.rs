@@ -18,6 +18,8 @@ pub struct Machine {
     pub metadata: Map,
     pub private: Option<IpAddr>,
     pub public: Option<IpAddr>,
+    /// What to dial, if not the public address or else the private one.
+    pub chosen_address: Option<String>,
     /// What the cloud says of it, under the names that Ansible's plugin uses.
     pub variables: Map,
     pub groups: Vec<String>,
@@ -64,6 +66,9 @@ impl Machine {
             if let Some(address) = address {
                 variables.insert(name, address.to_string());
             }
+        }
+        if let Some(address) = &self.chosen_address {
+            variables.insert("ansible_host", address);
         }
         if let Some(groups) = self.tag(GROUPS_KEY) {
             variables.insert(GROUPS_KEY, groups);

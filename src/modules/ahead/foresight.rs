@@ -36,7 +36,7 @@ const PROBING: &[&str] = &[
     "user",
 ];
 
-/// With one of these, a service's probe changes the host.
+/// With one of these, a service's task starts with a change.
 const RELOADS: &[&str] = &[
     "daemon_reload",
     "daemon-reload",

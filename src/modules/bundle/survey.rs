@@ -73,6 +73,7 @@ impl Probe for Survey<'_> {
     type Seen = Site;
 
     fn ask(&self, batch: &mut Batch) {
+        batch.is_costly = true;
         batch.add(&format!(
             "{}start=$PWD d={}; locate",
             include_str!("survey.sh"),

@@ -1,13 +1,15 @@
 //! Commands that outlive the connection. Each has a private folder on the host.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use tokio::sync::RwLock;
 
 use super::invocation::Invocation;
-use crate::error::Kind;
+use crate::data::{speculation, warnings};
 use crate::modules::foreign::outcome_of;
 use crate::modules::host::{failure, printf, text};
 use crate::modules::prelude::*;
@@ -22,13 +24,50 @@ enum Record {
     /// A module that is not built in, which prints its result.
     #[serde(rename = "module-1")]
     Module { limit: u64 },
-    /// Work that was over before its job was made.
+    /// A built-in module, which the controller runs. It has until this second.
+    #[serde(rename = "running-1")]
+    Running { deadline: i64 },
+    /// Work of the controller's that is over.
     #[serde(rename = "finished-1")]
     Finished {
         fields: Value,
         changed: bool,
         failed: bool,
     },
+}
+
+impl Record {
+    fn of(outcome: Outcome) -> Self {
+        Self::Finished {
+            fields: outcome.fields.into(),
+            changed: outcome.changed,
+            failed: outcome.failed,
+        }
+    }
+
+    /// Shell text.
+    fn printed(&self) -> Result<String> {
+        Ok(printf(
+            &serde_json::to_vec(self).attempt(|| "cannot describe the job")?,
+        ))
+    }
+}
+
+/// How long after its limit a job's end may take to be recorded.
+pub const JOB_GRACE: Duration = Duration::from_secs(10);
+
+/// The jobs whose logic is on the controller, so that the run must not end before them.
+#[derive(Clone, Default)]
+pub struct Jobs(Arc<RwLock<()>>);
+
+impl Jobs {
+    pub fn are_running(&self) -> bool {
+        self.0.try_write().is_err()
+    }
+
+    pub async fn finish(&self) {
+        drop(self.0.write().await);
+    }
 }
 
 pub struct Job {
@@ -51,18 +90,14 @@ impl Job {
         })
     }
 
+    fn new(context: &Context) -> Result<Self> {
+        let number = fastrand::u64(..1_000_000_000_000);
+        Self::with_id(&format!("j{number}.{}", std::process::id()), context)
+    }
+
     /// Makes the job's folder, which `script` then knows as `$job`.
-    async fn create(record: &Record, script: &str, context: &Context) -> Result<Outcome> {
-        let job = Self::with_id(
-            &format!(
-                "j{}.{}",
-                fastrand::u64(..1_000_000_000_000),
-                std::process::id()
-            ),
-            context,
-        )?;
-        let record = printf(&serde_json::to_vec(record).attempt(|| "cannot describe the job")?);
-        let folder = job.folder.word();
+    async fn create(&self, record: &Record, script: &str, context: &Context) -> Result<Outcome> {
+        let (record, folder) = (record.printed()?, self.folder.word());
         let script = format!(
             r#"job={folder}; case $job in /*) ;; *) job=$PWD/$job;; esac
             (umask 077 && mkdir -p "$job" && {record} >"$job/job.json") || exit; printf %s "$job"
@@ -77,7 +112,10 @@ impl Job {
         if output.status != 0 {
             return Err(failure("cannot start the job", &output));
         }
-        Ok(Outcome::new(true, job.fields(&text(&output.stdout), false)))
+        Ok(Outcome::new(
+            true,
+            self.fields(&text(&output.stdout), false),
+        ))
     }
 
     fn fields(&self, folder: &str, finished: bool) -> Map {
@@ -123,12 +161,18 @@ impl Job {
                 failed,
                 ..Outcome::new(changed, fields.as_map().cloned().unwrap_or_default())
             },
+            Record::Running { deadline } if Timestamp::now().as_second() > deadline => {
+                Outcome::of_failure(&Error::new("the job ended with the run that started it"))
+            }
+            Record::Running { .. } => {
+                return Ok(Outcome::unchanged(self.status_fields(&folder, false)));
+            }
             _ if end.is_empty() => {
                 return Ok(Outcome::unchanged(self.status_fields(&folder, false)));
             }
             ref record @ (Record::Started { limit, .. } | Record::Module { limit }) => {
                 let numbers = end
-                    .split(' ')
+                    .split_whitespace()
                     .filter_map(|number| number.parse::<i64>().ok());
                 let [status, start, end] = numbers.collect_array().attempt(unreadable)?;
                 let time = |second| Timestamp::from_second(second).attempt(unreadable);
@@ -177,7 +221,7 @@ impl Job {
             r#"{copy}printf %s {} | setsid sh -c 'job=$1 text=$(cat); eval "$text" &' sh "$job" >/dev/null 2>&1"#,
             quote(&watcher)
         );
-        Self::create(record, &script, context).await
+        Self::new(context)?.create(record, &script, context).await
     }
 }
 
@@ -222,41 +266,61 @@ pub async fn start_module(
     .await
 }
 
-/// For a module whose logic is on the controller: does the work now, within the limit, and records it.
-pub async fn run_to_end(
-    work: impl Future<Output = Result<Outcome>>,
+/// For a module whose logic is on the controller: does the work beside the coming tasks.
+pub async fn start_beside(
+    work: impl Future<Output = Result<Outcome>> + Send + 'static,
     limit: u64,
     context: &Context,
 ) -> Result<Outcome> {
-    let outcome = match tokio::time::timeout(Duration::from_secs(limit), work)
-        .await
-        .unwrap_or_else(|_| Err(Error::new(too_late(limit))))
-    {
-        Err(error) if error.kind != Kind::Unreachable => Outcome::of_failure(&error),
-        other => other?,
+    let job = Job::new(context)?;
+    let seconds = limit.saturating_add(JOB_GRACE.as_secs());
+    let deadline = Timestamp::now()
+        .as_second()
+        .saturating_add_unsigned(seconds);
+    let started = job
+        .create(&Record::Running { deadline }, "", context)
+        .await?;
+    let (running, session) = (
+        context.jobs.0.clone().read_owned().await,
+        context.session()?,
+    );
+    let folder = quote(
+        started
+            .fields
+            .get("results_file")
+            .and_then(Value::as_str)
+            .unwrap_or_default(),
+    );
+    let conclude = async move {
+        let ended = tokio::time::timeout(Duration::from_secs(limit), work).await;
+        speculation::outdate_reads();
+        let ended = ended.unwrap_or_else(|_| Err(Error::new(too_late(limit))));
+        let record =
+            Record::of(ended.unwrap_or_else(|error| Outcome::of_failure(&error))).printed()?;
+        // A task may have cleaned the job up.
+        let script = format!(
+            "cd {folder} 2>/dev/null || exit 0; umask 077; {record} >ending && mv ending job.json"
+        );
+        let output = session.script(&script).await?;
+        (output.status == 0)
+            .then_some(())
+            .ok_or_else(|| failure("the host refused", &output))
     };
-    record(outcome, context).await
+    tokio::spawn(async move {
+        if let Err(error) = conclude.await {
+            warnings::warn(error.during(format!("cannot record the end of the job {}", job.id)));
+        }
+        drop(running);
+    });
+    Ok(started)
 }
 
 /// The outcome of work that is over: as it is, or as a finished job if the task asked for one.
 pub(super) async fn record(outcome: Outcome, context: &Context) -> Result<Outcome> {
-    if context.async_limit.is_none() || context.check_mode || !outcome.effects.is_empty() {
+    if context.async_limit.is_none() || context.check_mode {
         return Ok(outcome);
     }
-    let Outcome {
-        fields,
-        changed,
-        failed,
-        ..
-    } = outcome;
-    Job::create(
-        &Record::Finished {
-            fields: fields.into(),
-            changed,
-            failed,
-        },
-        "",
-        context,
-    )
-    .await
+    Job::new(context)?
+        .create(&Record::of(outcome), "", context)
+        .await
 }

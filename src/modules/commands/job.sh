@@ -1,6 +1,8 @@
 # shellcheck shell=sh disable=SC2154
 # Watches over one job, in a session of its own. Given: $job, a folder; $work, shell text; $limit, seconds.
 start=$(date +%s)
+# The job may fill the disk, so its end has room from the start.
+printf %64s '' >"$job/ending"
 # shellcheck disable=SC2016
 printf %s "$work" | setsid sh -c 'files=$1; shift; eval "$(cat)"' sh "$job/files" >"$job/stdout" 2>"$job/stderr" &
 worker=$!
@@ -17,4 +19,4 @@ wait "$worker"
 status=$?
 kill "$timer"
 rm -rf "$job/files"
-echo "$status $start $(date +%s)" >"$job/ending" && mv "$job/ending" "$job/end"
+echo "$status $start $(date +%s)" 1<>"$job/ending" && mv "$job/ending" "$job/end"

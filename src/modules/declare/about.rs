@@ -83,7 +83,7 @@ impl About {
         }
     }
 
-    /// Honours `Context::async_limit`. Other modules run to their end first, and then make a job.
+    /// Honours `Context::async_limit`. Other modules run on the controller, beside the coming tasks.
     pub const fn supports_async(self) -> Self {
         Self {
             supports_async: true,

@@ -7,6 +7,7 @@ use futures::future::BoxFuture;
 use super::{About, Manual, Module, Options, Reader, SharedModule, Spec, spec, turns};
 use crate::data::{Map, Text};
 use crate::error::Kind;
+use crate::modules::ahead::QUIET;
 use crate::modules::commands::job;
 use crate::modules::{Context, Definition, Outcome};
 use crate::{Error, Result};
@@ -15,17 +16,18 @@ type Running<'a> = BoxFuture<'a, Result<Outcome>>;
 type Start = dyn for<'a> Fn(&mut Reader, &'a Context) -> Result<Running<'a>> + Send + Sync;
 
 /// Not generic, so that each module adds little code.
+#[derive(Clone)]
 struct Declared {
     about: About,
     summary: &'static str,
     specs: fn() -> &'static [Spec],
-    start: Box<Start>,
+    start: Arc<Start>,
 }
 
 pub fn define<M: Module>() -> Arc<dyn Definition> {
     declare::<M>(
         M::ABOUT,
-        Box::new(|reader, context| {
+        Arc::new(|reader, context| {
             let module = M::take(reader)?;
             Ok(Box::pin(async move {
                 turns::until_applied(&|| Box::pin(module.run(context)), context).await
@@ -37,7 +39,7 @@ pub fn define<M: Module>() -> Arc<dyn Definition> {
 pub fn define_shared<M: SharedModule>(state: Arc<M::State>) -> Arc<dyn Definition> {
     declare::<M>(
         M::ABOUT,
-        Box::new(move |reader, context| {
+        Arc::new(move |reader, context| {
             let (module, state) = (M::take(reader)?, state.clone());
             Ok(Box::pin(async move {
                 turns::until_applied(&|| Box::pin(module.run(&state, context)), context).await
@@ -46,7 +48,7 @@ pub fn define_shared<M: SharedModule>(state: Arc<M::State>) -> Arc<dyn Definitio
     )
 }
 
-fn declare<M: Options>(about: About, start: Box<Start>) -> Arc<dyn Definition> {
+fn declare<M: Options>(about: About, start: Arc<Start>) -> Arc<dyn Definition> {
     Arc::new(Declared {
         about,
         summary: M::SUMMARY,
@@ -115,19 +117,41 @@ impl Declared {
                 "remote module ({name}) does not support check mode"
             )));
         }
+        // Those that only compute have no host to keep a job on.
+        let has_job = !self.about.supports_async
+            && !context.check_mode
+            && !QUIET.contains(&name)
+            && name != "pause";
+        let Some(limit) = context.async_limit.filter(|_| has_job) else {
+            return self.complete(running, &arguments, context).await;
+        };
+        let module = self.clone();
+        let own = Context {
+            async_limit: None,
+            ..context.clone()
+        };
+        let work = async move {
+            let running = (module.start)(&mut Reader::new((module.specs)(), &arguments), &own)?;
+            module.complete(running, &arguments, &own).await
+        };
+        job::start_beside(work, limit, context).await
+    }
+
+    async fn complete(
+        &self,
+        running: Running<'_>,
+        arguments: &Map,
+        context: &Context,
+    ) -> Result<Outcome> {
         let path = (self.specs)()
             .iter()
             .find(|spec| spec.name() == "path")
-            .and_then(|spec| spec.given(&arguments));
+            .and_then(|spec| spec.given(arguments));
         let _turn = match self.about.edits {
             true => turns::wait_for_turn(path.map(|(_, path)| path), context).await?,
             false => None,
         };
-        let ended = match context.async_limit.filter(|_| !self.about.supports_async) {
-            Some(limit) => job::run_to_end(running, limit, context).await,
-            None => running.await,
-        };
-        let mut outcome = match ended {
+        let mut outcome = match running.await {
             Err(error) if !error.fields.is_empty() && error.kind != Kind::Unreachable => {
                 Outcome::of_failure(&error)
             }

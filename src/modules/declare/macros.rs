@@ -12,15 +12,15 @@ macro_rules! options {
         $(#[derive($($derive:ident),*)])?
         $vis:vis struct $name:ident {$(
             $(#[doc = $help:literal])*
-            $(#[expect($lint:ident)])?
             $field:ident $(| $alias:tt)*: $type:ty $(= $default:literal)?
         ),* $(,)?}
         $(+ { $($group:ident: $group_type:ty),* $(,)? })?
     ) => {
         $(#[doc = $summary])*
         $(#[derive($($derive),*)])?
+        #[forbid(dead_code)]
         $vis struct $name {
-            $($(#[doc = $help])* $(#[expect($lint)])? $vis $field: $type,)*
+            $($(#[doc = $help])* $vis $field: $type,)*
             $($($vis $group: $group_type,)*)?
         }
 

@@ -212,7 +212,7 @@ impl OptionType for Regex {
 
 /// Whether the text was made from a secret, or holds one.
 pub fn is_secret(text: &Text) -> bool {
-    text.is_secret() || secrets::mask(text) != text.as_str()
+    text.is_secret() || secrets::is_in(text)
 }
 
 /// Text that is masked in all output from the moment that it is read.

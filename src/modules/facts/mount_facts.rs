@@ -26,9 +26,8 @@ options! {
         timeout: f64 = 10.0,
         /// Whether to fail after that, or to leave the sizes out.
         on_timeout: OnTimeout = "error",
-        /// Has no effect, as the kernel's list is always there.
-        #[expect(dead_code)]
-        mount_binary: Option<Value>,
+        /// The kernel's list is always there.
+        mount_binary: Moot<Value>,
     }
 }
 

@@ -17,9 +17,8 @@ options! {
         fact_path: HostPath = "/etc/ansible/facts.d",
         /// Seconds to wait for a mounted file system or a name server.
         gather_timeout: u64 = 10,
-        /// Has no effect, as there is only one request.
-        #[expect(dead_code)]
-        parallel: Option<bool>,
+        /// There is only one request.
+        parallel: Moot<bool>,
     }
 }
 

@@ -1,9 +1,13 @@
 //! `archive`: pack or compress files on the host.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 
 use super::wildcard;
-use crate::modules::host::{FileKind, Node, Tree, for_each_chunk, operand, quote_name};
+use crate::modules::host::{
+    FileKind, FindPackers, Node, Tree, for_each_chunk, operand, print_tar, quote_name,
+};
 use crate::modules::prelude::*;
 
 options! {
@@ -79,8 +83,8 @@ impl Module for Archive {
     .one_of(&[&["path"]]);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let (expanded, excluded) = context
-            .probe(&(expand(&self.path), expand(&self.exclude_path)))
+        let (expanded, excluded, packers) = context
+            .probe(&(expand(&self.path), expand(&self.exclude_path), FindPackers))
             .await?;
         let (mut expanded, excluded) = (names(&expanded), names(&excluded));
         let is_pattern = |path: &str| path.contains(['*', '?']);
@@ -102,7 +106,16 @@ impl Module for Archive {
             .unwrap_or_else(|| format!("{first}.{}", self.format.as_str()).into());
         let looks: Vec<_> = paths
             .iter()
-            .map(|path| (Look::at(*path), Tree::under(*path)))
+            .map(|path| {
+                (
+                    Look::at(*path),
+                    if packers.tar {
+                        Tree::under(*path)
+                    } else {
+                        Tree::under(*path).links()
+                    },
+                )
+            })
             .collect();
         let (sources, dest) = context
             .probe(&(looks, Look::at(dest).for_setting(&self.attributes)))
@@ -147,7 +160,19 @@ impl Module for Archive {
             "expanded_exclude_paths" => excluded,
         });
 
-        let producer = self.producer(root, &members, is_archive);
+        let own_tar = (!packers.tar).then(|| {
+            let inside = sources
+                .iter()
+                .flat_map(|(source, nodes)| nodes.iter().map(|node| node.found_in(source)));
+            let all = inside.chain(sources.iter().map(|(source, _)| source.clone()));
+            let by_path: HashMap<_, _> = all.map(|found| (found.path.clone(), found)).collect();
+            print_tar(
+                members
+                    .iter()
+                    .filter_map(|name| Some((&**name, by_path.get(&format!("{root}{name}"))?))),
+            )
+        });
+        let producer = self.producer(root, &members, is_archive, own_tar.transpose()?);
         let comparison = (dest.exists() && missing.len() < sources.len()).then(|| {
             Shell::new(format!(
                 "{{ {producer}\n}} | cmp -s - {}",
@@ -230,12 +255,19 @@ impl Archive {
         Ok(members)
     }
 
-    /// Shell text that prints the archive: the same bytes for the same files.
-    fn producer(&self, root: &str, members: &[String], is_archive: bool) -> String {
+    /// Shell text that prints the archive: the same bytes for the same files. `own_tar` stands in for tar.
+    fn producer(
+        &self,
+        root: &str,
+        members: &[String],
+        is_archive: bool,
+        own_tar: Option<String>,
+    ) -> String {
         let names = members.iter().map(|member| quote_name(member)).join(" ");
         let pack = match self.format {
             Format::Zip => r#"printf '%s\n' "$@" | zip -q -X - -@"#,
             _ if !is_archive && self.format != Format::Tar => r#"cat -- "$@""#,
+            _ if let Some(script) = &own_tar => script,
             // busybox's tar may take no list.
             _ => {
                 r#"if tar --null --version >/dev/null 2>&1; then for p; do printf '%s\0' "$p"; done | tar -cf - --no-recursion --null -T -; else tar -cf - --no-recursion -- "$@"; fi"#

@@ -132,7 +132,7 @@ impl FileBundle {
                 };
                 Entry::file(
                     path,
-                    &scope.with(item.vars.clone()).render_file(&file, &options)?,
+                    &context.render_file(&scope.with(item.vars.clone()), &file, &options)?,
                 )
             }
             (State::Directory, None, None, None) => Entry::directory(path),

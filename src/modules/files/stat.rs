@@ -1,6 +1,8 @@
 //! `stat`: describe a path.
 
-use crate::modules::host::{Algorithm, Details, FileKind, parse_listing, text};
+use crate::modules::host::{
+    Algorithm, Batch, Details, FileKind, Probe, Replies, parse_listing, text,
+};
 use crate::modules::prelude::*;
 
 options! {
@@ -44,14 +46,38 @@ const FLAG_NAMES: [(char, &str); 20] = [
     ('Z', "compresseddirty"),
 ];
 
+pub struct Questions {
+    /// The second is for the path's metadata.
+    all: Vec<Shell>,
+    reads_content: bool,
+}
+
+impl Probe for Questions {
+    type Seen = Vec<Output>;
+
+    fn ask(&self, batch: &mut Batch) {
+        self.all.ask(batch);
+    }
+
+    fn read(&self, replies: &mut Replies) -> Result<Vec<Output>> {
+        let seen = self.all.read(replies)?;
+        if self.reads_content
+            && let Some((_, details)) = parse_listing(&seen[1].stdout)?.pop()
+        {
+            replies.require_whole(details.metadata.size)?;
+        }
+        Ok(seen)
+    }
+}
+
 impl Planned for Stat {
     const ABOUT: About = About::new(
         "ansible.builtin.stat",
         "path: /etc/app/app.conf\nget_checksum: false",
     );
-    type Probe = Vec<Shell>;
+    type Probe = Questions;
 
-    fn probe(&self) -> Vec<Shell> {
+    fn probe(&self) -> Questions {
         let (follow, is_there) = if self.follow {
             ("-L", r#"[ -e "$p" ]"#)
         } else {
@@ -71,7 +97,7 @@ impl Planned for Stat {
         } else {
             r#"[ ! -L "$p" ] && "#
         };
-        vec![
+        let all = vec![
             Shell::new(start),
             // Outside an open folder, only its own message tells a missing path from one that is out of reach.
             Shell::new(format!(
@@ -89,7 +115,7 @@ impl Planned for Stat {
             when(
                 self.get_checksum,
                 &format!(
-                    r#"if {is_plain}[ -f "$p" ] && [ -r "$p" ]; then {} <"$p"; fi"#,
+                    r#"if {is_plain}[ -f "$p" ] && [ -r "$p" ]; then ks_read {}; fi"#,
                     self.checksum_algorithm.program()
                 ),
             ),
@@ -101,7 +127,11 @@ impl Planned for Stat {
                 self.get_attributes,
                 r#"command -v lsattr >/dev/null && lsattr -vd "$p""#,
             ),
-        ]
+        ];
+        Questions {
+            all,
+            reads_content: self.get_checksum,
+        }
     }
 
     fn plan(&self, seen: Vec<Output>) -> Result<Plan> {

@@ -67,7 +67,7 @@ impl Module for Template {
             destination: Some(self.placement.dest.to_string()),
             ..FileOptions::default()
         };
-        let text = context.scope.render_file(&path, &options)?;
+        let text = context.render_file(&context.scope, &path, &options)?;
         let bytes = self.output_encoding.encode(&text)?.into();
         let source = if text.is_secret() {
             Source::Secret(bytes)

@@ -35,9 +35,8 @@ options! {
         validate_certs: bool = true,
         /// Decrypt the archive if it is a vault.
         decrypt: bool = true,
-        /// Has no effect: the host's own tools do the reading.
-        #[expect(dead_code)]
-        io_buffer_size: Option<u64>,
+        /// The host's own tools do the reading.
+        io_buffer_size: Moot<u64>,
     } + { attributes: Attributes }
 }
 
@@ -48,6 +47,13 @@ const HANDLERS: [(&[u8], &str); 5] = [
     (b"\xfd7zXZ", "TarXzArchive"),
     (b"\x28\xb5\x2f\xfd", "TarZstdArchive"),
 ];
+
+fn require_folder(dest: &Found) -> Result<()> {
+    if !dest.is_directory() {
+        bail!("dest '{}' must be an existing dir", dest.path);
+    }
+    Ok(())
+}
 
 impl Module for Unarchive {
     const ABOUT: About = About::new(
@@ -61,31 +67,26 @@ impl Module for Unarchive {
             .creates
             .as_ref()
             .filter(|path| !path.as_str().is_empty());
-        if let (Some(true), Some(creates)) =
-            (context.probe(&creates.map(Exists::at)).await?, creates)
-        {
+        let is_remote = self
+            .remote_src
+            .or(self.copy.map(|copy| !copy))
+            .unwrap_or(false);
+        let dest = (!is_remote).then(|| Look::at(&self.dest).follow(true));
+        let (is_created, dest) = context.probe(&(creates.map(Exists::at), dest)).await?;
+        if let (Some(true), Some(creates)) = (is_created, creates) {
             return Ok(Outcome::skipped(&format!(
                 "skipped, since {creates} exists"
             )));
         }
 
-        if !self
-            .remote_src
-            .or(self.copy.map(|copy| !copy))
-            .unwrap_or(false)
-        {
+        if let Some(dest) = dest {
+            require_folder(&dest)?;
             let path = context.scope.find("files", &self.src)?;
             let source = Source::of_file(
                 &path,
                 self.decrypt.then(|| context.scope.templar().keyring()),
             )?;
-            return self
-                .unpack(
-                    r#"archive=$work/archive && cat >"$archive""#,
-                    Some(source.into()),
-                    context,
-                )
-                .await;
+            return self.unpack("receive", Some(source.into()), context).await;
         }
         let on_host = |path: HostPath| {
             format!(
@@ -125,7 +126,7 @@ impl Unarchive {
             &format!(
                 "{}{}begin && {obtain}",
                 include_str!("unarchive.sh"),
-                self.settings()
+                self.settings(context.check_mode)
             ),
         ));
         batch.add(r#"head -c 6 "$archive""#);
@@ -138,9 +139,7 @@ impl Unarchive {
         batch.add(&step(self.list_files, "list"));
         let mut replies = context.send(batch, input.as_ref()).await?;
         let dest = look.read(&mut replies)?;
-        if !dest.is_directory() {
-            bail!("dest '{}' must be an existing dir", dest.path);
-        }
+        require_folder(&dest)?;
         let Some([_, magic, differs, installed, listing, members]) =
             replies.finished.drain(..).collect_array()
         else {
@@ -157,13 +156,12 @@ impl Unarchive {
         let mut plan = Plan::reporting(
             map! { "handler" => handler, "src" => &self.src, "dest" => self.dest.as_str() },
         );
-        plan.outcome.changed = !if context.check_mode {
+        let verdict = if context.check_mode {
             differs
         } else {
             installed
-        }
-        .stdout
-        .is_empty();
+        };
+        plan.outcome.changed = !text(&verdict.stdout).is_empty();
         let unpacked = parse_listing(&listing.stdout)?
             .into_iter()
             .map(|(name, details)| Node::new(&name, details).found_in(&dest));
@@ -175,7 +173,7 @@ impl Unarchive {
         plan.apply(context).await
     }
 
-    fn settings(&self) -> String {
+    fn settings(&self, check_mode: bool) -> String {
         let words = |words: &[String], before: &str| {
             words
                 .iter()
@@ -183,11 +181,7 @@ impl Unarchive {
                 .join("")
         };
         let (extra, included) = (words(&self.extra_opts, ""), words(&self.include, ""));
-        let (keep, overwrite) = if self.keep_newer {
-            (" --keep-newer-files", "-uo")
-        } else {
-            ("", "-o")
-        };
+        let overwrite = if self.keep_newer { "-uo" } else { "-o" };
         let not_zipped = if self.exclude.is_empty() {
             String::new()
         } else {
@@ -200,14 +194,32 @@ impl Unarchive {
             unless(self.attributes.group.is_some(), ":%g"),
         ]
         .concat();
+        let ignored = [
+            (self.attributes.owner.is_some(), "|Uid"),
+            (self.attributes.group.is_some(), "|Gid"),
+            (self.attributes.mode.is_some(), "|Mode"),
+        ];
+        let ignored = ignored.map(|(is_set, word)| unless(!is_set, word)).concat();
+        let is_short = |option: &str, letters: &[char]| {
+            !option.starts_with("--") && option.starts_with('-') && option.contains(letters)
+        };
+        let options = || self.extra_opts.iter();
+        let is_absolute = options().any(|it| is_short(it, &['P']) || it.starts_with("--abs"));
+        let escapes = options().find(|it| {
+            is_short(it, &[':', 'd']) || it.starts_with("-C") || it.starts_with("--dir")
+        });
         format!(
-            r#"dest={} compared=%F:%s{}
-            [ "$(id -u)" != 0 ] || compared=$compared{owners}
-            untar() {{ tar "$@" $format -f "$archive"{keep}{extra}{}{included}; }}
+            r#"dest={} compared=%F:%s{} ignored='Nothing{ignored}' checking={} keep={} absolute={} escapes={}
+            if [ "$(id -u)" = 0 ]; then compared=$compared{owners}; else ignored="$ignored|Uid|Gid"; fi
+            untar() {{ tar "$@" $format -f "$archive"{extra}{}{included}; }}
             unpack_zip() {{ unzip -q {overwrite}{extra} "$archive"{included}{not_zipped} -d "$1"; }}
             "#,
             self.dest.word(),
             unless(self.attributes.mode.is_some(), ":%a"),
+            unless(!check_mode, "yes"),
+            unless(!self.keep_newer, "yes"),
+            unless(!is_absolute, "yes"),
+            quote(escapes.map_or("", String::as_str)),
             words(&self.exclude, "--exclude="),
         )
     }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::library::{Library, Module, Places, index, unusable};
 use crate::Error;
+use crate::data::files::shown;
 use crate::data::{Value, yaml};
 use crate::modules::Registry;
 use crate::python::installation;
@@ -45,8 +46,8 @@ impl Places {
     }
 }
 
-/// What a `runtime.yml` says of a module.
-fn routing(file: &Path, module: &str) -> Option<Value> {
+/// What a `runtime.yml` says of one of its `modules`, or of an `action`.
+fn routing(file: &Path, kind: &str, name: &str) -> Option<Value> {
     static READ: LazyLock<Mutex<HashMap<PathBuf, Option<Value>>>> = LazyLock::new(Mutex::default);
     let mut read = READ.lock().expect("no panic while caching");
     let runtime = read
@@ -55,8 +56,8 @@ fn routing(file: &Path, module: &str) -> Option<Value> {
     runtime
         .as_ref()?
         .get("plugin_routing")?
-        .get("modules")?
-        .get(module)
+        .get(kind)?
+        .get(name)
         .cloned()
 }
 
@@ -96,7 +97,7 @@ impl Library {
                         package,
                     )
                 };
-            let route = routing(&runtime, name).unwrap_or_default();
+            let route = routing(&runtime, "modules", name).unwrap_or_default();
             if let Some(tombstone) = route.get("tombstone") {
                 let advice = tombstone
                     .get("warning_text")
@@ -125,12 +126,11 @@ impl Library {
                     .find(|(stem, _)| stem == name)
                     .map(|(_, file)| file)
             });
-            return self.load(
-                name,
-                &format!("{package}.{subpackage}"),
-                file,
-                python_file(&actions),
-            );
+            let redirected = routing(&runtime, "action", name).unwrap_or_default();
+            let named = route.get("action_plugin").or(redirected.get("redirect"));
+            let own_action = python_file(&actions).map(|file| shown(&file).to_string());
+            let action = own_action.or(named.filter(|_| file.is_some()).map(Value::to_string));
+            return self.load(name, &format!("{package}.{subpackage}"), file, action);
         }
         None
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use itertools::Itertools;
 
-use super::{Foreign, Style, Unusable};
+use super::{Foreign, Style, Unusable, plugins};
 use crate::data::files::{self, shown};
 use crate::modules::commands::kube;
 use crate::modules::{Definition, Registry};
@@ -24,6 +24,8 @@ pub struct SearchPaths {
     pub modules: Vec<PathBuf>,
     pub module_utils: Vec<PathBuf>,
     pub actions: Vec<PathBuf>,
+    pub callbacks: Vec<PathBuf>,
+    pub vars: Vec<PathBuf>,
     pub collections: Vec<PathBuf>,
 }
 
@@ -114,7 +116,15 @@ impl Library {
     }
 
     /// Adds the folders beside a playbook, or inside a role.
-    pub fn add(&self, base: &Path) {
+    pub fn add(&self, base: &Path) -> Result<()> {
+        let configured = &self.places.configured;
+        for (kind, configured) in [
+            ("callback", &configured.callbacks),
+            ("vars", &configured.vars),
+        ] {
+            let folders = [&[base.join(format!("{kind}_plugins"))], &configured[..]].concat();
+            plugins::refuse_unasked(kind, &folders)?;
+        }
         let mut bases = self.places.bases.lock().expect("no panic while searching");
         let has_plugins = || {
             ["library", "module_utils", "action_plugins", "collections"]
@@ -126,6 +136,7 @@ impl Library {
             drop(bases);
             self.reindex();
         }
+        Ok(())
     }
 
     fn reindex(&self) {
@@ -177,6 +188,9 @@ impl Library {
                 known.own_actions.get(name).cloned(),
             )
         };
+        let is_wrapped = file.is_some() && plugins::NEED_THEIR_ACTION.contains(&name);
+        let built_in = is_wrapped.then(|| format!("ansible.builtin.{name}"));
+        let action = action.map(|file| shown(&file).to_string()).or(built_in);
         self.load(name, "ansible.legacy", file, action)
     }
 
@@ -186,33 +200,26 @@ impl Library {
         name: &str,
         package: &str,
         file: Option<PathBuf>,
-        action: Option<PathBuf>,
+        action: Option<String>,
     ) -> Option<Module> {
-        let key = file.clone().or(action.clone())?;
+        let key = file.clone().or(action.clone().map(PathBuf::from))?;
         let read = || -> Result<Module> {
             if let Some(native) = kube::in_place_of(&key) {
                 return Ok(native);
             }
             let style = file.as_deref().map(Style::of_file);
-            if let Some(action) = &action {
-                let plugin = format!(
-                    "`{name}` is an action plugin ({}), which kspray cannot run",
-                    shown(action)
-                );
-                // A file that only holds documentation has no style.
-                if !matches!(style, Some(Ok(Style::Python | Style::Binary))) {
-                    return Err(Error::new(plugin)
-                        .hint("write its work as tasks, or as a module in library/"));
-                }
-                crate::data::warnings::warn(Error::new(format!(
-                    "{plugin}; its module runs without it"
-                )));
+            // A file that only holds documentation has no style.
+            if let Some(action) = &action
+                && !matches!(style, Some(Ok(Style::Python | Style::Binary)))
+            {
+                return Err(plugins::refusal(name, action));
             }
             Ok(Arc::new(Foreign {
                 name: name.into(),
                 path: key.clone(),
                 style: style.unwrap_or(Ok(Style::Binary))?,
                 package: package.into(),
+                action: action.clone(),
                 places: self.places.clone(),
                 support: Default::default(),
             }))

@@ -3,6 +3,7 @@
 mod collections;
 mod launch;
 mod library;
+mod plugins;
 mod protocol;
 mod reply;
 mod support;
@@ -25,6 +26,8 @@ struct Foreign {
     style: Style,
     /// The Python package that it belongs to.
     package: String,
+    /// The action plugin that Ansible would run in its place.
+    action: Option<String>,
     places: Arc<library::Places>,
     support: support::Cache,
 }
@@ -47,8 +50,13 @@ impl Definition for Foreign {
     }
 
     /// Only the module itself knows its options.
-    fn check(&self, _: &Map, _: bool) -> Result<()> {
-        Ok(())
+    fn check(&self, arguments: &Map, complete: bool) -> Result<()> {
+        match &self.action {
+            Some(action) if !plugins::is_idle(&self.package, &self.name, arguments, complete) => {
+                Err(plugins::refusal(&self.name, action))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn needs(&self) -> Result<Option<String>> {
@@ -68,7 +76,10 @@ impl Definition for Foreign {
     }
 
     fn run<'a>(&'a self, arguments: Map, context: &'a Context) -> BoxFuture<'a, Result<Outcome>> {
-        Box::pin(self.launch(arguments, context))
+        Box::pin(async move {
+            self.check(&arguments, true)?;
+            self.launch(arguments, context).await
+        })
     }
 }
 

@@ -2,13 +2,18 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::Input;
 use super::gathered::Gathered;
+use crate::data::speculation;
 use crate::error::Attempt;
 use crate::modules::Context;
 use crate::remote::{Output, Session, quote};
 use crate::{Result, bail};
+
+/// No more of a file than this is read before its task's turn.
+const MOST_READ_AHEAD: u64 = 1 << 20;
 
 pub struct Batch {
     script: String,
@@ -16,6 +21,8 @@ pub struct Batch {
     fence: String,
     pieces: usize,
     is_probe: bool,
+    /// Its cost has no bound, as with a walk through a tree.
+    pub(crate) is_costly: bool,
 }
 
 impl Batch {
@@ -26,6 +33,7 @@ impl Batch {
             fence,
             pieces: 0,
             is_probe: false,
+            is_costly: false,
         }
     }
 
@@ -73,9 +81,7 @@ impl Batch {
     }
 
     pub(crate) async fn send(&self, session: &Session, input: Option<&Input>) -> Result<Replies> {
-        let session = session
-            .using(super::staging::LIBRARY)
-            .using(super::look::LIBRARY);
+        let session = equipped(session);
         Ok(self.split(&match input {
             Some(input) => input.feed(&session, &self.script).await?,
             None => session.script(&self.script).await?,
@@ -87,6 +93,36 @@ impl Batch {
         if let [only] = batches {
             return Ok(vec![only.send(session, None).await?]);
         }
+        let all = Self::joining(batches);
+        Ok(all.send(session, None).await?.share_out(batches))
+    }
+
+    /// As `send_all`, followed by the probes of tasks that may never run. Those get no replies
+    /// unless they end within `patience`.
+    pub(crate) async fn send_ahead(
+        own: &[&Batch],
+        coming: &[&Batch],
+        patience: Duration,
+        session: &Session,
+    ) -> Result<(Vec<Replies>, Vec<Replies>)> {
+        if coming.is_empty() {
+            return Ok((Self::send_all(own, session).await?, Vec::new()));
+        }
+        let (first, then) = (Self::joining(own), Self::joining(coming));
+        let optional = format!("ks_ahead={MOST_READ_AHEAD}\n{}", then.script);
+        let (output, is_whole) = equipped(session)
+            .script_and_maybe(&first.script, &optional, patience)
+            .await?;
+        let replies = first.split(&output);
+        let mut ahead = match is_whole {
+            true => then.split(&replies.rest).share_out(coming),
+            false => Vec::new(),
+        };
+        ahead.iter_mut().for_each(|it| it.is_ahead = true);
+        Ok((replies.share_out(own), ahead))
+    }
+
+    fn joining(batches: &[&Batch]) -> Self {
         let mut all = Self::empty();
         let own_fence = all.script.clone();
         if batches.iter().all(|batch| batch.is_probe) {
@@ -108,16 +144,7 @@ impl Batch {
             }
         }
         all.add("ks_gathered");
-        let Replies { finished, rest, .. } = all.send(session, None).await?;
-        let gathered = finished
-            .get(batches.len())
-            .map(|output| Arc::new(Gathered::parse(&output.stdout)));
-        let outputs = finished.iter().chain([&rest]);
-        let replies = |(batch, output): (&&Batch, _)| Replies {
-            gathered: gathered.clone(),
-            ..batch.split(output)
-        };
-        Ok(batches.iter().zip(outputs).map(replies).collect())
+        all
     }
 
     /// The pieces share one shell, so `exit` ends them all.
@@ -161,8 +188,15 @@ impl Batch {
             finished,
             rest,
             gathered: None,
+            is_ahead: false,
         }
     }
+}
+
+fn equipped(session: &Session) -> Session {
+    session
+        .using(super::staging::LIBRARY)
+        .using(super::look::LIBRARY)
 }
 
 /// Removes what comes before the next fence, and the status that follows it.
@@ -183,9 +217,32 @@ pub struct Replies {
     /// From the piece that ended the request early, if one did.
     pub(crate) rest: Output,
     gathered: Option<Arc<Gathered>>,
+    is_ahead: bool,
 }
 
 impl Replies {
+    /// From the replies to `Batch::joining` these batches.
+    fn share_out(self, batches: &[&Batch]) -> Vec<Replies> {
+        let gathered = (self.finished.get(batches.len()))
+            .map(|output| Arc::new(Gathered::parse(&output.stdout)));
+        let outputs = self.finished.iter().chain([&self.rest]);
+        let replies = |(batch, output): (&&Batch, _)| Replies {
+            gathered: gathered.clone(),
+            ..batch.split(output)
+        };
+        batches.iter().zip(outputs).map(replies).collect()
+    }
+
+    /// For a probe that reads a file of this size with `ks_read` or `ks_sum`. What was read ahead
+    /// of a large one is incomplete, so its task starts again.
+    pub fn require_whole(&self, size: u64) -> Result<()> {
+        if self.is_ahead && size >= MOST_READ_AHEAD {
+            speculation::spoil();
+            bail!("the file is too large to be read ahead");
+        }
+        Ok(())
+    }
+
     /// The next piece's reply, whatever its status.
     pub fn take(&mut self) -> Result<Output> {
         self.finished.pop_front().attempt(|| self.early_end())

@@ -109,6 +109,14 @@ impl Race {
         Some(error.of_kind(Kind::Outdated).with_fields(fields))
     }
 
+    /// The error of a module that has itself seen a file change between two of its reads.
+    pub fn before_writing(path: &str) -> Error {
+        let error = Error::new(format!("cannot write {path}: others keep changing it"));
+        error
+            .of_kind(Kind::Outdated)
+            .with_fields(map! { "subject" => path })
+    }
+
     pub fn of(error: &Error) -> Option<Self> {
         let field = |name| error.fields.get(name).map(ToString::to_string);
         (error.kind == Kind::Outdated).then(|| Self {

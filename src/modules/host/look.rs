@@ -198,7 +198,7 @@ impl Probe for Look {
             batch.add("ks_sum");
         }
         match self.content_limit {
-            Some(u64::MAX) => batch.add(r#"if [ -f "$p" ]; then printf +; cat "$p"; fi"#),
+            Some(u64::MAX) => batch.add(r#"if [ -f "$p" ]; then printf +; ks_read cat; fi"#),
             Some(limit) => batch.add(&format!(
                 r#"if [ -f "$p" ]; then printf +; head -c {limit} "$p"; fi"#
             )),
@@ -245,6 +245,9 @@ impl Probe for Look {
             umask: u32::from_str_radix(umask, 8).attempt(attempt)?,
             ..Found::default()
         };
+        if self.checksum || found.is_read_whole {
+            replies.require_whole(found.metadata.as_ref().map_or(0, |it| it.size))?;
+        }
         if self.checksum {
             found.checksum = match first_word(&replies.stdout(attempt)?) {
                 Some(word) if word == LATER => replies.gathered()?.checksums.get(path).cloned(),

@@ -24,7 +24,18 @@ ks_look() {
 
 ks_sum() {
 	[ -f "$p" ] && [ -r "$p" ] || return 0
-	if ks_can_wait; then ks_to_sum="$ks_to_sum $p"; else sha1sum <"$p"; fi
+	if ks_can_wait; then ks_to_sum="$ks_to_sum $p"; else ks_read sha1sum; fi
+}
+
+# Gives the file $p to a program; only its start, if $ks_ahead limits what may be read.
+ks_read() {
+	if [ -z "$ks_ahead" ] || [ ! -r "$p" ]; then
+		"$@" <"$p"
+	elif [ "$1" = cat ]; then
+		head -c "$ks_ahead" <"$p"
+	else
+		head -c "$ks_ahead" <"$p" | "$@"
+	fi
 }
 
 # Only names that need no quoting, and no more than a command line holds.
@@ -44,7 +55,12 @@ ks_gathered() {
 	ks_named='|%n'
 	[ -z "$ks_to_stat" ] || ks_stat $ks_to_stat
 	printf '\0'
-	[ -z "$ks_to_sum" ] || sha1sum $ks_to_sum
+	if [ "$ks_to_sum" ] && [ "$ks_ahead" ]; then
+		find -L $ks_to_sum -size "-${ks_ahead}c" -exec sha1sum {} +
+	elif [ "$ks_to_sum" ]; then
+		sha1sum $ks_to_sum
+	fi
+	ks_gathers='' ks_named='' ks_to_stat='' ks_to_sum=''
 }
 
 # Prints where a link would lead if its target existed. busybox has no `readlink -m`.
@@ -68,4 +84,4 @@ ks_resolve() {
 	printf '%s\n' "${walked:-/}"
 }
 
-ks_gathers='' ks_named='' ks_to_stat='' ks_to_sum=''
+ks_ahead='' ks_gathers='' ks_named='' ks_to_stat='' ks_to_sum=''

@@ -186,6 +186,7 @@ impl Probe for Tree {
     type Seen = Vec<Node>;
 
     fn ask(&self, batch: &mut Batch) {
+        batch.is_costly = true;
         let follow = if self.follow || self.enter_links {
             " -L"
         } else {

@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 
 use super::openpgp::{self, Key, last_digits};
+use crate::modules::host::Race;
 use crate::modules::host::text;
 use crate::modules::net::download;
 use crate::modules::prelude::*;
@@ -175,6 +176,11 @@ impl Module for AptKey {
         // apt checks signatures as a user of its own.
         let readable = Attributes::with_mode(0o644);
         for (found, (_, keys)) in found.iter().zip(edits) {
+            let planned_on = rings.iter().find(|ring| ring.path == found.unresolved);
+            let now = openpgp::keys(found.bytes()).unwrap_or_default();
+            if long_ids(planned_on.iter().flat_map(|ring| &ring.keys)) != long_ids(now.iter()) {
+                return Err(Race::before_writing(&found.path));
+            }
             match keys.is_empty() {
                 true => plan.remove(found),
                 false => drop(

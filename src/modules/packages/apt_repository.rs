@@ -29,9 +29,8 @@ options! {
         update_cache | "update-cache": bool = true,
         /// Check certificates when fetching a PPA's key.
         validate_certs: bool = true,
-        /// Has no effect, as no Python library is needed.
-        #[expect(dead_code)]
-        install_python_apt: Option<bool>,
+        /// No Python library is needed.
+        install_python_apt: Moot<bool>,
     } + { retries: Retries }
 }
 

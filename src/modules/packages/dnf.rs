@@ -75,12 +75,12 @@ options! {
         releasever: Option<String>,
         /// `dnf5` runs the program of that name.
         use_backend: Backend = "auto",
-        /// Has no effect: dnf waits for its lock.
-        #[expect(dead_code)]
+        /// Fail if another dnf holds the lock for this many seconds. Without it, dnf waits.
         lock_timeout: Option<i64>,
-        /// Has no effect, as no further package is needed.
-        #[expect(dead_code)]
-        install_repoquery | auto_install_module_deps: Option<bool>,
+        /// No further package is needed.
+        install_repoquery: Moot<bool>,
+        /// No Python library is needed.
+        auto_install_module_deps: Moot<bool>,
     }
 }
 
@@ -181,11 +181,34 @@ impl Module for Dnf {
                 map! { "msg" => message, "rc" => 0, "results" => Vec::<Value>::new() },
             ));
         }
+        self.wait_for_lock(context).await?;
         self.transact(context, manager, steps).await
     }
 }
 
 impl Dnf {
+    async fn wait_for_lock(&self, context: &Context) -> Result<()> {
+        let wait = self.lock_timeout.map(|seconds| {
+            Shell::new(format!(
+                r#"is_locked() {{
+                    for lock in /var/lib/dnf/rpmdb_lock.pid /var/cache/dnf/*_lock.pid /run/yum.pid; do
+                        holder=; [ ! -s "$lock" ] || read -r holder <"$lock"
+                        [ -z "$holder" ] || [ ! -e "/proc/$holder" ] || return 0
+                    done; return 1
+                }}
+                left={seconds}; while [ $left -gt 0 ] && is_locked; do sleep 1; left=$((left - 1)); done; ! is_locked"#
+            ))
+        });
+        if context
+            .probe(&wait)
+            .await?
+            .is_some_and(|waited| waited.status != 0)
+        {
+            bail!("dnf lockfile is held by another process");
+        }
+        Ok(())
+    }
+
     fn manager(&self, path: String) -> Program {
         let lists = [
             ("disablerepo", &self.disablerepo),

@@ -51,9 +51,8 @@ options! {
         extra_args: Option<String>,
         /// Further arguments before the command.
         extra_args_precommand: Option<String>,
-        /// Has no effect, as errors are always plain text.
-        #[expect(dead_code)]
-        simple_errors: Option<bool>,
+        /// Errors are always plain text.
+        simple_errors: Moot<bool>,
         /// Have zypper print less.
         quiet: bool = true,
     }

@@ -42,12 +42,10 @@ options! {
         regenerate: Regenerate = "partial_idempotence",
         /// The same as `regenerate: always`.
         force: bool = false,
-        /// Has no effect, as ssh-keygen is always used.
-        #[expect(dead_code)]
-        backend: Option<Backend>,
+        /// ssh-keygen is always used.
+        backend: Moot<Backend>,
         /// Only OpenSSH's own format is supported.
-        #[expect(dead_code)]
-        private_key_format: Option<Format>,
+        private_key_format: Moot<Format>,
     } + { attributes: Attributes }
 }
 

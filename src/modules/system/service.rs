@@ -127,9 +127,10 @@ impl Module for Service {
         };
         let probe = (
             Shell::new(test),
-            guarded("", unit.questions(context.check_mode)?),
+            guarded("", unit.questions()?),
             guarded("!", script.questions()?),
         );
+        unit.reloads(test).apply(context).await?;
         let (systemd, about_unit, about_script) = context.probe(&probe).await?;
         let plan = if systemd.status == 0 {
             unit.plan(&about_unit)?

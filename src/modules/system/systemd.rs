@@ -33,7 +33,7 @@ options! {
     }
 }
 
-/// The replies to reloading, `show` and `is-enabled`.
+/// The replies to `show` and `is-enabled`.
 pub type Unit = Vec<Output>;
 
 impl Module for Systemd {
@@ -52,11 +52,9 @@ impl Module for Systemd {
     ]]);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let probes: Vec<_> = self
-            .questions(context.check_mode)?
-            .into_iter()
-            .map(Shell::new)
-            .collect();
+        let probes: Vec<_> = self.questions()?.into_iter().map(Shell::new).collect();
+        // What the unit is depends on the reload, so that comes first. It counts as no change.
+        self.reloads("true").apply(context).await?;
         self.plan(&context.probe(&probes).await?)?
             .apply(context)
             .await
@@ -75,17 +73,26 @@ impl Systemd {
         format!("{program} {verb}")
     }
 
-    pub fn questions(&self, check_mode: bool) -> Result<Vec<String>> {
-        let reloads = [
+    /// `condition` is shell text that says whether systemd is in charge.
+    pub fn reloads(&self, condition: &str) -> Plan {
+        let mut plan = Plan::new();
+        for (is_wanted, verb) in [
             (self.daemon_reload, "daemon-reload"),
             (self.daemon_reexec, "daemon-reexec"),
-        ];
-        let reloads = reloads
-            .into_iter()
-            .filter(|(is_wanted, _)| *is_wanted && !check_mode);
-        let mut questions = vec![reloads.fold(":".to_owned(), |script, (_, verb)| {
-            format!("{script} && {}", self.systemctl(verb))
-        })];
+        ] {
+            if is_wanted {
+                let reload = self.systemctl(verb);
+                plan.shell(
+                    "cannot reload systemd",
+                    format!("if {condition}; then {reload}; fi"),
+                );
+            }
+        }
+        plan
+    }
+
+    pub fn questions(&self) -> Result<Vec<String>> {
+        let mut questions = Vec::new();
         match given(&self.name) {
             Some(name) if name.contains(['*', '?', '[']) => {
                 bail!("the unit's name cannot be a pattern: {name}")
@@ -107,12 +114,9 @@ impl Systemd {
     }
 
     pub fn plan(&self, replies: &Unit) -> Result<Plan> {
-        if let Some(reload) = replies.first().filter(|reload| reload.status != 0) {
-            return Err(failure("cannot reload systemd", reload));
-        }
         let mut plan =
             Plan::reporting(map! { "name" => self.name.clone(), "status" => Map::new() });
-        let (Some(name), Some(shown)) = (given(&self.name), replies.get(1)) else {
+        let (Some(name), Some(shown)) = (given(&self.name), replies.first()) else {
             return Ok(plan);
         };
         if shown.status == 127 {
@@ -124,7 +128,7 @@ impl Systemd {
             .collect();
         let property = |key| status.get(key).and_then(Value::as_str);
         let mut enablement = replies
-            .get(2)
+            .get(1)
             .map(|reply| text(&reply.stdout))
             .unwrap_or_default();
         // systemd enables a unit only by its own name, such as ssh.service and not sshd.service.

@@ -279,7 +279,7 @@ fn identity(password: &str, label: &str) -> Identity {
 
 fn vault(input: &Item, call: &Call) -> Result<Item> {
     let [password, salt, label, _] = call.bind(["secret", "salt", "vault_id", "wrap_object"])?;
-    trace::volatile();
+    trace::chance();
     let identity = identity(password.str()?, label.str_or("filter_default")?);
     Ok(identity
         .encrypt(

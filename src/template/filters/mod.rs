@@ -80,7 +80,7 @@ fn follow_secret(name: &str, input: &Item, output: &Item) {
         && RESPELLINGS
             .split(' ')
             .any(|known| name.rsplit('.').next() == Some(known))
-        && secrets::mask(input) != input.as_str()
+        && secrets::is_in(input)
     {
         secrets::register(output);
     }

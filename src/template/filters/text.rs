@@ -229,7 +229,7 @@ fn strftime(input: &Item, call: &Call) -> Result<Item> {
         })
         .transpose()?;
     if second.is_none() {
-        crate::template::trace::volatile();
+        crate::template::trace::chance();
     }
     Ok(Time::format_instant(input.str()?, second, utc.flag()?)?.into())
 }

@@ -21,7 +21,7 @@ impl Random {
     pub fn new(seed: Option<&Item>) -> Result<Self> {
         let bytes = match seed {
             None => {
-                trace::volatile();
+                trace::chance();
                 return Ok(Self::System);
             }
             Some(Item::Text(text)) => {

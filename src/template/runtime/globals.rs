@@ -48,7 +48,7 @@ pub fn call(name: &str, call: &Call) -> Result<Item> {
             ))
         }
         "now" => {
-            trace::volatile();
+            trace::chance();
             let [utc, format] = call.bind(["utc", "fmt"])?;
             let now = Time::now(utc.flag()?);
             Ok(format

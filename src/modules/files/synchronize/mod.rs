@@ -7,6 +7,7 @@ mod rules;
 use std::path::Path;
 
 use super::fetch::on_controller;
+use crate::connection::Settings;
 use crate::modules::prelude::*;
 use rules::Rules;
 
@@ -51,20 +52,88 @@ options! {
 
 options! {
     pub struct Transport {
-        /// Has no effect: streams are compressed where that gains.
-        #[expect(dead_code)]
-        compress: Option<bool>,
-        /// Has no effect: files are always staged, then renamed.
-        #[expect(dead_code)]
-        delay_updates | partial: Option<bool>,
-        /// Has no effect: the task's own connection and become settings apply.
-        #[expect(dead_code)]
-        dest_port | private_key | set_remote_user | use_ssh_args | ssh_connection_multiplexing | verify_host: Option<Value>,
-        /// Has no effect: use the task's `timeout`.
-        #[expect(dead_code)]
-        rsync_timeout: Option<u64>,
-        /// Has no effect. In place of `sudo rsync`, use `become`.
+        /// Streams are compressed wherever that gains.
+        compress: Moot<bool>,
+        /// Files are always staged, then renamed.
+        delay_updates: Moot<bool>,
+        /// A file that was cut short is never left behind.
+        partial: Moot<bool>,
+        /// The task's own connection is always used.
+        use_ssh_args: Moot<bool>,
+        /// Likewise.
+        ssh_connection_multiplexing: Moot<bool>,
+        /// Must be the port of the task's own connection.
+        dest_port: Option<u64>,
+        /// Must be the key of the task's own connection.
+        private_key: Option<String>,
+        /// Must be true: the task's own login applies.
+        set_remote_user: bool = true,
+        /// Refuse a connection that does not check the host's key.
+        verify_host: bool = false,
+        /// Must be 0. Use the task's `timeout`.
+        rsync_timeout: u64 = 0,
+        /// Must be the path of an rsync, which is not run. In place of `sudo rsync`, use `become`.
         rsync_path: Option<String>,
+    }
+}
+
+impl Transport {
+    /// Refuses what asks for another way to the host than the task's own.
+    fn check(&self, context: &Context) -> Result<()> {
+        let settings: &dyn Settings = &*context.settings;
+        let port = settings.text(&["ansible_port", "ansible_ssh_port"])?;
+        let key = settings.text(&["ansible_ssh_private_key_file", "ansible_private_key_file"])?;
+        let checks_key =
+            settings.flag(&["ansible_ssh_host_key_checking", "ansible_host_key_checking"])?;
+        let becomes = settings.flag(&["ansible_become"])? == Some(true);
+        let does_more = |path: &String| {
+            let path = path.trim();
+            let program = path.strip_prefix("sudo ").filter(|_| becomes);
+            program.unwrap_or(path).trim().contains(' ')
+        };
+        let other_port = self
+            .dest_port
+            .is_some_and(|it| it.to_string() != port.as_deref().unwrap_or("22"));
+        for (name, is_refused, remedy) in [
+            (
+                "dest_port",
+                other_port,
+                "set `ansible_port` in the task's `vars`",
+            ),
+            (
+                "private_key",
+                self.private_key.is_some() && self.private_key != key,
+                "set `ansible_ssh_private_key_file` in the task's `vars`",
+            ),
+            (
+                "set_remote_user",
+                !self.set_remote_user,
+                "set `remote_user` on the task",
+            ),
+            (
+                "verify_host",
+                self.verify_host && checks_key == Some(false),
+                "switch `host_key_checking` on",
+            ),
+            (
+                "rsync_timeout",
+                self.rsync_timeout > 0,
+                "set `timeout` on the task",
+            ),
+            (
+                "rsync_path",
+                self.rsync_path.as_ref().is_some_and(does_more),
+                "use `become: true` in place of sudo, and a task of its own for any other command",
+            ),
+        ] {
+            if is_refused {
+                let error = Error::new(format!(
+                    "`synchronize` works over the task's own connection, and cannot honour this `{name}`"
+                ));
+                return Err(error.hint(remedy));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -104,17 +173,7 @@ impl Module for Synchronize {
         {
             bail!("`synchronize` cannot reach an rsync daemon");
         }
-        if self
-            .transport
-            .rsync_path
-            .as_ref()
-            .is_some_and(|path| path.contains("sudo"))
-        {
-            crate::data::warnings::warn(
-                Error::new("`rsync_path` has no effect")
-                    .hint("use `become: true` in place of sudo"),
-            );
-        }
+        self.transport.check(context)?;
         let rules = Rules::of(self)?;
         let own = context.connect_own.clone().map(|connect| Context {
             connect,

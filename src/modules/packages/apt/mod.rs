@@ -66,12 +66,10 @@ options! {
         lock_timeout: u64 = 60,
         /// The status of a temporary policy-rc.d. 101 keeps services from starting.
         policy_rc_d: Option<u32>,
-        /// Has no effect, as apt-get is always used.
-        #[expect(dead_code)]
-        force_apt_get: Option<bool>,
-        /// Has no effect, as no Python library is needed.
-        #[expect(dead_code)]
-        auto_install_module_deps: Option<bool>,
+        /// apt-get is always used.
+        force_apt_get: Moot<bool>,
+        /// No Python library is needed.
+        auto_install_module_deps: Moot<bool>,
     } + { retries: Retries }
 }
 

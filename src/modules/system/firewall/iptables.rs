@@ -128,9 +128,8 @@ options! {
         set_counters: Option<String>,
         /// A comment.
         comment: Option<String>,
-        /// Has no effect, as names are never looked up.
-        #[expect(dead_code)]
-        numeric: Option<bool>,
+        /// Names are never looked up.
+        numeric: Moot<bool>,
     }
 }
 

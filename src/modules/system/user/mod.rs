@@ -88,9 +88,16 @@ options! {
         ssh_key_passphrase: Option<Secret>,
         /// Change the host's own files with libuser's commands, whatever a directory says.
         local: bool = false,
-        /// These are for macOS, BSD and Solaris, and have no effect on Linux.
-        #[expect(dead_code)]
-        hidden | login_class | role | profile | authorization: Option<Value>,
+        /// For macOS only, as in Ansible.
+        hidden: Moot<bool>,
+        /// For BSD only, as in Ansible.
+        login_class: Moot<String>,
+        /// For Solaris only, as in Ansible.
+        role: Moot<String>,
+        /// For Solaris only, as in Ansible.
+        profile: Moot<String>,
+        /// For Solaris only, as in Ansible.
+        authorization: Moot<String>,
     }
 }
 

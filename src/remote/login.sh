@@ -1,0 +1,43 @@
+# shellcheck shell=sh disable=SC2034
+# A shell keeps the groups, limits and environment that it started with. Under Ansible each task
+# gets them afresh, so a shell serves requests only while their sources are as it found them.
+
+# Calls $1 with the files that a login reads, apart from the accounts.
+ks_with_settings() {
+	"$@" /etc/environment /etc/default/locale /etc/locale.conf /etc/login.defs /etc/nsswitch.conf \
+		/etc/security/limits.conf /etc/security/limits.d/* /etc/security/pam_env.conf /etc/security/group.conf \
+		/etc/pam.d/su* /etc/pam.d/common-session* /etc/pam.d/system-auth /etc/sudoers /etc/sudoers.d/* /etc/doas.conf \
+		/etc/profile /etc/profile.d/* /etc/bash.bashrc /etc/bashrc "$HOME/.profile" "$HOME/.bash_profile" \
+		"$HOME/.bashrc" "$HOME/.zshenv" "$HOME/.pam_environment" "$HOME/.ssh/environment"
+}
+
+# The document's pipe or file has the present time.
+ks_read_login() {
+	command exec 7<<END
+.
+END
+	ks_login=$(
+		ks_with_settings stat -Lc '%n %i %s %z'
+		exec grep -hwF -e "${USER:-$LOGNAME}" /etc/passwd /etc/group
+	)
+}
+
+ks_all_older() {
+	for ks_file; do
+		# shellcheck disable=SC3013
+		[ ! -e "$ks_file" ] || [ /dev/fd/7 -nt "$ks_file" ] || return
+	done
+}
+
+# Starts no program unless one of those files, or a folder of them, has been touched.
+ks_is_current() {
+	ks_with_settings ks_all_older /etc/passwd /etc/group /etc /etc/security /etc/security/limits.d \
+		/etc/pam.d /etc/sudoers.d /etc/profile.d "$HOME" && return
+	ks_text=$ks_login
+	ks_read_login 2>/dev/null
+	[ "$ks_text" = "$ks_login" ]
+}
+
+ks_read_login 2>/dev/null
+ks_machine=
+[ ! -r /etc/machine-id ] || read -r ks_machine </etc/machine-id
