@@ -253,10 +253,6 @@ impl Project {
                         "/usr/share/ansible/plugins/callback",
                     ],
                 ),
-                vars: folders(
-                    "DEFAULT_VARS_PLUGIN_PATH",
-                    &["~/.ansible/plugins/vars", "/usr/share/ansible/plugins/vars"],
-                ),
                 ..SearchPaths::default()
             },
             overrides: vec![self.inventory.folder().join("roles")],

@@ -146,18 +146,7 @@ pub const SETTINGS: &[(&str, &str, &str, Form)] = &[
         "ACTION_PLUGINS",
         Paths(':'),
     ),
-    (
-        "DEFAULT_CALLBACK_PLUGIN_PATH",
-        "defaults.callback_plugins",
-        "CALLBACK_PLUGINS",
-        Paths(':'),
-    ),
-    (
-        "DEFAULT_VARS_PLUGIN_PATH",
-        "defaults.vars_plugins",
-        "VARS_PLUGINS",
-        Paths(':'),
-    ),
+    ("DEFAULT_CALLBACK_PLUGIN_PATH", "defaults.callback_plugins", "CALLBACK_PLUGINS", Paths(':')),
     (
         "ansible_python_interpreter",
         "defaults.interpreter_python",

@@ -25,7 +25,6 @@ pub struct SearchPaths {
     pub module_utils: Vec<PathBuf>,
     pub actions: Vec<PathBuf>,
     pub callbacks: Vec<PathBuf>,
-    pub vars: Vec<PathBuf>,
     pub collections: Vec<PathBuf>,
 }
 
@@ -117,14 +116,8 @@ impl Library {
 
     /// Adds the folders beside a playbook, or inside a role.
     pub fn add(&self, base: &Path) -> Result<()> {
-        let configured = &self.places.configured;
-        for (kind, configured) in [
-            ("callback", &configured.callbacks),
-            ("vars", &configured.vars),
-        ] {
-            let folders = [&[base.join(format!("{kind}_plugins"))], &configured[..]].concat();
-            plugins::refuse_unasked(kind, &folders)?;
-        }
+        let callbacks = [&[base.join("callback_plugins")], &self.places.configured.callbacks[..]];
+        plugins::refuse_callbacks(&callbacks.concat())?;
         let mut bases = self.places.bases.lock().expect("no panic while searching");
         let has_plugins = || {
             ["library", "module_utils", "action_plugins", "collections"]

@@ -21,11 +21,11 @@ pub const NEED_THEIR_ACTION: [&str; 7] = [
     "uri",
 ];
 
-const SKIP_SETTING: &str = "KSPRAY_SKIP_PLUGINS";
+const SKIP_SETTING: &str = "KSPRAY_SKIP_CALLBACKS";
 
 pub fn refusal(name: &str, action: &str) -> Error {
     Error::new(format!(
-        "`{name}` needs an action plugin ({action}), which kspray cannot run"
+        "`{name}` is an action plugin ({action}), which kspray cannot run"
     ))
     .hint("write its work as tasks, or as a module in library/")
 }
@@ -50,22 +50,22 @@ pub fn is_idle(package: &str, name: &str, arguments: &Map, complete: bool) -> bo
     }
 }
 
-/// Refuses the callback and vars plugins in these folders that Ansible would run without being asked.
-pub fn refuse_unasked(kind: &str, folders: &[PathBuf]) -> Result<()> {
+/// Refuses the plugins in these folders that Ansible would run without being asked.
+pub fn refuse_callbacks(folders: &[PathBuf]) -> Result<()> {
     static WAITS_TO_BE_ASKED: LazyLock<Regex> = LazyLock::new(|| {
         let pattern =
-            r#"(NEEDS|REQUIRES)_(ENABLED|WHITELIST)\s*=\s*True|CALLBACK_TYPE\s*=\s*['"]stdout"#;
+            r#"NEEDS_(ENABLED|WHITELIST)\s*=\s*True|CALLBACK_TYPE\s*=\s*['"]stdout"#;
         Regex::new(pattern).expect("valid")
     });
     let skipped = std::env::var(SKIP_SETTING).unwrap_or_default();
     let refusal = |file: &Path| {
         let name = file.file_name()?.to_str()?.strip_suffix(".py")?;
         let source = std::fs::read_to_string(file).ok()?;
-        let is_plugin = source.contains("CallbackModule") || source.contains("VarsModule");
+        let is_plugin = source.contains("CallbackModule");
         let is_skipped = skipped.split(',').any(|it| it.trim() == name);
         (is_plugin && !is_skipped && !WAITS_TO_BE_ASKED.is_match(&source)).then(|| {
             Error::parse(format!(
-                "kspray cannot run the {kind} plugin `{name}` ({})",
+                "kspray cannot run the callback plugin `{name}` ({})",
                 shown(file)
             ))
             .hint(format!("set {SKIP_SETTING}={name} to run without it"))

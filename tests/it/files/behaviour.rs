@@ -215,3 +215,35 @@ fn archives_of_each_format_and_signed_commits() {
     play(signer.trim()).succeeds().changes(1);
     play(signer.trim()).succeeds().changes(0);
 }
+
+const BESIDE: &str = r#"
+- {wait_for: {path: /srv/go}, async: 300, poll: 0, register: job}
+- {async_status: {jid: "{{ job.ansible_job_id }}"}, register: early, failed_when: early.finished}
+- command: touch /srv/go
+- {async_status: {jid: "{{ job.ansible_job_id }}"}, register: late, until: late.finished, retries: 200, delay: 0.2}
+- {lineinfile: {path: /srv/go, line: last, validate: "sh -c 'sleep 1' %s"}, async: 300, poll: 0}
+"#;
+
+#[test]
+fn a_built_in_modules_job_runs_beside_later_tasks_and_is_awaited() {
+    let lab = Lab::start(&["a"]);
+    lab.play(&as_root(BESIDE)).succeeds();
+    assert_eq!(lab.sh("a", "cat /srv/go"), "last\n");
+}
+
+#[test]
+fn a_skipped_task_costs_no_long_read_and_a_due_one_reads_all() {
+    let lab = Lab::start(&SHELLS);
+    for host in SHELL_HOSTS {
+        lab.sh(host, "truncate -s 1000G /srv/huge; head -c 3000000 /dev/zero >/srv/large; cp /srv/large /srv/text; printf '\\nend\\n' >>/srv/text");
+    }
+    let tasks = r#"
+- {stat: {path: /srv/absent}, register: flag}
+- {stat: {path: /srv/huge}, when: flag.stat.exists}
+- {copy: {dest: /srv/huge, content: x}, when: flag.stat.exists}
+- {stat: {path: /srv/large}, register: large, failed_when: false}
+- {lineinfile: {path: /srv/text, line: end, state: absent}}
+- assert: {that: large.stat.checksum == ('\0' * 3000000) | hash('sha1')}
+"#;
+    lab.play(&as_root(tasks)).succeeds().changes(1);
+}

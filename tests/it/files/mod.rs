@@ -1,6 +1,7 @@
 //! The file and command modules, and modules that are not built in, on real hosts.
 
 mod behaviour;
+mod edits;
 mod faults;
 mod foreign;
 mod large;
@@ -8,6 +9,7 @@ mod manual;
 mod recorded;
 mod secrets;
 mod snapshot;
+mod unpacking;
 
 const SHELLS: [&str; 3] = ["dash", "bash:bash", "busybox:busybox"];
 const SHELL_HOSTS: [&str; 3] = ["dash", "bash", "busybox"];

@@ -109,6 +109,8 @@ fn instances_become_hosts() {
         "hostnames: [private-ip-address]\nexclude_filters: [{'tag:Name': c1}]",
     ));
     assert_eq!(by_address.members("aws_ec2"), "10.0.0.12 10.0.0.13");
+    let private = Listing::of(read("hostnames: [private-ip-address]"));
+    assert_eq!(private.variables("10.0.0.11")["ansible_host"], "10.0.0.11");
     read("").exits(4).says("duplicate name `w1`");
     read("filters: {'tag:stage': none}")
         .exits(1)

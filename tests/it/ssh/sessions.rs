@@ -129,3 +129,26 @@ fn many_hosts_can_delegate_to_one_within_its_session_limit() {
         .succeeds()
         .changes(2);
 }
+
+#[test]
+fn a_task_sees_the_login_as_earlier_tasks_have_left_it() {
+    let lab = Lab::start(&["dash", "bash:bash"]);
+    let sees = |script: &str, wanted: &str| {
+        format!("{{shell: '{script}', become_user: app, register: seen, failed_when: seen.stdout != '{wanted}'}}")
+    };
+    let as_root = |script: &str| format!("{{shell: '{script}', become_user: root}}");
+    let tasks = [
+        as_root("useradd -m app; groupadd media; echo session required pam_env.so >>/etc/pam.d/sudo; echo STAGE=old >/root/older"),
+        sees("id -Gn", "app"),
+        as_root("usermod -aG media app"),
+        sees("id -Gn", "app media"),
+        "{pam_limits: {domain: app, limit_type: soft, limit_item: nofile, value: '777'}}".into(),
+        sees("ulimit -Sn", "777"),
+        "{lineinfile: {path: /etc/environment, line: STAGE=new, create: true}}".into(),
+        as_root("test $STAGE = new && mv /root/older /etc/environment"),
+        as_root("test $STAGE = old"),
+        sees("echo $STAGE", "old"),
+        as_root("userdel app"),
+    ];
+    lab.play_with(&play_of(&tasks.join(",")), &["--become"]).succeeds();
+}
