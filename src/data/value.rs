@@ -22,6 +22,16 @@ pub enum Value {
 }
 
 impl Value {
+    /// The same, with no text in it a template.
+    pub fn untrusted(&self) -> Self {
+        match self {
+            Self::Text(text) => text.clone().untrusted().into(),
+            Self::List(list) => list.iter().map(Self::untrusted).collect(),
+            Self::Map(map) => Self::Map(map.iter().map(|(key, value)| (key, value.untrusted())).collect()),
+            other => other.clone(),
+        }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self, Value::Null)
     }

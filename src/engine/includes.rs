@@ -23,7 +23,7 @@ struct Group<'a> {
 }
 
 impl Batch {
-    /// Also tells whether a host failed for want of its file or role.
+    /// Also gives the hosts that failed for want of their file or role.
     pub fn read_includes(
         &self,
         task: &Task,
@@ -31,8 +31,8 @@ impl Batch {
         hosts: &[HostId],
         results: &[Finished],
         guard: Guard,
-    ) -> Result<(Included, bool)> {
-        let (mut included, mut is_incomplete) = (Vec::new(), false);
+    ) -> Result<(Included, Vec<HostId>)> {
+        let (mut included, mut left_out) = (Vec::new(), Vec::new());
         for group in groups(hosts, results) {
             match self
                 .engine
@@ -63,11 +63,11 @@ impl Batch {
                 Err(error) if error.kind == Kind::Parse => return Err(error),
                 Err(error) => {
                     self.fail_to_include(task, label, &group.hosts, &error, guard);
-                    is_incomplete = true;
+                    left_out.extend(group.hosts);
                 }
             }
         }
-        Ok((included, is_incomplete))
+        Ok((included, left_out))
     }
 
     pub async fn run_includes(self: &Arc<Self>, included: Included, guard: Guard) -> Result<()> {

@@ -87,12 +87,14 @@ impl Batch {
             broke |= matches!(finished.status, Status::Failed | Status::Unreachable)
                 && !finished.ignored;
         }
-        let (included, is_incomplete) =
+        let (included, left_out) =
             self.read_includes(task, &label, runners, &results, guard)?;
-        if (broke || is_incomplete) && in_lockstep {
+        if (broke || !left_out.is_empty()) && in_lockstep {
             let is_fatal = switch("any_errors_fatal")
                 .unwrap_or_else(|| self.engine.default_switch("any_errors_fatal"));
-            self.spread_failure(run_once, is_fatal, guard);
+            // `ignore_errors` does not save a host whose include failed, but spares the others.
+            let is_fatal = is_fatal && (broke || switch("ignore_errors") != Some(true));
+            self.spread_failure(run_once, is_fatal, &left_out, guard);
         }
         self.run_includes(included, guard).await
     }
@@ -205,7 +207,8 @@ impl Batch {
     }
 
     /// The failure reaches also the hosts that wait outside an include, a role or a handler.
-    fn spread_failure(&self, run_once: bool, is_fatal: bool, guard: Guard) {
+    /// `left_out` could not read their include, and count as failed even if a `rescue` awaits them.
+    fn spread_failure(&self, run_once: bool, is_fatal: bool, left_out: &[HostId], guard: Guard) {
         if run_once || is_fatal {
             let others = self.standing(&self.members, Standing::Active);
             for host in others.iter().filter(|_| run_once && guard.rescue) {
@@ -214,12 +217,19 @@ impl Batch {
             self.fail(&others, guard);
         }
         let has_failed =
-            |host: &&HostId| self.state().hosts[*host].standing == Standing::Lost(Loss::Failed);
+            |host: &&HostId| left_out.contains(host) || self.state().hosts[*host].standing == Standing::Lost(Loss::Failed);
         let share =
             self.members.iter().filter(has_failed).count() as f64 / self.members.len() as f64;
         let too_many = self
             .max_fail_percentage
             .is_some_and(|limit| share * 100.0 > limit);
+        for host in left_out.iter().filter(|_| too_many && guard.rescue) {
+            self.fail(&[*host], Guard::default());
+            self.engine.count(*host, |counts| {
+                counts.rescued = counts.rescued.saturating_sub(1);
+                counts.failed += 1;
+            });
+        }
         if too_many || ((run_once || is_fatal) && !guard.rescue && !guard.always) {
             self.fail(
                 &self.standing(&self.members, Standing::Active),

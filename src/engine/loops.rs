@@ -105,7 +105,7 @@ pub fn items(each: &Loop, module: &str, scope: &Scope) -> Result<Value> {
     if let Some(lookup) = &each.lookup {
         return scope
             .loop_items_for(module, lookup, &each.items)
-            .map(Value::from)
+            .map(|items| Value::from(items).untrusted())
             .map_err(|error| error.at(each.items.place()));
     }
     match scope.resolve(&each.items)? {

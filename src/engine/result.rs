@@ -138,6 +138,10 @@ impl From<Error> for Ran {
 impl From<Outcome> for Ran {
     fn from(outcome: Outcome) -> Ran {
         let mut result = outcome.fields;
+        // In 2.18 an argument can still be a template, and `debug` hands it back.
+        if let Some(message) = result.get_mut("msg") {
+            *message = message.untrusted();
+        }
         for (name, lines_name) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
             if let Some(text) = result
                 .get(name)

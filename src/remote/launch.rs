@@ -75,7 +75,7 @@ pub async fn shell(connection: &Connection, identity: &Identity) -> Result<Shell
         pid = await_ready(&mut process, connection, None).await?;
         process.events = untag(process.events, &tag);
     }
-    Ok(Shell::new(process, pid))
+    Ok(Shell::new(process, pid, identity.escalation.is_some()))
 }
 
 /// Runs `script` as `identity`, on a terminal only if `become` demands one. It may be started more

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034
+# shellcheck shell=sh disable=SC2034,SC2154
 # A shell keeps the groups, limits and environment that it started with. Under Ansible each task
 # gets them afresh, so a shell serves requests only while their sources are as it found them.
 
@@ -18,7 +18,8 @@ ks_read_login() {
 END
 	ks_login=$(
 		ks_with_settings stat -Lc '%n %i %s %z'
-		exec grep -hwF -e "${USER:-$LOGNAME}" /etc/passwd /etc/group
+		# A login's account is read once a connection, and that of `become` each time.
+		[ -z "$ks_became" ] || exec grep -hwF -e "${USER:-$LOGNAME}" /etc/passwd /etc/group
 	)
 }
 

@@ -61,15 +61,17 @@ pub struct Shell {
     pub process: Process,
     pub pid: u32,
     pub state: State,
+    has_become: bool,
     libraries: Vec<&'static str>,
 }
 
 impl Shell {
-    pub fn new(process: Process, pid: u32) -> Self {
+    pub fn new(process: Process, pid: u32, has_become: bool) -> Self {
         Self {
             process,
             pid,
             state: State::Fresh,
+            has_become,
             libraries: Vec::new(),
         }
     }
@@ -166,6 +168,7 @@ impl Shell {
             line + "\n"
         };
         match self.state {
+            State::Fresh if self.has_become => format!("ks_became=yes;{}{line}", definitions(&PRELUDE)),
             State::Fresh => definitions(&PRELUDE) + &line,
             State::Unsettled => format!("\n{line}"),
             _ => line,

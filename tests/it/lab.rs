@@ -54,7 +54,7 @@ fn a_host_may_listen_on_another_port_and_lack_a_program() {
     ]);
     lab.play("[{hosts: all, gather_facts: false, tasks: [{ping: }]}]")
         .succeeds();
-    assert_eq!((lab.connections("gate"), lab.connections("inner")), (1, 1));
+    assert_eq!((lab.connections("gate"), lab.connections("inner")), (2, 1));
     assert!(
         lab.sh("inner", "ss -ltn || netstat -ltn")
             .contains(":2222 ")

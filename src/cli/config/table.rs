@@ -146,7 +146,12 @@ pub const SETTINGS: &[(&str, &str, &str, Form)] = &[
         "ACTION_PLUGINS",
         Paths(':'),
     ),
-    ("DEFAULT_CALLBACK_PLUGIN_PATH", "defaults.callback_plugins", "CALLBACK_PLUGINS", Paths(':')),
+    (
+        "DEFAULT_CALLBACK_PLUGIN_PATH",
+        "defaults.callback_plugins",
+        "CALLBACK_PLUGINS",
+        Paths(':'),
+    ),
     (
         "ansible_python_interpreter",
         "defaults.interpreter_python",

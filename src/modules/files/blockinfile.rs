@@ -1,6 +1,7 @@
 //! `blockinfile`: keep a block of lines between two markers.
 
-use super::edit::{self, Encoding, Presence};
+use super::edit::{self, Presence};
+use super::encoding::Encoding;
 use super::placement::Care;
 use crate::data::python::Regex;
 use crate::modules::prelude::*;

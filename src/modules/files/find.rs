@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::edit::Encoding;
+use super::encoding::Encoding;
 use super::{stat, wildcard};
 use crate::data::python::Regex;
 use crate::data::warnings::warn;

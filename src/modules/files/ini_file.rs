@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::edit::{self, Encoding, Presence};
+use super::edit::{self, Presence};
+use super::encoding::Encoding;
 use super::ini_section::{Key, value_of};
 use crate::modules::prelude::*;
 

@@ -1,6 +1,7 @@
 //! `lineinfile`: make sure that a line is in a file, or is not.
 
-use super::edit::{self, Encoding, Presence};
+use super::edit::{self, Presence};
+use super::encoding::Encoding;
 use super::placement::Care;
 use crate::data::python::Regex;
 use crate::modules::prelude::*;

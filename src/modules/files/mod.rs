@@ -6,6 +6,7 @@ mod blockinfile;
 mod copy;
 mod copy_remote;
 mod edit;
+mod encoding;
 mod fetch;
 mod file;
 mod file_bundle;

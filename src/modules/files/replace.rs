@@ -1,6 +1,7 @@
 //! `replace`: substitute every match of a pattern in a file.
 
-use super::edit::{self, Encoding};
+use super::edit;
+use super::encoding::Encoding;
 use super::placement::Care;
 use crate::data::python::{Flags, Regex};
 use crate::modules::prelude::*;

@@ -1,6 +1,6 @@
 //! `template`: render a file on the controller, and put it on the host.
 
-use super::edit::Encoding;
+use super::encoding::Encoding;
 use super::placement::Placement;
 use crate::modules::host::Source;
 use crate::modules::prelude::*;

@@ -58,7 +58,7 @@ compare_in_place() {
 	[ $status != 0 ] || return 0
 	# A missing file is only a warning, so this is a damaged archive or a member that it lacks.
 	[ $status = 1 ] || untar -t >/dev/null </dev/null || return
-	! printf '%s\n' "$said" | grep -qvE ": ($ignored) differs\$|^tar: Removing leading" || differs=differs
+	! printf '%s\n' "$said" | grep -qvE ": ($ignored) differs\$|^tar: (Removing leading|: )" || differs=differs
 }
 
 compare_with_copy() {

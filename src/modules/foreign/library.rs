@@ -116,7 +116,10 @@ impl Library {
 
     /// Adds the folders beside a playbook, or inside a role.
     pub fn add(&self, base: &Path) -> Result<()> {
-        let callbacks = [&[base.join("callback_plugins")], &self.places.configured.callbacks[..]];
+        let callbacks = [
+            &[base.join("callback_plugins")],
+            &self.places.configured.callbacks[..],
+        ];
         plugins::refuse_callbacks(&callbacks.concat())?;
         let mut bases = self.places.bases.lock().expect("no panic while searching");
         let has_plugins = || {

@@ -53,8 +53,7 @@ pub fn is_idle(package: &str, name: &str, arguments: &Map, complete: bool) -> bo
 /// Refuses the plugins in these folders that Ansible would run without being asked.
 pub fn refuse_callbacks(folders: &[PathBuf]) -> Result<()> {
     static WAITS_TO_BE_ASKED: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern =
-            r#"NEEDS_(ENABLED|WHITELIST)\s*=\s*True|CALLBACK_TYPE\s*=\s*['"]stdout"#;
+        let pattern = r#"NEEDS_(ENABLED|WHITELIST)\s*=\s*True|CALLBACK_TYPE\s*=\s*['"]stdout"#;
         Regex::new(pattern).expect("valid")
     });
     let skipped = std::env::var(SKIP_SETTING).unwrap_or_default();

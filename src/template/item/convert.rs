@@ -181,7 +181,7 @@ fn dict_value(dict: &Dict) -> Result<Map> {
         let value = match item.to_value() {
             // Printing all of a host's variables shows those that cannot be rendered as they were written.
             Err(error) if error.kind == Kind::Undefined && dict.is_variables() => {
-                as_data(&dict.raw(&key).ok_or(error)?)
+                dict.raw(&key).ok_or(error)?.untrusted()
             }
             value => value?,
         };
@@ -190,17 +190,4 @@ fn dict_value(dict: &Dict) -> Result<Map> {
         }
     }
     Ok(map)
-}
-
-fn as_data(value: &Value) -> Value {
-    match value {
-        Value::Text(text) => text.clone().untrusted().into(),
-        Value::List(list) => list.iter().map(as_data).collect(),
-        Value::Map(map) => Value::Map(
-            map.iter()
-                .map(|(key, value)| (key, as_data(value)))
-                .collect(),
-        ),
-        other => other.clone(),
-    }
 }

@@ -117,9 +117,17 @@ fn the_live_display_shows_output_only_when_asked() {
     let play = "[{hosts: all, gather_facts: false, tasks: [{shell: 'echo tok$((6*7))en; sleep 1', register: token}]}]";
     lab.project.write("play.yml", play);
     let shown = |flags| {
-        let line = format!("stty cols 120 rows 40; {} run play.yml -i inventory.yaml {flags}", crate::support::KSPRAY);
+        let line = format!(
+            "stty cols 120 rows 40; {} run play.yml -i inventory.yaml {flags}",
+            crate::support::KSPRAY
+        );
         let mut command = lab.command("script");
-        crate::support::Run::of(command.env("TERM", "xterm").args(["-qec", &line, "/dev/null"])).succeeds()
+        crate::support::Run::of(
+            command
+                .env("TERM", "xterm")
+                .args(["-qec", &line, "/dev/null"]),
+        )
+        .succeeds()
     };
     shown("").says("●").never_says("tok42en");
     shown("--follow").says("tok42en");
@@ -129,7 +137,10 @@ fn the_live_display_shows_output_only_when_asked() {
 fn masking_leaves_names_whole_for_programs() {
     let project = Project::new();
     project.write("password", "localhost\n");
-    for (format, name) in [("json", r#""host":"localhost""#), ("junit", r#"classname="localhost""#)] {
+    for (format, name) in [
+        ("json", r#""host":"localhost""#),
+        ("junit", r#"classname="localhost""#),
+    ] {
         let flags = ["--become-password-file", "password", "--output", format];
         project.play_with(MIXED, &flags).exits(2).says(name);
     }

@@ -164,19 +164,37 @@ fn of_a_loop_only_the_items_that_failed_run_again() {
 #[test]
 fn refuses_when_what_a_finished_task_took_from_the_controller_has_changed() {
     for (task, file) in [
-        ("{include_vars: in/vars.yml}, {template: {src: page.j2, dest: out}}", "in/vars.yml"),
-        ("{include_vars: in/vars.yml}, {file_bundle: {dest: ., files: [{path: out, template: page.j2}]}}", "in/vars.yml"),
-        ("{include_vars: in/vars.yml}, {command: 'true', environment: {PORT: '{{ port }}'}}", "in/vars.yml"),
-        ("{copy: {content: \"{{ lookup('file', 'in/vars.yml') }}\", dest: out}}", "in/vars.yml"),
+        (
+            "{include_vars: in/vars.yml}, {template: {src: page.j2, dest: out}}",
+            "in/vars.yml",
+        ),
+        (
+            "{include_vars: in/vars.yml}, {file_bundle: {dest: ., files: [{path: out, template: page.j2}]}}",
+            "in/vars.yml",
+        ),
+        (
+            "{include_vars: in/vars.yml}, {command: 'true', environment: {PORT: '{{ port }}'}}",
+            "in/vars.yml",
+        ),
+        (
+            "{copy: {content: \"{{ lookup('file', 'in/vars.yml') }}\", dest: out}}",
+            "in/vars.yml",
+        ),
         ("{copy: {src: in, dest: copied/}}", "in/vars.yml"),
         ("{script: {cmd: step.sh, executable: echo}}", "step.sh"),
     ] {
         let project = Project::new();
-        project.write("page.j2", "{{ port }}").write(file, "port: 1");
+        project
+            .write("page.j2", "{{ port }}")
+            .write(file, "port: 1");
         run(&project, &gated(task), &[]).exits(2);
-        run(&project, &gated(task), &["--resume"]).exits(2).says("(done before)");
+        run(&project, &gated(task), &["--resume"])
+            .exits(2)
+            .says("(done before)");
         project.write(file, "port: 22");
-        run(&project, &gated(task), &["--resume"]).exits(1).says("cannot resume");
+        run(&project, &gated(task), &["--resume"])
+            .exits(1)
+            .says("cannot resume");
     }
 }
 
@@ -193,15 +211,31 @@ fn what_one_host_did_for_all_in_an_undone_block_is_done_again() {
 
 #[test]
 fn a_secret_is_kept_only_under_the_vault_password() {
-    let playbook = gated("{shell: 'echo one >> {{ inventory_hostname }}'}, {shell: 'echo two >> {{ inventory_hostname }}; echo tok$((6*7))en', register: token, no_log: true}");
-    for (flags, done) in [(&[][..], "one two two"), (&["--vault-password-file", "password"], "one two")] {
+    let playbook = gated(
+        "{shell: 'echo one >> {{ inventory_hostname }}'}, {shell: 'echo two >> {{ inventory_hostname }}; echo tok$((6*7))en', register: token, no_log: true}",
+    );
+    for (flags, done) in [
+        (&[][..], "one two two"),
+        (&["--vault-password-file", "password"], "one two"),
+    ] {
         let project = Project::new();
         run(project.write("password", "open-sesame"), &playbook, flags).exits(2);
-        assert!(!std::fs::read_to_string(journal(&project)).unwrap().contains("tok42en"));
+        assert!(
+            !std::fs::read_to_string(journal(&project))
+                .unwrap()
+                .contains("tok42en")
+        );
         if !flags.is_empty() {
-            run(&project, &playbook, &["--resume"]).exits(1).says("no vault password opens it");
+            run(&project, &playbook, &["--resume"])
+                .exits(1)
+                .says("no vault password opens it");
         }
-        run(project.write("open", ""), &playbook, &[flags, &["--resume"]].concat()).succeeds();
+        run(
+            project.write("open", ""),
+            &playbook,
+            &[flags, &["--resume"]].concat(),
+        )
+        .succeeds();
         assert_eq!(trail(&project, "b"), done);
     }
 }
@@ -223,7 +257,14 @@ fn refuses_another_machine_at_the_same_address() {
     let lab = crate::support::Lab::start(&["b"]);
     let playbook = gated("{command: 'true'}");
     lab.play(&playbook).exits(2);
-    lab.play_with(&playbook, &["--resume"]).exits(2).says("(done before)");
-    lab.sh("b", "echo 0123456789abcdef0123456789abcdef >/etc/machine-id");
-    lab.play_with(&playbook, &["--resume"]).exits(1).says("another machine");
+    lab.play_with(&playbook, &["--resume"])
+        .exits(2)
+        .says("(done before)");
+    lab.sh(
+        "b",
+        "echo 0123456789abcdef0123456789abcdef >/etc/machine-id",
+    );
+    lab.play_with(&playbook, &["--resume"])
+        .exits(1)
+        .says("another machine");
 }

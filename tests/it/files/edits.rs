@@ -22,10 +22,16 @@ fn every_name_of_one_machine_keeps_its_edit_also_across_runs() {
     std::thread::scope(|scope| {
         for limit in ["~name[0-3]", "~name[4-7]"] {
             let lab = &lab;
-            scope.spawn(move || lab.kspray(&["run", "play.yml", "-i", "names.ini", "-l", limit]).succeeds());
+            scope.spawn(move || {
+                lab.kspray(&["run", "play.yml", "-i", "names.ini", "-l", limit])
+                    .succeeds()
+            });
         }
     });
-    let counts = lab.sh("a", &format!("cd /srv; grep -hc 'name[0-7]' lines fstab limits all.repo sysctl; {LEFTOVERS}"));
+    let counts = lab.sh(
+        "a",
+        &format!("cd /srv; grep -hc 'name[0-7]' lines fstab limits all.repo sysctl; {LEFTOVERS}"),
+    );
     assert_eq!(counts, "8\n".repeat(5));
 }
 

@@ -170,11 +170,21 @@ fn a_module_never_runs_without_its_action_plugin() {
     let project = Project::new();
     let plugins = "collections/ansible_collections/ansible/posix/plugins";
     project
-        .write(&format!("{plugins}/modules/patch.py"), "from ansible.module_utils.basic import AnsibleModule\n")
+        .write(
+            &format!("{plugins}/modules/patch.py"),
+            "from ansible.module_utils.basic import AnsibleModule\n",
+        )
         .write(&format!("{plugins}/action/patch.py"), "");
-    let play = |options| format!("[{{hosts: all, tasks: [{{ansible.posix.patch: {{src: a, dest: b{options}}}}}]}}]");
-    project.play_with(&play(""), &["--syntax-check"]).exits(4).says("`patch` is an action plugin");
-    project.play_with(&play(", remote_src: true"), &["--syntax-check"]).succeeds();
+    let play = |options| {
+        format!("[{{hosts: all, tasks: [{{ansible.posix.patch: {{src: a, dest: b{options}}}}}]}}]")
+    };
+    project
+        .play_with(&play(""), &["--syntax-check"])
+        .exits(4)
+        .says("`patch` is an action plugin");
+    project
+        .play_with(&play(", remote_src: true"), &["--syntax-check"])
+        .succeeds();
 }
 
 #[test]
@@ -182,9 +192,15 @@ fn a_callback_that_ansible_would_run_is_refused_by_name() {
     let project = Project::new();
     let play = "[{hosts: all, gather_facts: false, tasks: []}]";
     let waiting = "class CallbackModule:\n    CALLBACK_NEEDS_ENABLED = True\n";
-    project.write("callback_plugins/timer.py", waiting).play(play).succeeds();
+    project
+        .write("callback_plugins/timer.py", waiting)
+        .play(play)
+        .succeeds();
     project.write("callback_plugins/audit.py", "class CallbackModule: pass\n");
-    project.play(play).exits(4).says("the callback plugin `audit`");
+    project
+        .play(play)
+        .exits(4)
+        .says("the callback plugin `audit`");
     let mut skipping = project.command(KSPRAY);
     skipping.env("KSPRAY_SKIP_CALLBACKS", "audit");
     Run::of(skipping.args(["run", "play.yml", "-i", "localhost,"])).succeeds();

@@ -40,22 +40,44 @@ fn every_example_passes_check() {
 #[test]
 fn every_option_is_read() {
     let sources = glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/src/**/*.rs")).unwrap();
-    let source: String = sources.flatten().flat_map(std::fs::read_to_string).collect();
+    let source: String = sources
+        .flatten()
+        .flat_map(std::fs::read_to_string)
+        .collect();
     let uses = regex::Regex::new(r"\.(?:r#)?(\w+)|(\w+)[,\s]*[,}]").unwrap();
     let found = uses.captures_iter(&source);
-    let used: std::collections::HashSet<_> = found.filter_map(|it| Some(it.get(1).or(it.get(2))?.as_str())).collect();
+    let used: std::collections::HashSet<_> = found
+        .filter_map(|it| Some(it.get(1).or(it.get(2))?.as_str()))
+        .collect();
     let declared = regex::Regex::new(r"(?ms)^options! \{$.*?^\}").unwrap();
     let field = regex::Regex::new(r#"(?m)^ {8}(?:r#)?(\w+)[\w|" #-]*: (\w+)"#).unwrap();
-    let fields: Vec<_> = declared.find_iter(&source).flat_map(|it| field.captures_iter(it.as_str())).collect();
-    let unread: Vec<_> = fields.iter().filter(|it| &it[2] != "Moot" && !used.contains(&it[1])).map(|it| &it[1]).collect();
+    let fields: Vec<_> = declared
+        .find_iter(&source)
+        .flat_map(|it| field.captures_iter(it.as_str()))
+        .collect();
+    let unread: Vec<_> = fields
+        .iter()
+        .filter(|it| &it[2] != "Moot" && !used.contains(&it[1]))
+        .map(|it| &it[1])
+        .collect();
     assert!(fields.len() > 500 && unread.is_empty(), "{unread:?}");
 }
 
 #[test]
 fn synchronize_refuses_another_way_to_the_host() {
-    for option in ["dest_port: 2222", "private_key: other", "rsync_timeout: 5", "rsync_path: sudo rsync"] {
-        let play = format!("[{{hosts: all, gather_facts: false, tasks: [{{synchronize: {{src: a, dest: b, {option}}}}}]}}]");
+    for option in [
+        "dest_port: 2222",
+        "private_key: other",
+        "rsync_timeout: 5",
+        "rsync_path: sudo rsync",
+    ] {
+        let play = format!(
+            "[{{hosts: all, gather_facts: false, tasks: [{{synchronize: {{src: a, dest: b, {option}}}}}]}}]"
+        );
         let name = option.split(':').next().unwrap();
-        Project::new().play(&play).exits(2).says(&format!("cannot honour this `{name}`"));
+        Project::new()
+            .play(&play)
+            .exits(2)
+            .says(&format!("cannot honour this `{name}`"));
     }
 }

@@ -15,7 +15,10 @@ fn a_folders_mode_is_put_back_and_no_other_disk_is_needed() {
     ];
     for (host, pack) in cases {
         let small = "mount -t tmpfs -o size=1m tmpfs";
-        lab.sh(host, &format!("rm -rf /srv/*; {SOURCE}; {pack}; {small} /tmp; {small} /var/tmp"));
+        lab.sh(
+            host,
+            &format!("rm -rf /srv/*; {SOURCE}; {pack}; {small} /tmp; {small} /var/tmp"),
+        );
         let task = as_root("- unarchive: {src: /srv/pack, dest: /srv/to, remote_src: true}");
         let play = || lab.play_with(&task, &["--limit", host]).succeeds();
         play().changes(1);
@@ -30,10 +33,21 @@ fn a_folders_mode_is_put_back_and_no_other_disk_is_needed() {
 #[test]
 fn absolute_names_are_neither_written_in_check_mode_nor_followed_without_being_asked() {
     let lab = Lab::start(&["a"]);
-    lab.sh("a", "mkdir /srv/to; echo old >/srv/conf; tar -Pcf /srv/pack /srv/conf; echo live >/srv/conf");
-    let task = |more| as_root(&format!("- unarchive: {{src: /srv/pack, remote_src: true, {more}}}"));
-    lab.play_with(&task("dest: /, extra_opts: [-P]"), &["--check"]).succeeds().changes(1);
-    lab.play(&task("dest: /srv/to, owner: ops")).succeeds().changes(1);
+    lab.sh(
+        "a",
+        "mkdir /srv/to; echo old >/srv/conf; tar -Pcf /srv/pack /srv/conf; echo live >/srv/conf",
+    );
+    let task = |more| {
+        as_root(&format!(
+            "- unarchive: {{src: /srv/pack, remote_src: true, {more}}}"
+        ))
+    };
+    lab.play_with(&task("dest: /, extra_opts: [-P]"), &["--check"])
+        .succeeds()
+        .changes(1);
+    lab.play(&task("dest: /srv/to, owner: ops"))
+        .succeeds()
+        .changes(1);
     let seen = lab.sh("a", "cat /srv/conf; stat -c %U /srv/conf /srv/to/srv/conf");
     assert_eq!(seen, "live\nroot\nops\n");
 }

@@ -134,11 +134,15 @@ fn many_hosts_can_delegate_to_one_within_its_session_limit() {
 fn a_task_sees_the_login_as_earlier_tasks_have_left_it() {
     let lab = Lab::start(&["dash", "bash:bash"]);
     let sees = |script: &str, wanted: &str| {
-        format!("{{shell: '{script}', become_user: app, register: seen, failed_when: seen.stdout != '{wanted}'}}")
+        format!(
+            "{{shell: '{script}', become_user: app, register: seen, failed_when: seen.stdout != '{wanted}'}}"
+        )
     };
     let as_root = |script: &str| format!("{{shell: '{script}', become_user: root}}");
     let tasks = [
-        as_root("useradd -m app; groupadd media; echo session required pam_env.so >>/etc/pam.d/sudo; echo STAGE=old >/root/older"),
+        as_root(
+            "useradd -m app; groupadd media; echo session required pam_env.so >>/etc/pam.d/sudo; echo STAGE=old >/root/older",
+        ),
         sees("id -Gn", "app"),
         as_root("usermod -aG media app"),
         sees("id -Gn", "app media"),
@@ -150,5 +154,6 @@ fn a_task_sees_the_login_as_earlier_tasks_have_left_it() {
         sees("echo $STAGE", "old"),
         as_root("userdel app"),
     ];
-    lab.play_with(&play_of(&tasks.join(",")), &["--become"]).succeeds();
+    lab.play_with(&play_of(&tasks.join(",")), &["--become"])
+        .succeeds();
 }

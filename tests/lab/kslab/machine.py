@@ -27,6 +27,8 @@ KERNEL_OPTIONS = [
     # QEMU keeps translated code by its address, so random ones would have it translate each
     # program anew at every start.
     "norandmaps",
+    # Go programs wake every few microseconds if they can, and each emulated switch is costly.
+    *["highres=off", "preempt=none"],
 ]
 
 

@@ -12,7 +12,7 @@ all:
       ansible_port: 2222
   children:
     etcd:
-      hosts: { node1: null, node2: null }
+      hosts: { node1: null }
     kube_control_plane:
       hosts: { node1: null }
     kube_node:
