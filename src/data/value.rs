@@ -27,7 +27,11 @@ impl Value {
         match self {
             Self::Text(text) => text.clone().untrusted().into(),
             Self::List(list) => list.iter().map(Self::untrusted).collect(),
-            Self::Map(map) => Self::Map(map.iter().map(|(key, value)| (key, value.untrusted())).collect()),
+            Self::Map(map) => Self::Map(
+                map.iter()
+                    .map(|(key, value)| (key, value.untrusted()))
+                    .collect(),
+            ),
             other => other.clone(),
         }
     }

@@ -87,8 +87,7 @@ impl Batch {
             broke |= matches!(finished.status, Status::Failed | Status::Unreachable)
                 && !finished.ignored;
         }
-        let (included, left_out) =
-            self.read_includes(task, &label, runners, &results, guard)?;
+        let (included, left_out) = self.read_includes(task, &label, runners, &results, guard)?;
         if (broke || !left_out.is_empty()) && in_lockstep {
             let is_fatal = switch("any_errors_fatal")
                 .unwrap_or_else(|| self.engine.default_switch("any_errors_fatal"));
@@ -216,8 +215,10 @@ impl Batch {
             }
             self.fail(&others, guard);
         }
-        let has_failed =
-            |host: &&HostId| left_out.contains(host) || self.state().hosts[*host].standing == Standing::Lost(Loss::Failed);
+        let has_failed = |host: &&HostId| {
+            left_out.contains(host)
+                || self.state().hosts[*host].standing == Standing::Lost(Loss::Failed)
+        };
         let share =
             self.members.iter().filter(has_failed).count() as f64 / self.members.len() as f64;
         let too_many = self

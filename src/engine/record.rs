@@ -187,7 +187,7 @@ impl Batch {
                 } => drop(store.write().inventory.add_host(
                     name,
                     groups,
-                    variables.clone(),
+                    variables.iter().map(|(name, value)| (name, value.untrusted())).collect(),
                     templar,
                 )?),
                 Effect::GroupBy { group, parents } => drop(

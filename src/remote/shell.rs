@@ -168,7 +168,9 @@ impl Shell {
             line + "\n"
         };
         match self.state {
-            State::Fresh if self.has_become => format!("ks_became=yes;{}{line}", definitions(&PRELUDE)),
+            State::Fresh if self.has_become => {
+                format!("ks_became=yes;{}{line}", definitions(&PRELUDE))
+            }
             State::Fresh => definitions(&PRELUDE) + &line,
             State::Unsettled => format!("\n{line}"),
             _ => line,

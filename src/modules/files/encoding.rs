@@ -30,7 +30,10 @@ impl OptionType for Encoding {
                     big_endian: name.ends_with("be"),
                     marked: name == "utf16",
                 },
-                name => Self::Other(other(&value.to_string(), name).attempt(|| format!("the encoding `{value}` is not supported"))?),
+                name => Self::Other(
+                    other(&value.to_string(), name)
+                        .attempt(|| format!("the encoding `{value}` is not supported"))?,
+                ),
             },
         )
     }
@@ -46,7 +49,9 @@ fn other(name: &str, bare: &str) -> Option<&'static encoding_rs::Encoding> {
         _ => name,
     };
     let find = |label: &str| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
-    let found = find(name).or_else(|| find(&name.replace('_', "-"))).or_else(|| find(bare));
+    let found = find(name)
+        .or_else(|| find(&name.replace('_', "-")))
+        .or_else(|| find(bare));
     // These are read, but written as UTF-8.
     found.filter(|it| it.output_encoding() == *it)
 }
@@ -62,7 +67,8 @@ impl Encoding {
             Self::Other(encoding) => {
                 let text = encoding.decode_without_bom_handling_and_without_replacement(bytes);
                 let text = text.filter(|text| encoding.encode(text).0 == bytes);
-                text.attempt(|| format!("the file is not {}", encoding.name()))?.into()
+                text.attempt(|| format!("the file is not {}", encoding.name()))?
+                    .into()
             }
             Self::Latin1 | Self::Ascii => bytes.iter().copied().map(char::from).collect(),
             Self::Utf16 { big_endian, marked } => {
@@ -129,7 +135,11 @@ mod tests {
     #[test]
     fn knows_pythons_names_and_loses_no_letter() {
         let named = |name: &str| Encoding::read(&name.into()).unwrap();
-        for (name, text, bytes) in [("iso8859_2", "Łó", &b"\xa3\xf3"[..]), ("CP1252", "€", b"\x80"), ("euc_jp", "あ", b"\xa4\xa2")] {
+        for (name, text, bytes) in [
+            ("iso8859_2", "Łó", &b"\xa3\xf3"[..]),
+            ("CP1252", "€", b"\x80"),
+            ("euc_jp", "あ", b"\xa4\xa2"),
+        ] {
             assert_eq!(named(name).encode(text).unwrap(), bytes);
             assert_eq!(named(name).decode(bytes).unwrap(), text);
         }

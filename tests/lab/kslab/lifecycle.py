@@ -168,12 +168,11 @@ def _run_hosts(
         disk.prepare(lab, host, root)
         start = machine.start if host.kind == "machine" else boot.start
         keepers[start(lab, host, switches)] = host
-    deadline = time.monotonic() + START_SECONDS
     for host in roots:
         if host.kind == "machine":
             machine.wait_for_ssh(lab, host)
         else:
-            _wait_for_ssh(lab, host, deadline)
+            _wait_for_ssh(lab, host)
     os.write(ready, b"r")
 
     while True:
@@ -188,10 +187,11 @@ def _run_hosts(
                 keepers[boot.start(lab, ended, switches)] = ended
 
 
-def _wait_for_ssh(lab: Folder, host: Host, deadline: float) -> None:
+def _wait_for_ssh(lab: Folder, host: Host) -> None:
     """Reads the host's socket table, since a trial connection would show in sshd's log."""
     folder = lab.host(host.name)
     sockets = Path(f"/proc/{(folder / 'pid').read_text()}/net")
+    deadline = time.monotonic() + START_SECONDS
     listens = re.compile(f":{host.port:04X} 0+:0000 0A")
     while time.monotonic() < deadline and sockets.exists():
         # Where systemd listens for sshd, one IPv6 socket may serve both families.
