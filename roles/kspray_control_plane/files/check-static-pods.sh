@@ -4,10 +4,10 @@
 as_host "https://${api:?}/readyz"
 for port in 10257 10259; do
     # Their certificates are self-signed, and only this host reaches them.
-    curl -fsS --max-time 5 --insecure "https://127.0.0.1:$port/healthz"
+    curl -fsS --max-time $((5 * ${patience:?})) --insecure "https://127.0.0.1:$port/healthz"
 done
 
-running=$(kubectl --kubeconfig /etc/kubernetes/scheduler.conf --server "https://$api" --request-timeout 10s \
+running=$(kubectl --kubeconfig /etc/kubernetes/scheduler.conf --server "https://$api" --request-timeout $((10 * patience))s \
     get pods --namespace kube-system --field-selector "spec.nodeName=${node:?}" \
     --output 'jsonpath={.items[*].metadata.annotations.kspray/revision}')
 for component in kube-apiserver kube-controller-manager kube-scheduler; do

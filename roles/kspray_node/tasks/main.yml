@@ -62,6 +62,6 @@
     prepare: |
       {{ lookup('file', 'seed-login.sh') }}
       {{ lookup('file', 'retire-api-server.sh') if cluster_node.controlPlane else '' }}
-    ready: curl -fsS --max-time 5 http://127.0.0.1:10248/healthz
+    ready: curl -fsS --max-time $((5 * patience)) http://127.0.0.1:10248/healthz
     rolling: true
     after_renewal: true
