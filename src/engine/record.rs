@@ -184,12 +184,17 @@ impl Batch {
                     name,
                     groups,
                     variables,
-                } => drop(store.write().inventory.add_host(
-                    name,
-                    groups,
-                    variables.iter().map(|(name, value)| (name, value.untrusted())).collect(),
-                    templar,
-                )?),
+                } => drop(
+                    store.write().inventory.add_host(
+                        name,
+                        groups,
+                        variables
+                            .iter()
+                            .map(|(name, value)| (name, value.untrusted()))
+                            .collect(),
+                        templar,
+                    )?,
+                ),
                 Effect::GroupBy { group, parents } => drop(
                     store
                         .write()

@@ -137,7 +137,11 @@ def _edit(dice: Dice) -> Json:
 
 
 def _position(dice: Dice) -> Json:
-    places: list[Json] = [{"insertafter": "^port"}, {"insertbefore": "^port"}, {"insertbefore": "BOF"}]
+    places: list[Json] = [
+        {"insertafter": "^port"},
+        {"insertbefore": "^port"},
+        {"insertbefore": "BOF"},
+    ]
     return dice.choice([{}, {}, *places]) | dice.some(0.3, create=[True], state=["absent"])
 
 

@@ -114,6 +114,11 @@ pub async fn plan(
                 validation(command)?
             ));
         }
+        if is_folder && entry.attributes.mode.is_none() {
+            // mkdir would have passed the set-group-id bit on.
+            let (parent, path) = (operand(found.parent()), operand(&found.path));
+            last_touches.push(format!("{{ [ ! -g {parent} ] || chmod g+s {path}; }}"));
+        }
         last_touches.extend(entry.attributes.label_and_flags(&operand(&found.path)));
         members.push(Member {
             name: staged,

@@ -79,8 +79,12 @@ impl Module for Assemble {
             folder: &self.src,
             separator: format!("{:032x}", fastrand::u128(..)),
         });
-        let (on_host, found) = context
-            .probe(&(on_host, self.care.look(&self.dest)))
+        let (on_host, found, target) = context
+            .probe(&(
+                on_host,
+                self.care.look(&self.dest).follow(false),
+                Look::at(&self.dest).follow(true),
+            ))
             .await?;
         let mut parts = Vec::new();
         for (name, content) in on_host.unwrap_or_default() {
@@ -118,7 +122,17 @@ impl Module for Assemble {
         } else {
             content.into()
         };
-        plan.write(self.care.write(Write::new(&found, source)))?;
+        if found.link.is_some()
+            && found.content.is_some()
+            && found.content.as_deref() == source.bytes()
+        {
+            plan.set_attributes(&target, &self.care.attributes);
+        } else {
+            plan.write(
+                self.care
+                    .write(Write::new(&found, source).modelled_on(&target)),
+            )?;
+        }
         plan.describe(&found);
         plan.apply(context).await
     }

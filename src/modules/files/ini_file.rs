@@ -76,18 +76,31 @@ impl Planned for IniFile {
     )
     .edits()
     .exclusive(&[&["value", "values"]]);
-    type Probe = (Look, Option<Look>);
+    type Probe = (Look, Look);
 
     fn probe(&self) -> Self::Probe {
         let file = Look::at(&self.path)
             .follow(self.follow)
             .content()
             .for_setting(&self.attributes);
-        (file, self.follow.then(|| Look::at(&self.path)))
+        (file, Look::at(&self.path).follow(!self.follow))
     }
 
-    fn plan(&self, (found, unfollowed): (Found, Option<Found>)) -> Result<Plan> {
-        edit::require_file(&found, "Destination", self.create)?;
+    fn plan(&self, (found, other): (Found, Found)) -> Result<Plan> {
+        let (named, target) = if self.follow {
+            (&other, &found)
+        } else {
+            (&found, &other)
+        };
+        edit::require_file(
+            if target.is_directory() {
+                target
+            } else {
+                &found
+            },
+            "Destination",
+            self.create,
+        )?;
         // As with Ansible, an edit drops the BOM and the CRs, and a new file starts with an empty line.
         let text = Encoding::MarkedUtf8
             .decode(found.bytes())?
@@ -97,7 +110,6 @@ impl Planned for IniFile {
         let before = lines.clone();
         let message = self.edit(&mut lines)?;
 
-        let named = unfollowed.as_ref().unwrap_or(&found);
         let mut plan = Plan::reporting(
             map! { "msg" => if lines == before { "OK" } else { message }, "path" => &named.path },
         );
@@ -107,6 +119,7 @@ impl Planned for IniFile {
             let content = Encoding::Utf8.encode(&lines.concat())?;
             plan.write(
                 Write::new(&found, content)
+                    .modelled_on(target)
                     .attributes(&self.attributes)
                     .backup(self.backup)
                     .make_parents(true),

@@ -101,13 +101,19 @@ impl Placement {
             true => hashing.clone().await?,
             false => String::new(),
         };
-        if origin.is_none() && (found.is_directory() || found.path.ends_with('/')) {
+        let needs_target =
+            found.kind() == Some(FileKind::Link) && (origin.is_none() || self.care.backup);
+        let target = needs_target.then(|| Look::at(&found.path).follow(true));
+        let target = context.probe(&target).await?;
+        if origin.is_none()
+            && (target.as_ref().unwrap_or(&found).is_directory() || found.path.ends_with('/'))
+        {
             bail!("can not use content with a dir as dest");
         }
         let attributes = preserving(&self.care.attributes, || origin.map_or(0o644, local_mode));
         let mut plan = self.plan(
             &found,
-            Write::new(&found, source.clone()),
+            Write::new(&found, source.clone()).backing_up(target.as_ref()),
             &checksum,
             &attributes,
         )?;

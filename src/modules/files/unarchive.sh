@@ -75,7 +75,7 @@ compare_with_copy() {
 	list | while IFS= read -r name; do
 		case /$name in */../*) ;; */) [ ! -d "$work/tree/$name" ] || printf './%s\0' "$name" ;; esac
 	done >"$work/members"
-	{ [ "$(stat -c %a "$work/tree")" = 1700 ] || printf '.\0'; } >"$work/top"
+	{ [ "$format" = zip ] || [ "$(stat -c %a "$work/tree")" = 1700 ] || printf '.\0'; } >"$work/top"
 	survey "$work/tree" >"$work/wanted"
 	survey "$dest" >"$work/before"
 	cmp -s "$work/wanted" "$work/before" || differs=differs

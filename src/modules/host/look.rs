@@ -245,10 +245,8 @@ impl Probe for Look {
             umask: u32::from_str_radix(umask, 8).attempt(attempt)?,
             ..Found::default()
         };
-        if self.checksum || found.is_read_whole {
-            replies.require_whole(found.metadata.as_ref().map_or(0, |it| it.size))?;
-        }
         if self.checksum {
+            replies.require_whole(found.metadata.as_ref().map_or(0, |it| it.size))?;
             found.checksum = match first_word(&replies.stdout(attempt)?) {
                 Some(word) if word == LATER => replies.gathered()?.checksums.get(path).cloned(),
                 word => word,
@@ -256,6 +254,7 @@ impl Probe for Look {
         }
         if self.content_limit.is_some() {
             found.content = replies.stdout(attempt)?.strip_prefix(b"+").map(Vec::from);
+            replies.require_whole(found.bytes().len() as u64)?;
         }
         if self.flags {
             found.flags = first_word(&replies.take()?.stdout).map(|flags| flags.replace('-', ""));

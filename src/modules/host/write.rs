@@ -15,11 +15,15 @@ const INLINE_LIMIT: usize = 32 << 10;
 /// What a file should hold. `found` comes from a `Look` with `content` or `checksum`.
 pub struct Write<'a> {
     found: &'a Found,
+    /// What the new file takes its owner, mode and the like from.
+    model: &'a Found,
     content: Filling,
     attributes: Option<&'a Attributes>,
     validate: Option<&'a str>,
     /// The path that the backup's name starts with.
     backup: Option<&'a str>,
+    /// What the backup is a copy of.
+    backed_up: &'a Found,
     make_parents: bool,
     is_edit: bool,
 }
@@ -46,10 +50,12 @@ impl<'a> Write<'a> {
     fn filled(found: &'a Found, content: Filling) -> Self {
         Self {
             found,
+            model: found,
             content,
             attributes: None,
             validate: None,
             backup: None,
+            backed_up: found,
             make_parents: false,
             is_edit: found.is_read_whole,
         }
@@ -58,6 +64,23 @@ impl<'a> Write<'a> {
     pub fn attributes(self, attributes: &'a Attributes) -> Self {
         Self {
             attributes: Some(attributes),
+            ..self
+        }
+    }
+
+    /// If a link is replaced, the new file is no more open than `target`, whose content it may hold.
+    pub fn modelled_on(self, target: &'a Found) -> Self {
+        Self {
+            model: target,
+            ..self
+        }
+        .backing_up(Some(target))
+    }
+
+    /// If a link is replaced, the backup has what it led to.
+    pub fn backing_up(self, target: Option<&'a Found>) -> Self {
+        Self {
+            backed_up: target.unwrap_or(self.backed_up),
             ..self
         }
     }
@@ -127,7 +150,7 @@ impl<'a> Write<'a> {
     /// Gives the staged file `$t` what the old one had, then what was asked for.
     fn dress(&self, attributes: &Attributes, target: &str) -> String {
         let old = self
-            .found
+            .model
             .metadata
             .as_ref()
             .filter(|old| old.kind() == FileKind::File);
@@ -168,7 +191,7 @@ impl<'a> Write<'a> {
             let mode = attributes.final_mode(None, false, self.found.umask);
             commands.push(format!(r#"chmod {mode:o} "$t""#));
         }
-        if let (Some(_), Some(label)) = (old, &self.found.label) {
+        if let (Some(_), Some(label)) = (old, &self.model.label) {
             // Some file systems have one fixed label.
             commands.push(format!(
                 r#"{{ chcon {} "$t" 2>/dev/null || :; }}"#,
@@ -221,7 +244,7 @@ impl Plan {
     pub fn write(&mut self, write: Write) -> Result<bool> {
         let (found, defaults) = (write.found, Attributes::default());
         let attributes = write.attributes.unwrap_or(&defaults);
-        if found.is_directory() {
+        if write.model.is_directory() {
             bail!("cannot write {}: it is a directory", found.path);
         }
         if write.is_in_place() {
@@ -291,7 +314,7 @@ impl Plan {
             self.shell("failed to validate", claimed(validation(command)?));
         }
         if let Some(path) = write.backup {
-            self.back_up_as(found, path);
+            self.back_up_as(write.backed_up, path);
         }
         // Without -T, mv would move the file into a folder that the old link points to.
         let flags = if found.kind() == Some(FileKind::Link) {
