@@ -73,7 +73,7 @@ def _inherits_acl(it: Difference) -> bool:
 
 
 def _dangling(it: Difference) -> bool:
-    tasks = [("blockinfile", "create", True), ("copy", "force", False), ("file", "state", "touch")]
+    tasks = [("copy", "force", False), ("file", "state", "touch")]
     return any(it.task(module, "dangling", **{name: value}) for module, name, value in tasks)
 
 
@@ -83,6 +83,11 @@ def _ends_the_last_line(it: Difference) -> bool:
     return (
         it.task("lineinfile") and it.field == "content" and is_alike and len(got) == len(wanted) + 1
     )
+
+
+def _is_locked_out(it: Difference) -> bool:
+    is_denied = "[Errno 13]" in it.theirs.said and it.ours.status == "changed"
+    return is_denied and (it.task("copy", remote_src=True) or it.task("unarchive"))
 
 
 EDITORS = ["lineinfile", "blockinfile", "replace", "ini_file", "assemble"]
@@ -113,6 +118,10 @@ RULES: dict[str, Callable[[Difference], bool]] = {
         it.task("ini_file") and "codec can't decode" in it.theirs.said
     ),
     "A last line without an end gets one": _ends_the_last_line,
+    "They go on where Ansible is denied access": _is_locked_out,
+    "A write that fails leaves the file's time alone": lambda it: (
+        it.field == "time" and it.theirs.status == it.ours.status == "fatal"
+    ),
     "They work in check mode": lambda it: (
         it.case.check and not it.path and it.theirs.status == "skipping"
     ),

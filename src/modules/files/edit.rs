@@ -18,7 +18,7 @@ pub fn end_line(line: &mut String) {
 impl Care {
     pub fn look(&self, path: &HostPath) -> Look {
         Look::at(path)
-            .follow(true)
+            .follow_always()
             .content()
             .for_setting(&self.attributes)
     }

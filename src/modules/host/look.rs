@@ -20,6 +20,7 @@ pub struct Look {
     path: HostPath,
     inside: Option<String>,
     follow: bool,
+    follows_to_nowhere: bool,
     checksum: bool,
     content_limit: Option<u64>,
     flags: bool,
@@ -140,6 +141,7 @@ impl Look {
             path: path.into(),
             inside: None,
             follow: false,
+            follows_to_nowhere: false,
             checksum: false,
             content_limit: None,
             flags: false,
@@ -149,6 +151,15 @@ impl Look {
     /// Looks at what a link points to, if that exists.
     pub fn follow(self, follow: bool) -> Self {
         Self { follow, ..self }
+    }
+
+    /// Looks where a link points, also if nothing is there yet.
+    pub fn follow_always(self) -> Self {
+        Self {
+            follow: true,
+            follows_to_nowhere: true,
+            ..self
+        }
     }
 
     /// Looks at `name` inside the path, if the path is a folder.
@@ -192,7 +203,11 @@ impl Probe for Look {
 
     fn ask(&self, batch: &mut Batch) {
         let inside = super::quote_name(self.inside.as_deref().unwrap_or_default());
-        let follow = if self.follow { " follow" } else { "" };
+        let follow = match (self.follow, self.follows_to_nowhere) {
+            (true, true) => " always",
+            (true, false) => " follow",
+            (false, _) => "",
+        };
         batch.add(&format!("ks_look {} {inside}{follow}", self.path.word()));
         if self.checksum {
             batch.add("ks_sum");

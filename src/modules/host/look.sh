@@ -3,7 +3,8 @@
 # $ks_gathers is set, paths are noted for ks_gathered to read with one stat and one sha1sum.
 
 # Sets $p, and prints the link's text, the path, where it leads, whether its folder is there, the umask
-# and its metadata. $2 is a name to look at if $1 is a folder, and $3 asks to follow a link.
+# and its metadata. $2 is a name to look at if $1 is a folder, and $3 asks to follow a link:
+# `always` also one that leads nowhere.
 ks_look() {
 	p=$1
 	[ "$2" ] && [ -d "$p" ] && p=${p%/}/$2
@@ -12,6 +13,9 @@ ks_look() {
 		readlink "$p" || return
 		if [ "$3" ] && [ -e "$p" ]; then
 			p=$(readlink -f "$p" && echo .)
+			p=${p%??}
+		elif [ "$3" = always ]; then
+			p=$(ks_resolve "$p" && echo .)
 			p=${p%??}
 		fi
 	fi

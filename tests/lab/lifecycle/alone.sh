@@ -29,8 +29,8 @@ step_outlive() {
     polled w outlive
     for host in a b e w; do
         renewals $host | grep . || fail "$host renewed nothing"
-    done >renewals
-    sort -n renewals | awk '$1 < ended { exit 1 } { ended = $2 }' || fail "two hosts restarted at once: $(cat renewals)"
+    done >renewed.txt
+    sort -n renewed.txt | awk '$1 < ended { exit 1 } { ended = $2 }' || fail "two hosts restarted at once: $(cat renewed.txt)"
     for port in a:2379 a:6443 a:10250 b:6443 e:2379 e:2380 w:10250; do
         served "${port%:*}" "${port#*:}" | openssl x509 -checkend 60 >/dev/null || fail "$port serves a certificate that ends"
     done
