@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Prints APP, NODE, UID and addresses of CoreDNS's ready pods, and of the ready probes of $revision.
-# Fails until each of $nodes has its probe.
+# Only those on $nodes count, and it fails until each of these has its probe.
 
 state='{.status.conditions[?(@.type=="Ready")].status}{.metadata.deletionTimestamp}:{.metadata.labels.kspray/revision}'
 listed=$(kubectl get pods --namespace kube-system --selector 'k8s-app in (kspray-probe, kube-dns)' --output \
@@ -9,4 +9,7 @@ pods=$(echo "$listed" | sed -En "s/^True:(${revision:?})? //p")
 for node in ${nodes?}; do
     case $pods in *"kspray-probe $node "*) ;; *) echo "$node runs no probe pod" && exit 1 ;; esac
 done
-echo "$pods"
+# The pods of a node that has just died, or been removed, still count as ready for a while.
+echo "$pods" | while read -r app node rest; do
+    case " $nodes " in *" $node "*) echo "$app $node $rest" ;; esac
+done

@@ -23,7 +23,7 @@ step_install() {
 
 step_arguments() {
     [ "$(on w curl --silent --insecure --output /dev/null --write-out '%{http_code}' https://127.0.0.1:7445/readyz)" = 401 ] || fail "the API answers a stranger"
-    on a 'kubectl --kubeconfig /etc/kubernetes/kubelet.conf label node w taken=yes 2>&1 | grep -q "not allowed to modify"' || fail "NodeRestriction is off"
+    on a 'kubectl --kubeconfig /etc/kubernetes/kubelet.conf label node a node-restriction.kubernetes.io/x=yes 2>&1 | grep -q "not allowed to modify"' || fail "NodeRestriction is off"
     succeeds status
     succeeds run diagnose -e diagnose_folder=logs
     tar -tzf logs/a.tar.gz | grep -x objects.txt >/dev/null || fail "the logs are missing"
