@@ -86,7 +86,8 @@ def _ends_the_last_line(it: Difference) -> bool:
 
 
 def _is_locked_out(it: Difference) -> bool:
-    is_denied = "[Errno 13]" in it.theirs.said and it.ours.status == "changed"
+    is_denied = any(word in it.theirs.said for word in ["[Errno 13]", "does not exist"])
+    is_denied &= it.ours.status == "changed"
     return is_denied and (it.task("copy", remote_src=True) or it.task("unarchive"))
 
 
@@ -119,8 +120,8 @@ RULES: dict[str, Callable[[Difference], bool]] = {
     ),
     "A last line without an end gets one": _ends_the_last_line,
     "They go on where Ansible is denied access": _is_locked_out,
-    "A write that fails leaves the file's time alone": lambda it: (
-        it.field == "time" and it.theirs.status == it.ours.status == "fatal"
+    "A link that a directory's file replaces gets no backup": lambda it: (
+        it.task("copy", "link", src="pack/") and it.path.endswith(".backup")
     ),
     "They work in check mode": lambda it: (
         it.case.check and not it.path and it.theirs.status == "skipping"

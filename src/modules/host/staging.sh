@@ -84,6 +84,7 @@ ks_inherit() {
 	# Only root may give a file away, and Ansible goes on without.
 	# shellcheck disable=SC3067
 	{ [ -O "$1" ] && [ -G "$1" ] && [ -G "$2" ] || chown "$3" "$2" || chgrp "${3#*:}" "$2"; } 2>/dev/null
+	chmod u+w "$2"
 	ks_copy_extras "$1" "$2"
 	chmod "$4" "$2"
 }
@@ -107,7 +108,8 @@ ks_copy_extras() {
 			case $ks_name in [a-z]*) setfattr -n "$ks_name" -v "${ks_value:-0x}" "$2" ;; esac
 		done
 	elif command -v python3; then
-		python3 -ISc 'import os,shutil,sys;a,b=sys.argv[1:];t=os.stat(b).st_mtime;shutil.copystat(a,b);os.utime(b,(t,t))' "$1" "$2"
+		# Those that only root may set come last.
+		python3 -ISc 'import os,sys;a,b=sys.argv[1:];[os.setxattr(b,n,os.getxattr(a,n)) for n in sorted(os.listxattr(a))[::-1]]' "$1" "$2"
 	else
 		! command -v getfacl || getfacl -c "$1" | setfacl --set-file=- "$2"
 		command -v getcap && ks_value=$(getcap "$1") && [ "$ks_value" ] && setcap "${ks_value#"$1 "}" "$2"
