@@ -61,7 +61,7 @@ def _owner_is_lost(it: Difference) -> bool:
 
 
 def _attributes_through_a_link(it: Difference) -> bool:
-    edits = any(it.task(module, "link") for module in EDITORS)
+    edits = any(it.task(module) for module in EDITORS) and it.case.kind in ("link", "dangling")
     asks = not it.case.arguments.keys().isdisjoint(["owner", "group", "mode"])
     return edits and asks and (it.is_attribute() or not it.path)
 
@@ -86,7 +86,7 @@ def _ends_the_last_line(it: Difference) -> bool:
 
 
 def _is_locked_out(it: Difference) -> bool:
-    is_denied = any(word in it.theirs.said for word in ["[Errno 13]", "does not exist"])
+    is_denied = any(word in it.theirs.said for word in ["[Errno 13]", "accessing exploded file"])
     is_denied &= it.ours.status == "changed"
     return is_denied and (it.task("copy", remote_src=True) or it.task("unarchive"))
 

@@ -24,25 +24,26 @@ in_ufw() {
 
 # in_firewalld add|remove
 in_firewalld() {
-    verb=$1 ranges=
+    verb=$1 ports='' ranges=''
     set --
     while read -r rule what from; do
         case $from in *:*) family=ipv6 ;; *) family=ipv4 ;; esac
         case $rule in
-        open) set -- "$@" "--$verb-port=$what" ;;
+        open) ports="$ports --$verb-port=$what" ;;
         admit) set -- "$@" "--$verb-rich-rule=rule family=$family source address=$from port port=${what%/*} protocol=${what#*/} accept" ;;
         trust) ranges="$ranges --$verb-source=$what" ;;
         esac
     done
-    [ $# != 0 ] || [ "$ranges" ] || return 0
+    [ $# != 0 ] || [ "$ports$ranges" ] || return 0
     if [ -z "${zone-}" ]; then
         device=$(ip -o address show to "${address:?}" | cut -d ' ' -f 2)
         zone=$(firewall-cmd --get-zone-of-interface "$device" 2>/dev/null) || zone=$(firewall-cmd --get-default-zone)
     fi
-    # Twice, since a reload would drop the rules that others have added.
-    # shellcheck disable=SC2086 # one word for each range
+    # Twice, since a reload would drop the rules that others have added. One call takes one kind of rule.
+    # shellcheck disable=SC2086 # one word for each port and range
     for lasting in '' --permanent; do
         [ $# = 0 ] || firewall-cmd --quiet $lasting --zone "$zone" "$@"
+        [ -z "$ports" ] || firewall-cmd --quiet $lasting --zone "$zone" $ports
         [ -z "$ranges" ] || firewall-cmd --quiet $lasting --zone trusted $ranges
     done
 }
