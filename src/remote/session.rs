@@ -75,6 +75,12 @@ impl Session {
             .await
     }
 
+    /// As `script`, and a little cheaper, for a task that has just probed through this session.
+    pub async fn follow_up(&self, script: &str) -> Result<Output> {
+        self.request(Request::FollowUp(checked(script)?), Sinks::default())
+            .await
+    }
+
     /// One round trip. It has the output of the command's children too, and is safe against daemons.
     pub async fn run(&self, command: &Command) -> Result<Output> {
         let mut script = String::new();

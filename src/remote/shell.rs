@@ -31,6 +31,8 @@ const BLOCK: usize = 64 << 10;
 
 pub enum Request<'a> {
     Script(&'a str),
+    /// A script whose task has just had an answer, so that the shell is known to be current.
+    FollowUp(&'a str),
     /// It calls `ks_fence 0` part-way, and is given up if the rest takes longer than this.
     Hasty(&'a str, Duration),
     Run {
@@ -107,7 +109,7 @@ impl Shell {
                 match request {
                     Request::Stream { input, .. } => feed(pipe, *input, &answered).await?,
                     Request::Run { .. } => *state = State::Listening,
-                    Request::Script(_) | Request::Hasty(..) => {}
+                    Request::Script(_) | Request::FollowUp(_) | Request::Hasty(..) => {}
                 }
             }
             Ok(())
@@ -141,12 +143,15 @@ impl Shell {
             }
         }
         let (function, script) = match request {
-            Request::Script(script) | Request::Hasty(script, _) => ("ks_script", script),
+            Request::Script(script) | Request::FollowUp(script) | Request::Hasty(script, _) => {
+                ("ks_script", script)
+            }
             Request::Run { script, .. } => ("ks_run", script),
             Request::Stream { script, .. } => ("ks_stream", script),
         };
         // A stream cannot be sent twice. Modules probe before they send one.
-        let may_decline = self.state != State::Fresh && !matches!(request, Request::Stream { .. });
+        let may_decline = self.state != State::Fresh
+            && !matches!(request, Request::Stream { .. } | Request::FollowUp(_));
         if may_decline {
             let _ = write!(line, "if ! ks_is_current;then ks_fence {DECLINED};else ");
         }

@@ -23,6 +23,7 @@ pub struct Batch {
     is_probe: bool,
     /// Its cost has no bound, as with a walk through a tree.
     pub(crate) is_costly: bool,
+    pub(super) follows_probe: bool,
 }
 
 impl Batch {
@@ -34,6 +35,7 @@ impl Batch {
             pieces: 0,
             is_probe: false,
             is_costly: false,
+            follows_probe: false,
         }
     }
 
@@ -84,6 +86,7 @@ impl Batch {
         let session = equipped(session);
         Ok(self.split(&match input {
             Some(input) => input.feed(&session, &self.script).await?,
+            None if self.follows_probe => session.follow_up(&self.script).await?,
             None => session.script(&self.script).await?,
         }))
     }

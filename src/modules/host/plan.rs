@@ -245,8 +245,10 @@ struct Request<'a> {
 
 impl Request<'_> {
     fn new(context: &Context) -> Result<Self> {
+        let mut batch = Batch::new(context)?;
+        batch.follows_probe = true;
         Ok(Self {
-            batch: Batch::new(context)?,
+            batch,
             attempts: Vec::new(),
             input: None,
         })
