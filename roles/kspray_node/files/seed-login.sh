@@ -9,3 +9,7 @@ if [ "$login" != "$(cat $store/kubelet-client-first.pem 2>/dev/null)" ] && echo 
     (umask 077 && printf '%s\n' "$login" >$store/kubelet-client-first.pem)
     ln -sf $store/kubelet-client-first.pem $store/kubelet-client-current.pem
 fi
+
+# The kubelet asks for each next login with the one in its kubeconfig, so that must be the current one.
+sed -E "s#\"(client-(certificate|key))-data\": \"[^\"]*#\"\\1\": \"$store/kubelet-client-current.pem#" \
+    /etc/kubernetes/kubelet.conf >$store/../login.conf
