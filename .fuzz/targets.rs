@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use kspray::cluster::{Draft, Inputs};
-use kspray::connection::ssh::KnownHosts;
-use kspray::connection::ssh::config::{Arguments, Files};
-use kspray::data::vault::{Envelope, Keyring};
-use kspray::data::{Map, Source, Text, Value, python};
-use kspray::inventory::{self, Inventory};
-use kspray::playbook::{self, Loader, Survey};
-use kspray::template::{Dialect, Templar};
-use kspray::{data, map};
+use kspray_cluster::{Draft, Inputs};
+use kspray_data as data;
+use kspray_data::vault::{Envelope, Keyring};
+use kspray_data::{Map, Source, Text, Value, map, python};
+use kspray_host::transport::ssh::KnownHosts;
+use kspray_host::transport::ssh::config::{Arguments, Files};
+use kspray_modules::foreign::Library;
+use kspray_project::inventory::{self, Inventory};
+use kspray_project::playbook::{self, Loader, Survey};
+use kspray_template::{Dialect, Templar};
 
 fn templar(dialect: Dialect) -> Templar {
     Templar::new(dialect, Keyring::default(), Map::new())
@@ -95,6 +96,7 @@ pub fn inventory(text: &str) {
     let file = saved(text);
     let options = inventory::Options {
         sources: vec![file.path().display().to_string()],
+        layout: kspray_cluster::LAYOUT,
         ..Default::default()
     };
     if let Ok(inventory) =
@@ -117,7 +119,7 @@ pub fn playbook(text: &str) {
     };
     let loader = Loader::new(
         templar(Dialect::V2_19),
-        kspray::modules::Registry::built_in(),
+        Box::new(Library::new(kspray_cluster::registry(), Default::default())),
         options,
     );
     Survey::of(&loader, &[file.path().display().to_string()]);
@@ -153,7 +155,7 @@ pub fn ssh_files(text: &str) {
 
 /// As an ansible.cfg, and as the input of `from_ini`.
 pub fn ini(text: &str) {
-    let _ = kspray::cli::config::read(saved(text).path());
+    let _ = kspray_project::config::read(saved(text).path());
     render("{{ input | community.general.from_ini }}", text);
 }
 
@@ -166,6 +168,7 @@ pub fn cluster_spec(text: &str) {
     std::fs::write(&hosts, groups).unwrap();
     let options = inventory::Options {
         sources: vec![hosts.display().to_string()],
+        layout: kspray_cluster::LAYOUT,
         ..Default::default()
     };
     let inventory = Inventory::load_with(&options, &without_lookups(), &templar).unwrap();

@@ -1,4 +1,7 @@
-//! The `kspray` program.
+//! The `kspray` program. docs/architecture.md maps its crates.
+
+mod cli;
+mod report;
 
 /// musl's allocator has one lock for all threads.
 #[cfg(target_env = "musl")]
@@ -6,5 +9,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    kspray::cli::main()
+    cli::main()
 }

@@ -44,7 +44,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # `default` is the release in src/cluster/parts.json. The others take their newest patch.
+        # `default` is the release in crates/cluster/src/parts.json. The others take their newest patch.
         kubernetes: [default, "1.35", "1.36", "1.37", "1.38"]
         network: [flannel, kubenet, calico, cilium]
         include:

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::project::ProjectArgs;
-use crate::Result;
-use crate::cluster::{self, Architecture, BundleRequest};
+use kspray_cluster as cluster;
+use kspray_cluster::{Architecture, BundleRequest};
+use kspray_data::Result;
 
 #[derive(clap::Args)]
 pub struct Args {

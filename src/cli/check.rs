@@ -3,11 +3,10 @@
 use std::process::ExitCode;
 
 use super::project::ProjectArgs;
-use crate::cluster::ClusterOptions;
-use crate::data::warnings;
-use crate::playbook::Survey;
 use crate::report::{self, counted};
-use crate::{Error, Result};
+use kspray_cluster::ClusterOptions;
+use kspray_data::{Error, Result, warnings};
+use kspray_project::playbook::Survey;
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct CheckArgs {

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::project::ProjectArgs;
-use crate::Result;
-use crate::cluster::{self, Draft, Inputs};
+use kspray_cluster as cluster;
+use kspray_cluster::{Draft, Inputs};
+use kspray_data::Result;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -52,7 +53,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Command::Import { path, project } => {
             let draft = Draft::read(&path, &project.load(false)?.templar)?;
             // It says that there is no inventory, and none is needed.
-            crate::data::warnings::take();
+            kspray_data::warnings::take();
             draft
                 .remarks
                 .iter()

@@ -3,13 +3,12 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::config::Config;
 use super::project;
-use crate::data::{Map, Text, Value, files, secrets};
-use crate::error::Attempt;
-use crate::remote::Prompter;
 use crate::report::Terminal;
-use crate::{Error, Result, bail};
+use kspray_data::error::Attempt;
+use kspray_data::{Error, Map, Result, Text, Value, bail, files, secrets};
+use kspray_host::remote::Prompter;
+use kspray_project::config::Config;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Connection")]

@@ -4,10 +4,9 @@ use std::process::ExitCode;
 
 use itertools::Itertools;
 
-use crate::data::Value;
-use crate::modules::Registry;
-use crate::modules::declare::{Manual, Spec};
-use crate::{Error, Result, report};
+use crate::report;
+use kspray_data::{Error, Result, Value};
+use kspray_modules::declare::{Manual, Spec};
 
 const WIDTH: usize = 96;
 
@@ -18,7 +17,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let registry = Registry::built_in();
+    let registry = kspray_cluster::registry();
     let manual = |name: &str| registry.find(name)?.manual();
     let text = match &args.module {
         Some(name) => page(&manual(name).ok_or_else(|| {

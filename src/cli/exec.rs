@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::config::Config;
 use super::launch::LaunchArgs;
 use super::project::typed;
-use crate::cluster::ClusterOptions;
-use crate::data::{Source, Value, files, yaml};
-use crate::{Result, map, report};
+use crate::report;
+use kspray_cluster::ClusterOptions;
+use kspray_data::{Result, Source, Value, files, map, yaml};
+use kspray_project::config::Config;
 
 const EXAMPLES: &str = "Examples:
   kspray exec all -i hosts.ini -a uptime

@@ -5,12 +5,13 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use super::project::ProjectArgs;
-use crate::cluster::ClusterOptions;
-use crate::data::{Value, files, python, secrets};
-use crate::playbook::Step;
-use crate::template::{Templar, Variables};
-use crate::vars::{Definition, Subject, View};
-use crate::{Error, Result, engine, report};
+use crate::report;
+use kspray_cluster::ClusterOptions;
+use kspray_data::{Error, Result, Value, files, python, secrets};
+use kspray_engine as engine;
+use kspray_project::playbook::Step;
+use kspray_project::vars::{Definition, Subject, View};
+use kspray_template::{Templar, Variables};
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct ExplainArgs {
@@ -162,7 +163,7 @@ impl Explanations<'_> {
         }
     }
 
-    fn note_setter(&mut self, task: &crate::playbook::Task) {
+    fn note_setter(&mut self, task: &kspray_project::playbook::Task) {
         let is_set =
             task.call.name.ends_with("set_fact") && task.call.arguments.contains(self.name);
         if let Some(place) = task

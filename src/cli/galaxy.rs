@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use super::config::{self, Config};
 use super::project::{COLLECTIONS_PATH, ROLES_PATH, search_path};
-use crate::data::{Map, Value, files, secrets, warnings};
-use crate::error::{Attempt, Kind};
-use crate::galaxy::{Force, Installer, Login, Requirements, Server};
-use crate::{Error, Result, report};
+use crate::report;
+use kspray_data::error::{Attempt, Kind};
+use kspray_data::{Error, Map, Result, Value, files, secrets, warnings};
+use kspray_project::config::{self, Config};
+use kspray_project::galaxy::{Force, Installer, Login, Requirements, Server};
 
 const PUBLIC_SERVER: &str = "https://galaxy.ansible.com";
 

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::project::ProjectArgs;
-use crate::data::{Map, Value, files, json, yaml};
-use crate::error::{Attempt, Kind};
-use crate::inventory::{HostId, Inventory, Listing};
-use crate::template::Dialect;
-use crate::{Error, Result, report};
+use crate::report;
+use kspray_data::error::{Attempt, Kind};
+use kspray_data::{Error, Map, Result, Value, files, json, yaml};
+use kspray_project::inventory::{HostId, Inventory, Listing};
+use kspray_template::Dialect;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,8 +6,10 @@ use std::process::ExitCode;
 use jiff::{Span, SpanRelativeTo, Unit};
 
 use super::project::ProjectArgs;
-use crate::cluster::{self, Login};
-use crate::{Result, report};
+use crate::report;
+use kspray_cluster as cluster;
+use kspray_cluster::Login;
+use kspray_data::Result;
 
 const EXAMPLES: &str = "Examples:
   kspray kubeconfig -i hosts.ini -o ~/.kube/prod

@@ -6,15 +6,16 @@ use std::sync::Arc;
 
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::config::Config;
 use super::connection::ConnectionArgs;
 use super::project::{Project, ProjectArgs};
-use crate::data::{Map, Value, warnings};
-use crate::engine::{self, Engine, Event, Events, Gathering, Journal, Recap};
-use crate::error::Kind;
-use crate::playbook::{Loader, Playbook};
-use crate::vars::Store;
-use crate::{Error, Result, map, report};
+use crate::report;
+use kspray_data::error::Kind;
+use kspray_data::{Error, Map, Result, Value, map, warnings};
+use kspray_engine as engine;
+use kspray_engine::{Engine, Event, Events, Gathering, Journal, Recap};
+use kspray_project::config::Config;
+use kspray_project::playbook::{Loader, Playbook};
+use kspray_project::vars::Store;
 
 const FAILED: u8 = 2;
 const UNREACHABLE: u8 = 4;
@@ -88,7 +89,7 @@ impl LaunchArgs {
         let folders = self
             .module_path
             .iter()
-            .map(|folder| crate::data::files::normalize(folder).display().to_string());
+            .map(|folder| kspray_data::files::normalize(folder).display().to_string());
         project.config.insert(
             "DEFAULT_MODULE_PATH",
             folders.chain(configured).collect::<Value>(),

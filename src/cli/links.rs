@@ -3,9 +3,10 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::config::{self, Config};
 use super::project;
-use crate::{Result, report};
+use crate::report;
+use kspray_data::Result;
+use kspray_project::config::{self, Config};
 
 const PROGRAMS: [(&str, &str); 5] = [
     ("ansible-playbook", "run"),

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::data::{Text, Value};
-use crate::playbook::{Loader, Play, Playbook, Step};
-use crate::vars::Store;
-use crate::{Result, engine, report};
+use crate::report;
+use kspray_data::{Result, Text, Value};
+use kspray_engine as engine;
+use kspray_project::playbook::{Loader, Play, Playbook, Step};
+use kspray_project::vars::Store;
 
 pub struct Listing {
     pub hosts: bool,

@@ -6,9 +6,10 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 
 use super::Cli;
-use crate::data::files::shown;
-use crate::error::Attempt;
-use crate::{Result, report};
+use crate::report;
+use kspray_data::Result;
+use kspray_data::error::Attempt;
+use kspray_data::files::shown;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

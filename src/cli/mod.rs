@@ -3,7 +3,6 @@
 mod bundle;
 mod check;
 mod cluster;
-pub mod config;
 mod connection;
 mod doc;
 mod exec;
@@ -28,8 +27,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::error::Kind;
-use crate::{Result, report};
+use crate::report;
+use kspray_data::Result;
+use kspray_data::error::Kind;
 
 /// Templates recurse through variables, and plays through includes. Only what is used costs memory.
 const STACK: usize = 256 << 20;
@@ -135,6 +135,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run_command() -> ExitCode {
+    kspray_cluster::mount();
     let result = links::arguments().and_then(|arguments| match arguments {
         Some(arguments) => dispatch(Cli::parse_from(arguments).command),
         None => Ok(ExitCode::SUCCESS),

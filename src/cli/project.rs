@@ -6,18 +6,17 @@ use std::time::Duration;
 use clap::ValueEnum;
 use itertools::Itertools;
 
-use super::config::{self, Config};
 use super::vault::VaultArgs;
-use crate::data::vault::Keyring;
-use crate::data::{Map, Source, Text, Value, files, warnings, yaml};
-use crate::error::Kind;
-use crate::inventory::{self, HostId, Inventory};
-use crate::modules::Registry;
-use crate::modules::foreign::SearchPaths;
-use crate::playbook::{self, Loader, key_value};
-use crate::template::{Dialect, Templar};
-use crate::vars::{self, FactCache, Store};
-use crate::{Error, Result, bail, map};
+use kspray_data::error::Kind;
+use kspray_data::vault::Keyring;
+use kspray_data::{Error, Map, Result, Source, Text, Value, bail, files, map, warnings, yaml};
+use kspray_modules::Registry;
+use kspray_modules::foreign::{Library, SearchPaths};
+use kspray_project::config::{self, Config};
+use kspray_project::inventory::{self, HostId, Inventory};
+use kspray_project::playbook::{self, Loader, key_value};
+use kspray_project::vars::{self, FactCache, Store};
+use kspray_template::{Dialect, Templar};
 
 const SYSTEM_INVENTORY: &str = "/etc/ansible/hosts";
 pub const ROLES_PATH: &[&str] = &[
@@ -83,7 +82,7 @@ pub fn dialect(chosen: Option<Dialect>, config: &Map) -> Result<Dialect> {
 
 /// Text from the command line, which may be a template.
 pub fn typed(text: &str) -> Text {
-    Text::from(crate::data::python::from_characters(text)).trusted()
+    Text::from(kspray_data::python::from_characters(text)).trusted()
 }
 
 impl ProjectArgs {
@@ -133,7 +132,8 @@ impl ProjectArgs {
         };
         let options = inventory::Options {
             sources: sources.clone(),
-            for_cluster,
+            layout: kspray_cluster::LAYOUT,
+            applies_layout: for_cluster,
             config: config.clone(),
         };
         let inventory = Inventory::load_with(&options, &extra_vars, &templar)?;
@@ -221,45 +221,47 @@ impl Project {
         let folders = |setting, defaults| search_path(&self.config, setting, defaults);
         let mut known = self.extra_vars.clone();
         known.merge(variables);
+        let collections = folders("COLLECTIONS_PATHS", COLLECTIONS_PATH);
+        let paths = SearchPaths {
+            modules: folders(
+                "DEFAULT_MODULE_PATH",
+                &[
+                    "~/.ansible/plugins/modules",
+                    "/usr/share/ansible/plugins/modules",
+                ],
+            ),
+            module_utils: folders(
+                "DEFAULT_MODULE_UTILS_PATH",
+                &[
+                    "~/.ansible/plugins/module_utils",
+                    "/usr/share/ansible/plugins/module_utils",
+                ],
+            ),
+            actions: folders(
+                "DEFAULT_ACTION_PLUGIN_PATH",
+                &[
+                    "~/.ansible/plugins/action",
+                    "/usr/share/ansible/plugins/action",
+                ],
+            ),
+            callbacks: folders(
+                "DEFAULT_CALLBACK_PLUGIN_PATH",
+                &[
+                    "~/.ansible/plugins/callback",
+                    "/usr/share/ansible/plugins/callback",
+                ],
+            ),
+            collections: collections.clone(),
+        };
         let options = playbook::Options {
             roles_path: folders("DEFAULT_ROLES_PATH", ROLES_PATH),
-            collections_path: folders("COLLECTIONS_PATHS", COLLECTIONS_PATH),
-            library: SearchPaths {
-                modules: folders(
-                    "DEFAULT_MODULE_PATH",
-                    &[
-                        "~/.ansible/plugins/modules",
-                        "/usr/share/ansible/plugins/modules",
-                    ],
-                ),
-                module_utils: folders(
-                    "DEFAULT_MODULE_UTILS_PATH",
-                    &[
-                        "~/.ansible/plugins/module_utils",
-                        "/usr/share/ansible/plugins/module_utils",
-                    ],
-                ),
-                actions: folders(
-                    "DEFAULT_ACTION_PLUGIN_PATH",
-                    &[
-                        "~/.ansible/plugins/action",
-                        "/usr/share/ansible/plugins/action",
-                    ],
-                ),
-                callbacks: folders(
-                    "DEFAULT_CALLBACK_PLUGIN_PATH",
-                    &[
-                        "~/.ansible/plugins/callback",
-                        "/usr/share/ansible/plugins/callback",
-                    ],
-                ),
-                ..SearchPaths::default()
-            },
+            collections_path: collections,
             overrides: vec![self.inventory.folder().join("roles")],
             variables: known,
             private_role_vars: self.config.switch("DEFAULT_PRIVATE_ROLE_VARS") == Some(true),
         };
-        Loader::new(self.templar.clone(), modules, options)
+        let library = Box::new(Library::new(modules, paths));
+        Loader::new(self.templar.clone(), library, options)
     }
 
     pub fn store(&self) -> Result<Store> {

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use super::connection::LoginArgs;
 use super::project::{Project, ProjectArgs};
-use crate::connection::{Connection, Connector, Target};
-use crate::data::Value;
-use crate::engine::HostSettings;
-use crate::inventory::{CONTROL_PLANE, HostId, ROUTE_KEY};
 use crate::report::Terminal;
-use crate::vars::Store;
-use crate::{Error, Result};
+use kspray_data::{Error, Result, Value};
+use kspray_engine::HostSettings;
+use kspray_host::transport::{Connection, Connector, Target};
+use kspray_project::inventory::{HostId, ROUTE_KEY};
+use kspray_project::vars::Store;
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct ReachArgs {
@@ -36,7 +35,7 @@ impl ReachArgs {
         let groups = inventory.groups();
         let members = groups
             .as_map()
-            .and_then(|groups| groups.get(CONTROL_PLANE[0]));
+            .and_then(|groups| groups.get(kspray_cluster::LAYOUT.gateways));
         let names = members.map(Value::one_or_many).unwrap_or_default();
         let control_plane: Vec<_> = names
             .iter()

@@ -4,17 +4,16 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use super::config::Config;
 use super::launch::LaunchArgs;
 use super::listing::Listing;
 use super::project::Project;
-use crate::cluster::{self, ClusterOptions};
-use crate::data::{Map, files, warnings};
-use crate::engine::{Journal, Recap};
-use crate::error::Attempt;
-use crate::modules::Registry;
-use crate::playbook::{Loader, Playbook, TagFilter};
-use crate::{Error, Result, map};
+use kspray_cluster as cluster;
+use kspray_cluster::ClusterOptions;
+use kspray_data::error::Attempt;
+use kspray_data::{Error, Map, Result, files, map, warnings};
+use kspray_engine::{Journal, Recap};
+use kspray_project::config::Config;
+use kspray_project::playbook::{Loader, Playbook, TagFilter};
 
 const EXAMPLES: &str = "Examples:
   kspray run -i inventory.yaml                    Bring up a Kubernetes cluster
@@ -76,7 +75,7 @@ pub fn loader(
     built_in: &[String],
     check_mode: bool,
 ) -> Result<(Loader, Map)> {
-    let mut modules = Registry::built_in();
+    let mut modules = cluster::registry();
     let request = cluster::Request {
         options,
         inventory: &project.inventory,

@@ -4,8 +4,9 @@ use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use super::reach::ReachArgs;
-use crate::error::Kind;
-use crate::{Result, report};
+use crate::report;
+use kspray_data::Result;
+use kspray_data::error::Kind;
 
 /// As with ssh, so that scripts can tell it from the command's own status.
 const UNREACHABLE: u8 = 255;

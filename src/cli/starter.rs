@@ -6,9 +6,8 @@ use std::process::ExitCode;
 
 use itertools::Itertools;
 
-use crate::data::files;
-use crate::error::{Attempt, Kind};
-use crate::{Error, Result};
+use kspray_data::error::{Attempt, Kind};
+use kspray_data::{Error, Result, files};
 
 const STARTER: [(&str, &str); 2] = [
     ("inventory.yaml", include_str!("starter/inventory.yaml")),

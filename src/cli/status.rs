@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::launch::LaunchArgs;
-use crate::Result;
-use crate::cluster::ClusterOptions;
-use crate::data::files::BUILT_IN;
+use kspray_cluster::ClusterOptions;
+use kspray_data::Result;
+use kspray_data::files::BUILT_IN;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -10,11 +10,12 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::reach::ReachArgs;
-use crate::cluster::AdminKubeconfig;
-use crate::connection::{Connection, Stream};
-use crate::error::{Attempt, Kind};
-use crate::remote::quote;
-use crate::{Error, Result, report};
+use crate::report;
+use kspray_cluster::AdminKubeconfig;
+use kspray_data::error::{Attempt, Kind};
+use kspray_data::{Error, Result};
+use kspray_host::remote::quote;
+use kspray_host::transport::{Connection, Stream};
 
 const USUAL_API_PORT: u16 = 6443;
 const LOOPBACK: &str = "127.0.0.1";

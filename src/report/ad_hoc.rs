@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::{Options, Reporter, lines};
-use crate::data::{Value, warnings};
-use crate::engine::{Event, Report, Status};
-use crate::error::Attempt;
+use kspray_data::error::Attempt;
+use kspray_data::{Value, warnings};
+use kspray_engine::{Event, Report, Status};
 
 #[derive(Clone)]
 pub struct AdHocOptions {
@@ -70,7 +70,7 @@ impl AdHoc {
             );
         }
         let flat = |name| {
-            crate::data::secrets::mask(&field(name))
+            kspray_data::secrets::mask(&field(name))
                 .replace('\n', "\\n")
                 .replace('\r', "\\r")
         };

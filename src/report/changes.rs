@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::{Options, Reporter, lines};
-use crate::engine::{Event, Status};
+use kspray_engine::{Event, Status};
 
 pub struct Changes {
     diff_context: usize,

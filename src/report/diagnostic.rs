@@ -6,8 +6,7 @@ use std::io::Write as _;
 use console::style;
 
 use super::terminal::harmless;
-use crate::Error;
-use crate::data::{Place, secrets, warnings};
+use kspray_data::{Error, Place, secrets, warnings};
 
 /// Lines longer than this are cut around the place.
 const WIDEST: usize = 120;

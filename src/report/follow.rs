@@ -7,10 +7,9 @@ use super::{
     Format, Options, Reporter, Terminal, ad_hoc, changes, diagnostic, json, junit, live, log,
     plain, profile,
 };
-use crate::Result;
-use crate::data::{secrets, warnings};
-use crate::engine::Event;
-use crate::remote::Prompter;
+use kspray_data::{Result, secrets, warnings};
+use kspray_engine::Event;
+use kspray_host::remote::Prompter;
 
 /// Output is written when no event waits, or when this much has gathered.
 const BATCH: usize = 64 << 10;

@@ -3,9 +3,8 @@
 use std::fmt::Write;
 
 use super::{Options, Reporter, lines};
-use crate::data::{Map, Value};
-use crate::engine::{Event, Recap, Report, TaskLabel};
-use crate::map;
+use kspray_data::{Map, Value, map};
+use kspray_engine::{Event, Recap, Report, TaskLabel};
 
 /// Raised when a field changes its meaning or goes. New fields and events may come without that.
 const VERSION: i64 = 1;

@@ -10,9 +10,9 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event as Xml};
 
 use super::{Reporter, lines};
-use crate::data::warnings;
-use crate::engine::{Event, Report, Status};
-use crate::error::Attempt;
+use kspray_data::error::Attempt;
+use kspray_data::warnings;
+use kspray_engine::{Event, Report, Status};
 
 struct Case {
     host: String,

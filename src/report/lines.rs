@@ -6,10 +6,9 @@ use console::Style;
 
 use super::terminal::harmless;
 use super::{Options, diagnostic};
-use crate::Error;
-use crate::data::{Map, Value, json, secrets};
-use crate::engine::{Report, Status};
-use crate::modules::Diff;
+use kspray_data::{Error, Map, Value, json, secrets};
+use kspray_engine::{Report, Status};
+use kspray_modules::Diff;
 
 const WIDTH: usize = 79;
 

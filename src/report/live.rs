@@ -11,8 +11,8 @@ use itertools::Itertools;
 
 use super::lines::{HOSTS_SHOWN, one_line, some_of};
 use super::{Options, Reporter, lines, recap};
-use crate::data::Value;
-use crate::engine::{Event, Report, Status, TaskLabel};
+use kspray_data::Value;
+use kspray_engine::{Event, Report, Status, TaskLabel};
 
 const TICK: Duration = Duration::from_millis(100);
 

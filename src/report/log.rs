@@ -7,9 +7,9 @@ use std::path::Path;
 
 use super::plain::Plain;
 use super::{Options, Reporter};
-use crate::data::{secrets, warnings};
-use crate::engine::Event;
-use crate::error::{Attempt, Result};
+use kspray_data::error::{Attempt, Result};
+use kspray_data::{secrets, warnings};
+use kspray_engine::Event;
 
 pub struct Log {
     file: File,

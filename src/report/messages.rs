@@ -1,9 +1,8 @@
 //! A run whose product is its messages, as that of `kspray status`. Faults go to stderr.
 
 use super::{Reporter, lines};
-use crate::Error;
-use crate::data::{Value, warnings};
-use crate::engine::{Event, Status};
+use kspray_data::{Error, Value, warnings};
+use kspray_engine::{Event, Status};
 
 pub struct Messages;
 

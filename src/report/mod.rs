@@ -25,7 +25,7 @@ pub use follow::follow;
 pub use terminal::{Terminal, choose_colours};
 pub use trace::Trace;
 
-use crate::engine::Event;
+use kspray_engine::Event;
 
 /// Writes data to stdout. A closed pipe, as under `| head`, is no error.
 pub fn print(text: &str) {

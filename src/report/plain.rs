@@ -6,8 +6,8 @@ use std::sync::Arc;
 use console::Style;
 
 use super::{Options, Reporter, lines, recap};
-use crate::engine::{Event, Report, Status, TaskLabel};
-use crate::map;
+use kspray_data::map;
+use kspray_engine::{Event, Report, Status, TaskLabel};
 
 pub struct Plain {
     options: Options,

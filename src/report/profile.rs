@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::terminal::harmless;
 use super::{Reporter, lines};
-use crate::engine::{Event, Recap, TaskLabel};
+use kspray_engine::{Event, Recap, TaskLabel};
 
 const SHOWN: usize = 10;
 

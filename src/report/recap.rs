@@ -6,7 +6,7 @@ use console::Style;
 
 use super::terminal::harmless;
 use super::{Options, lines};
-use crate::engine::{Recap, Status};
+use kspray_engine::{Recap, Status};
 
 pub fn write(out: &mut String, recap: &Recap, options: &Options) {
     lines::banner(out, "PLAY RECAP");

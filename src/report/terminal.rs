@@ -2,8 +2,8 @@
 
 use std::io::{IsTerminal, Write};
 
-use crate::data::python;
-use crate::remote::Prompter;
+use kspray_data::python;
+use kspray_host::remote::Prompter;
 
 pub struct Terminal;
 

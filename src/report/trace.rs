@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexSet;
 use serde_json::json;
 
-use crate::data::files::shown;
-use crate::data::secrets;
-use crate::error::Attempt;
-use crate::{Result, timeline};
+use kspray_data::error::Attempt;
+use kspray_data::files::shown;
+use kspray_data::{Result, secrets};
+use kspray_host::timeline;
 
 pub struct Trace {
     path: PathBuf,

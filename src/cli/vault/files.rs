@@ -6,9 +6,9 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::process::Command;
 
-use crate::data::files;
-use crate::error::Attempt;
-use crate::{Result, bail, report};
+use crate::report;
+use kspray_data::error::Attempt;
+use kspray_data::{Result, bail, files};
 
 /// Stands for stdin or stdout.
 pub const STANDARD: &str = "-";

@@ -10,15 +10,14 @@ use std::process::ExitCode;
 use itertools::Itertools;
 pub use passwords::VaultArgs;
 
-use super::config::{self, Config};
-use crate::data::Map;
-use crate::data::files::shown;
-use crate::data::vault::{DEFAULT_LABEL, Envelope, Identity, Keyring, is_vault};
-use crate::error::{Attempt, Kind};
-use crate::remote::Prompter;
 use crate::report::{self, Terminal};
-use crate::{Error, Result, bail};
 use files::{Mode, STANDARD};
+use kspray_data::error::{Attempt, Kind};
+use kspray_data::files::shown;
+use kspray_data::vault::{DEFAULT_LABEL, Envelope, Identity, Keyring, is_vault};
+use kspray_data::{Error, Map, Result, bail};
+use kspray_host::remote::Prompter;
+use kspray_project::config::{self, Config};
 use passwords::Origin;
 
 #[derive(clap::Args)]

@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use crate::cli::config::Config;
 use crate::cli::connection::{first_input_line, script_output};
-use crate::data::vault::{DEFAULT_LABEL, Identity, Keyring};
-use crate::data::{Map, files, secrets, warnings};
-use crate::error::Kind;
-use crate::remote::Prompter;
 use crate::report::Terminal;
-use crate::{Error, Result, bail};
+use kspray_data::error::Kind;
+use kspray_data::vault::{DEFAULT_LABEL, Identity, Keyring};
+use kspray_data::{Error, Map, Result, bail, files, secrets, warnings};
+use kspray_host::remote::Prompter;
+use kspray_project::config::Config;
 
 const PROMPT: &str = "prompt";
 

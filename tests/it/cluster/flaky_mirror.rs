@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use kspray::data::checksum::sha256;
+use kspray_data::checksum::sha256;
 use serde_json::json;
 
 use super::ONE_HOST;

@@ -6,7 +6,7 @@ use super::ONE_HOST;
 use crate::support::{Project, Run};
 
 fn yaml(text: &str) -> Value {
-    json!(kspray::data::yaml::parse_data(text).unwrap())
+    json!(kspray_data::yaml::parse_data(text).unwrap())
 }
 
 fn show(project: &Project, spec: &str) -> Run {

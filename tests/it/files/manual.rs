@@ -39,7 +39,7 @@ fn every_example_passes_check() {
 /// `options!` has the compiler insist on it too, but only for a struct that no other crate can name.
 #[test]
 fn every_option_is_read() {
-    let sources = glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/src/**/*.rs")).unwrap();
+    let sources = glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/crates/*/src/**/*.rs")).unwrap();
     let source: String = sources
         .flatten()
         .flat_map(std::fs::read_to_string)

@@ -224,7 +224,7 @@ fn report(lab: &Lab, host: &str, group: &Group) -> BTreeMap<String, String> {
 fn compare(name: &str) {
     let path = format!("{}/tests/it/files/cases/{name}", env!("CARGO_MANIFEST_DIR"));
     let group =
-        kspray::data::yaml::parse_data(&std::fs::read_to_string(format!("{path}.yml")).unwrap())
+        kspray_data::yaml::parse_data(&std::fs::read_to_string(format!("{path}.yml")).unwrap())
             .unwrap();
     let mut group: Group = serde_json::from_value(serde_json::to_value(group).unwrap()).unwrap();
     let ansible = std::env::var("RECORD_WITH").ok();

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use kspray::data::vault::Keyring;
-use kspray::data::{Map, Value};
-use kspray::inventory::{Inventory, Options};
-use kspray::template::{Dialect, Templar};
+use kspray_data::vault::Keyring;
+use kspray_data::{Map, Value};
+use kspray_project::inventory::{Inventory, Options};
+use kspray_template::{Dialect, Templar};
 use proptest::collection::{btree_set, vec};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-fn load(text: &str) -> kspray::Result<Inventory> {
+fn load(text: &str) -> kspray_data::Result<Inventory> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("hosts");
     std::fs::write(&path, text).unwrap();

@@ -33,14 +33,14 @@ impl Lab {
     fn put(&self, host: &str, path: &str, text: &str) {
         self.sh(
             host,
-            &format!("printf %s {} >{path}", kspray::remote::quote(text)),
+            &format!("printf %s {} >{path}", kspray_host::remote::quote(text)),
         );
     }
 
     /// Gives each user `PASSWORD` and the lab's key.
     #[track_caller]
     fn add_users(&self, host: &str, users: &str) {
-        let password = kspray::remote::quote(PASSWORD);
+        let password = kspray_host::remote::quote(PASSWORD);
         let script = format!(
             "for user in {users}; do
                 id $user || useradd -m $user

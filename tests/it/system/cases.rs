@@ -12,8 +12,7 @@
 
 use std::fs;
 
-use kspray::data::{Map, Value, json, yaml};
-use kspray::map;
+use kspray_data::{Map, Value, json, map, yaml};
 
 use crate::support::Lab;
 

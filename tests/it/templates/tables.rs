@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use kspray::data::vault::{Identity, Keyring};
-use kspray::data::{Map, Text, Value, json, yaml};
-use kspray::template::{Dialect, FileOptions, Hosts, Scope, Templar, Variables};
-use kspray::{Result, map};
+use kspray_data::vault::{Identity, Keyring};
+use kspray_data::{Map, Result, Text, Value, json, map, yaml};
+use kspray_template::{Dialect, FileOptions, Hosts, Scope, Templar, Variables};
 
 const HOSTS: [&str; 2] = ["a", "b"];
 
@@ -91,7 +90,7 @@ fn run(scope: &Scope, case: &str) -> Result<Value> {
                 .map(Value::from)
         }
         (keyword, terms) if let Some(lookup) = keyword.strip_prefix("with_") => {
-            let terms = yaml::parse(kspray::data::Source::keep("terms", terms.into(), false))?;
+            let terms = yaml::parse(kspray_data::Source::keep("terms", terms.into(), false))?;
             scope.loop_items(lookup, &terms).map(Value::from)
         }
         _ => Ok(
@@ -110,7 +109,7 @@ fn give_the_answers_that_ansible_gave() {
         ..Default::default()
     };
     let (mut wrong, mut count) = (Vec::new(), 0);
-    let tables = kspray::data::files::list(&folder()).unwrap();
+    let tables = kspray_data::files::list(&folder()).unwrap();
     for table in tables
         .iter()
         .filter(|path| path.extension().is_some_and(|extension| extension == "txt"))

@@ -101,8 +101,8 @@ step_roll_back() {
 step_unpinned() {
     local runc tag releases=${folder:?}/mirror/files/github.com/opencontainers/runc/releases/download
     local tags=$folder/mirror/registry/docker/registry/v2/repositories/coredns/coredns/_manifests/tags
-    runc=$(sed -n 's/^ *"runc": \[.*"\([0-9.]*\)"\].*/\1/p' "$here/../../../src/cluster/parts.json")
-    tag=$(sed -n 's/^ *"coreDNS": \[.*:\(v[0-9.]*\)"\].*/\1/p' "$here/../../../src/cluster/parts.json")
+    runc=$(sed -n 's/^ *"runc": \[.*"\([0-9.]*\)"\].*/\1/p' "$here/../../../crates/cluster/src/parts.json")
+    tag=$(sed -n 's/^ *"coreDNS": \[.*:\(v[0-9.]*\)"\].*/\1/p' "$here/../../../crates/cluster/src/parts.json")
     cp -r "$releases"/v* "$releases/v$runc"
     cp -r "$tags"/v* "$tags/$tag"
     sed -i '/^  runc:/d; /^  coreDNS:/,+1d' cluster.yaml

@@ -1,6 +1,0 @@
-//! Rebuilds when a built-in playbook or role is added or removed.
-
-fn main() {
-    println!("cargo::rerun-if-changed=playbooks");
-    println!("cargo::rerun-if-changed=roles");
-}

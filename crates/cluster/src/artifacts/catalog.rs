@@ -1,0 +1,216 @@
+//! What each kind of host needs, and where upstream publishes it.
+
+use crate::architecture::Architecture;
+use crate::hosts::Roles;
+use crate::parts::PARTS;
+use crate::resolve::{Manifest, Node, Settings, Versions};
+
+/// The oldest with which containerd's dynamic build starts.
+const CONTAINERD_GLIBC: [u32; 2] = [2, 34];
+
+/// All that decides which artifacts a host needs.
+#[derive(Clone, Copy)]
+pub struct Machine {
+    roles: Roles,
+    architecture: Architecture,
+    has_old_glibc: bool,
+}
+
+impl Machine {
+    pub fn of(node: &Node) -> Self {
+        let is_old = |glibc: &String| {
+            let numbers = glibc
+                .split('.')
+                .map_while(|number| number.parse::<u32>().ok());
+            numbers.lt(CONTAINERD_GLIBC)
+        };
+        Self {
+            roles: node.roles,
+            architecture: node.architecture,
+            has_old_glibc: node.system.glibc.as_ref().is_some_and(is_old),
+        }
+    }
+
+    /// Between them, these need all that a host which is not known yet may.
+    pub fn any(settings: &Settings, architecture: Architecture) -> [Self; 2] {
+        let roles = Roles {
+            etcd: settings.etcd.external.is_none(),
+            ..Roles::ALL
+        };
+        [false, true].map(|has_old_glibc| Self {
+            roles,
+            architecture,
+            has_old_glibc,
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Artifact {
+    Release(Release),
+    /// Kept as an OCI archive.
+    Image(String, Architecture),
+    /// One with a URL.
+    Manifest(Manifest),
+}
+
+impl Artifact {
+    /// Its name in the cache and in bundles, whichever mirror it came from.
+    pub fn key(&self) -> String {
+        match self {
+            Self::Release(release) => release.url.clone(),
+            Self::Image(image, architecture) => format!("{image} for linux/{architecture}"),
+            Self::Manifest(manifest) => format!("the manifest {}", manifest.name),
+        }
+    }
+
+    /// Of upstream's file, or of its image's index, if kspray knows it.
+    pub fn sha256(&self) -> Option<&'static str> {
+        match self {
+            Self::Release(release) => PARTS.sha256(&release.url),
+            Self::Image(image, _) => PARTS.sha256(image),
+            Self::Manifest(_) => None,
+        }
+    }
+
+    pub fn lacks_published_checksum(&self) -> bool {
+        matches!(self, Self::Release(release) if release.checksums.is_none())
+    }
+
+    pub fn all_for(settings: &Settings, machine: Machine) -> impl Iterator<Item = Self> + use<> {
+        let Machine {
+            roles,
+            architecture,
+            ..
+        } = machine;
+        let images = images(settings, roles)
+            .into_iter()
+            .map(move |image| Self::Image(image, architecture));
+        let manifests = settings.confidential.extra_manifests.clone().into_iter();
+        releases(settings, machine)
+            .into_iter()
+            .map(Self::Release)
+            .chain(images)
+            .chain(
+                manifests
+                    .filter(move |manifest| roles.control_plane && manifest.url.is_some())
+                    .map(Self::Manifest),
+            )
+    }
+}
+
+/// One file of a project's release.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Release {
+    pub name: &'static str,
+    pub url: String,
+    /// The URL of the file that has its checksum.
+    pub checksums: Option<String>,
+    /// For a gzipped tar, the folder in it that holds the programs. Otherwise the file is the program.
+    pub archive_folder: Option<String>,
+}
+
+pub fn releases(settings: &Settings, machine: Machine) -> Vec<Release> {
+    let Machine {
+        roles,
+        architecture,
+        ..
+    } = machine;
+    let Versions {
+        kubernetes,
+        etcd,
+        containerd,
+        runc,
+        cni_plugins,
+        ..
+    } = &settings.versions;
+    let release =
+        |name, folder: String, file: &str, checksums: &str, archive_folder: Option<&str>| Release {
+            name,
+            url: format!("{folder}/{file}"),
+            checksums: Some(format!("{folder}/{}", checksums.replace('*', file))),
+            archive_folder: archive_folder.map(String::from),
+        };
+    let github =
+        |project, version| format!("https://github.com/{project}/releases/download/v{version}");
+    let program = |name| {
+        release(
+            name,
+            format!("https://dl.k8s.io/release/v{kubernetes}/bin/linux/{architecture}"),
+            name,
+            "*.sha256",
+            None,
+        )
+    };
+
+    let mut releases = Vec::new();
+    if roles.etcd {
+        let stem = format!("etcd-v{etcd}-linux-{architecture}");
+        releases.push(release(
+            "etcd",
+            github("etcd-io/etcd", etcd),
+            &format!("{stem}.tar.gz"),
+            "SHA256SUMS",
+            Some(&stem),
+        ));
+    }
+    if roles.runs_kubelet() {
+        if settings.runtime.install_containerd {
+            let build = if machine.has_old_glibc { "-static" } else { "" };
+            let archive = format!("containerd{build}-{containerd}-linux-{architecture}.tar.gz");
+            releases.extend([
+                release(
+                    "containerd",
+                    github("containerd/containerd", containerd),
+                    &archive,
+                    "*.sha256sum",
+                    Some("bin"),
+                ),
+                release(
+                    "runc",
+                    github("opencontainers/runc", runc),
+                    &format!("runc.{architecture}"),
+                    "runc.sha256sum",
+                    None,
+                ),
+            ]);
+        }
+        let version = PARTS.program("criDockerd");
+        let url = format!(
+            "https://github.com/Mirantis/cri-dockerd/releases/download/v{version}/cri-dockerd-{version}.{architecture}.tgz"
+        );
+        if settings.runtime.is_docker() && PARTS.sha256(&url).is_some() {
+            releases.push(Release {
+                name: "cri-dockerd",
+                url,
+                checksums: None,
+                archive_folder: Some("cri-dockerd".into()),
+            });
+        }
+        let plugins = format!("cni-plugins-linux-{architecture}-v{cni_plugins}.tgz");
+        releases.extend([
+            release(
+                "cni-plugins",
+                github("containernetworking/plugins", cni_plugins),
+                &plugins,
+                "*.sha256",
+                Some("."),
+            ),
+            program("kubelet"),
+        ]);
+    }
+    if roles.control_plane {
+        releases.extend(["kubeadm", "kubectl"].map(program));
+    }
+    releases
+}
+
+pub fn images(settings: &Settings, roles: Roles) -> Vec<String> {
+    let is_loaded = roles.runs_kubelet() && settings.runtime.takes_images();
+    settings
+        .images
+        .for_node(roles.control_plane)
+        .filter(|_| is_loaded)
+        .cloned()
+        .collect()
+}

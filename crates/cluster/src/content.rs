@@ -1,0 +1,45 @@
+//! What the kit adds to every run, whether or not it builds a cluster.
+
+use include_dir::{Dir, include_dir};
+
+use super::kube;
+use kspray_data::files;
+use kspray_modules::Registry;
+use kspray_modules::declare::define;
+use kspray_project::inventory::Layout;
+
+static FOLDERS: [(&str, Dir); 2] = [
+    (
+        "playbooks",
+        include_dir!("$CARGO_MANIFEST_DIR/../../playbooks"),
+    ),
+    ("roles", include_dir!("$CARGO_MANIFEST_DIR/../../roles")),
+];
+
+pub const LAYOUT: Layout = Layout {
+    groups_key: "kubespray_groups",
+    example: "etcd,kube-master,kube-node",
+    plain: &["etcd"],
+    parts: &[
+        ["kube_control_plane", "kube-master"],
+        ["kube_node", "kube-node"],
+    ],
+    whole: ["k8s_cluster", "k8s-cluster"],
+    // What `constructed` and `force_valid_group_names` make of `kube-master`.
+    renamed: &[["kube_master", "kube_control_plane"]],
+    gateways: "kube_control_plane",
+    specs: &["cluster.yaml", "cluster.yml"],
+};
+
+/// Makes the built-in playbooks and roles readable.
+pub fn mount() {
+    files::mount(&FOLDERS);
+}
+
+/// The modules that need no cluster spec.
+pub fn registry() -> Registry {
+    let kube = define::<kube::Kube>();
+    let mut registry = Registry::built_in(vec![kube.clone()]);
+    registry.stand_in(kube::ORIGINAL, kube);
+    registry
+}

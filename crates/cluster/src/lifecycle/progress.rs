@@ -1,0 +1,96 @@
+//! `cluster_recall` and `cluster_finish`: what an operation starts from, and its end.
+
+use std::path::Path;
+
+use crate::kit::Kit;
+use crate::operation::unfinished;
+use crate::state::{Record, State};
+use crate::variable;
+use kspray_data::vault::Keyring;
+use kspray_data::warnings;
+use kspray_modules::Effect;
+use kspray_modules::declare::SharedModule;
+use kspray_modules::prelude::*;
+
+options! {
+    /// Sets the variable `cluster` to the cluster as it was last applied, whatever the spec says now.
+    /// Returns the playbook that is `unfinished`, if any.
+    pub struct ClusterRecall {}
+}
+
+impl SharedModule for ClusterRecall {
+    const ABOUT: About = About::new("kspray.cluster.cluster_recall", "");
+    type State = Kit;
+
+    async fn run(&self, kit: &Kit, _: &Context) -> Result<Outcome> {
+        let Record { pki, applied } = kit.state.lock().await.record()?.clone();
+        let cluster = kit
+            .publish(applied.cluster, pki, true, &*kit.surveys.lock().await)
+            .await?;
+        Ok(Outcome {
+            effects: vec![Effect::SetFacts {
+                variables: map! { variable::NAME => cluster },
+                cacheable: false,
+            }],
+            ..Outcome::unchanged(
+                map! { "unfinished" => applied.unfinished.map(|unfinished| unfinished.playbook) },
+            )
+        })
+    }
+}
+
+options! {
+    /// Records that this run's hosts are through with an upgrade, restore or adoption.
+    /// Returns the hosts that are `left`.
+    pub struct ClusterFinish {}
+}
+
+impl SharedModule for ClusterFinish {
+    const ABOUT: About = About::new("kspray.cluster.cluster_finish", "");
+    type State = Kit;
+
+    async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
+        let mut state = kit.state.lock().await;
+        let surveys = kit.surveys.lock().await;
+        let Record {
+            mut pki,
+            mut applied,
+        } = state.record()?.clone();
+        let left = applied.unfinished.take().and_then(|mut unfinished| {
+            unfinished.hosts.retain(|host| {
+                !surveys.contains_key(host) && applied.cluster.nodes.contains_key(host)
+            });
+            (!unfinished.hosts.is_empty()).then_some(unfinished)
+        });
+        if left.is_none() {
+            pki.finish_adoption();
+        }
+        let fields =
+            map! { "left" => left.as_ref().map(|left| left.hosts.clone()).unwrap_or_default() };
+        applied.unfinished = left;
+        state.applied = Some(applied.clone());
+        Ok(Outcome::new(
+            state.save(&pki, &applied.cluster, context.check_mode)?,
+            fields,
+        ))
+    }
+}
+
+/// After a run, says how to go on with what it left half done.
+pub fn advise(inventory_folder: &Path, keyring: &Keyring) {
+    let Some(record) = State::open(inventory_folder, false, keyring)
+        .ok()
+        .and_then(|state| state.saved)
+    else {
+        return;
+    };
+    let rotation = (record.pki.rotation_stages() > 0).then(|| "rotate-ca".to_owned());
+    if let Some(playbook) = record
+        .applied
+        .unfinished
+        .map(|unfinished| unfinished.playbook)
+        .or(rotation)
+    {
+        warnings::warn(unfinished(&playbook));
+    }
+}

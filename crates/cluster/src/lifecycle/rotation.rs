@@ -1,0 +1,65 @@
+//! `cluster_renew` and `cluster_rotate_authorities`. What they decide, the next `cluster_resolve` stores.
+
+use std::collections::HashSet;
+
+use time::OffsetDateTime;
+
+use crate::kit::Kit;
+use kspray_modules::declare::SharedModule;
+use kspray_modules::prelude::*;
+
+options! {
+    /// Has every certificate of this run's hosts issued again.
+    pub struct ClusterRenew {}
+}
+
+impl SharedModule for ClusterRenew {
+    const ABOUT: About = About::new("kspray.cluster.cluster_renew", "");
+    type State = Kit;
+
+    async fn run(&self, kit: &Kit, _: &Context) -> Result<Outcome> {
+        let mut state = kit.state.lock().await;
+        let surveys = kit.surveys.lock().await;
+        let mut record = state.record()?.clone();
+        let in_run = record
+            .applied
+            .cluster
+            .nodes
+            .iter()
+            .filter(|(host, _)| surveys.contains_key(*host));
+        let names: HashSet<_> = in_run.map(|(_, node)| node.name.as_str()).collect();
+        record.pki.renew(|name| names.contains(name));
+        state.pki = Some(record.pki);
+        Ok(Outcome::new(true, Map::new()))
+    }
+}
+
+options! {
+    /// Begins a stage of replacing the authorities, unless an earlier run got that far.
+    pub struct ClusterRotateAuthorities {
+        /// 1 trusts the new ones, 2 signs with them, 3 drops the old ones, and 4 ends the rotation.
+        stage: u16,
+    }
+}
+
+impl SharedModule for ClusterRotateAuthorities {
+    const ABOUT: About = About::new("kspray.cluster.cluster_rotate_authorities", "stage: 1");
+    type State = Kit;
+
+    async fn run(&self, kit: &Kit, _: &Context) -> Result<Outcome> {
+        let mut state = kit.state.lock().await;
+        let mut record = state.record()?.clone();
+        super::require_hosts(
+            kit,
+            "rotate-ca",
+            record.applied.cluster.nodes.keys().collect(),
+        )
+        .await?;
+        let is_next = u16::from(record.pki.rotation_stages()) + 1 == self.stage;
+        if is_next {
+            record.pki.advance_rotation(OffsetDateTime::now_utc())?;
+            state.pki = Some(record.pki);
+        }
+        Ok(Outcome::new(is_next, Map::new()))
+    }
+}

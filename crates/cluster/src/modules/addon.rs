@@ -1,0 +1,94 @@
+//! `cluster_addon`: a manifest of kspray's own, kept on a control-plane host and applied when it changes.
+
+use super::files;
+use super::step::ClusterStep;
+use crate::kit::Kit;
+use crate::script;
+use kspray_modules::declare::SharedModule;
+use kspray_modules::prelude::*;
+
+const FOLDER: &str = "/etc/kubernetes/addons";
+
+options! {
+    /// Applies the template NAME.yaml.j2, or takes its objects away again.
+    pub struct ClusterAddon {
+        /// Names the template and the host's copy.
+        name: String,
+        /// If false, what an earlier run applied is deleted.
+        enabled: bool = true,
+    }
+}
+
+impl SharedModule for ClusterAddon {
+    const ABOUT: About = About::new("kspray.cluster.cluster_addon", "name: coredns");
+    type State = Kit;
+
+    async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
+        if self.enabled {
+            let manifest = files::render(context, &format!("{}.yaml.j2", self.name), Map::new())?;
+            return apply(kit, context, &self.name, &manifest, false).await;
+        }
+        // The label finds them from any control-plane host, and spares the user's own of the same names.
+        let objects = format!(
+            "{KINDS} --namespace kube-system --selector {LABEL}={}",
+            quote(&self.name)
+        );
+        let is_live = context
+            .scope
+            .variable(crate::variable::NAME)?
+            .and_then(|cluster| cluster.get("live")?.to_bool());
+        let is_there = is_live == Some(true)
+            && !script::ask(
+                context,
+                "cannot list the add-on",
+                &format!("kubectl get {objects} --output name"),
+            )
+            .await?
+            .is_empty();
+        if is_there && !context.check_mode {
+            script::run(
+                context,
+                "cannot delete the add-on",
+                &format!(
+                    "kubectl delete {objects} && rm -f {}",
+                    quote(&path(&self.name))
+                ),
+            )
+            .await?;
+        }
+        Ok(Outcome::new(is_there, Map::new()))
+    }
+}
+
+const LABEL: &str = "kspray/addon";
+const KINDS: &str = "daemonsets,deployments,services,configmaps,serviceaccounts,clusterrolebindings,clusterroles,storageclasses,csidrivers";
+
+fn path(name: &str) -> String {
+    format!("{FOLDER}/{name}.yaml")
+}
+
+pub async fn apply(
+    kit: &Kit,
+    context: &Context,
+    name: &str,
+    manifest: &str,
+    is_secret: bool,
+) -> Result<Outcome> {
+    let mut outcome = files::send(
+        context,
+        vec![files::entry(&path(name), manifest, is_secret)],
+    )
+    .await?;
+    let file = quote(&path(name)).to_string();
+    let step = ClusterStep::simple(
+        name,
+        vec![path(name)],
+        format!("kubectl get --filename {file}"),
+        format!(
+            "kubectl apply --server-side --force-conflicts --filename {file}\nkubectl label --overwrite --filename {file} {LABEL}={}",
+            quote(name)
+        ),
+    );
+    outcome.changed |= step.run(kit, context).await?.changed;
+    Ok(outcome)
+}

@@ -1,0 +1,84 @@
+//! `cluster_credentials`: the Secret that the cloud controller reads.
+
+use super::addon;
+use crate::cloud::{self, SECRET};
+use crate::kit::Kit;
+use crate::script;
+use crate::spec::CredentialsMode;
+use kspray_modules::declare::SharedModule;
+use kspray_modules::prelude::*;
+
+options! {
+    /// Creates the cloud's Secret as `credentialsMode` says. If the user has yet to, `expected` shows it.
+    pub struct ClusterCredentials {
+        /// Only find the user's credentials and see that they suffice.
+        only_check: bool = false,
+    }
+}
+
+impl SharedModule for ClusterCredentials {
+    const ABOUT: About = About::new("kspray.cluster.cluster_credentials", "");
+    type State = Kit;
+
+    async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
+        let resolved = kit.resolved().await?;
+        let settings = &resolved.cluster.settings;
+        let platform = settings
+            .platform
+            .as_ref()
+            .attempt(|| "the cluster has no platform")?;
+        let wanted = platform.credentials_mode;
+        if self.only_check {
+            if wanted != Some(CredentialsMode::Manual) {
+                let mode = async {
+                    cloud::Login::find(settings, platform)?
+                        .mode(settings, wanted)
+                        .await
+                };
+                mode.await
+                    .map_err(|error| error.note("no host was changed"))?;
+            }
+            return Ok(Outcome::default());
+        }
+        let look = format!(
+            "kubectl get secret --namespace kube-system {SECRET} --ignore-not-found --output 'jsonpath=made:{{.metadata.annotations.kspray/mode}}'"
+        );
+        let found = script::ask(context, "cannot look for the cloud's Secret", &look).await?;
+        let made = found.strip_prefix("made:");
+        if wanted == Some(CredentialsMode::Manual) {
+            return Ok(Outcome::unchanged(
+                made.is_none()
+                    .then(|| ("expected", cloud::expected_secret(settings, platform)))
+                    .into_iter()
+                    .collect(),
+            ));
+        }
+        // Once the Secret is there, a run needs no credentials.
+        if made == Some("Mint") && wanted != Some(CredentialsMode::Passthrough) {
+            return Ok(Outcome::default());
+        }
+        let login = match cloud::Login::find(settings, platform) {
+            Err(_) if made.is_some() && wanted != Some(CredentialsMode::Mint) => {
+                return Ok(Outcome::default());
+            }
+            other => other?,
+        };
+        let mode = login
+            .mode(
+                settings,
+                wanted.or(made.map(|_| CredentialsMode::Passthrough)),
+            )
+            .await?;
+        if mode == CredentialsMode::Mint && context.check_mode {
+            return Ok(Outcome::new(true, Map::new()));
+        }
+        addon::apply(
+            kit,
+            context,
+            SECRET,
+            &login.secret(settings, &resolved.pki.id, mode).await?,
+            true,
+        )
+        .await
+    }
+}

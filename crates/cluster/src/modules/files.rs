@@ -1,0 +1,118 @@
+//! `cluster_files`: files that only some specs need.
+
+use itertools::Itertools;
+
+use crate::script;
+use kspray_modules::bundle::{Bundle, Entry};
+use kspray_modules::host::Source;
+use kspray_modules::prelude::*;
+use kspray_template::FileOptions;
+
+options! {
+    /// Writes each file from its template. If that gives nothing, the file is removed, provided that it says "Written by kspray".
+    pub struct ClusterFiles {
+        /// The files.
+        files: Vec<File>,
+        /// A shell pattern for more files to remove in the same way, unless they are in `files`.
+        stale: String = "",
+    }
+}
+
+options! {
+    pub struct File {
+        /// Its absolute path. Folders on the way are made.
+        path: String,
+        /// By default, the file's name with `.j2`.
+        template: Option<String>,
+        /// The template's variable `item`.
+        item: Option<Value>,
+        /// Only root reads it, and no diff shows it.
+        private: bool = false,
+    }
+}
+
+impl Module for ClusterFiles {
+    const ABOUT: About = About::new(
+        "kspray.cluster.cluster_files",
+        "files: [{path: /etc/kspray/proxy.env, private: true}]",
+    );
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let (mut entries, mut kept, mut unwanted) = (Vec::new(), Vec::new(), Vec::new());
+        for file in &self.files {
+            let template = file.template.clone().unwrap_or(format!(
+                "{}.j2",
+                file.path.rsplit('/').next().unwrap_or_default()
+            ));
+            let text = render(context, &template, map! { "item" => file.item.clone() })?;
+            if text.trim().is_empty() {
+                unwanted.push(quote(&file.path).to_string());
+            } else {
+                entries.push(entry(&file.path, &text, file.private));
+                kept.push(file.path.as_str());
+            }
+        }
+        let mut outcome = if entries.is_empty() {
+            Outcome::default()
+        } else {
+            send(context, entries).await?
+        };
+        if !self.stale.is_empty() {
+            unwanted.push(self.stale.clone());
+        }
+        if !unwanted.is_empty() {
+            let ours = script::ask(
+                context,
+                "cannot look for old files",
+                &format!(
+                    "grep -ls 'Written by kspray' {} || true",
+                    unwanted.join(" ")
+                ),
+            )
+            .await?;
+            let stale = ours
+                .lines()
+                .filter(|path| !kept.contains(path))
+                .collect_vec();
+            if !stale.is_empty() && !context.check_mode {
+                script::ask(
+                    context,
+                    "cannot remove old files",
+                    &format!(
+                        "rm -f -- {}",
+                        stale.iter().map(|path| quote(path)).join(" ")
+                    ),
+                )
+                .await?;
+            }
+            outcome.changed |= !stale.is_empty();
+            outcome.fields.insert("removed", stale);
+        }
+        Ok(outcome)
+    }
+}
+
+pub fn render(context: &Context, template: &str, variables: Map) -> Result<Text> {
+    let path = context.scope.find("templates", template)?;
+    context
+        .scope
+        .with(variables)
+        .render_file(&path, &FileOptions::default())
+}
+
+pub fn entry(path: &str, text: &str, is_private: bool) -> Entry {
+    let (source, mode) = if is_private {
+        (Source::Secret(text.as_bytes().into()), 0o600)
+    } else {
+        (Source::Bytes(text.as_bytes().into()), 0o644)
+    };
+    Entry::file(path, source).attributes(Attributes::with_mode(mode))
+}
+
+/// The entries have absolute paths.
+pub async fn send(context: &Context, entries: Vec<Entry>) -> Result<Outcome> {
+    let mut bundle = Bundle::new("/").extend(entries);
+    bundle.options.new_folders = Attributes::with_mode(0o755);
+    bundle.options.show_content = true;
+    bundle.send(context).await
+}

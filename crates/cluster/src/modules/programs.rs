@@ -1,0 +1,80 @@
+//! `cluster_programs`: stream official releases to a host, as they were published.
+
+use itertools::Itertools;
+
+use crate::artifacts::{self, Artifact, Machine, Release};
+use crate::kit::Kit;
+use crate::script;
+use kspray_modules::declare::SharedModule;
+use kspray_modules::prelude::*;
+
+options! {
+    /// Installs the cluster's version of some releases, unless the host has it.
+    pub struct ClusterPrograms {
+        /// Among etcd, containerd, runc, cri-dockerd, cni-plugins, kubelet, kubeadm and kubectl.
+        names: Vec<String>,
+    }
+}
+
+impl SharedModule for ClusterPrograms {
+    const ABOUT: About = About::new(
+        "kspray.cluster.cluster_programs",
+        "names: [kubeadm, kubectl]",
+    );
+    type State = Kit;
+
+    async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
+        let resolved = kit.resolved().await?;
+        let node = resolved.node(&context.host)?;
+        let releases = artifacts::releases(&resolved.cluster.settings, Machine::of(node));
+        let find = |name: &String| {
+            releases
+                .iter()
+                .find(|release| release.name == name)
+                .attempt(|| format!("this host's groups need no release `{name}`"))
+        };
+        let mut wanted: Vec<&Release> = self.names.iter().map(find).try_collect()?;
+
+        let probe = |Release { name, url, .. }: &&Release| {
+            format!("has_release {name} {} || echo {name}\n", quote(url))
+        };
+        let missing = script::ask(
+            context,
+            "cannot tell what is installed",
+            &wanted.iter().map(probe).join(""),
+        )
+        .await?;
+        wanted.retain(|release| missing.lines().contains(release.name));
+        if !context.check_mode {
+            for release in &wanted {
+                let destination = if release.name == "cni-plugins" {
+                    "/opt/cni/bin"
+                } else {
+                    node.system.distribution.layout().bin_dir
+                };
+                install(kit, context, release, destination).await?;
+            }
+        }
+        Ok(Outcome::new(
+            !wanted.is_empty(),
+            map! { "installed" => wanted.iter().map(|release| &release.url).collect_vec() },
+        ))
+    }
+}
+
+async fn install(kit: &Kit, context: &Context, release: &Release, destination: &str) -> Result<()> {
+    let blob = kit.supply.get(&Artifact::Release(release.clone())).await?;
+    let Release {
+        name,
+        url,
+        archive_folder,
+        ..
+    } = release;
+    let folder = archive_folder.as_deref().map(quote).unwrap_or_default();
+    let script = format!(
+        "install_release {name} {} {destination} {} {folder}",
+        quote(url),
+        blob.size
+    );
+    script::feed(context, &format!("cannot install {name}"), &script, &blob).await
+}

@@ -1,0 +1,273 @@
+//! Which host holds which key, under the names that kubeadm uses.
+
+use std::net::{Ipv4Addr, SocketAddr};
+
+use rcgen::KeyPair;
+use serde_json::json;
+
+use super::certificate::Authority::{self, Cluster, Etcd, FrontProxy};
+use super::certificate::{Request, Usage};
+use super::{Pki, kubeconfig};
+use crate::resolve::{Node, Settings};
+use kspray_data::Result;
+use kspray_data::error::Attempt;
+
+const PUBLIC: u32 = 0o644;
+const PRIVATE: u32 = 0o600;
+
+pub struct HostFile {
+    /// Below /etc/kubernetes.
+    pub path: String,
+    pub content: String,
+    /// The group has the same name.
+    pub owner: &'static str,
+    pub mode: u32,
+}
+
+pub struct WantedLeaf {
+    pub name: &'static str,
+    pub request: Request,
+    form: Form,
+}
+
+impl WantedLeaf {
+    /// The file that holds its certificate, below /etc/kubernetes.
+    pub fn path(&self) -> String {
+        match self.form {
+            Form::Files(_) => format!("pki/{}.crt", self.name),
+            Form::Kubeconfig(_) => format!("{}.conf", self.name),
+        }
+    }
+}
+
+enum Form {
+    /// `pki/NAME.crt` and `pki/NAME.key`, with this owner.
+    Files(&'static str),
+    /// `NAME.conf`, for this API server.
+    Kubeconfig(SocketAddr),
+}
+
+pub fn admin() -> Request {
+    Request::client(Cluster, "kubernetes-admin", Some("kubeadm:cluster-admins"))
+}
+
+pub fn leaves(settings: &Settings, node: &Node) -> Vec<WantedLeaf> {
+    let balancer =
+        || Form::Kubeconfig((Ipv4Addr::LOCALHOST, settings.identity.balancer_port).into());
+    // These two must not be newer than their API server, so they use their own host's.
+    let local = || Form::Kubeconfig((node.address, settings.identity.api_port).into());
+    let root = || Form::Files("root");
+    let own = || {
+        [node.name.clone()]
+            .into_iter()
+            .chain(node.addresses().map(|address| address.to_string()))
+    };
+    let with_loopback = || own().chain(["localhost".into(), "127.0.0.1".into()]);
+
+    // Checks the API's health, and fetches the host's renewed certificates.
+    let host = Request::client(
+        Cluster,
+        &format!("kspray:{}", node.name),
+        Some("kspray:hosts"),
+    );
+    let mut leaves = vec![("host-client", host, Form::Files("kspray-health"))];
+    if node.roles.etcd {
+        let member = || Request::server(Etcd, Usage::Both, &node.name, with_loopback());
+        leaves.extend([
+            ("etcd/server", member(), Form::Files("etcd")),
+            ("etcd/peer", member(), Form::Files("etcd")),
+            (
+                "etcd/healthcheck-client",
+                Request::client(Etcd, "kube-etcd-healthcheck-client", None),
+                root(),
+            ),
+        ]);
+    }
+    if node.roles.control_plane {
+        let names = with_loopback()
+            .chain(api_names(settings))
+            .chain(settings.identity.cert_sans.iter().cloned())
+            .chain(node.public_address.map(|address| address.to_string()));
+        leaves.extend([
+            (
+                "apiserver",
+                Request::server(Cluster, Usage::Server, "kube-apiserver", names),
+                root(),
+            ),
+            // Not in kubeadm's group: kubelets would refuse it until that group is bound.
+            (
+                "apiserver-kubelet-client",
+                Request::client(
+                    Cluster,
+                    "kube-apiserver-kubelet-client",
+                    Some("system:masters"),
+                ),
+                root(),
+            ),
+            (
+                "apiserver-etcd-client",
+                Request::client(Etcd, "kube-apiserver-etcd-client", None),
+                root(),
+            ),
+            (
+                "front-proxy-client",
+                Request::client(FrontProxy, "front-proxy-client", None),
+                root(),
+            ),
+            (
+                "controller-manager",
+                Request::client(Cluster, "system:kube-controller-manager", None),
+                local(),
+            ),
+            (
+                "scheduler",
+                Request::client(Cluster, "system:kube-scheduler", None),
+                local(),
+            ),
+            ("admin", admin(), balancer()),
+            (
+                "super-admin",
+                Request::client(Cluster, "kubernetes-super-admin", Some("system:masters")),
+                balancer(),
+            ),
+        ]);
+    }
+    if node.roles.runs_kubelet() {
+        let user = format!("system:node:{}", node.name);
+        leaves.extend([
+            (
+                "kubelet",
+                Request::client(Cluster, &user, Some("system:nodes")),
+                balancer(),
+            ),
+            (
+                "kubelet-server",
+                Request::server(Cluster, Usage::Server, &user, own()),
+                root(),
+            ),
+        ]);
+    }
+    leaves
+        .into_iter()
+        .map(|(name, request, form)| WantedLeaf {
+            name,
+            request,
+            form,
+        })
+        .collect()
+}
+
+fn api_names(settings: &Settings) -> impl Iterator<Item = String> {
+    let in_cluster = format!(".default.svc.{}", settings.networking.dns_domain);
+    let suffixes = [
+        String::new(),
+        ".default".into(),
+        ".default.svc".into(),
+        in_cluster,
+    ];
+    (suffixes
+        .into_iter()
+        .map(|suffix| format!("kubernetes{suffix}")))
+    .chain(
+        settings
+            .networking
+            .api_addresses
+            .iter()
+            .map(ToString::to_string),
+    )
+    .chain(
+        settings
+            .identity
+            .domain
+            .iter()
+            .map(|domain| format!("api.{domain}")),
+    )
+}
+
+impl Pki {
+    /// All that one host needs, and no more. The cluster's id comes first, to claim the host.
+    pub fn files(&self, settings: &Settings, node: &Node) -> Result<Vec<HostFile>> {
+        let roles = node.roles;
+        let mut files = Vec::new();
+        let mut add = |path: &str, content: &str, owner, mode| {
+            files.push(HostFile {
+                path: path.into(),
+                content: content.into(),
+                owner,
+                mode,
+            });
+        };
+        add("pki/cluster-id", &format!("{}\n", self.id), "root", PUBLIC);
+        let trusted: [(Authority, _); 3] = [
+            (Cluster, true),
+            (Etcd, roles.etcd || roles.control_plane),
+            (FrontProxy, roles.control_plane),
+        ];
+        for (authority, _) in trusted.into_iter().filter(|(_, is_trusted)| *is_trusted) {
+            let (name, pair) = (authority.stem(), self.authority(authority)?);
+            add(
+                &format!("pki/{name}.crt"),
+                &self.trusted(authority)?,
+                "root",
+                PUBLIC,
+            );
+            if roles.control_plane {
+                add(&format!("pki/{name}.key"), &pair.key, "root", PRIVATE);
+            }
+        }
+        if roles.control_plane {
+            let key = KeyPair::from_pem(&self.service_account_key)
+                .attempt(|| "cannot read the service-account key")?;
+            // ca.crt holds two authorities during a rotation, and the controller manager signs with one.
+            add(
+                "pki/ca-signer.crt",
+                &self.authority(Cluster)?.certificate,
+                "root",
+                PUBLIC,
+            );
+            add("pki/sa.key", &self.service_account_key, "root", PRIVATE);
+            add("pki/sa.pub", &key.public_key_pem(), "root", PUBLIC);
+            add(
+                "pki/encryption.yaml",
+                &self.encryption_config(),
+                "root",
+                PRIVATE,
+            );
+        }
+        for leaf in leaves(settings, node) {
+            let pair = &self.leaf(&node.name, leaf.name)?.pair;
+            match leaf.form {
+                Form::Files(owner) => {
+                    add(&leaf.path(), &pair.certificate, owner, PUBLIC);
+                    add(&format!("pki/{}.key", leaf.name), &pair.key, owner, PRIVATE);
+                }
+                Form::Kubeconfig(server) => {
+                    let servers = [("kubernetes".to_owned(), server.to_string())];
+                    let user = &leaf.request.common_name;
+                    let config = kubeconfig::write(&servers, &self.trusted(Cluster)?, user, pair);
+                    add(&leaf.path(), &config, "root", PRIVATE);
+                }
+            }
+        }
+        Ok(files)
+    }
+
+    fn encryption_config(&self) -> String {
+        if let Some(inherited) = &self.inherited.encryption_config {
+            return inherited.clone();
+        }
+        let mut providers = [
+            json!({"secretbox": {"keys": [{"name": "key1", "secret": self.encryption_key}]}}),
+            json!({"identity": {}}),
+        ];
+        if self.inherited.writes_in_clear {
+            providers.reverse();
+        }
+        let config = json!({
+            "apiVersion": "apiserver.config.k8s.io/v1",
+            "kind": "EncryptionConfiguration",
+            "resources": [{"resources": ["secrets"], "providers": providers}],
+        });
+        format!("{config:#}\n")
+    }
+}

@@ -1,0 +1,367 @@
+//! The API server, the controller manager and the scheduler: all their flags and volumes beyond kubeadm's.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::Problems;
+use super::arguments::{self, Arguments};
+use super::certificates::Certificates;
+use super::networking::{Family, Networking};
+use crate::hosts::is_dns_name;
+use crate::spec::{self, Spec};
+use kspray_data::yaml;
+
+const MANAGED_BY_API_SERVER: &[&str] = &[
+    "advertise-address",
+    "bind-address",
+    "client-ca-file",
+    "encryption-provider-config",
+    "etcd-cafile",
+    "etcd-certfile",
+    "etcd-keyfile",
+    "etcd-servers",
+    "kubelet-certificate-authority",
+    "kubelet-client-*",
+    "proxy-client-*",
+    "requestheader-client-ca-file",
+    "secure-port",
+    "service-account-key-file",
+    "service-account-signing-key-file",
+    "service-cluster-ip-range",
+    "tls-cert-file",
+    "tls-private-key-file",
+];
+const MANAGED_BY_CONTROLLER_MANAGER: &[&str] = &[
+    "allocate-node-cidrs",
+    "authentication-kubeconfig",
+    "authorization-kubeconfig",
+    "client-ca-file",
+    "cluster-cidr",
+    "cluster-signing-cert-file",
+    "cluster-signing-key-file",
+    "kubeconfig",
+    "node-cidr-mask-size*",
+    "requestheader-client-ca-file",
+    "root-ca-file",
+    "secure-port",
+    "service-account-private-key-file",
+    "service-cluster-ip-range",
+];
+const MANAGED_BY_SCHEDULER: &[&str] = &[
+    "authentication-kubeconfig",
+    "authorization-kubeconfig",
+    "kubeconfig",
+    "secure-port",
+];
+/// Lists that kubeadm fills, and would drop for the user's.
+const MERGED: [(&str, &[&str]); 3] = [
+    ("enable-admission-plugins", &["NodeRestriction"]),
+    ("requestheader-allowed-names", &["front-proxy-client"]),
+    ("controllers", &["*", "bootstrapsigner", "tokencleaner"]),
+];
+/// kubeadm's and ours. One of the same name would replace them.
+const MANAGED_VOLUMES: &[&str] = &[
+    "k8s-certs",
+    "kubeconfig",
+    "ca-certs",
+    "audit-policy",
+    "audit-log",
+];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ControlPlane {
+    pub api_server: ApiServer,
+    pub controller_manager: Component,
+    pub scheduler: Component,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Component {
+    pub extra_args: Arguments,
+    pub extra_volumes: Vec<Volume>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Volume {
+    pub name: String,
+    pub host_path: String,
+    pub mount_path: String,
+    pub read_only: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ApiServer {
+    #[serde(flatten)]
+    pub component: Component,
+    pub encrypt_secrets: bool,
+    /// The user's, in place of ours.
+    pub audit_policy: Option<String>,
+    #[serde(rename = "oidcCA")]
+    pub oidc_ca: Option<String>,
+}
+
+impl ApiServer {
+    pub fn takes_anonymous_requests(&self) -> bool {
+        let given = self.component.extra_args.get("anonymous-auth");
+        !given.is_some_and(|value| arguments::is_off(value))
+    }
+}
+
+pub(super) fn resolve(
+    spec: &Spec,
+    networking: &Networking,
+    has_cloud: bool,
+    certificates: Certificates,
+    applied: Option<&ControlPlane>,
+    problems: &mut Problems,
+) -> ControlPlane {
+    let mut controller_manager = Component {
+        extra_args: arguments::of([("profiling", false)]),
+        ..Component::default()
+    };
+    let scheduler = controller_manager.clone();
+    for pods in &networking.cluster_network {
+        let suffix = match (
+            networking.cluster_network.len(),
+            Family::of(pods.cidr.addr()),
+        ) {
+            (1, _) => "",
+            (_, Family::V4) => "-ipv4",
+            (_, Family::V6) => "-ipv6",
+        };
+        controller_manager.extra_args.insert(
+            format!("node-cidr-mask-size{suffix}"),
+            pods.host_prefix.to_string(),
+        );
+    }
+    controller_manager.extra_args.extend(arguments::of([
+        (
+            "cluster-signing-cert-file",
+            "/etc/kubernetes/pki/ca-signer.crt".to_owned(),
+        ),
+        (
+            "cluster-signing-duration",
+            format!("{}s", certificates.lifetime_seconds),
+        ),
+    ]));
+    // The default is under /usr, which Flatcar cannot write.
+    controller_manager.extra_args.extend(arguments::of([(
+        "flex-volume-plugin-dir",
+        "/var/lib/kubelet/volumeplugins",
+    )]));
+    controller_manager.extra_args.extend(arguments::of(
+        has_cloud.then_some(("cloud-provider", "external")),
+    ));
+    ControlPlane {
+        api_server: api_server(
+            &spec.api_server,
+            applied.map(|applied| &applied.api_server),
+            problems,
+        ),
+        controller_manager: controller_manager.with(
+            &spec.controller_manager,
+            "controllerManager",
+            MANAGED_BY_CONTROLLER_MANAGER,
+            problems,
+        ),
+        scheduler: scheduler.with(&spec.scheduler, "scheduler", MANAGED_BY_SCHEDULER, problems),
+    }
+}
+
+fn api_server(
+    spec: &spec::ApiServer,
+    applied: Option<&ApiServer>,
+    problems: &mut Problems,
+) -> ApiServer {
+    let mut ours = Component {
+        extra_args: arguments::of([
+            (
+                "kubelet-certificate-authority",
+                "/etc/kubernetes/pki/ca.crt",
+            ),
+            ("profiling", "false"),
+            // A server that is to stop fails its readiness check first, so the balancers leave it in time.
+            ("shutdown-delay-duration", "10s"),
+            ("shutdown-send-retry-after", "true"),
+        ]),
+        ..Component::default()
+    };
+    let encrypt_secrets = spec.encrypt_secrets.unwrap_or(true);
+    if encrypt_secrets {
+        ours.extra_args.extend(arguments::of([(
+            "encryption-provider-config",
+            "/etc/kubernetes/pki/encryption.yaml",
+        )]));
+    } else if applied.is_some_and(|applied| applied.encrypt_secrets) {
+        problems.add(
+            "apiServer.encryptSecrets",
+            "a cluster that encrypts its Secrets cannot stop: it could no longer read them",
+            "remove this line",
+        );
+    }
+    if spec.audit.enabled != Some(false) {
+        ours.extra_args.extend(arguments::of([
+            ("audit-log-maxage", "30"),
+            ("audit-log-maxbackup", "10"),
+            ("audit-log-maxsize", "100"),
+            ("audit-log-path", "/var/log/kubernetes/audit/audit.log"),
+            ("audit-policy-file", "/etc/kubernetes/audit/policy.yaml"),
+        ]));
+        for (name, path, read_only) in [
+            ("audit-policy", "/etc/kubernetes/audit", true),
+            ("audit-log", "/var/log/kubernetes/audit", false),
+        ] {
+            ours.extra_volumes.push(Volume {
+                name: name.into(),
+                host_path: path.into(),
+                mount_path: path.into(),
+                read_only,
+            });
+        }
+    }
+    let is_policy = |text: &String| {
+        yaml::parse_data(text)
+            .is_ok_and(|policy| policy.get("kind").and_then(|kind| kind.as_str()) == Some("Policy"))
+    };
+    if !spec.audit.policy.iter().all(is_policy) {
+        problems.add(
+            "apiServer.audit.policy",
+            "this is not an audit policy",
+            "give a YAML document with `kind: Policy`",
+        );
+    }
+    if let Some(oidc) = &spec.oidc {
+        ours.extra_args.extend(oidc_arguments(oidc, problems));
+    }
+    ApiServer {
+        component: ours.with(
+            &spec.component,
+            "apiServer",
+            MANAGED_BY_API_SERVER,
+            problems,
+        ),
+        encrypt_secrets,
+        audit_policy: spec.audit.policy.clone(),
+        oidc_ca: spec.oidc.as_ref().and_then(|oidc| oidc.ca.clone()),
+    }
+}
+
+fn oidc_arguments(spec: &spec::Oidc, problems: &mut Problems) -> Arguments {
+    let field = "apiServer.oidc.issuerURL";
+    if problems.require(field, &spec.issuer_url) && !spec.issuer_url.starts_with("https://") {
+        problems.add(
+            field,
+            "the API server trusts an issuer only over HTTPS",
+            "start it with `https://`",
+        );
+    }
+    problems.require("apiServer.oidc.clientID", &spec.client_id);
+    if let Some(ca) = &spec.ca {
+        problems.check_certificates("apiServer.oidc.ca", ca);
+    }
+    let all = [
+        ("oidc-issuer-url", Some(spec.issuer_url.as_str())),
+        ("oidc-client-id", Some(spec.client_id.as_str())),
+        ("oidc-username-claim", spec.username_claim.as_deref()),
+        ("oidc-username-prefix", spec.username_prefix.as_deref()),
+        ("oidc-groups-claim", spec.groups_claim.as_deref()),
+        ("oidc-groups-prefix", spec.groups_prefix.as_deref()),
+        (
+            "oidc-ca-file",
+            spec.ca.as_ref().map(|_| "/etc/kubernetes/pki/oidc-ca.crt"),
+        ),
+    ];
+    arguments::of(
+        all.into_iter()
+            .filter_map(|(name, value)| Some((name, value?))),
+    )
+}
+
+impl Component {
+    /// Puts the user's values on top.
+    fn with(
+        mut self,
+        spec: &spec::Component,
+        section: &str,
+        managed: &[&str],
+        problems: &mut Problems,
+    ) -> Self {
+        self.extra_args.extend(arguments::resolve(
+            &spec.extra_args,
+            section,
+            managed,
+            problems,
+        ));
+        for (name, ours) in MERGED {
+            if let Some(given) = self.extra_args.get_mut(name) {
+                let theirs = || arguments::items(given);
+                let kept = ours
+                    .iter()
+                    .copied()
+                    .filter(|item| !theirs().any(|their| their.strip_prefix('-') == Some(item)));
+                let merged = kept.chain(theirs()).unique().join(",");
+                *given = merged;
+            }
+        }
+        for (index, volume) in spec.extra_volumes.iter().enumerate() {
+            let field = |name| format!("{section}.extraVolumes.{index}.{name}");
+            let name = &volume.name;
+            if problems.require(&field("name"), name) && (!is_dns_name(name) || name.contains('.'))
+            {
+                problems.add(
+                    &field("name"),
+                    format!("`{name}` cannot be the name of a volume"),
+                    "use small letters, digits and `-`",
+                );
+            }
+            if MANAGED_VOLUMES.contains(&name.as_str())
+                || self
+                    .extra_volumes
+                    .iter()
+                    .any(|other| other.name == *name || other.mount_path == volume.mount_path)
+            {
+                problems.add(
+                    &field("name"),
+                    format!(
+                        "`{section}` already has a volume with the name or the path of `{name}`"
+                    ),
+                    "choose another",
+                );
+            }
+            for (name, path) in [
+                ("hostPath", &volume.host_path),
+                ("mountPath", &volume.mount_path),
+            ] {
+                if problems.require(&field(name), path) && !path.starts_with('/') {
+                    problems.add(
+                        &field(name),
+                        format!("`{path}` is not an absolute path"),
+                        "start it with `/`",
+                    );
+                }
+            }
+            if ![volume.read_only, volume.readonly]
+                .iter()
+                .flatten()
+                .all_equal()
+            {
+                problems.add(
+                    &field("readonly"),
+                    "`readOnly` and `readonly` disagree",
+                    "keep one",
+                );
+            }
+            self.extra_volumes.push(Volume {
+                name: name.clone(),
+                host_path: volume.host_path.clone(),
+                mount_path: volume.mount_path.clone(),
+                read_only: volume.read_only.or(volume.readonly).unwrap_or(false),
+            });
+        }
+        self
+    }
+}

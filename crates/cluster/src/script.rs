@@ -1,0 +1,111 @@
+//! Running the kit's shell scripts on a host.
+
+use std::collections::HashMap;
+use std::io::Read;
+
+use base64::prelude::*;
+use itertools::Itertools;
+use tokio::io::sink;
+
+use super::artifacts::Blob;
+use kspray_host::remote::Command;
+use kspray_modules::host::failure;
+use kspray_modules::prelude::*;
+
+pub const PRELUDE: &str = include_str!("prelude.sh");
+const LARGEST_PULL: u64 = 256 << 20;
+
+/// What comes before a script that waits. `kspray_patience` multiplies its time-outs, for slow hosts.
+pub fn patient_prelude(context: &Context) -> Result<String> {
+    let patience = match context.scope.variable("kspray_patience")? {
+        None => 1,
+        Some(given) => (given.to_string().parse::<std::num::NonZeroU16>())
+            .attempt(|| {
+                format!("`kspray_patience` is `{given}`, and must be a whole number from 1")
+            })?
+            .get(),
+    };
+    Ok(format!("patience={patience}\n{PRELUDE}"))
+}
+
+/// Runs a short script that changes nothing, and returns what it printed.
+pub async fn ask(context: &Context, attempt: &str, script: &str) -> Result<String> {
+    printed(
+        attempt,
+        context
+            .session()?
+            .script(&format!("{PRELUDE}{script}"))
+            .await?,
+    )
+}
+
+/// Runs a script that may take long, with the task's environment.
+pub async fn run(context: &Context, attempt: &str, script: &str) -> Result<String> {
+    let command = Command {
+        script: patient_prelude(context)? + script,
+        environment: context.environment.clone(),
+        ..Command::default()
+    };
+    printed(attempt, context.session()?.run(&command).await?)
+}
+
+/// Runs a script with an artifact as its stdin.
+pub async fn feed(context: &Context, attempt: &str, script: &str, blob: &Blob) -> Result<()> {
+    let output = context
+        .session()?
+        .stream(
+            &format!("{PRELUDE}{script}"),
+            &mut blob.stream()?,
+            &mut sink(),
+        )
+        .await?;
+    printed(attempt, output).map(drop)
+}
+
+pub fn printed(attempt: &str, output: Output) -> Result<String> {
+    if output.status != 0 {
+        return Err(failure(attempt, &output));
+    }
+    Ok(kspray_modules::host::text(&output.stdout))
+}
+
+/// Shell text that defines a function which ends at its first failing command.
+pub fn function(name: &str, body: &str) -> String {
+    format!("{name}() (\nset -e\n{body}\n)\n")
+}
+
+/// The values of the lines `NAME=VALUE` that a script printed.
+pub fn values<'a>(output: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
+    output
+        .lines()
+        .filter_map(move |line| line.strip_prefix(name)?.strip_prefix('='))
+}
+
+/// Runs a script that ends with `hand_over`, and returns its files by path. They stay in memory.
+pub async fn pull(
+    context: &Context,
+    attempt: &str,
+    script: &str,
+) -> Result<HashMap<String, Vec<u8>>> {
+    let output = context
+        .session()?
+        .script(&format!("{PRELUDE}{script}"))
+        .await?;
+    if output.status != 0 {
+        return Err(failure(
+            attempt,
+            &Output {
+                stdout: Vec::new(),
+                ..output
+            },
+        ));
+    }
+    let mut text = String::new();
+    let mut unzipped = flate2::read::GzDecoder::new(&output.stdout[..]).take(LARGEST_PULL);
+    unzipped.read_to_string(&mut text).attempt(|| attempt)?;
+    let each = text.lines().tuples().map(|(path, content)| {
+        let bytes = BASE64_STANDARD.decode(content).attempt(|| attempt)?;
+        Ok((path.to_owned(), bytes))
+    });
+    each.collect()
+}

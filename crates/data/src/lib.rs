@@ -1,0 +1,23 @@
+//! Values, the files that they are read from, and errors.
+
+pub mod checksum;
+pub mod error;
+pub mod files;
+pub mod json;
+mod map;
+mod place;
+pub mod python;
+pub mod secrets;
+mod serialize;
+pub mod speculation;
+mod text;
+mod value;
+pub mod vault;
+pub mod warnings;
+pub mod yaml;
+
+pub use error::{Error, Result};
+pub use map::Map;
+pub use place::{Place, Source};
+pub use text::Text;
+pub use value::Value;

@@ -1,0 +1,91 @@
+//! What a module is told of its task and its host.
+
+use std::sync::Arc;
+
+use super::attempt::seconds;
+use super::items::{Frame, HostTask};
+use super::target::Target;
+use kspray_data::{Error, Map, Result};
+use kspray_modules::{Connect, Context};
+use kspray_template::Scope;
+
+impl HostTask {
+    pub(super) fn context(&self, frame: &Frame, target: &Target) -> Result<Context> {
+        let (engine, inherited, scope) = (&self.batch.engine, &self.task.inherited, &frame.scope);
+        let check_mode = inherited
+            .switch("check_mode", scope)?
+            .unwrap_or(engine.options.check_mode);
+        let no_log = self.is_hidden(scope);
+        let connect = |target: Target| -> Connect {
+            let (pool, watcher) = (engine.pool.clone(), self.watcher(no_log));
+            Arc::new(move || {
+                let session = pool.session(&target.name, &target.settings)?;
+                Ok(watcher
+                    .clone()
+                    .map_or_else(|| session.clone(), |watcher| session.watched_by(watcher)))
+            })
+        };
+        Ok(Context {
+            host: self.name.clone(),
+            scope: scope.clone(),
+            facts: target
+                .host(self.host)
+                .map(|host| engine.store.facts(host).namespaced().clone())
+                .unwrap_or_default(),
+            check_mode,
+            diff: inherited
+                .switch("diff", scope)?
+                .unwrap_or(engine.options.diff),
+            verbosity: engine.options.verbosity,
+            no_log,
+            is_result_read: engine.options.shows_results || self.task.reads_its_result(),
+            settings: Arc::new(target.settings.clone()),
+            environment: self.environment(scope)?,
+            async_limit: seconds(&self.task.async_limit, scope)?
+                .map(|limit| limit as u64)
+                .filter(|limit| *limit > 0),
+            jobs: engine.jobs.clone(),
+            rendered: Default::default(),
+            prompter: Arc::new(engine.events.clone()),
+            connect: connect(target.clone()),
+            connect_own: target
+                .delegate
+                .as_ref()
+                .map(|_| connect(Target::own(self, frame))),
+        })
+    }
+
+    fn environment(&self, scope: &Scope) -> Result<Vec<(String, String)>> {
+        let mut environment = Map::new();
+        for written in &self.task.inherited.environment {
+            let rendered = match scope.resolve(written) {
+                // A play's environment may use the facts that this task is about to gather.
+                Err(error)
+                    if error.kind == kspray_data::error::Kind::Undefined
+                        && matches!(self.label.action.as_str(), "setup" | "gather_facts") =>
+                {
+                    continue;
+                }
+                rendered => rendered?,
+            };
+            for part in rendered
+                .one_or_many()
+                .iter()
+                .filter(|part| part.is_truthy())
+            {
+                let wrong = || {
+                    Error::new(format!(
+                        "`environment` must be a mapping, not {}",
+                        part.describe()
+                    ))
+                    .at(written.place())
+                };
+                environment.merge(part.as_map().ok_or_else(wrong)?);
+            }
+        }
+        Ok(environment
+            .iter()
+            .map(|(name, value)| (name.to_string(), value.to_string()))
+            .collect())
+    }
+}

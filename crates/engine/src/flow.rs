@@ -1,0 +1,210 @@
+//! The order of things: sections, blocks and roles, for a set of hosts in lockstep.
+//! The `free` strategy is the same walk, made by each host alone.
+
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
+
+use super::batch::{Batch, Ending, Standing};
+use super::{Gathering, Loss};
+use kspray_data::Result;
+use kspray_data::error::Attempt;
+use kspray_project::inventory::HostId;
+use kspray_project::playbook::{Block, Role, Step, Strategy};
+
+/// What awaits a host that fails here.
+#[derive(Clone, Copy, Default)]
+pub struct Guard {
+    pub rescue: bool,
+    pub always: bool,
+}
+
+impl Batch {
+    pub async fn run(self: &Arc<Self>) -> Result<Option<Ending>> {
+        if self.strategy == Strategy::Linear {
+            self.run_sections(&self.members).await?;
+        } else {
+            self.run_freely().await?;
+        }
+        // A batch that was cut short leaves hosts that never reached their `rescue`.
+        let ending = self.state().ending.take();
+        self.set_standing(
+            &self.standing(&self.members, Standing::Unwinding),
+            Standing::Lost(Loss::Failed),
+        );
+        Ok(ending)
+    }
+
+    async fn run_freely(self: &Arc<Self>) -> Result<()> {
+        let pinned = self
+            .engine
+            .options
+            .forks
+            .filter(|_| self.strategy == Strategy::HostPinned);
+        let slots = Arc::new(Semaphore::new(pinned.unwrap_or(self.members.len())));
+        let mut walks = JoinSet::new();
+        for host in self.members.iter().copied() {
+            let (batch, slot) = (self.clone(), slots.clone().acquire_owned().await);
+            walks.spawn(async move {
+                let _slot = slot;
+                batch.run_sections(&[host]).await
+            });
+        }
+        while let Some(walk) = walks.join_next().await {
+            walk.attempt(|| "a host's run broke off")??;
+        }
+        Ok(())
+    }
+
+    async fn run_sections(self: &Arc<Self>, hosts: &[HostId]) -> Result<()> {
+        self.run_steps(
+            &self.play.gather,
+            &self.hosts_to_gather(hosts)?,
+            Guard::default(),
+        )
+        .await?;
+        // With `force_handlers`, the handlers are each section's `always`.
+        let guard = Guard {
+            always: self.force_handlers,
+            rescue: false,
+        };
+        for section in &self.play.sections {
+            self.run_steps(section, hosts, guard).await?;
+            let failed = self.revive(hosts);
+            self.flush_handlers(hosts, Guard::default()).await?;
+            self.fail_again(&failed, Guard::default());
+        }
+        Ok(())
+    }
+
+    fn hosts_to_gather(&self, hosts: &[HostId]) -> Result<Vec<HostId>> {
+        let asked = self
+            .play
+            .keyword("gather_facts", &self.scope)?
+            .and_then(|value| value.to_bool());
+        let wants = |host: &HostId| match (self.engine.options.gathering, asked) {
+            (_, Some(false)) | (Gathering::Explicit, None) => false,
+            (Gathering::Smart, _) => !self.engine.store.facts(*host).were_gathered(),
+            _ => true,
+        };
+        Ok(hosts.iter().copied().filter(wants).collect())
+    }
+
+    pub fn run_steps<'a>(
+        self: &'a Arc<Self>,
+        steps: &'a [Step],
+        hosts: &'a [HostId],
+        guard: Guard,
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            let position = self.enter(steps, hosts);
+            for step in steps {
+                position.begin_step();
+                let active = self.standing(hosts, Standing::Active);
+                if active.is_empty() {
+                    break;
+                }
+                match step {
+                    Step::Task(task) => self.run_task(task, &active, guard).await?,
+                    Step::Block(block) => self.run_block(block, &active, guard).await?,
+                    Step::Role(role, steps) => self.run_role(role, steps, active, guard).await?,
+                }
+            }
+            Ok(())
+        })
+    }
+
+    async fn run_block(
+        self: &Arc<Self>,
+        block: &Block,
+        hosts: &[HostId],
+        outer: Guard,
+    ) -> Result<()> {
+        let before_always = Guard {
+            always: outer.always || !block.always.is_empty(),
+            ..outer
+        };
+        let before_rescue = Guard {
+            rescue: outer.rescue || !block.rescue.is_empty(),
+            ..before_always
+        };
+        let untroubled =
+            self.engine
+                .journal
+                .untroubled(if block.rescue.is_empty() { &[] } else { hosts });
+        let may_undo = !block.rescue.is_empty() || !block.always.is_empty();
+        let journal = &self.engine.journal;
+        let entered = journal.enter_block(if may_undo { hosts } else { &[] }, &self.engine.store);
+        self.run_steps(&block.body, hosts, before_rescue).await?;
+        if !block.rescue.is_empty() {
+            let misses =
+                |host: &HostId| std::mem::take(&mut self.state().host(*host).misses_rescue);
+            let (passed_over, rescued): (Vec<_>, Vec<_>) =
+                self.revive(hosts).into_iter().partition(misses);
+            self.fail(&passed_over, before_always);
+            self.run_steps(&block.rescue, &rescued, before_always)
+                .await?;
+            self.engine
+                .journal
+                .recovered(&self.standing(&untroubled, Standing::Active));
+        }
+        journal.leave_block(&entered);
+        if !block.always.is_empty() {
+            let failed = self.revive(hosts);
+            self.run_steps(&block.always, hosts, outer).await?;
+            self.fail_again(&failed, outer);
+        }
+        Ok(())
+    }
+
+    async fn run_role(
+        self: &Arc<Self>,
+        role: &Role,
+        steps: &[Step],
+        mut hosts: Vec<HostId>,
+        guard: Guard,
+    ) -> Result<()> {
+        if !role.allow_duplicates {
+            let state = self.state();
+            hosts.retain(|host| !state.hosts[host].roles_done.contains(&role.identity));
+        }
+        self.run_steps(steps, &hosts, guard).await?;
+        self.set_standing(
+            &self.standing(&hosts, Standing::LeavingRole),
+            Standing::Active,
+        );
+        for host in self.standing(&hosts, Standing::Active) {
+            let mut state = self.state();
+            let progress = state.host(host);
+            progress
+                .roles_done
+                .extend(progress.roles_begun.take(&role.identity));
+        }
+        Ok(())
+    }
+
+    /// Lets the failed among `hosts` run again, and returns them.
+    fn revive(&self, hosts: &[HostId]) -> Vec<HostId> {
+        let failed = self.standing(hosts, Standing::Unwinding);
+        self.set_standing(&failed, Standing::Active);
+        failed
+    }
+
+    fn fail_again(&self, hosts: &[HostId], guard: Guard) {
+        let mut hosts = hosts.to_vec();
+        hosts.retain(|host| !matches!(self.state().hosts[host].standing, Standing::Lost(_)));
+        self.fail(&hosts, guard);
+    }
+
+    pub fn fail(&self, hosts: &[HostId], guard: Guard) {
+        self.engine.journal.troubled(hosts);
+        let standing = if guard.rescue || guard.always {
+            Standing::Unwinding
+        } else {
+            Standing::Lost(Loss::Failed)
+        };
+        self.set_standing(hosts, standing);
+    }
+}

@@ -1,0 +1,158 @@
+//! Dynamic includes. Hosts that include the same thing go through it together.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::batch::{Batch, Standing};
+use super::flow::Guard;
+use super::result::{Finished, HIDDEN_ITEM, Ran};
+use super::{Event, Report, Status, TaskLabel};
+use kspray_data::error::Kind;
+use kspray_data::{Error, Result, Value};
+use kspray_project::inventory::HostId;
+use kspray_project::playbook::{Request, Step, Task};
+
+/// Steps, each with the hosts that go through them.
+type Included = Vec<(Vec<Step>, Vec<HostId>)>;
+
+struct Group<'a> {
+    request: &'a Request,
+    label: Option<Value>,
+    hosts: Vec<HostId>,
+}
+
+impl Batch {
+    /// Also gives the hosts that failed for want of their file or role.
+    pub fn read_includes(
+        &self,
+        task: &Task,
+        label: &Arc<TaskLabel>,
+        hosts: &[HostId],
+        results: &[Finished],
+        guard: Guard,
+    ) -> Result<(Included, Vec<HostId>)> {
+        let (mut included, mut left_out) = (Vec::new(), Vec::new());
+        for group in groups(hosts, results) {
+            match self
+                .engine
+                .loader
+                .include(task, group.request, &self.layers)
+            {
+                Ok(inclusion) => {
+                    group
+                        .hosts
+                        .iter()
+                        .for_each(|host| self.engine.count(*host, |counts| counts.ok += 1));
+                    let names = group
+                        .hosts
+                        .iter()
+                        .map(|host| self.engine.store.name(*host))
+                        .collect();
+                    self.engine.events.send(Event::Included {
+                        task: label.clone(),
+                        what: inclusion.what,
+                        hosts: names,
+                        item: group.label,
+                    });
+                    self.add_roles(&inclusion.roles, &group.hosts);
+                    self.add_handlers(&inclusion.handlers);
+                    included.push((inclusion.steps, group.hosts));
+                }
+                // As in Ansible, a file that cannot be understood ends the run.
+                Err(error) if error.kind == Kind::Parse => return Err(error),
+                Err(error) => {
+                    self.fail_to_include(task, label, &group.hosts, &error, guard);
+                    left_out.extend(group.hosts);
+                }
+            }
+        }
+        Ok((included, left_out))
+    }
+
+    pub async fn run_includes(self: &Arc<Self>, included: Included, guard: Guard) -> Result<()> {
+        if included.is_empty() {
+            return Ok(());
+        }
+        let mut waiting = self.line_up(&included);
+        for (steps, hosts) in included {
+            waiting.pop();
+            self.run_steps(&steps, &hosts, guard).await?;
+        }
+        Ok(())
+    }
+
+    fn fail_to_include(
+        &self,
+        task: &Task,
+        label: &Arc<TaskLabel>,
+        hosts: &[HostId],
+        error: &Error,
+        guard: Guard,
+    ) {
+        let ran = Ran::from(error.clone());
+        for host in self.standing(hosts, Standing::Active) {
+            self.engine.count(host, |counts| {
+                *(if guard.rescue {
+                    &mut counts.rescued
+                } else {
+                    &mut counts.failed
+                }) += 1
+            });
+            self.fail_by(task, label, host, (&ran.result, None), &[host], guard);
+            let report = Report::new(
+                label,
+                self.engine.store.name(host),
+                Status::Failed,
+                ran.result.clone(),
+            );
+            self.engine.events.send(Event::HostFinished(Report {
+                error: Some(error.clone()),
+                ..report
+            }));
+        }
+    }
+}
+
+/// In order of first appearance, as in Ansible, even where that changes the order of a host's items.
+fn groups<'a>(hosts: &[HostId], results: &'a [Finished]) -> Vec<Group<'a>> {
+    let mut groups: Vec<Group> = Vec::new();
+    let mut by_request: HashMap<String, Vec<usize>> = HashMap::new();
+    for (host, finished) in hosts
+        .iter()
+        .zip(results)
+        .filter(|(_, finished)| finished.status == Status::Ok)
+    {
+        for (ran, request) in finished
+            .runs
+            .iter()
+            .filter_map(|ran| Some((ran, ran.include.as_ref()?)))
+        {
+            let key = format!(
+                "{} {}",
+                Value::from(request.arguments.clone()),
+                Value::from(request.variables.clone())
+            );
+            let same = by_request.entry(key).or_default();
+            let index = same
+                .iter()
+                .copied()
+                .find(|index| groups[*index].hosts.last() != Some(host))
+                .unwrap_or_else(|| {
+                    let label = if ran.no_log {
+                        Some(HIDDEN_ITEM.into())
+                    } else {
+                        ran.label.clone()
+                    };
+                    groups.push(Group {
+                        request,
+                        label,
+                        hosts: Vec::new(),
+                    });
+                    same.push(groups.len() - 1);
+                    groups.len() - 1
+                });
+            groups[index].hosts.push(*host);
+        }
+    }
+    groups
+}

@@ -1,0 +1,230 @@
+//! One task on one host: its condition, and the report of how it ended.
+
+use std::sync::Arc;
+
+use super::batch::Batch;
+use super::look_ahead::Waves;
+use super::result::{self, Finished, Ran};
+use super::{Event, Report, Status, TaskLabel};
+use kspray_data::error::Kind;
+use kspray_data::{Map, Result, Value};
+use kspray_modules::Effect;
+use kspray_project::inventory::HostId;
+use kspray_project::playbook::Task;
+use kspray_project::vars::View;
+use kspray_template::Scope;
+
+pub struct HostTask {
+    pub batch: Arc<Batch>,
+    pub task: Arc<Task>,
+    pub label: Arc<TaskLabel>,
+    pub host: HostId,
+    pub name: Arc<str>,
+    pub whole: Frame,
+}
+
+/// The variables of one run of the action.
+#[derive(Clone)]
+pub struct Frame {
+    pub view: View,
+    /// The loop's variables.
+    pub item: Map,
+    /// The item's position; 0 without a loop.
+    pub index: usize,
+    pub scope: Scope,
+}
+
+impl HostTask {
+    pub fn new(
+        batch: &Arc<Batch>,
+        task: &Arc<Task>,
+        label: &Arc<TaskLabel>,
+        host: HostId,
+    ) -> Result<Self> {
+        let view = batch.view(task, host)?;
+        let whole = Frame {
+            scope: batch.scope_of(&view),
+            view,
+            item: Map::new(),
+            index: 0,
+        };
+        Ok(Self {
+            batch: batch.clone(),
+            task: task.clone(),
+            label: label.clone(),
+            host,
+            name: batch.engine.store.name(host),
+            whole,
+        })
+    }
+
+    /// Ends a task without a loop whose condition does not hold.
+    pub fn settle_at_once(&self) -> Option<Finished> {
+        let ran = self
+            .task
+            .each
+            .is_none()
+            .then(|| self.reason_to_skip(&self.whole))??;
+        Some(self.finish_single(ran))
+    }
+
+    /// Runs a task that `settle_at_once` did not end.
+    pub async fn run(self) -> Finished {
+        self.batch.engine.events.send(Event::HostStarted {
+            task: self.label.clone(),
+            host: self.name.clone(),
+        });
+        let _span = kspray_host::timeline::open("task", &self.label.title);
+        // Thousands of hosts hold this future at once, so its large parts are allocated only when they start.
+        let Some(each) = &self.task.each else {
+            let ran = Box::pin(Waves::new(&self, 1).next(&self.whole, &|_| None)).await;
+            return self.finish_single(ran);
+        };
+        match Box::pin(self.run_loop(each)).await {
+            Ok(runs) => {
+                let mut broken = runs
+                    .iter()
+                    .filter(|ran| matches!(ran.status(), Status::Failed | Status::Unreachable))
+                    .peekable();
+                let whole = Ran {
+                    ignored: broken.peek().is_some() && broken.all(|ran| ran.ignored),
+                    no_log: runs.iter().any(|ran| ran.no_log),
+                    replayed: result::was_replayed(&runs),
+                    ..Ran::with(result::summary(&runs))
+                };
+                Finished {
+                    runs,
+                    ..self.finish(&whole, true)
+                }
+            }
+            // A condition such as `list is defined` guards the loop's own expression.
+            Err(error)
+                if error.kind == Kind::Undefined
+                    && let Some(ran) = self
+                        .unmet_condition(&self.whole.scope)
+                        .filter(|ran| ran.error.is_none()) =>
+            {
+                self.finish_single(ran)
+            }
+            Err(error) => self.finish_single(error.into()),
+        }
+    }
+
+    /// What an earlier run did stands, whatever its condition gives now.
+    pub fn reason_to_skip(&self, frame: &Frame) -> Option<Ran> {
+        let was_done = self.batch.engine.journal.has(self.host, frame.index);
+        (!was_done).then(|| self.unmet_condition(&frame.scope))?
+    }
+
+    pub fn unmet_condition(&self, scope: &Scope) -> Option<Ran> {
+        self.task
+            .inherited
+            .when
+            .iter()
+            .find_map(|condition| match scope.condition(condition) {
+                Ok(true) => None,
+                Ok(false) => Some(Ran::skipped_by(condition)),
+                Err(error) => Some(error.at(condition.place()).into()),
+            })
+    }
+
+    /// Adds what a run set and registered, which its conditions and later items see.
+    pub(super) fn carry_over(&self, ran: &Ran, pending: &mut Map) {
+        for effect in ran.effects.iter().filter(|_| !ran.delegate_facts) {
+            if let Effect::SetFacts { variables, .. } | Effect::IncludeVars(variables) = effect {
+                pending.merge(variables);
+            }
+        }
+        if let Some(name) = &self.task.register {
+            pending.insert(name, ran.result.clone());
+        }
+    }
+
+    /// A `no_log` that cannot be read hides the task too.
+    pub(super) fn is_hidden(&self, scope: &Scope) -> bool {
+        let no_log = self.task.inherited.switch("no_log", scope);
+        no_log
+            .unwrap_or(Some(true))
+            .unwrap_or_else(|| self.batch.engine.default_switch("no_log"))
+    }
+
+    pub(super) fn classify(&self, ran: &mut Ran, scope: &Scope) {
+        let ignores =
+            |keyword| self.task.inherited.switch(keyword, scope).ok().flatten() == Some(true);
+        ran.no_log = self.is_hidden(scope);
+        ran.ignored = match ran.status() {
+            Status::Failed => ignores("ignore_errors"),
+            Status::Unreachable => ignores("ignore_unreachable"),
+            _ => false,
+        };
+    }
+
+    fn finish_single(&self, mut ran: Ran) -> Finished {
+        self.classify(&mut ran, &self.whole.scope);
+        let finished = self.finish(&ran, false);
+        Finished {
+            runs: vec![ran],
+            ..finished
+        }
+    }
+
+    fn finish(&self, whole: &Ran, looped: bool) -> Finished {
+        let report = self.report(whole, looped);
+        let finished = Finished {
+            status: whole.status(),
+            ignored: whole.ignored,
+            result: whole.result.clone(),
+            runs: Vec::new(),
+        };
+        self.batch.engine.events.send(Event::HostFinished(report));
+        finished
+    }
+
+    pub(super) fn report(&self, ran: &Ran, looped: bool) -> Report {
+        let mut report = Report::new(
+            &self.label,
+            self.name.clone(),
+            ran.status(),
+            ran.result.clone(),
+        );
+        let delegate = ran
+            .delegate
+            .as_ref()
+            .filter(|delegate| delegate.name != self.name);
+        report.delegate = delegate.map(|delegate| delegate.name.clone());
+        report.delegate_address = delegate
+            .filter(|_| report.status != Status::Unreachable)
+            .and_then(|delegate| delegate.address.clone());
+        report.looped = looped;
+        report.ignored = ran.ignored;
+        report.replayed = ran.replayed;
+        if ran.replayed && report.status == Status::Changed {
+            report.status = Status::Ok;
+        }
+        if ran.no_log {
+            report.item = ran.label.as_ref().map(|_| result::HIDDEN_ITEM.into());
+            report.result = result::censored(&ran.result);
+        } else {
+            report.item.clone_from(&ran.label);
+            report.diffs.clone_from(&ran.diffs);
+            report.show = ran
+                .effects
+                .iter()
+                .any(|effect| matches!(effect, Effect::Show));
+            report.error.clone_from(&ran.error);
+        }
+        report
+    }
+}
+
+pub fn all_hold(conditions: &[Value], scope: &Scope) -> Result<bool> {
+    for condition in conditions {
+        if !scope
+            .condition(condition)
+            .map_err(|error| error.at(condition.place()))?
+        {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

@@ -1,0 +1,201 @@
+//! Guesses what a host's coming tasks will ask it.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
+
+use super::locked;
+use super::run::{Run, Stage};
+use crate::items::{Frame, HostTask};
+use crate::loops;
+use crate::result::Ran;
+use kspray_data::speculation::{self, Mode};
+use kspray_data::{Map, Text, Value};
+use kspray_host::remote::Session;
+use kspray_modules::ahead::Foresight;
+use kspray_modules::host::Batch;
+use kspray_project::playbook::{self, Action, Meta, Step, Task};
+
+/// How many tasks and items a scout may look at, for each probe that it is to find.
+const EFFORT: usize = 4;
+
+/// It gives up after this many whose probes it cannot tell.
+const MOST_UNCLEAR: usize = 8;
+
+struct Scout<'a> {
+    from: &'a HostTask,
+    session: &'a Session,
+    /// The variables that tasks on the way will set.
+    awaited: Vec<Text>,
+    /// Inside an include whose condition is undecided.
+    is_in_doubt: bool,
+    reach: usize,
+    effort: usize,
+    unclear: usize,
+    probes: Vec<Batch>,
+}
+
+impl HostTask {
+    /// The probes that the tasks after this one are likely to send through `session`.
+    pub(super) fn scout(&self, session: &Session) -> Vec<Batch> {
+        let reach = self.reads(|reads| reads.reach());
+        let mut scout = Scout {
+            from: self,
+            session,
+            awaited: Vec::from_iter(self.task.register.clone()),
+            is_in_doubt: false,
+            reach,
+            effort: reach * EFFORT,
+            unclear: 0,
+            probes: Vec::new(),
+        };
+        if reach > 0 {
+            let stretches = self.batch.ahead_of(self.host);
+            let _ = speculation::run(Mode::Scout, || {
+                stretches.iter().try_for_each(|it| scout.steps(it.rest()))
+            });
+        }
+        scout.probes
+    }
+}
+
+fn stop_if(condition: bool) -> ControlFlow<()> {
+    if condition { Break(()) } else { Continue(()) }
+}
+
+impl Scout<'_> {
+    fn steps(&mut self, steps: &[Step]) -> ControlFlow<()> {
+        steps.iter().try_for_each(|step| match step {
+            Step::Task(task) => self.task(task),
+            Step::Block(block) => {
+                self.steps(&block.body)?;
+                self.steps(&block.always)
+            }
+            Step::Role(role, steps) => {
+                let is_done = (self.from.batch.state().hosts[&self.from.host].roles_done)
+                    .contains(&role.identity);
+                self.steps(if is_done && !role.allow_duplicates {
+                    &[]
+                } else {
+                    steps
+                })
+            }
+        })
+    }
+
+    fn spend(&mut self) -> ControlFlow<()> {
+        stop_if(
+            self.effort == 0 || self.unclear >= MOST_UNCLEAR || self.probes.len() >= self.reach,
+        )?;
+        self.effort -= 1;
+        Continue(())
+    }
+
+    fn task(&mut self, task: &Arc<Task>) -> ControlFlow<()> {
+        let from = self.from;
+        self.spend()?;
+        if !from.batch.engine.options.tags.keeps(&task.inherited.tags) {
+            return Continue(());
+        }
+        let Ok(mut work) = HostTask::new(&from.batch, task, &from.label, from.host) else {
+            return Break(());
+        };
+        work.whole = work.whole.awaiting(&self.awaited);
+        match &task.each {
+            None => self.item(&work, work.whole.clone())?,
+            Some(each) => self.items(&work, each)?,
+        }
+        self.awaited.extend(task.register.clone());
+        if matches!(&task.call.action, Action::Module(module) if module.name() == "set_fact") {
+            self.awaited
+                .extend(task.call.arguments.names().map(Text::from));
+        }
+        Continue(())
+    }
+
+    fn items(&mut self, work: &HostTask, each: &playbook::Loop) -> ControlFlow<()> {
+        let read = || {
+            Some((
+                loops::items(each, &work.task.call.name, &work.whole.scope).ok()?,
+                work.loop_names(each).ok()?,
+            ))
+        };
+        let (Some((items, names)), false) = speculation::run(Mode::Scout, read) else {
+            self.unclear += 1;
+            return Continue(());
+        };
+        (0..items.one_or_many().len()).try_for_each(|index| {
+            self.spend()?;
+            let frame = work.frame(names.variables(&items, index), index, &Map::new());
+            self.item(work, frame.awaiting(&self.awaited))
+        })
+    }
+
+    fn item(&mut self, work: &HostTask, frame: Frame) -> ControlFlow<()> {
+        let (unmet, is_undecided) =
+            speculation::run(Mode::Scout, || work.unmet_condition(&frame.scope));
+        if unmet.is_some() && !is_undecided {
+            return Continue(());
+        }
+        let is_in_doubt = is_undecided || self.is_in_doubt;
+        let stage = || Run::new(work.attempt(&frame)).scout();
+        match (
+            &work.task.call.action,
+            work.batch.engine.foresight(&work.task),
+        ) {
+            (Action::Meta(Meta::Noop | Meta::FlushHandlers), _) => {}
+            // What it reads after such a task would be dropped. One in doubt is most often skipped.
+            (_, Foresight::Opaque) => stop_if(!is_in_doubt)?,
+            (Action::Module(_), Foresight::Quiet) => {}
+            _ => match stage() {
+                Stage::Asks(request) if request.batch.is_probe() => {
+                    let key = request.batch.key();
+                    // An earlier scout has been here.
+                    stop_if(self.from.reads(|reads| reads.is_waiting(&key)))?;
+                    let is_slow = is_in_doubt && request.batch.is_costly
+                        || self.from.reads(|reads| reads.was_slow(&key));
+                    if !is_slow && request.session.is_same(self.session) {
+                        self.probes.push(request.batch);
+                    }
+                }
+                Stage::Done(Ran {
+                    include: Some(request),
+                    ..
+                }) => {
+                    let steps = self.include(&work.task, &request);
+                    let outer = std::mem::replace(&mut self.is_in_doubt, is_in_doubt);
+                    self.steps(&steps)?;
+                    self.is_in_doubt = outer;
+                }
+                _ => self.unclear += 1,
+            },
+        }
+        Continue(())
+    }
+
+    /// All hosts' scouts share what one has read.
+    fn include(&self, task: &Task, request: &playbook::Request) -> Arc<[Step]> {
+        let batch = &self.from.batch;
+        let layers = &task.inherited.layers;
+        let inputs = [
+            &request.arguments,
+            &request.variables,
+            &layers.include_params,
+            &layers.role_params,
+        ];
+        let key = format!(
+            "{} {}",
+            task.place
+                .map(|place| place.to_string())
+                .unwrap_or_default(),
+            inputs.into_iter().cloned().collect::<Value>()
+        );
+        if let Some(steps) = locked(&batch.look_ahead.included).get(&key) {
+            return steps.clone();
+        }
+
+        let inclusion = batch.engine.loader.include(task, request, &batch.layers);
+        let steps: Arc<[Step]> = inclusion.map(|it| it.steps).unwrap_or_default().into();
+        locked(&batch.look_ahead.included).insert(key, steps.clone());
+        steps
+    }
+}

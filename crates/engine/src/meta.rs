@@ -1,0 +1,99 @@
+//! `meta` tasks, which steer the run and are not counted in the recap.
+
+use std::sync::Arc;
+
+use super::batch::{Batch, Ending, Standing};
+use super::flow::Guard;
+use super::items::HostTask;
+use super::target::Target;
+use super::{Event, Loss, Report, TaskLabel};
+use kspray_data::Result;
+use kspray_project::inventory::HostId;
+use kspray_project::playbook::{Meta, Strategy, Task};
+
+impl Batch {
+    pub async fn run_meta(
+        self: &Arc<Self>,
+        meta: Meta,
+        task: &Arc<Task>,
+        label: &Arc<TaskLabel>,
+        hosts: &[HostId],
+        guard: Guard,
+    ) -> Result<()> {
+        let is_per_host = matches!(
+            meta,
+            Meta::Noop
+                | Meta::ResetConnection
+                | Meta::EndHost
+                | Meta::EndRole
+                | Meta::FlushHandlers
+        );
+        let (events, mut chosen) = (&self.engine.events, Vec::new());
+        for host in if is_per_host { hosts } else { &hosts[..1] } {
+            events.send(Event::TaskStarted {
+                task: label.clone(),
+                hosts: 0,
+                in_lockstep: self.strategy == Strategy::Linear,
+            });
+            let work = HostTask::new(self, task, label, *host)?;
+            match work
+                .unmet_condition(&work.whole.scope)
+                .filter(|_| meta != Meta::Noop)
+            {
+                Some(ran) => match ran.error {
+                    Some(error) => return Err(error),
+                    None => events.send(Event::HostFinished(Report::new(
+                        label,
+                        work.name,
+                        ran.status(),
+                        ran.result,
+                    ))),
+                },
+                None if meta == Meta::ResetConnection => {
+                    kspray_data::speculation::outdate_reads();
+                    let target = Target::of(&work, &work.whole)?;
+                    self.engine
+                        .pool
+                        .session(&target.name, &target.settings)?
+                        .reset()
+                        .await;
+                }
+                None => chosen.push(*host),
+            }
+        }
+        if chosen.is_empty() {
+            return Ok(());
+        }
+        match meta {
+            Meta::Noop | Meta::ResetConnection => {}
+            Meta::FlushHandlers => self.flush_handlers(&chosen, guard).await?,
+            Meta::EndHost => self.set_standing(&chosen, Standing::Ended),
+            Meta::EndRole => self.set_standing(&chosen, Standing::LeavingRole),
+            Meta::EndBatch => self.state().ending = Some(Ending::Batch),
+            Meta::EndPlay => self.state().ending = Some(Ending::Play),
+            Meta::ClearFacts => self
+                .members
+                .iter()
+                .for_each(|host| self.engine.store.clear_facts(*host)),
+            // Failed hosts come back for the next play, and unreachable ones at once.
+            Meta::ClearHostErrors => {
+                for (loss, standing) in [
+                    (Loss::Failed, Standing::Ended),
+                    (Loss::Unreachable, Standing::Active),
+                ] {
+                    self.set_standing(
+                        &self.standing(&self.members, Standing::Lost(loss)),
+                        standing,
+                    );
+                }
+            }
+            Meta::RefreshInventory => self
+                .engine
+                .store
+                .write()
+                .inventory
+                .refresh(self.engine.loader.templar())?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,109 @@
+//! Questions to the person at the terminal: `vars_prompt` and `--step`.
+
+use super::Engine;
+use kspray_data::{Error, Map, Result, Text, Value, map, secrets, warnings};
+use kspray_host::remote::Prompter;
+use kspray_project::playbook::{Play, Prompt};
+use kspray_template::Scope;
+
+impl Engine {
+    async fn ask(&self, question: String, secret: bool) -> Option<String> {
+        let events = self.events.clone();
+        tokio::task::spawn_blocking(move || events.ask(&question, secret))
+            .await
+            .ok()
+            .flatten()
+    }
+
+    pub(super) async fn ask_variables(&self, play: &Play, scope: &Scope) -> Result<Map> {
+        let mut answers = Map::new();
+        for prompt in play
+            .prompts
+            .iter()
+            .filter(|prompt| !self.store.extra.contains(&prompt.name))
+        {
+            let answer = self
+                .ask_variable(prompt, &scope.with(answers.clone()))
+                .await;
+            answers.insert(
+                &prompt.name,
+                answer.map_err(|error| error.at(prompt.name.place()))?,
+            );
+        }
+        Ok(answers)
+    }
+
+    async fn ask_variable(&self, prompt: &Prompt, scope: &Scope) -> Result<Value> {
+        let options = scope.resolve(&prompt.options.clone().into())?;
+        let option = |name| options.get(name).filter(|value| !value.is_null());
+        let switch = |name| option(name).and_then(Value::to_bool);
+        let private = switch("private").unwrap_or(true);
+        let shown_default = option("default")
+            .map(|default| format!(" [{default}]"))
+            .unwrap_or_default();
+        let question = format!(
+            "{}{shown_default}: ",
+            option("prompt").map_or(prompt.name.to_string(), Value::to_string)
+        );
+        let mut typed = self.ask(question.clone(), private).await;
+        while typed.is_some()
+            && switch("confirm") == Some(true)
+            && typed != self.ask(format!("confirm {question}"), private).await
+        {
+            typed = self
+                .ask(format!("The two did not match. {question}"), private)
+                .await;
+        }
+        if typed.is_none() {
+            warnings::warn(Error::new(format!(
+                "there is no terminal to ask for `{}`; its default is used",
+                prompt.name
+            )));
+        }
+        if private {
+            typed.iter().for_each(|typed| secrets::register(typed));
+        }
+        let answer = match (typed, option("default")) {
+            (Some(typed), default) if !typed.is_empty() || default.is_none() => {
+                match switch("unsafe") {
+                    Some(true) => Value::from(typed),
+                    _ => Text::from(typed).trusted().into(),
+                }
+            }
+            (_, Some(default)) => default.clone(),
+            (_, None) => "None".into(),
+        };
+        let Some(scheme) = option("encrypt") else {
+            return Ok(answer);
+        };
+        let answer = answer.as_text().map_or_else(
+            || answer.to_string().into(),
+            |text| text.clone().untrusted(),
+        );
+        let inputs = map! { "answer" => answer, "scheme" => scheme, "salt" => option("salt"), "size" => option("salt_size") };
+        let hashing =
+            "answer | password_hash(scheme | replace('_crypt', ''), salt=salt, salt_size=size)";
+        scope.with(inputs).evaluate(&Text::from(hashing).trusted())
+    }
+
+    /// Under `--step`, whether the person wants this task.
+    pub(super) async fn is_wanted(&self, title: &str) -> bool {
+        if !self.ledger().stepping {
+            return true;
+        }
+        let answer = self
+            .ask(
+                format!("Perform task: TASK: {title} (N)o/(y)es/(c)ontinue: "),
+                false,
+            )
+            .await;
+        match answer.unwrap_or_default().trim().to_lowercase().as_str() {
+            "y" | "yes" => true,
+            "c" | "continue" => {
+                self.ledger().stepping = false;
+                true
+            }
+            _ => false,
+        }
+    }
+}

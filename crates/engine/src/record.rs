@@ -1,0 +1,243 @@
+//! What a finished task changes: counts, variables, the inventory, and the host's standing.
+
+use super::batch::{Batch, Standing};
+use super::flow::Guard;
+use super::result::{Finished, Ran, flag, was_replayed};
+use super::{Loss, Status, TaskLabel};
+use kspray_data::{Map, Result, Value, map};
+use kspray_modules::Effect;
+use kspray_project::inventory::HostId;
+use kspray_project::playbook::{Action, Task};
+use kspray_project::vars::Facts;
+
+impl Batch {
+    /// `sharers` get the variables too, under `run_once`.
+    pub fn record(
+        &self,
+        task: &Task,
+        label: &TaskLabel,
+        host: HostId,
+        finished: &Finished,
+        sharers: &[HostId],
+        guard: Guard,
+    ) -> Result<()> {
+        let own = [host];
+        let holders = if sharers.is_empty() { &own } else { sharers };
+        if matches!(finished.status, Status::Ok | Status::Changed) {
+            for ran in finished.runs.iter().filter(|ran| ran.succeeded()) {
+                self.apply(ran, task, host, holders)
+                    .map_err(|error| error.at(task.place))?;
+                if finished.status == Status::Changed {
+                    ran.notify
+                        .iter()
+                        .try_for_each(|name| self.notify(host, name))?;
+                }
+            }
+        }
+        if let Some(name) = &task.register {
+            for holder in holders {
+                self.engine.store.update(*holder, |state| {
+                    drop(state.set.insert(name, finished.result.clone()))
+                });
+            }
+        }
+        if let Some(role) = task
+            .inherited
+            .role()
+            .filter(|_| finished.status != Status::Skipped)
+        {
+            self.state()
+                .host(host)
+                .roles_begun
+                .insert(role.identity.clone());
+        }
+        self.count(task, host, finished, guard);
+        match finished.status {
+            Status::Failed if !finished.ignored => self.fail_by(
+                task,
+                label,
+                host,
+                (&finished.result, finished.runs.last()),
+                holders,
+                guard,
+            ),
+            Status::Unreachable if !finished.ignored => {
+                self.engine.journal.troubled(&own);
+                self.set_standing(&own, Standing::Lost(Loss::Unreachable));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn count(&self, task: &Task, host: HostId, finished: &Finished, guard: Guard) {
+        let is_rescued = guard.rescue
+            && (!task.is_handler
+                || self.force_handlers
+                || self
+                    .engine
+                    .loader
+                    .templar()
+                    .dialect()
+                    .counts_rescued_handlers());
+        self.engine.count(host, |counts| match finished.status {
+            Status::Skipped => counts.skipped += 1,
+            Status::Failed if !finished.ignored && is_rescued => counts.rescued += 1,
+            Status::Failed if !finished.ignored => counts.failed += 1,
+            Status::Unreachable if !finished.ignored => counts.unreachable += 1,
+            // An include counts once for each file, when that is read.
+            Status::Ok
+                if matches!(task.call.action, Action::IncludeTasks | Action::IncludeRole) => {}
+            _ => {
+                counts.ok += 1;
+                counts.ignored += usize::from(finished.ignored);
+                counts.changed +=
+                    usize::from(flag(&finished.result, "changed") && !was_replayed(&finished.runs));
+            }
+        });
+    }
+
+    /// Fails a host, and tells a `rescue` what happened.
+    pub fn fail_by(
+        &self,
+        task: &Task,
+        label: &TaskLabel,
+        host: HostId,
+        (result, last): (&Map, Option<&Ran>),
+        holders: &[HostId],
+        guard: Guard,
+    ) {
+        self.fail(&[host], guard);
+        if !guard.rescue {
+            return;
+        }
+        let name = task.name.as_ref().map_or("", |_| {
+            task.inherited
+                .role()
+                .and_then(|role| label.title.strip_prefix(&format!("{} : ", role.name)))
+                .unwrap_or(&label.title)
+        });
+        let as_data = |texts: &[Value]| -> Value {
+            texts
+                .iter()
+                .map(|value| {
+                    value
+                        .as_text()
+                        .map_or_else(|| value.clone(), |text| text.clone().untrusted().into())
+                })
+                .collect()
+        };
+        let described = map! {
+            "name" => name,
+            "action" => &task.call.name,
+            "args" => last.filter(|ran| !ran.no_log).map(|ran| ran.arguments.clone()).unwrap_or_default(),
+            "when" => as_data(&task.inherited.when),
+            "register" => task.register.as_ref(),
+            "tags" => task.inherited.tags.iter().collect::<Value>(),
+        };
+        let variables =
+            map! { "ansible_failed_task" => described, "ansible_failed_result" => result.clone() };
+        holders.iter().for_each(|holder| {
+            self.engine
+                .store
+                .update(*holder, |state| state.set.merge(&variables))
+        });
+    }
+
+    fn apply(&self, ran: &Ran, task: &Task, host: HostId, holders: &[HostId]) -> Result<()> {
+        let (store, templar) = (&self.engine.store, self.engine.loader.templar());
+        let delegate = ran.delegate.as_ref().filter(|_| ran.delegate_facts);
+        let delegate = delegate.map(|delegate| Vec::from_iter(delegate.host));
+        let holders = delegate.as_deref().unwrap_or(holders);
+        if let Some(Value::Map(facts)) = ran
+            .result
+            .get("ansible_facts")
+            .filter(|_| ran.effects.is_empty())
+        {
+            let mut facts = facts.clone();
+            if task.call.name.rsplit('.').next() == Some("gather_facts") {
+                facts.insert(Facts::GATHERED, true);
+            }
+            holders
+                .iter()
+                .for_each(|holder| store.add_facts(*holder, &facts));
+        }
+        for effect in &ran.effects {
+            match effect {
+                Effect::Show => {}
+                Effect::SetFacts {
+                    variables,
+                    cacheable,
+                } => {
+                    for holder in holders {
+                        store.update(*holder, |state| state.set.merge(variables));
+                        if *cacheable {
+                            store.add_facts(*holder, variables);
+                        }
+                    }
+                }
+                Effect::IncludeVars(variables) => holders.iter().for_each(|holder| {
+                    store.update(*holder, |state| state.included.merge(variables))
+                }),
+                Effect::AddHost {
+                    name,
+                    groups,
+                    variables,
+                } => drop(
+                    store.write().inventory.add_host(
+                        name,
+                        groups,
+                        variables
+                            .iter()
+                            .map(|(name, value)| (name, value.untrusted()))
+                            .collect(),
+                        templar,
+                    )?,
+                ),
+                Effect::GroupBy { group, parents } => drop(
+                    store
+                        .write()
+                        .inventory
+                        .add_to_group(host, group, parents, templar)?,
+                ),
+                Effect::SetStats {
+                    data,
+                    per_host,
+                    aggregate,
+                } => {
+                    let owner = if *per_host {
+                        store.name(host)
+                    } else {
+                        "_run".into()
+                    };
+                    add_stats(&mut self.engine.ledger().custom, &owner, data, *aggregate);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn add_stats(all: &mut Map, owner: &str, data: &Map, aggregate: bool) {
+    let mut stats = all
+        .get(owner)
+        .and_then(Value::as_map)
+        .cloned()
+        .unwrap_or_default();
+    for (key, new) in data {
+        let sum = match (stats.entries().get(key).filter(|_| aggregate), new) {
+            (Some(Value::Int(old)), Value::Int(new)) => old.saturating_add(*new).into(),
+            (Some(Value::Float(old)), Value::Float(new)) => (old + new).into(),
+            (Some(Value::Text(old)), Value::Text(new)) => format!("{old}{new}").into(),
+            (Some(Value::List(old)), Value::List(new)) => old.iter().chain(new.iter()).collect(),
+            (Some(Value::Map(old)), Value::Map(new)) => {
+                let mut merged = old.clone();
+                merged.merge_deeply(new);
+                merged.into()
+            }
+            _ => new.clone(),
+        };
+        stats.insert(key, sum);
+    }
+    all.insert(owner, stats);
+}

@@ -1,0 +1,136 @@
+//! `become`: the sudo, su and doas command lines.
+
+use super::quote;
+use crate::transport::Settings;
+use kspray_data::{Error, Result, bail};
+
+const SUDO_PROMPT: &str = "[kspray-password]";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Method {
+    Sudo,
+    Su,
+    Doas,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Escalation {
+    method: Method,
+    pub program: String,
+    pub user: String,
+    flags: Option<Vec<String>>,
+    pub password: Option<String>,
+}
+
+impl Escalation {
+    /// `None` without `become`, and when the login user is already the wanted one.
+    pub fn read(settings: &dyn Settings, login: Option<&str>) -> Result<Option<Self>> {
+        if settings.flag(&["ansible_become"])? != Some(true) {
+            return Ok(None);
+        }
+        let name = settings.text(&["ansible_become_method"])?;
+        let name = name.as_deref().unwrap_or("sudo");
+        let name = name.rsplit('.').next().unwrap_or(name);
+        let method = match name {
+            "sudo" => Method::Sudo,
+            "su" => Method::Su,
+            "doas" => Method::Doas,
+            _ => {
+                let error = Error::new(format!("the become method `{name}` is not supported"));
+                return Err(error.hint("use `sudo`, `su` or `doas`"));
+            }
+        };
+        let [user, exe, flags, pass, password] = ["user", "exe", "flags", "pass", "password"]
+            .map(|setting| format!("ansible_{name}_{setting}"));
+        let user = settings
+            .text(&[&user, "ansible_become_user"])?
+            .unwrap_or_else(|| "root".into());
+        if login == Some(&user) {
+            return Ok(None);
+        }
+        let password = settings.secret(&[
+            &pass,
+            &password,
+            "ansible_become_pass",
+            "ansible_become_password",
+        ])?;
+        let password = password.map(|password| password.trim_end_matches(['\r', '\n']).to_owned());
+        // Its second line would reach the shell as a request.
+        if password
+            .as_ref()
+            .is_some_and(|password| password.contains(['\r', '\n']))
+        {
+            bail!("the become password cannot have several lines");
+        }
+        Ok(Some(Self {
+            method,
+            user,
+            program: settings
+                .text(&[&exe, "ansible_become_exe"])?
+                .unwrap_or_else(|| name.into()),
+            flags: settings.words(&[&flags, "ansible_become_flags"])?,
+            password,
+        }))
+    }
+
+    /// A command line that runs `command`, a program with quoted arguments, as the user.
+    pub fn wrap(&self, command: &str) -> String {
+        let mut flags: Vec<String> = self.flags.clone().unwrap_or_default();
+        if self.method == Method::Sudo && self.flags.is_none() {
+            flags.push("-H".into());
+        }
+        if self.password.is_some() {
+            flags.retain(|flag| flag != "-n" && flag != "--non-interactive");
+        }
+        let flags: String = flags.iter().map(|flag| quote(flag) + " ").collect();
+        // As in Ansible, the program may be several words, such as `sudo su -`.
+        let (program, user) = (&self.program, quote(&self.user));
+        match (self.method, &self.password) {
+            (Method::Sudo, Some(_)) => format!(
+                "{program} {flags}-S -p {} -u {user} {command}",
+                quote(SUDO_PROMPT)
+            ),
+            (Method::Sudo | Method::Doas, None) => {
+                format!("{program} {flags}-n -u {user} {command}")
+            }
+            (Method::Doas, Some(_)) => format!("{program} {flags}-u {user} {command}"),
+            (Method::Su, _) => format!(
+                "{program} {flags}{user} -c {}",
+                quote(&format!("exec {command}"))
+            ),
+        }
+    }
+
+    /// su and doas take a password only from a terminal.
+    pub fn needs_terminal(&self) -> bool {
+        self.method != Method::Sudo && self.password.is_some()
+    }
+
+    /// Whether `line`, which has no newline yet, asks for the password.
+    pub fn is_prompt(&self, line: &str) -> bool {
+        match self.method {
+            Method::Sudo => line.contains(SUDO_PROMPT),
+            // A complaint starts with the program's name, which may arrive before the rest of it.
+            Method::Su | Method::Doas if matches!(line.trim(), "su:" | "doas:") => false,
+            // These prompts are in the host's language.
+            Method::Su | Method::Doas => line.trim_end().ends_with([':', '：']),
+        }
+    }
+
+    pub fn failure(&self, why: &str, printed: &str) -> Error {
+        let printed = printed.replace(SUDO_PROMPT, "");
+        let message = format!("cannot become {} with {}: {why}", self.user, self.program);
+        let error = match printed.trim() {
+            "" => Error::new(message),
+            printed => Error::new(format!("{message}: {printed}")),
+        };
+        let lacks_password = ["password", "authentication"]
+            .iter()
+            .any(|word| error.message.to_lowercase().contains(word));
+        if lacks_password && self.password.is_none() {
+            return error
+                .hint("give the password with `--ask-become-pass` or `ansible_become_password`");
+        }
+        error
+    }
+}

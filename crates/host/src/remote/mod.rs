@@ -1,0 +1,21 @@
+//! Long-lived shells on hosts.
+
+mod escalation;
+mod fence;
+mod host;
+mod launch;
+mod pool;
+mod quote;
+mod raw;
+mod reply;
+mod session;
+mod shell;
+#[cfg(test)]
+mod tests;
+
+pub use pool::Pool;
+pub use quote::quote;
+pub use reply::is_overflow;
+pub use session::{Command, Output, Session, Watcher};
+
+pub use crate::transport::{Prompter, Traffic};

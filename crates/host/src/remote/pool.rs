@@ -1,0 +1,82 @@
+//! Every connection of a run, by host and credentials.
+
+use std::sync::{Arc, Mutex};
+
+use futures::future::join_all;
+use indexmap::IndexMap;
+
+use super::Session;
+use super::host::Host;
+use super::launch::Identity;
+use crate::transport::{Connection, Connector, Counters, Prompter, Settings, Target, Traffic};
+use kspray_data::Result;
+
+/// Every connection and shell of a run. Cheap to clone.
+#[derive(Clone)]
+pub struct Pool {
+    connector: Arc<Connector>,
+    hosts: Arc<Mutex<IndexMap<String, Named>>>,
+}
+
+/// One inventory host. Its variables can change, so it may have several connections.
+#[derive(Default)]
+struct Named {
+    counters: Arc<Counters>,
+    connections: Vec<Arc<Host>>,
+}
+
+impl Pool {
+    pub fn new(prompter: Arc<dyn Prompter>) -> Self {
+        Self {
+            connector: Connector::new(prompter).into(),
+            hosts: Arc::default(),
+        }
+    }
+
+    fn hosts(&self) -> std::sync::MutexGuard<'_, IndexMap<String, Named>> {
+        self.hosts.lock().expect("no panic in the pool")
+    }
+
+    /// Reads the connection and become settings (`ansible_become` included) of the host that the
+    /// inventory calls `host`. Runs for each task, so it is cheap; the first request connects.
+    pub fn session(&self, host: &str, settings: &dyn Settings) -> Result<Session> {
+        let target = Target::read(host, settings)?;
+        let identity = Identity::read(settings, target.login())?;
+        let mut hosts = self.hosts();
+        let named = hosts.entry(host.to_owned()).or_default();
+        let known = named
+            .connections
+            .iter()
+            .find(|it| it.connection.target == target)
+            .cloned();
+        let host = known.unwrap_or_else(|| {
+            let host = Arc::new(Host::new(Connection::new(
+                target,
+                self.connector.clone(),
+                named.counters.clone(),
+            )));
+            named.connections.push(host.clone());
+            host
+        });
+        Ok(Session::new(host, identity))
+    }
+
+    /// By inventory name.
+    pub fn traffic(&self) -> Vec<(String, Traffic)> {
+        self.hosts()
+            .iter()
+            .map(|(name, named)| (name.clone(), named.counters.read()))
+            .collect()
+    }
+
+    /// Ends running commands, then closes every shell and connection.
+    pub async fn close(&self) {
+        let all: Vec<Arc<Host>> = self
+            .hosts()
+            .values()
+            .flat_map(|named| named.connections.clone())
+            .collect();
+        join_all(all.iter().map(|host| host.close())).await;
+        self.connector.close().await;
+    }
+}

@@ -1,0 +1,240 @@
+//! The controller's half of the protocol in prelude.sh: one shell, one request at a time.
+
+use std::fmt::Write;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+
+use super::fence;
+use super::quote::{compact, printf_format, quote_on_one_line};
+use super::reply::{self, DECLINED, Reply, Shape, Sinks, Tail};
+use crate::transport::{Input, Process};
+use kspray_data::Result;
+use kspray_data::error::Attempt;
+
+static PRELUDE: LazyLock<String> = LazyLock::new(|| {
+    compact(concat!(
+        include_str!("prelude.sh"),
+        include_str!("login.sh")
+    ))
+});
+
+/// As under Ansible, a command ends when its children have closed its outputs or gone this quiet.
+const CHILDRENS_SILENCE: Duration = Duration::from_secs(1);
+
+/// Past this length, starting `dd` costs less than the shell's reading byte by byte.
+const LONGEST_LINE: usize = 4096;
+
+const BLOCK: usize = 64 << 10;
+
+pub enum Request<'a> {
+    Script(&'a str),
+    /// A script whose task has just had an answer, so that the shell is known to be current.
+    FollowUp(&'a str),
+    /// It calls `ks_fence 0` part-way, and is given up if the rest takes longer than this.
+    Hasty(&'a str, Duration),
+    Run {
+        script: &'a str,
+        stdin: &'a [u8],
+    },
+    Stream {
+        script: &'a str,
+        input: &'a mut (dyn AsyncRead + Send + Unpin),
+    },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum State {
+    Fresh,
+    Idle,
+    /// Idle, but a daemon may still be writing through the last command's relays.
+    Unsettled,
+    /// A user's command is running, and `ks_listen` can be told to stop it.
+    Listening,
+    Busy,
+    /// Idle, but what it started with has changed. It stays, since locks and files may last as long as it does.
+    Outdated,
+    Lost,
+}
+
+pub struct Shell {
+    pub process: Process,
+    pub pid: u32,
+    pub state: State,
+    has_become: bool,
+    libraries: Vec<&'static str>,
+}
+
+impl Shell {
+    pub fn new(process: Process, pid: u32, has_become: bool) -> Self {
+        Self {
+            process,
+            pid,
+            state: State::Fresh,
+            has_become,
+            libraries: Vec::new(),
+        }
+    }
+
+    pub async fn request(
+        &mut self,
+        request: &mut Request<'_>,
+        libraries: &[&'static str],
+        sinks: &mut Sinks<'_>,
+    ) -> Result<Reply> {
+        let id = fence::new_id();
+        let text = self.encode(request, libraries, &id);
+        let is_run = matches!(request, Request::Run { .. });
+        let shape = Shape {
+            after_stale: self.state != State::Idle,
+            tail: match request {
+                Request::Run { .. } => Some(Tail::Silence(CHILDRENS_SILENCE)),
+                Request::Hasty(_, patience) => Some(Tail::AtMost(*patience)),
+                _ => None,
+            },
+        };
+        self.state = State::Busy;
+
+        let Process {
+            input: pipe,
+            events,
+        } = &mut self.process;
+        let state = &mut self.state;
+        let answered = AtomicBool::new(false);
+        // A failed write is not reported: the reader learns why the shell is gone.
+        let send = async {
+            if send(pipe, text.as_bytes()).await {
+                match request {
+                    Request::Stream { input, .. } => feed(pipe, *input, &answered).await?,
+                    Request::Run { .. } => *state = State::Listening,
+                    Request::Script(_) | Request::FollowUp(_) | Request::Hasty(..) => {}
+                }
+            }
+            Ok(())
+        };
+        let receive = async {
+            let output = reply::read(events, &id, shape, sinks).await;
+            answered.store(true, Ordering::Relaxed);
+            output
+        };
+        let result = tokio::try_join!(send, receive);
+        match &result {
+            Ok(((), reply)) if reply.is_declined => self.state = State::Outdated,
+            Ok(_) if is_run => self.state = State::Unsettled,
+            Ok(((), reply)) if reply.is_tail_cut => {}
+            Ok(_) => self.state = State::Idle,
+            Err(_) if self.process.events.has_ended() => self.state = State::Lost,
+            Err(_) => {}
+        }
+        result.map(|((), output)| output)
+    }
+
+    fn encode(&mut self, request: &Request<'_>, libraries: &[&'static str], id: &str) -> String {
+        let mut line = format!("ks_id={id};");
+        if self.state != State::Idle {
+            line += r#"ks_fence "$ks_machine";"#;
+        }
+        for library in libraries {
+            if !self.libraries.contains(library) {
+                self.libraries.push(library);
+                let _ = write!(line, "eval {};", quote_on_one_line(&compact(library)));
+            }
+        }
+        let (function, script) = match request {
+            Request::Script(script) | Request::FollowUp(script) | Request::Hasty(script, _) => {
+                ("ks_script", script)
+            }
+            Request::Run { script, .. } => ("ks_run", script),
+            Request::Stream { script, .. } => ("ks_stream", script),
+        };
+        // A stream cannot be sent twice. Modules probe before they send one.
+        let may_decline = self.state != State::Fresh
+            && !matches!(request, Request::Stream { .. } | Request::FollowUp(_));
+        if may_decline {
+            let _ = write!(line, "if ! ks_is_current;then ks_fence {DECLINED};else ");
+        }
+        let _ = write!(line, "{function} {}", quote_on_one_line(script));
+        if let Request::Run {
+            stdin: stdin @ [_, ..],
+            ..
+        } = request
+        {
+            let _ = write!(line, " {}", printf_format(stdin));
+        }
+        if may_decline {
+            line += ";fi";
+        }
+        line = if line.len() > LONGEST_LINE {
+            let block = format!("{line} #{id}.");
+            format!("ks_long {} {id}\n{block}", block.len())
+        } else {
+            line + "\n"
+        };
+        match self.state {
+            State::Fresh if self.has_become => {
+                format!("ks_became=yes;{}{line}", definitions(&PRELUDE))
+            }
+            State::Fresh => definitions(&PRELUDE) + &line,
+            State::Unsettled => format!("\n{line}"),
+            _ => line,
+        }
+    }
+
+    /// Has the shell leave, ending the command that it is `Listening` over, and waits for that.
+    pub async fn dismiss(&mut self) {
+        let last = match self.state {
+            State::Listening => "#stop\nexit\n",
+            _ => "\nexit\n",
+        };
+        let Process { input, events } = &mut self.process;
+        tokio::join!(send(input, last.as_bytes()), events.drain());
+    }
+}
+
+/// Makes a shell that has no prelude yet evaluate `source`.
+pub fn definitions(source: &str) -> String {
+    format!(
+        "ks_nl=$(printf '\\n.');ks_nl=${{ks_nl%.}};eval {}\n",
+        quote_on_one_line(source)
+    )
+}
+
+pub async fn send(pipe: &mut Input, bytes: &[u8]) -> bool {
+    pipe.write_all(bytes).await.is_ok() && pipe.flush().await.is_ok()
+}
+
+/// Sends `input` in chunks, until it ends or the script does.
+async fn feed(
+    pipe: &mut Input,
+    input: &mut (dyn AsyncRead + Send + Unpin),
+    answered: &AtomicBool,
+) -> Result<()> {
+    let mut chunk = Vec::new();
+    let mut sent = 0;
+    while !answered.load(Ordering::Relaxed) {
+        // Each chunk starts a `dd` and is held in memory, so only long streams get large ones.
+        let blocks = (sent / BLOCK / 16).clamp(8, 64);
+        chunk.clear();
+        let mut part = input.take((blocks * BLOCK) as u64);
+        let length = part
+            .read_to_end(&mut chunk)
+            .await
+            .attempt(|| "cannot read what is to be sent")?;
+        let is_last = length < blocks * BLOCK;
+        let header = if is_last {
+            format!("{length} 1\n")
+        } else {
+            format!("{BLOCK} {blocks}\n")
+        };
+        let delivered =
+            length == 0 || send(pipe, header.as_bytes()).await && send(pipe, &chunk).await;
+        if is_last || !delivered {
+            break;
+        }
+        sent += length;
+    }
+    send(pipe, b"0\n").await;
+    Ok(())
+}

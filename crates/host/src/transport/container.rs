@@ -1,0 +1,91 @@
+//! `docker exec` and `podman exec` as the carrier.
+
+use tokio::process::Command;
+
+use super::Settings;
+use kspray_data::{Result, bail};
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Container {
+    engine: String,
+    /// Options of the engine itself, such as `--context`.
+    arguments: Vec<String>,
+    name: String,
+    pub user: Option<String>,
+}
+
+impl Container {
+    pub fn docker(host: &str, settings: &dyn Settings) -> Result<Self> {
+        Self::read(
+            "docker".into(),
+            host,
+            settings,
+            [
+                "ansible_docker_host",
+                "ansible_docker_user",
+                "ansible_docker_extra_args",
+            ],
+        )
+    }
+
+    pub fn podman(host: &str, settings: &dyn Settings) -> Result<Self> {
+        let engine = settings
+            .text(&["ansible_podman_executable"])?
+            .unwrap_or_else(|| "podman".into());
+        Self::read(
+            engine,
+            host,
+            settings,
+            [
+                "ansible_podman_host",
+                "ansible_podman_user",
+                "ansible_podman_extra_args",
+            ],
+        )
+    }
+
+    fn read(
+        engine: String,
+        host: &str,
+        settings: &dyn Settings,
+        [name, user, arguments]: [&str; 3],
+    ) -> Result<Self> {
+        let name = settings
+            .text(&[name, "ansible_host"])?
+            .unwrap_or_else(|| host.into());
+        if name.starts_with('-') {
+            bail!("`{name}` cannot be the name of a container");
+        }
+        Ok(Self {
+            engine,
+            name,
+            arguments: settings.words(&[arguments])?.unwrap_or_default(),
+            user: settings.text(&[user, "ansible_user"])?,
+        })
+    }
+
+    pub fn engine(&self) -> &str {
+        &self.engine
+    }
+
+    /// With no script, the shell reads its input.
+    pub fn exec(&self, script: Option<&str>, terminal: bool) -> Command {
+        let mut command = Command::new(&self.engine);
+        command
+            .args(&self.arguments)
+            .args(["exec", if terminal { "-it" } else { "-i" }]);
+        command.args(self.user.iter().flat_map(|user| ["-u", user]));
+        command.args([&self.name, "/bin/sh"]);
+        command.args(script.iter().flat_map(|script| ["-c", script]));
+        command
+    }
+
+    /// podman has a status for its own failures. docker gives 1, and names its daemon.
+    pub fn has_failed(&self, status: i32, printed: &str) -> bool {
+        status == 125
+            || status == 1
+                && ["from daemon", "Docker daemon", "No such container"]
+                    .iter()
+                    .any(|text| printed.contains(text))
+    }
+}

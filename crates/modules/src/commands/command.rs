@@ -1,0 +1,156 @@
+//! `command` and `shell`: run the user's command, without a shell or with one.
+
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use super::invocation::{Guards, Invocation};
+use super::job;
+use crate::declare::is_secret;
+use crate::host::split_words;
+use crate::prelude::*;
+use kspray_host::remote;
+
+options! {
+    /// Runs a program. No shell reads the line, so `|`, `>` and `*` are ordinary arguments.
+    pub struct Command {
+        /// The program and its arguments, quoted as for a shell.
+        cmd | _raw_params: Option<String>,
+        /// The program and its arguments as a list.
+        argv: Vec<String>,
+        /// Expand `~` and the `$NAME` of variables that are set.
+        expand_argument_vars: bool = true,
+        /// Has no effect here, as in Ansible. Use `shell`.
+        executable: Option<String>,
+    } + { common: Common }
+}
+
+options! {
+    /// Runs a command line or a script in a shell.
+    pub struct ShellCommand {
+        /// The shell text.
+        cmd | _raw_params: Option<Text>,
+        /// Words to quote and join into the command line.
+        argv: Vec<String>,
+        /// The shell.
+        executable: HostPath = "/bin/sh",
+    } + { common: Common }
+}
+
+options! {
+    pub struct Common {
+        /// The command's input.
+        stdin: Option<String>,
+        /// End the input with a newline.
+        stdin_add_newline: bool = true,
+        /// Drop the line ends at the end of `stdout` and `stderr`.
+        strip_empty_ends: bool = true,
+    } + { guards: Guards }
+}
+
+impl Module for Command {
+    const ABOUT: About = About::new(
+        "ansible.builtin.command",
+        "cmd: make install\nchdir: /opt/app\ncreates: /usr/local/bin/app",
+    )
+    .free_form()
+    .exclusive(&[&["cmd", "argv"]])
+    .supports_async();
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        if self.executable.is_some() {
+            let warning =
+                Error::new("`command` does not use `executable`").hint("use the `shell` module");
+            kspray_data::warnings::warn(warning);
+        }
+        let words = self
+            .cmd
+            .as_deref()
+            .map_or(Ok(self.argv.clone()), split_words)?;
+        let word = |word: &String| match self.expand_argument_vars {
+            true => HostPath::expanding(word).expansion(quote),
+            false => quote(word),
+        };
+        let line = words.iter().map(word).join(" ");
+        self.common.run(words.into(), "", &line, context).await
+    }
+}
+
+impl Module for ShellCommand {
+    const ABOUT: About = About::new(
+        "ansible.builtin.shell",
+        "cmd: journalctl -u app | tail -n 20\nexecutable: /bin/bash",
+    )
+    .free_form()
+    .exclusive(&[&["cmd", "argv"]])
+    .supports_async();
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let script = self
+            .cmd
+            .clone()
+            .unwrap_or_else(|| self.argv.iter().map(|word| quote(word)).join(" ").into());
+        let shell = if self.executable.as_str().is_empty() {
+            "/bin/sh".into()
+        } else {
+            self.executable.word()
+        };
+        let cmd: Value = self
+            .cmd
+            .clone()
+            .map_or_else(|| self.argv.clone().into(), |text| text.untrusted().into());
+        let is_posix = matches!(
+            self.executable.file_name(),
+            "" | "sh" | "ash" | "bash" | "dash" | "ksh" | "zsh"
+        );
+        let (setup, line) = match script.trim() {
+            "" => Default::default(),
+            // Every user can read a process's arguments, but not its environment.
+            _ if is_posix && (context.no_log || is_secret(&script)) => (
+                format!("export KSPRAY_SCRIPT={}\n", quote(&script)),
+                format!(r#"{shell} -c 'eval "unset KSPRAY_SCRIPT; $KSPRAY_SCRIPT"'"#),
+            ),
+            _ => (String::new(), format!("{shell} -c {}", quote(&script))),
+        };
+        self.common.run(cmd, &setup, &line, context).await
+    }
+}
+
+impl Common {
+    /// `setup` is shell text that comes before the line.
+    async fn run(&self, cmd: Value, setup: &str, line: &str, context: &Context) -> Result<Outcome> {
+        if line.is_empty() {
+            return Err(Error::new("no command given").with_fields(map! { "rc" => 256 }));
+        }
+        let invocation = Invocation {
+            cmd,
+            strip_empty_ends: self.strip_empty_ends,
+        };
+        if let Some(excuse) = self.guards.excuse(context).await? {
+            let outcome = invocation.excused(&excuse, context.check_mode);
+            return job::record(outcome, context).await;
+        }
+        if context.check_mode {
+            let changed = self.guards.can_tell();
+            return Ok(Outcome {
+                changed,
+                skipped: !changed,
+                ..invocation.not_run(0, "", "Command would have run if not in check mode")
+            });
+        }
+        let mut stdin = self.stdin.clone().unwrap_or_default().into_bytes();
+        if self.stdin_add_newline && !stdin.is_empty() {
+            stdin.push(b'\n');
+        }
+        let command = remote::Command {
+            script: format!("{setup}{}", self.guards.script(line)),
+            environment: context.environment.clone(),
+            stdin,
+        };
+        if let Some(limit) = context.async_limit {
+            return job::start_command(invocation, command, None, limit, context).await;
+        }
+        let start = Timestamp::now();
+        let output = context.session()?.run(&command).await?;
+        Ok(invocation.finished(&output, start, Timestamp::now()))
+    }
+}

@@ -1,0 +1,41 @@
+//! `raw`: hand a line to the host's login shell.
+
+use crate::prelude::*;
+
+options! {
+    /// Runs a command straight over the connection, even on a host without a POSIX shell.
+    pub struct Raw {
+        /// The command.
+        _raw_params: String,
+        /// A shell to run it with.
+        executable: Option<String>,
+    }
+}
+
+impl Module for Raw {
+    const ABOUT: About = About::new("ansible.builtin.raw", "cat /etc/os-release")
+        .free_form()
+        .no_check_mode();
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let line = match &self.executable {
+            Some(shell) => format!("{shell} -c {}", quote(&self._raw_params)),
+            None => self._raw_params.clone(),
+        };
+        Ok(unstripped(&context.session()?.raw(&line).await?))
+    }
+}
+
+/// The result of `raw` and `script`, which keep their output's last line end.
+pub fn unstripped(output: &Output) -> Outcome {
+    let shown = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    let mut fields = map! { "rc" => output.status, "stdout" => shown(&output.stdout), "stderr" => shown(&output.stderr) };
+    let failed = output.status != 0;
+    if failed {
+        fields.insert("msg", "non-zero return code");
+    }
+    Outcome {
+        failed,
+        ..Outcome::new(true, fields)
+    }
+}

@@ -1,0 +1,60 @@
+//! `add_host`: put a host in the inventory for the rest of the run.
+
+use crate::Effect;
+use crate::prelude::*;
+
+options! {
+    /// Adds a host to the run's inventory. Every other option becomes one of its variables.
+    pub struct AddHost {
+        /// The host's name, with an optional `:port`.
+        name | host | hostname: String,
+        /// The groups to put it in.
+        groups | group | groupname: Vec<String>,
+    } + { variables: Others }
+}
+
+impl Module for AddHost {
+    const ABOUT: About = About::new(
+        "ansible.builtin.add_host",
+        "name: web-3\ngroups: web\nansible_host: 192.0.2.13",
+    )
+    .any_option();
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let groups: Vec<_> = self
+            .groups
+            .iter()
+            .map(|group| group.trim().to_owned())
+            .collect();
+        let mut variables = self.variables.0.clone();
+        let (name, port) = kspray_project::inventory::split_port(&self.name);
+        variables.merge(
+            &port
+                .map(|port| ("ansible_ssh_port", port))
+                .into_iter()
+                .collect(),
+        );
+        let changed = !context
+            .scope
+            .variables()
+            .hosts()
+            .and_then(|hosts| hosts.variables(name))
+            .is_some_and(|known| {
+                let joined = known.get("group_names").unwrap_or_default();
+                groups
+                    .iter()
+                    .all(|group| joined.one_or_many().contains(&group.into()))
+                    && variables
+                        .iter()
+                        .all(|(name, value)| known.get(&name.to_string()).as_ref() == Some(value))
+            });
+        let added = map! { "host_name" => name, "groups" => groups.clone(), "host_vars" => variables.clone() };
+        Ok(
+            Outcome::new(changed, map! { "add_host" => added }).with_effect(Effect::AddHost {
+                name: self.name.clone(),
+                groups,
+                variables,
+            }),
+        )
+    }
+}

@@ -1,0 +1,79 @@
+//! `debug`: print a message or a variable.
+
+use crate::Effect;
+use crate::declare::OptionType;
+use crate::prelude::*;
+use kspray_data::error::Kind;
+use kspray_template::{Dialect, Scope};
+
+options! {
+    /// Prints a message, or the value of an expression.
+    pub struct Debug {
+        /// The message.
+        msg: Message = "Hello world!",
+        /// An expression, written without braces.
+        var: Option<Value>,
+        /// Print only with at least this many `-v`.
+        verbosity: i64 = 0,
+    }
+}
+
+/// Any value, null too.
+pub struct Message(Value);
+
+impl OptionType for Message {
+    fn type_name() -> String {
+        Value::type_name()
+    }
+
+    fn read(value: &Value) -> Result<Self> {
+        Ok(Self(value.clone()))
+    }
+
+    fn null() -> Option<Self> {
+        Some(Self(Value::Null))
+    }
+}
+
+impl Module for Debug {
+    const ABOUT: About = About::new("ansible.builtin.debug", "var: result.stdout")
+        .exclusive(&[&["msg", "var"]])
+        .expressions(&["var"]);
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        if self.verbosity > context.verbosity.into() {
+            return Ok(Outcome {
+                skipped: true,
+                ..Outcome::unchanged(map! { "skipped_reason" => "Verbosity threshold not met." })
+            });
+        }
+        let fields = match &self.var {
+            Some(written) => variable(written, &context.scope)?,
+            None => map! { "msg" => &self.msg.0 },
+        };
+        Ok(Outcome::unchanged(fields).with_effect(Effect::Show))
+    }
+}
+
+fn variable(written: &Value, scope: &Scope) -> Result<Map> {
+    let expression = match scope.resolve(written)? {
+        Value::Text(expression) => expression,
+        other => return Ok(map! { "var" => other }),
+    };
+    // A template may give a variable's name. Text from a host is never evaluated as more than that.
+    let is_name = expression
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.'));
+    let value = match scope.evaluate(&if is_name {
+        expression.clone().trusted()
+    } else {
+        expression.clone()
+    }) {
+        Err(error) if error.kind == Kind::Undefined => match scope.templar().dialect() {
+            Dialect::V2_18 => "VARIABLE IS NOT DEFINED!".into(),
+            Dialect::V2_19 => format!("<< error 1 - {error} >>").into(),
+        },
+        value => value?,
+    };
+    Ok(map! { expression.untrusted() => value })
+}

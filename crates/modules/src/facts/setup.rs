@@ -1,0 +1,61 @@
+//! `setup` and `gather_facts`: what a host is, in one round trip.
+
+use itertools::Itertools;
+
+use super::reading::Reading;
+use super::subjects;
+use crate::prelude::*;
+
+options! {
+    /// Gathers facts about the host.
+    pub struct Setup {
+        /// The subjects to gather: all, min, hardware, network, virtual and others. `!` leaves one out.
+        gather_subset: Vec<String> = "all",
+        /// Shell-style patterns. Only facts whose names match are returned.
+        filter: Vec<String>,
+        /// The folder of `*.fact` files, which become `ansible_local`.
+        fact_path: HostPath = "/etc/ansible/facts.d",
+        /// Seconds to wait for a mounted file system or a name server.
+        gather_timeout: u64 = 10,
+        /// There is only one request.
+        parallel: Moot<bool>,
+    }
+}
+
+impl Module for Setup {
+    const ABOUT: About = About::new("ansible.builtin.setup", "gather_subset: ['!all', network]")
+        .aliases(&["gather_facts", "ansible.builtin.gather_facts"]);
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let subjects = subjects::select(&self.gather_subset)?;
+        let patterns = super::patterns(self.filter.iter().filter(|pattern| !pattern.is_empty()))?;
+        let scripts = subjects
+            .iter()
+            .map(|subject| subject.script)
+            .unique()
+            .join("\n");
+        let scripts = format!("fact_path={}\n{scripts}", self.fact_path.word());
+        let reading = Reading::take(context, self.gather_timeout, &scripts).await?;
+        let mut facts = Map::new();
+        for subject in subjects {
+            (subject.read)(&reading, &mut facts);
+        }
+        let mut named: Map = facts
+            .iter()
+            .map(|(name, value)| (format!("ansible_{name}"), value))
+            .collect();
+        named
+            .merge(&map! { "gather_subset" => self.gather_subset.clone(), "module_setup" => true });
+        let is_wanted = |name: &str| {
+            let short = name.strip_prefix("ansible_").unwrap_or(name);
+            patterns.is_empty()
+                || patterns
+                    .iter()
+                    .any(|pattern| pattern.matches(name) || pattern.matches(short))
+        };
+        named
+            .entries_mut()
+            .retain(|name, _| name.as_str().is_some_and(is_wanted));
+        Ok(Outcome::unchanged(map! { "ansible_facts" => named }))
+    }
+}

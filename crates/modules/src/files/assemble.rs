@@ -1,0 +1,169 @@
+//! `assemble`: join the files of a folder into one.
+
+use super::placement::Care;
+use crate::host::{Algorithm, Batch, Probe, Replies, Source};
+use crate::prelude::*;
+use kspray_data::checksum::sha1;
+use kspray_data::files;
+use kspray_data::python::Regex;
+
+options! {
+    /// Joins the files of a directory, in the order of their names, into one file.
+    pub struct Assemble {
+        /// The directory with the parts.
+        src: HostPath,
+        /// The file to write.
+        dest: HostPath,
+        /// `src` is on the host, not on the controller.
+        remote_src: bool = true,
+        /// A line to put between the parts.
+        delimiter: String = "",
+        /// Use only the parts whose names match this.
+        regexp: Option<Regex>,
+        /// Leave out names that start with a dot.
+        ignore_hidden: bool = false,
+        /// Decrypt the controller's parts that are vaults.
+        decrypt: bool = true,
+    } + { care: Care }
+}
+
+/// The files directly in a folder: each name, and its content if that could be read.
+struct Parts<'a> {
+    folder: &'a HostPath,
+    separator: String,
+}
+
+impl Probe for Parts<'_> {
+    type Seen = Vec<(String, Option<Vec<u8>>)>;
+
+    fn ask(&self, batch: &mut Batch) {
+        let print = format!(
+            r#"printf '%s\0' "${{p##*/}}"; cat "$p"; printf '%s{}' $(($? > 0))"#,
+            self.separator
+        );
+        batch.add(&format!(r#"d={}; [ -d "$d" ] && for p in "$d"/* "$d"/.*; do if [ -f "$p" ]; then {print}; fi; done"#, self.folder.word()));
+    }
+
+    fn read(&self, replies: &mut Replies) -> Result<Self::Seen> {
+        let output = replies.take()?;
+        if output.status != 0 {
+            bail!(
+                "Source ({}) does not exist, or is not a directory",
+                self.folder
+            );
+        }
+        let (mut parts, mut start) = (Vec::new(), 0);
+        for end in memchr::memmem::find_iter(&output.stdout, &self.separator) {
+            let (name, rest) = output.stdout[start..end]
+                .split_at(memchr::memchr(0, &output.stdout[start..end]).unwrap_or_default());
+            let content = rest.get(1..).and_then(|rest| rest.strip_suffix(b"0"));
+            parts.push((
+                String::from_utf8_lossy(name).into_owned(),
+                content.map(Vec::from),
+            ));
+            start = end + self.separator.len();
+        }
+        parts.sort();
+        Ok(parts)
+    }
+}
+
+impl Module for Assemble {
+    const ABOUT: About = About::new(
+        "ansible.builtin.assemble",
+        "src: /etc/app/conf.d\ndest: /etc/app/app.conf\nregexp: '\\.conf$'",
+    );
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let on_host = self.remote_src.then(|| Parts {
+            folder: &self.src,
+            separator: format!("{:032x}", fastrand::u128(..)),
+        });
+        let (on_host, found, target) = context
+            .probe(&(
+                on_host,
+                self.care.look(&self.dest).follow(false),
+                Look::at(&self.dest).follow(true),
+            ))
+            .await?;
+        let mut parts = Vec::new();
+        for (name, content) in on_host.unwrap_or_default() {
+            if self.is_wanted(&name)? {
+                parts.push(
+                    content
+                        .attempt(|| format!("cannot read {}", self.src.join(&name)))?
+                        .into(),
+                );
+            }
+        }
+        if !self.remote_src {
+            for path in files::list(&context.scope.find("files", self.src.as_str())?)? {
+                if files::is_file(&path)
+                    && self.is_wanted(&path.file_name().unwrap_or_default().to_string_lossy())?
+                {
+                    parts.push(Source::of_file(
+                        &path,
+                        self.decrypt.then(|| context.scope.templar().keyring()),
+                    )?);
+                }
+            }
+        }
+        let content = self.join(&parts)?;
+        let mut plan = Plan::reporting(map! {
+            "src" => self.src.as_str(),
+            "dest" => &found.path,
+            "checksum" => sha1(&content),
+            "md5sum" => Algorithm::Md5.hash(&content[..])?,
+            "msg" => "OK",
+        });
+        let is_secret = parts.iter().any(|part| matches!(part, Source::Secret(_)));
+        let source = if is_secret {
+            Source::Secret(content.into())
+        } else {
+            content.into()
+        };
+        if found.link.is_some()
+            && found.content.is_some()
+            && found.content.as_deref() == source.bytes()
+        {
+            plan.set_attributes(&target, &self.care.attributes);
+        } else {
+            plan.write(
+                self.care
+                    .write(Write::new(&found, source).modelled_on(&target)),
+            )?;
+        }
+        plan.describe(&found);
+        plan.apply(context).await
+    }
+}
+
+impl Assemble {
+    fn is_wanted(&self, name: &str) -> Result<bool> {
+        let is_hidden = self.ignore_hidden && name.starts_with('.');
+        Ok(!is_hidden
+            && self
+                .regexp
+                .as_ref()
+                .map_or(Ok(true), |regexp| regexp.is_match(name))?)
+    }
+
+    fn join(&self, parts: &[Source]) -> Result<Vec<u8>> {
+        let mut delimiter = kspray_data::python::unescape(&self.delimiter)
+            .unwrap_or_else(|| self.delimiter.clone());
+        if !delimiter.is_empty() {
+            super::edit::end_line(&mut delimiter);
+        }
+        let (mut whole, mut is_line_open) = (Vec::new(), false);
+        for (index, part) in parts.iter().enumerate() {
+            whole.extend(is_line_open.then_some(b'\n'));
+            if index > 0 {
+                whole.extend(delimiter.bytes());
+            }
+            let part = part.start(u64::MAX)?;
+            is_line_open = !part.ends_with(b"\n");
+            whole.extend(part);
+        }
+        Ok(whole)
+    }
+}

@@ -1,0 +1,166 @@
+//! `copy` with `remote_src`: nothing but listings passes through the controller.
+
+use std::collections::HashMap;
+
+use super::copy::Copy;
+use super::placement::preserving;
+use crate::host::{Algorithm, FileKind, Tree, operand};
+use crate::prelude::*;
+
+fn mode_of(found: &Found) -> u32 {
+    found
+        .metadata
+        .as_ref()
+        .map_or(0o644, |metadata| metadata.mode())
+}
+
+fn print(found: &Found) -> String {
+    format!("cat {}", operand(&found.path))
+}
+
+impl Copy {
+    pub async fn copy_on_host(&self, src: &HostPath, context: &Context) -> Result<Outcome> {
+        let placement = &self.placement;
+        let root = if src.as_str().ends_with('/') {
+            placement.dest.join("")
+        } else {
+            placement.dest.join(src.file_name())
+        };
+        let tree = |root: &HostPath| Tree::under(root).checksums(Some(Algorithm::Sha1)).links();
+        let files = (
+            Look::at(src).follow(true).checksum(),
+            placement.look(Some(src.file_name()), context).checksum(),
+        );
+        let trees = (
+            tree(src).follow(self.local_follow == Some(true)),
+            Look::at(&root).follow(true),
+            tree(&root),
+        );
+        let ((source, found), (wanted, root, there)) = context.probe(&(files, trees)).await?;
+
+        let mut plan = match (source.kind(), &source.checksum) {
+            (None | Some(FileKind::Link), _) => bail!("Source {src} not found"),
+            (Some(FileKind::Directory), _) => {
+                let there = there
+                    .iter()
+                    .map(|node| (&*node.path, node.found_in(&root)))
+                    .collect();
+                self.plan_tree(
+                    wanted
+                        .iter()
+                        .map(|node| (&*node.path, node.found_in(&source))),
+                    &root,
+                    there,
+                )?
+            }
+            (_, None) => bail!("Source {src} not readable"),
+            (_, Some(checksum)) => {
+                let attributes = preserving(&placement.care.attributes, || mode_of(&source));
+                let mut plan = placement.plan(
+                    &found,
+                    Write::printed_by(&found, print(&source)),
+                    checksum,
+                    &attributes,
+                )?;
+                plan.outcome.fields.remove("path");
+                if !placement.force && found.exists() {
+                    plan.field("msg", "file already exists");
+                    plan.describe(&found);
+                }
+                plan
+            }
+        };
+        plan.field("src", src.as_str());
+        plan.apply(context).await
+    }
+
+    fn plan_tree<'a>(
+        &self,
+        wanted: impl Iterator<Item = (&'a str, Found)>,
+        root: &Found,
+        mut there: HashMap<&str, Found>,
+    ) -> Result<Plan> {
+        let (placement, care) = (&self.placement, &self.placement.care);
+        let mut plan = Plan::reporting(map! { "dest" => &root.path, "checksum" => Value::Null });
+        let owners = Attributes {
+            mode: None,
+            ..placement.folder_attributes()
+        };
+        // As in Ansible, `mode` is for the top folder alone.
+        let top = Attributes {
+            mode: care.attributes.mode.clone(),
+            ..owners.clone()
+        };
+        match root.kind() {
+            None => {
+                plan.make_folders(root.parent(), &placement.folder_attributes());
+                plan.make_folders(
+                    &root.path,
+                    &Attributes {
+                        mode: top.mode.or(placement.directory_mode.clone()),
+                        ..owners.clone()
+                    },
+                );
+            }
+            Some(FileKind::Directory) => drop(plan.set_attributes(root, &top)),
+            Some(_) => bail!("{} is not a directory", root.path),
+        }
+        plan.describe(root);
+        for (path, source) in wanted {
+            let absent = || Found {
+                path: root.child(path),
+                has_parent: true,
+                umask: root.umask,
+                ..Found::default()
+            };
+            let found = there.remove(path).unwrap_or_else(absent);
+            let is_same = (found.kind(), &found.checksum, &found.link)
+                == (source.kind(), &source.checksum, &source.link);
+            let mut attributes = Attributes {
+                mode: care
+                    .attributes
+                    .mode
+                    .clone()
+                    .filter(|mode| *mode == Mode::Preserve)
+                    .map(|_| Mode::Bits(mode_of(&source))),
+                ..care.attributes.clone()
+            };
+            match source.kind() {
+                _ if found.exists() && !placement.force => {}
+                Some(FileKind::File) if is_same => drop(plan.set_attributes(&found, &attributes)),
+                _ if is_same => drop(plan.set_attributes(&found, &owners)),
+                Some(FileKind::Directory) => {
+                    let mode = placement
+                        .directory_mode
+                        .clone()
+                        .or(Some(Mode::Bits(mode_of(&source) | 0o700)));
+                    plan.make_folders(
+                        &found.path,
+                        &Attributes {
+                            mode,
+                            ..owners.clone()
+                        },
+                    );
+                }
+                Some(FileKind::Link) => super::file_link::replace(
+                    &mut plan,
+                    &found,
+                    "-s",
+                    &source.link.unwrap_or_default(),
+                    &owners,
+                ),
+                Some(FileKind::File) => {
+                    if !found.exists() {
+                        attributes.mode.get_or_insert(Mode::Bits(mode_of(&source)));
+                    }
+                    plan.write(
+                        care.write(Write::printed_by(&found, print(&source)))
+                            .attributes(&attributes),
+                    )?;
+                }
+                _ => {}
+            }
+        }
+        Ok(plan)
+    }
+}

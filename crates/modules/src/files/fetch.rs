@@ -1,0 +1,198 @@
+//! `fetch`: copy a file from the host to the controller.
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use tokio::io::AsyncWriteExt;
+
+use crate::host::{Algorithm, Source, failure, operand, text};
+use crate::prelude::*;
+use kspray_data::files::{self, shown};
+
+const STAGED: &str = ".kspray.staged.";
+
+options! {
+    /// Copies a file from the host to the controller, as dest/HOST/src.
+    pub struct Fetch {
+        /// The file on the host.
+        src: HostPath,
+        /// A directory on the controller. A relative one starts at the playbook's.
+        dest: String,
+        /// `dest` is the file itself or, with a final slash, its directory.
+        flat: bool = false,
+        /// Fail if the file is missing or cannot be read.
+        fail_on_missing: bool = true,
+        /// Fail if what arrived differs from what the host had a moment before.
+        validate_checksum: bool = true,
+    }
+}
+
+/// A path on the controller that the user wrote.
+pub fn on_controller(path: &str, context: &Context) -> Result<PathBuf> {
+    let base = context
+        .scope
+        .variable("playbook_dir")?
+        .map(|folder| PathBuf::from(folder.to_string()));
+    let base = base
+        .filter(|folder| !files::is_built_in(folder))
+        .unwrap_or_default();
+    Ok(files::normalize(&base.join(files::expand_home(path))))
+}
+
+/// A private file beside `dest`, whose folder is made if need be. It is locked while it is in use.
+pub fn stage_beside(dest: &Path) -> Result<tempfile::NamedTempFile> {
+    let folder = dest.parent().unwrap_or(dest);
+    let stage = || {
+        std::fs::create_dir_all(folder)?;
+        sweep(folder);
+        let staged = tempfile::Builder::new()
+            .prefix(STAGED)
+            .tempfile_in(folder)?;
+        // Where locks do not work, nothing is swept either.
+        let _ = staged.as_file().lock();
+        std::io::Result::Ok(staged)
+    };
+    stage().attempt(|| format!("cannot write {}", shown(dest)))
+}
+
+/// Removes what a killed run left, once for each folder.
+fn sweep(folder: &Path) {
+    static SWEPT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    let mut swept = SWEPT.lock().expect("no panic while sweeping");
+    if !swept.insert(folder.into()) {
+        return;
+    }
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        let is_staged = entry.file_name().to_string_lossy().starts_with(STAGED)
+            && entry.file_type().is_ok_and(|kind| kind.is_file());
+        if is_staged && std::fs::File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
+        {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+}
+
+/// What the umask leaves of `bits`. Only setting it reads it, and other threads would see that.
+pub fn local_default_mode(folder: &Path, bits: u32) -> Result<u32> {
+    let sample = tempfile::Builder::new()
+        .permissions(PermissionsExt::from_mode(bits))
+        .tempfile_in(folder)?;
+    Ok(sample.as_file().metadata()?.permissions().mode() & 0o777)
+}
+
+impl Module for Fetch {
+    const ABOUT: About = About::new(
+        "ansible.builtin.fetch",
+        "src: /etc/os-release\ndest: collected",
+    )
+    .no_check_mode();
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let expanded = Shell::new(format!("printf %s {}", self.src.expansion(quote)));
+        let (src, found) = context
+            .probe(&(expanded, Look::at(&self.src).follow(true).checksum()))
+            .await?;
+        let src = text(&src.stdout);
+        let Some(remote_checksum) = &found.checksum else {
+            let message = match found.exists() {
+                false => "the remote file does not exist, not transferring, ignored",
+                true if found.is_directory() => {
+                    "remote path is a directory, fetch cannot work on directories"
+                }
+                true => "no read permission on remote file, not transferring",
+            };
+            return Ok(Outcome {
+                failed: self.fail_on_missing,
+                ..Outcome::unchanged(map! { "file" => src, "msg" => message })
+            });
+        };
+        let dest = self.destination(&src, context)?;
+        let local = Source::File(dest.clone());
+        let changed = !dest.is_file() || local.checksum(Algorithm::Sha1).await? != *remote_checksum;
+        let mut fields = map! { "dest" => &*dest, "checksum" => remote_checksum };
+        if changed {
+            let checksum = self.download(&found, &dest, context).await?;
+            fields.merge(&map! { "checksum" => checksum, "remote_checksum" => remote_checksum, "remote_md5sum" => Value::Null });
+        } else {
+            fields.insert("file", src);
+        }
+        let is_small = local.size()? <= 16 << 20;
+        fields.insert(
+            "md5sum",
+            if is_small {
+                Some(local.checksum(Algorithm::Md5).await?)
+            } else {
+                None
+            },
+        );
+        Ok(Outcome::new(changed, fields))
+    }
+}
+
+impl Fetch {
+    /// `src` comes from the host, so it may only choose a place inside the folder that the user named.
+    fn destination(&self, src: &str, context: &Context) -> Result<PathBuf> {
+        let dest = on_controller(&self.dest, context)?;
+        let (folder, rest) = match self.flat {
+            true if self.dest.ends_with('/') => {
+                (dest, src.rsplit('/').next().unwrap_or_default().to_owned())
+            }
+            true if dest.is_dir() => bail!(
+                "dest is an existing directory, use a trailing slash if you want to fetch src into that directory"
+            ),
+            true => return Ok(dest),
+            false => (
+                files::normalize(&dest.join(context.host.trim_start_matches('/'))),
+                src.trim_start_matches('/').to_owned(),
+            ),
+        };
+        let path = files::normalize(&folder.join(rest));
+        if !path.starts_with(&folder) || path == folder {
+            bail!(
+                "Detected directory traversal, expected to be contained in '{}' but got '{}'",
+                folder.display(),
+                path.display()
+            );
+        }
+        Ok(path)
+    }
+
+    /// Returns the checksum of what arrived.
+    async fn download(&self, found: &Found, dest: &Path, context: &Context) -> Result<String> {
+        let staged = stage_beside(dest)?;
+        let mut sink = tokio::io::BufWriter::with_capacity(
+            1 << 20,
+            tokio::fs::File::from_std(staged.reopen()?),
+        );
+        let script = format!("exec cat {}", operand(&found.path));
+        let output = context
+            .session()?
+            .stream(&script, &mut tokio::io::empty(), &mut sink)
+            .await?;
+        sink.flush().await?;
+        if output.status != 0 {
+            return Err(failure(format!("cannot read {}", found.path), &output));
+        }
+        let checksum = Source::File(staged.path().into())
+            .checksum(Algorithm::Sha1)
+            .await?;
+        if self.validate_checksum && found.checksum.as_ref() != Some(&checksum) {
+            return Err(Error::new("checksum mismatch").with_fields(
+                map! { "checksum" => checksum, "remote_checksum" => found.checksum.clone() },
+            ));
+        }
+        let mode = match dest.metadata() {
+            Ok(old) => old.permissions().mode(),
+            Err(_) => local_default_mode(dest.parent().unwrap_or(dest), 0o666)?,
+        };
+        staged
+            .as_file()
+            .set_permissions(PermissionsExt::from_mode(mode))?;
+        staged
+            .persist(dest)
+            .attempt(|| format!("cannot write {}", shown(dest)))?;
+        Ok(checksum)
+    }
+}

@@ -1,0 +1,141 @@
+//! The `file` module's symbolic and hard links.
+
+use super::file::File;
+use crate::host::{FileKind, operand, quote_name, stage_in, text};
+use crate::prelude::*;
+
+/// Makes a link, taking the place of what is there in one step. `flag` is ln's.
+pub fn replace(plan: &mut Plan, found: &Found, flag: &str, target: &str, attributes: &Attributes) {
+    let (word, target) = (operand(&found.path), quote_name(target));
+    let mut commands = vec![match found.kind() {
+        None => format!("ln {flag} -- {target} {word}"),
+        Some(FileKind::Directory) => format!("rmdir {word} && ln {flag} -- {target} {word}"),
+        Some(_) => format!(
+            r#"{}; ln {flag} -- {target} "$t" && {{ mv -fT "$t" {word} || ! rm -f "$t"; }}"#,
+            stage_in(&operand(found.parent()))
+        ),
+    }];
+    commands.extend(attributes.initialize(&word, None));
+    plan.shell(format!("cannot link {}", found.path), commands.join(" && "));
+}
+
+impl File {
+    pub async fn link(
+        &self,
+        src: Option<&HostPath>,
+        is_hard: bool,
+        context: &Context,
+    ) -> Result<Plan> {
+        let own = Look::at(&self.path).for_setting(&self.attributes);
+        let Some(src) = src else {
+            let probe = (
+                own.clone(),
+                own.follow(self.follow),
+                Exists::at(&self.path),
+                self.times.probe()?,
+            );
+            let (own, target, is_reachable, times) = context.probe(&probe).await?;
+            if own.link.is_none() && !(is_hard && own.exists()) {
+                return Err(self.refusal("src is required for creating new links"));
+            }
+            let mut plan = Plan::reporting(
+                map! { "dest" => &own.path, "src" => own.link.clone().filter(|_| is_reachable) },
+            );
+            if is_reachable || !self.follow {
+                plan.set_attributes(&target, &self.attributes);
+                self.times.set(&mut plan, &target, false, &times)?;
+            }
+            if is_reachable {
+                plan.describe(&own);
+            }
+            return Ok(plan);
+        };
+
+        // Where the link will lead, whether it is there yet or not.
+        let (path, written) = (self.path.as_str().trim_end_matches('/'), src.as_str());
+        let reached = match path.rsplit_once('/') {
+            Some((folder, _)) if !is_hard && !written.starts_with(['/', '~', '$']) => {
+                HostPath::expanding(format!("{folder}/{written}"))
+            }
+            _ => src.clone(),
+        };
+        let needs_target =
+            is_hard || self.follow && (!self.attributes.is_empty() || self.times.is_given());
+        let target = needs_target.then(|| {
+            Look::at(&reached)
+                .follow(!is_hard)
+                .for_setting(&self.attributes)
+        });
+        let expanded = Shell::new(format!(
+            "printf %s {}; [ -e {} ]",
+            src.expansion(quote),
+            reached.word()
+        ));
+        let (own, expanded, target, times) = context
+            .probe(&(own, expanded, target, self.times.probe()?))
+            .await?;
+        let (src, is_reachable) = (text(&expanded.stdout), expanded.status == 0);
+
+        let identity = |found: &Found| {
+            found
+                .metadata
+                .as_ref()
+                .map(|metadata| (metadata.device, metadata.inode))
+        };
+        let is_in_place = match &target {
+            Some(target) if is_hard => own.exists() && identity(&own) == identity(target),
+            _ => own.link.as_ref() == Some(&src),
+        };
+        let current = own
+            .metadata
+            .as_ref()
+            .map_or("absent", |metadata| metadata.state());
+        let refuse =
+            |message: String| Err(self.refusal(message).with_fields(map! { "src" => &src }));
+        if !is_reachable && is_hard {
+            return refuse(format!("src does not exist: {src}"));
+        } else if !is_reachable && !self.force {
+            return refuse(format!(
+                "src file does not exist, use \"force=yes\" if you really want to create the link: {reached}"
+            ));
+        } else if !is_in_place && !self.force && own.exists() && (is_hard || own.link.is_none()) {
+            let kind = if is_hard { "a hard link" } else { "symlink" };
+            return refuse(format!(
+                "refusing to convert from {current} to {kind} for {}",
+                own.path
+            ));
+        }
+
+        let mut plan = Plan::reporting(map! { "dest" => &own.path, "src" => &src });
+        let on_link = if is_hard || self.follow {
+            &Attributes::default()
+        } else {
+            &self.attributes
+        };
+        if is_in_place {
+            plan.set_attributes(&own, on_link);
+        } else {
+            replace(
+                &mut plan,
+                &own,
+                if is_hard { "" } else { "-s" },
+                &src,
+                on_link,
+            );
+            let after = map! { "state" => if is_hard { "hard" } else { "link" }, "src" => &src };
+            plan.diff_properties(
+                &own.path,
+                &map! { "state" => current, "src" => own.link.clone() },
+                &after,
+            );
+        }
+        if let Some(target) = target.filter(Found::exists) {
+            plan.set_attributes(&target, &self.attributes);
+            self.times.set(&mut plan, &target, false, &times)?;
+        }
+        if is_reachable {
+            plan.describe(&own);
+        }
+        Ok(plan)
+    }
+}

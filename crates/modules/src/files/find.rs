@@ -1,0 +1,378 @@
+//! `find`: list the files in folders that meet conditions.
+
+use std::collections::HashSet;
+
+use super::encoding::Encoding;
+use super::{stat, wildcard};
+use crate::host::{
+    Algorithm, Details, FileKind, Node, Tree, for_each_chunk, operand, parse_sums, quote_name, text,
+};
+use crate::prelude::*;
+use kspray_data::python::Regex;
+use kspray_data::warnings::warn;
+
+options! {
+    /// Lists what meets all the given conditions in some directories, in the result's `files`.
+    pub struct Find {
+        /// The directories to search.
+        paths | name | path: Vec<HostPath>,
+        /// Patterns, one of which a name must match.
+        patterns | pattern: Vec<String>,
+        /// Patterns that a name must not match.
+        excludes | exclude: Vec<String>,
+        /// The patterns are regular expressions, matched from the name's start.
+        use_regex: bool = false,
+        /// The kind of thing to find.
+        file_type: FileType = "file",
+        /// Search the directories below too.
+        recurse: bool = false,
+        /// With `recurse`, the most levels to search.
+        depth: Option<u32>,
+        /// Include names that start with a dot.
+        hidden: bool = false,
+        /// Search the directories that links point to.
+        follow: bool = false,
+        /// At least this old, or at most if negative. The units are s, m, h, d and w.
+        age: Option<String>,
+        /// The time that `age` is about.
+        age_stamp: Stamp = "mtime",
+        /// At least this large, or at most if negative. The units are b, k, m, g and t.
+        size: Option<String>,
+        /// The permissions to look for.
+        mode: Option<Mode>,
+        /// The permissions must be exactly `mode`. Otherwise one shared bit will do.
+        exact_mode: bool = true,
+        /// A regular expression that the start of one of a file's lines must match.
+        contains: Option<Regex>,
+        /// Look for `contains` anywhere in the whole file.
+        read_whole_file: bool = false,
+        /// The encoding of the files, for `contains`.
+        encoding: Encoding = "utf-8",
+        /// Add each file's `checksum`.
+        get_checksum: bool = false,
+        /// The kind of checksum.
+        checksum_algorithm | checksum | checksum_algo: Algorithm = "sha1",
+        /// Stop after this many, shallowest first.
+        limit: Option<usize>,
+    }
+}
+
+choices! {
+    pub enum FileType {
+        Any = "any",
+        Directory = "directory",
+        File = "file",
+        Link = "link",
+    }
+}
+
+choices! {
+    pub enum Stamp {
+        Accessed = "atime",
+        Changed = "ctime",
+        Modified = "mtime",
+    }
+}
+
+/// A signed amount with an optional unit.
+fn amount(option: &str, text: Option<&str>, units: &[(char, i64)]) -> Result<Option<i64>> {
+    let Some(text) = text.map(str::to_lowercase) else {
+        return Ok(None);
+    };
+    let split = units
+        .iter()
+        .find_map(|(unit, factor)| Some((text.strip_suffix(*unit)?, *factor)));
+    let (number, factor) = split.unwrap_or((&text, 1));
+    let amount = number
+        .parse::<i64>()
+        .ok()
+        .and_then(|number| number.checked_mul(factor));
+    amount
+        .map(Some)
+        .attempt(|| format!("failed to process {option}: `{text}`"))
+}
+
+fn within(actual: f64, bound: Option<i64>) -> bool {
+    bound.is_none_or(|bound| {
+        if bound < 0 {
+            actual <= -(bound as f64)
+        } else {
+            actual >= bound as f64
+        }
+    })
+}
+
+fn any_matches(patterns: &[Regex], name: &str) -> Result<bool> {
+    patterns.iter().try_fold(false, |found, pattern| {
+        Ok(found || pattern.match_start(name)?.is_some())
+    })
+}
+
+type Match = (String, Details);
+
+/// The probe's status for a directory that the user may not list.
+const CLOSED: i32 = 3;
+
+/// The directories that were searched and showed nothing, and that are not open to everyone.
+fn maybe_closed(root: &str, nodes: &[Node], depth: Option<u32>) -> Vec<String> {
+    let parents: HashSet<_> = nodes
+        .iter()
+        .filter_map(|node| Some(node.path.rsplit_once('/')?.0))
+        .collect();
+    let is_doubtful = |node: &&Node| {
+        node.metadata().kind() == FileKind::Directory
+            && node.metadata().mode() & 0o555 != 0o555
+            && depth.is_none_or(|depth| node.path.split('/').count() < depth as usize)
+            && !parents.contains(&*node.path)
+    };
+    let full = |node: &Node| format!("{}/{}", root.trim_end_matches('/'), node.path);
+    nodes.iter().filter(is_doubtful).map(full).collect()
+}
+
+async fn closed_among(paths: Vec<String>, context: &Context) -> Result<Vec<String>> {
+    let is_open = |path: &String| {
+        Shell::new(format!(
+            r#"p={}; [ -r "$p" ] && [ -x "$p" ]"#,
+            operand(path)
+        ))
+    };
+    let answers = context
+        .probe(&paths.iter().map(is_open).collect::<Vec<_>>())
+        .await?;
+    let answered = paths.into_iter().zip(answers);
+    Ok(answered
+        .filter_map(|(path, answer)| (answer.status != 0).then_some(path))
+        .collect())
+}
+
+impl Module for Find {
+    const ABOUT: About = About::new(
+        "ansible.builtin.find",
+        "paths: /var/log\npatterns: '*.gz'\nage: 4w\nrecurse: true",
+    )
+    .one_of(&[&["paths"]]);
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let age = amount(
+            "age",
+            self.age.as_deref(),
+            &[
+                ('s', 1),
+                ('m', 60),
+                ('h', 3600),
+                ('d', 86_400),
+                ('w', 604_800),
+            ],
+        )?;
+        let size = amount(
+            "size",
+            self.size.as_deref(),
+            &[
+                ('b', 1),
+                ('k', 1 << 10),
+                ('m', 1 << 20),
+                ('g', 1 << 30),
+                ('t', 1 << 40),
+            ],
+        )?;
+        let compile = |patterns: &[String]| -> Result<Vec<Regex>> {
+            patterns
+                .iter()
+                .map(|pattern| {
+                    if self.use_regex {
+                        Regex::new(pattern)
+                    } else {
+                        wildcard::fnmatch(pattern)
+                    }
+                })
+                .collect()
+        };
+        let (patterns, excludes) = (compile(&self.patterns)?, compile(&self.excludes)?);
+        if self.limit == Some(0) {
+            bail!("limit cannot be 0 (use None for unlimited)");
+        }
+
+        let depth = if self.recurse {
+            self.depth.filter(|depth| *depth > 0)
+        } else {
+            Some(1)
+        };
+        let search = |path: &HostPath| {
+            let is_folder = Shell::new(format!(
+                r#"printf %s {}; p={}; [ -d "$p" ] && {{ [ -r "$p" ] && [ -x "$p" ] || (exit {CLOSED}); }}"#,
+                path.expansion(quote),
+                path.word()
+            ));
+            (
+                is_folder,
+                Tree::under(path)
+                    .depth(depth)
+                    .enter_links(self.follow)
+                    .partial(),
+            )
+        };
+        let clock = age.map(|_| Shell::new("date +%s"));
+        let (trees, now) = context
+            .probe(&(self.paths.iter().map(search).collect::<Vec<_>>(), clock))
+            .await?;
+        // The host's clock is read in whole seconds, and no file is younger than now.
+        let now: f64 = now
+            .and_then(|now| text(&now.stdout).parse().ok())
+            .unwrap_or_default();
+
+        let (mut matches, mut skipped, mut examined) = (Vec::<Match>::new(), Map::new(), 0);
+        let mut doubtful = Vec::new();
+        for (root, mut nodes) in trees {
+            let path = text(&root.stdout);
+            if root.status == CLOSED {
+                doubtful.push(path.clone());
+            } else if root.status != 0 {
+                warn(Error::new(format!(
+                    "`find` skipped {path}, which is not a directory"
+                )));
+                skipped.insert(&path, format!("'{path}' is not a directory"));
+            }
+            doubtful.extend(maybe_closed(&path, &nodes, depth));
+            examined += nodes.len();
+            nodes.sort_by_key(|node| {
+                (
+                    node.path.matches('/').count(),
+                    node.metadata().kind() == FileKind::Directory,
+                )
+            });
+            for node in nodes {
+                let is_named = (patterns.is_empty() || any_matches(&patterns, node.name())?)
+                    && !any_matches(&excludes, node.name())?;
+                if is_named
+                    && self.fits(&node, size)
+                    && within((now - self.stamp(&node)).max(0.0), age)
+                {
+                    matches.push((
+                        format!("{}/{}", path.trim_end_matches('/'), node.path),
+                        node.details,
+                    ));
+                }
+            }
+        }
+        if let (Some(contains), FileType::File) = (&self.contains, self.file_type) {
+            matches = self.containing(contains, matches, context).await?;
+        }
+        let mut message = if skipped.is_empty() {
+            "All paths examined"
+        } else {
+            "Not all paths examined, check warnings for details"
+        };
+        for path in closed_among(doubtful, context).await? {
+            warn(Error::new(format!(
+                "`find` skipped {path}, which it may not read"
+            )));
+            skipped.insert(&path, format!("[Errno 13] Permission denied: '{path}'"));
+        }
+        if let Some(limit) = self.limit.filter(|limit| matches.len() >= *limit) {
+            matches.truncate(limit);
+            message = "Limit of matches reached";
+        }
+        let files = self.describe(&matches, context).await?;
+        Ok(Outcome::unchanged(
+            map! { "files" => files, "matched" => matches.len(), "examined" => examined, "msg" => message, "skipped_paths" => skipped },
+        ))
+    }
+}
+
+impl Find {
+    fn stamp(&self, node: &Node) -> f64 {
+        match self.age_stamp {
+            Stamp::Accessed => node.details.atime,
+            Stamp::Changed => node.details.ctime,
+            Stamp::Modified => node.details.mtime,
+        }
+    }
+
+    fn fits(&self, node: &Node, size: Option<i64>) -> bool {
+        let (metadata, kind) = (node.metadata(), node.metadata().kind());
+        let wanted_bits = self.mode.as_ref().map(|mode| mode.resolve(0, false, 0));
+        let is_wanted_kind = matches!(
+            (self.file_type, kind),
+            (FileType::Any, _)
+                | (FileType::File, FileKind::File)
+                | (FileType::Directory, FileKind::Directory)
+                | (FileType::Link, FileKind::Link)
+        );
+        is_wanted_kind
+            && (self.hidden || !node.name().starts_with('.'))
+            && (kind != FileKind::File || within(metadata.size as f64, size))
+            && wanted_bits.is_none_or(|bits| {
+                if self.exact_mode {
+                    metadata.mode() == bits
+                } else {
+                    metadata.mode() & bits != 0
+                }
+            })
+    }
+
+    /// Reads the candidates, a few megabytes to a round trip.
+    async fn containing(
+        &self,
+        contains: &Regex,
+        candidates: Vec<Match>,
+        context: &Context,
+    ) -> Result<Vec<Match>> {
+        const ROUND: u64 = 8 << 20;
+        let (mut kept, mut candidates) = (Vec::new(), candidates.into_iter().peekable());
+        while candidates.peek().is_some() {
+            let (mut round, mut bytes) = (Vec::new(), 0);
+            while let Some(next) = candidates
+                .next_if(|(_, details)| round.is_empty() || bytes + details.metadata.size < ROUND)
+            {
+                bytes += next.1.metadata.size;
+                round.push(next);
+            }
+            let reads: Vec<_> = round
+                .iter()
+                .map(|(path, _)| Shell::new(format!("cat {}", operand(path))))
+                .collect();
+            for (candidate, read) in round.into_iter().zip(context.probe(&reads).await?) {
+                let content = self
+                    .encoding
+                    .decode(&read.stdout)
+                    .unwrap_or_default()
+                    .replace("\r\n", "\n");
+                let is_found = match self.read_whole_file {
+                    true => contains.is_match(&content)?,
+                    false => content
+                        .split_inclusive('\n')
+                        .try_fold(false, |found, line| {
+                            Ok::<_, Error>(found || contains.match_start(line)?.is_some())
+                        })?,
+                };
+                kept.extend(is_found.then_some(candidate));
+            }
+        }
+        Ok(kept)
+    }
+
+    async fn describe(&self, matches: &[Match], context: &Context) -> Result<Vec<Map>> {
+        let hashed = matches
+            .iter()
+            .filter(|(_, details)| self.get_checksum && details.metadata.kind() == FileKind::File);
+        let commands = for_each_chunk(hashed.map(|(path, _)| quote_name(path)), |words| {
+            format!("{} -- {words}", self.checksum_algorithm.program())
+        });
+        let printed = context
+            .probe(&commands.into_iter().map(Shell::new).collect::<Vec<_>>())
+            .await?;
+        let sums = parse_sums(
+            &printed
+                .into_iter()
+                .flat_map(|output| output.stdout)
+                .collect::<Vec<_>>(),
+        );
+        let describe = |(path, details): &Match| {
+            let mut fields = map! { "path" => path, "pw_name" => "", "gr_name" => "" };
+            fields.merge(&stat::describe(details));
+            sums.get(path).map(|sum| fields.insert("checksum", sum));
+            fields
+        };
+        Ok(matches.iter().map(describe).collect())
+    }
+}

@@ -1,0 +1,174 @@
+//! `lineinfile`: make sure that a line is in a file, or is not.
+
+use super::edit::{self, Presence};
+use super::encoding::Encoding;
+use super::placement::Care;
+use crate::prelude::*;
+use kspray_data::python::Regex;
+
+options! {
+    /// Adds, replaces or removes one line of a text file.
+    pub struct LineInFile {
+        /// The file.
+        path | dest | destfile | name: HostPath,
+        /// Whether the line should be there.
+        state: Presence = "present",
+        /// The line.
+        line | value: Option<String>,
+        /// Finds the line to replace (the last that matches) or the lines to remove.
+        regexp | regex: Option<Regex>,
+        /// As `regexp`, but plain text.
+        search_string: Option<String>,
+        /// Fill \1 and the like in `line` from the match. If nothing matches, nothing changes.
+        backrefs: bool = false,
+        /// A new line goes after the last that matches this, or at `EOF`, the default.
+        insertafter: Option<Regex>,
+        /// A new line goes before the last that matches this, or at `BOF`.
+        insertbefore: Option<Regex>,
+        /// Use the first match, not the last.
+        firstmatch: bool = false,
+        /// Make the file if it is missing.
+        create: bool = false,
+    } + { care: Care }
+}
+
+impl Planned for LineInFile {
+    const ABOUT: About = About::new(
+        "ansible.builtin.lineinfile",
+        "path: /etc/ssh/sshd_config\nregexp: ^#?PermitRootLogin\nline: PermitRootLogin no",
+    )
+    .edits()
+    .exclusive(&[
+        &["insertbefore", "insertafter"],
+        &["regexp", "search_string"],
+    ]);
+    type Probe = Look;
+
+    fn probe(&self) -> Look {
+        self.care.look(&self.path)
+    }
+
+    fn plan(&self, found: Found) -> Result<Plan> {
+        edit::require_file(
+            &found,
+            "Destination",
+            self.create || self.state == Presence::Absent,
+        )?;
+        let mut lines = edit::lines(&Encoding::Utf8.decode(found.bytes())?);
+        let count = lines.len();
+        let message = match self.state {
+            Presence::Present => self.put(&mut lines)?.into(),
+            Presence::Absent if !found.exists() => {
+                return Ok(Plan::reporting(map! { "msg" => "file not present" }));
+            }
+            Presence::Absent => {
+                lines = self.without_matches(lines)?;
+                format!("{} line(s) removed", count - lines.len())
+            }
+        };
+        let mut plan = self.care.save(
+            &found,
+            Encoding::Utf8.encode(&lines.concat())?,
+            &message,
+            false,
+        )?;
+        let backup = plan.outcome.fields.remove("backup_file");
+        plan.field("backup", backup.unwrap_or("".into()));
+        if self.state == Presence::Absent {
+            plan.field("found", count - lines.len());
+        }
+        Ok(plan)
+    }
+}
+
+fn bare(line: &str) -> &str {
+    line.trim_end_matches(['\r', '\n'])
+}
+
+impl LineInFile {
+    /// `None` if the task has nothing to search by.
+    fn is_sought(&self, line: &str) -> Result<Option<bool>> {
+        match &self.regexp {
+            Some(regexp) => regexp.is_match(line).map(Some),
+            None => Ok(self.search_string.as_ref().map(|text| line.contains(text))),
+        }
+    }
+
+    fn position(
+        &self,
+        lines: &[String],
+        fits: impl Fn(&str) -> Result<bool>,
+    ) -> Result<Option<usize>> {
+        for step in 0..lines.len() {
+            let index = if self.firstmatch {
+                step
+            } else {
+                lines.len() - 1 - step
+            };
+            if fits(&lines[index])? {
+                return Ok(Some(index));
+            }
+        }
+        Ok(None)
+    }
+
+    fn without_matches(&self, lines: Vec<String>) -> Result<Vec<String>> {
+        if self.regexp.is_none() && self.search_string.is_none() && self.line.is_none() {
+            bail!("one of line, search_string, or regexp is required with state=absent");
+        }
+        let mut kept = Vec::new();
+        for line in lines {
+            if !self
+                .is_sought(&line)?
+                .unwrap_or_else(|| self.line.as_deref() == Some(bare(&line)))
+            {
+                kept.push(line);
+            }
+        }
+        Ok(kept)
+    }
+
+    /// Says what it did, should that be a change.
+    fn put(&self, lines: &mut Vec<String>) -> Result<&'static str> {
+        let mut wanted = self
+            .line
+            .clone()
+            .attempt(|| "line is required with state=present")?;
+        let backrefs = self
+            .backrefs
+            .then(|| {
+                self.regexp
+                    .as_ref()
+                    .attempt(|| "regexp is required with backrefs=true")
+            })
+            .transpose()?;
+        let sought = self.position(lines, |line| Ok(self.is_sought(line)? == Some(true)))?;
+        if let (Some(regexp), Some(index)) = (backrefs, sought)
+            && let Some(found) = regexp.search(&lines[index])?
+        {
+            wanted = found.expand(&wanted)?;
+        }
+        if let Some(index) = sought.or_else(|| lines.iter().rposition(|line| bare(line) == wanted))
+        {
+            edit::end_line(&mut wanted);
+            lines[index] = wanted;
+            return Ok("line replaced");
+        }
+        if backrefs.is_none() {
+            let index = match (&self.insertafter, &self.insertbefore) {
+                (Some(place), _) | (_, Some(place)) if place.as_str() == "BOF" => Some(0),
+                (Some(after), _) if after.as_str() != "EOF" && !after.as_str().is_empty() => self
+                    .position(lines, |line| after.is_match(line))?
+                    .map(|index| index + 1),
+                (_, Some(before)) if !before.as_str().is_empty() => {
+                    self.position(lines, |line| before.is_match(line))?
+                }
+                _ => None,
+            };
+            let index = index.unwrap_or(lines.len());
+            lines[..index].last_mut().map(edit::end_line);
+            lines.insert(index, wanted + "\n");
+        }
+        Ok("line added")
+    }
+}

@@ -1,0 +1,96 @@
+//! `replace`: substitute every match of a pattern in a file.
+
+use super::edit;
+use super::encoding::Encoding;
+use super::placement::Care;
+use crate::prelude::*;
+use kspray_data::python::{Flags, Regex};
+
+options! {
+    /// Replaces every match of a regular expression in a text file.
+    pub struct Replace {
+        /// The file.
+        path | dest | destfile | name: HostPath,
+        /// What to look for. `^` and `$` match at each line.
+        regexp: Regex,
+        /// What to put in its place, with \1 and \g<name> for groups.
+        replace: String = "",
+        /// Change only what comes after this regular expression, in which `.` matches line ends too.
+        after: String = "",
+        /// Change only what comes before this regular expression.
+        before: String = "",
+        /// The file's encoding.
+        encoding: Encoding = "utf-8",
+    } + { care: Care }
+}
+
+impl Planned for Replace {
+    const ABOUT: About = About::new(
+        "ansible.builtin.replace",
+        "path: /etc/fstab\nregexp: '^([^#].*\\sswap\\s.*)$'\nreplace: '# \\1'",
+    )
+    .edits();
+    type Probe = Look;
+
+    fn probe(&self) -> Look {
+        self.care.look(&self.path)
+    }
+
+    fn plan(&self, found: Found) -> Result<Plan> {
+        edit::require_file(&found, "Path", false)?;
+        let mut text = self.encoding.decode(found.bytes())?;
+        let (after, before) = (&self.after, &self.before);
+        let mut section = 0..text.len();
+        if !after.is_empty() || !before.is_empty() {
+            let lazy = if after.is_empty() || before.is_empty() {
+                ""
+            } else {
+                "?"
+            };
+            let pattern = format!("{after}(?P<subsection>.*{lazy}){before}");
+            let bounds = Regex::with_flags(
+                &pattern,
+                Flags {
+                    dot_all: true,
+                    ..Flags::default()
+                },
+            )?;
+            let Some(inside) = bounds
+                .search(&text)?
+                .map(|found| found.group("subsection"))
+                .transpose()?
+                .flatten()
+            else {
+                let message = format!(
+                    "Pattern for before/after params did not match the given file: {pattern}"
+                );
+                return Ok(Plan::reporting(map! { "msg" => message, "rc" => 0 }));
+            };
+            let start = inside.as_ptr().addr() - text.as_ptr().addr();
+            section = start..start + inside.len();
+        }
+        let regexp = Regex::with_flags(
+            self.regexp.as_str(),
+            Flags {
+                multiline: true,
+                ..Flags::default()
+            },
+        )?;
+        let (replaced, count) = regexp.sub(&text[section.clone()], &self.replace, 0)?;
+        let is_same = replaced == text[section.clone()];
+        text.replace_range(section, &replaced);
+        let content = if is_same {
+            found.bytes().into()
+        } else {
+            self.encoding.encode(&text)?
+        };
+        let mut plan = self.care.save(
+            &found,
+            content,
+            &format!("{count} replacements made"),
+            false,
+        )?;
+        plan.field("rc", 0);
+        Ok(plan)
+    }
+}

@@ -1,0 +1,34 @@
+//! `slurp`: read a file into the result.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use crate::host::text;
+use crate::prelude::*;
+
+options! {
+    /// Reads a file on the host into the result's `content`, as base64.
+    pub struct Slurp {
+        /// The file.
+        src | path: HostPath,
+    }
+}
+
+impl Planned for Slurp {
+    const ABOUT: About = About::new("ansible.builtin.slurp", "src: /etc/machine-id");
+    type Probe = (Shell, Content);
+
+    fn probe(&self) -> Self::Probe {
+        (
+            Shell::new(format!("printf %s {}", self.src.expansion(quote))),
+            Content::of(&self.src),
+        )
+    }
+
+    fn plan(&self, (path, content): Seen<Self>) -> Result<Plan> {
+        let path = text(&path.stdout);
+        let content = content.attempt(|| format!("File not found: {path}"))?;
+        Ok(Plan::reporting(
+            map! { "content" => BASE64_STANDARD.encode(content), "source" => path, "encoding" => "base64" },
+        ))
+    }
+}

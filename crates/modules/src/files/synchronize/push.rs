@@ -1,0 +1,148 @@
+//! From the controller to a host, as a bundle.
+
+use std::collections::HashSet;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use super::{Rules, below};
+use crate::bundle::{Bundle, Entry};
+use crate::files::local_tree::{self, Local, LocalKind};
+use crate::host::{FileKind, Source, Tree, for_each_chunk, operand, text};
+use crate::prelude::*;
+use kspray_data::files;
+
+/// Says what changed. `top` is the folder inside `dest` that `src` becomes, if it is one.
+pub async fn push(
+    src: &Path,
+    top: &str,
+    dest: &str,
+    rules: &Rules,
+    context: &Context,
+) -> Result<Vec<String>> {
+    let (written, is_folder) = (HostPath::expanding(dest), files::is_dir(src));
+    let present = (rules.delete && is_folder).then(|| Tree::under(written.join(top)));
+    let (there, user, present) = context
+        .probe(&(
+            Look::at(&written).follow(true),
+            Shell::new("id -u"),
+            present,
+        ))
+        .await?;
+
+    let (mut folder, mut locals) = (there.path.as_str(), Vec::new());
+    if !is_folder {
+        let is_renamed = !there.is_directory() && !dest.ends_with('/');
+        let name = if is_renamed {
+            HostPath::from(&there.path).file_name().to_owned()
+        } else {
+            top.into()
+        };
+        folder = if is_renamed { there.parent() } else { folder };
+        locals.extend((!rules.excludes(top, false)).then(|| Local {
+            name,
+            path: src.into(),
+            kind: LocalKind::File,
+        }));
+    } else if rules.recursive || rules.dirs {
+        locals.push(Local {
+            name: top.into(),
+            path: src.into(),
+            kind: LocalKind::Directory,
+        });
+        locals.extend(
+            local_tree::list(src, rules.copy_links)?
+                .into_iter()
+                .map(|local| Local {
+                    name: below(top, &local.name),
+                    ..local
+                }),
+        );
+        locals.retain(|local| {
+            local.name.is_empty()
+                || rules.selects(&local.name, matches!(local.kind, LocalKind::Directory))
+        });
+    }
+    if locals.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    let names: HashSet<&str> = locals.iter().map(|local| local.name.as_str()).collect();
+    let present = present.iter().flatten().map(|node| {
+        (
+            below(top, &node.path),
+            node.metadata().kind() == FileKind::Directory,
+        )
+    });
+    let deletions = rules.deletions(
+        present
+            .filter(|(path, _)| !names.contains(path.as_str()))
+            .collect(),
+    );
+
+    let mut bundle = Bundle::new(folder);
+    for local in locals
+        .iter()
+        .filter(|local| rules.links || !matches!(local.kind, LocalKind::Link(_)))
+    {
+        bundle = bundle.add(entry(local, rules, text(&user.stdout) == "0", there.umask)?);
+    }
+    bundle.options.trust_times = rules.times && !rules.checksum && !files::is_built_in(src);
+    bundle.options.existing_only = rules.existing_only;
+    bundle.options.keep_existing = rules.ignore_existing;
+    let mut plan = bundle.plan(context).await?;
+    for command in for_each_chunk(
+        deletions.iter().map(|path| operand(&there.child(path))),
+        |words| format!("rm -rf {words}"),
+    ) {
+        plan.shell(format!("cannot delete in {}", there.path), command);
+    }
+    let outcome = plan.apply(context).await?;
+    let copied = outcome
+        .fields
+        .get("changed_files")
+        .map(Value::one_or_many)
+        .unwrap_or_default()
+        .iter()
+        .map(Value::to_string);
+    Ok(copied
+        .chain(deletions.iter().map(|path| format!("*deleting {path}")))
+        .collect())
+}
+
+fn entry(local: &Local, rules: &Rules, is_root: bool, umask: u32) -> Result<Entry> {
+    let is_folder = matches!(local.kind, LocalKind::Directory);
+    let (entry, metadata) = match &local.kind {
+        LocalKind::Directory => (Entry::directory(&local.name), local.path.metadata().ok()),
+        LocalKind::File => (
+            Entry::file(&local.name, Source::of_file(&local.path, None)?),
+            local.path.metadata().ok(),
+        ),
+        LocalKind::Link(target) => (
+            Entry::link(&local.name, target),
+            local.path.symlink_metadata().ok(),
+        ),
+    };
+    let id = |is_copied: bool, id: fn(&std::fs::Metadata) -> u32| {
+        metadata
+            .as_ref()
+            .filter(|_| is_copied && is_root)
+            .map(|metadata| id(metadata).to_string())
+    };
+    let mode = rules.mode(
+        metadata
+            .as_ref()
+            .map_or(if is_folder { 0o755 } else { 0o644 }, MetadataExt::mode),
+        is_folder,
+        umask,
+    );
+    let attributes = Attributes {
+        owner: rules.chown.0.clone().or(id(rules.owner, MetadataExt::uid)),
+        group: rules.chown.1.clone().or(id(rules.group, MetadataExt::gid)),
+        mode: rules.perms.then_some(Mode::Bits(mode)),
+        ..Attributes::default()
+    };
+    let mtime = metadata
+        .filter(|metadata| rules.times && metadata.is_file())
+        .map(|metadata| metadata.mtime());
+    Ok(entry.attributes(attributes).mode_if_new(mode).mtime(mtime))
+}

@@ -1,0 +1,130 @@
+//! Modules of installed collections, and the redirections in their `meta/runtime.yml`.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex};
+
+use itertools::Itertools;
+
+use super::library::{Library, Module, Places, index, unusable};
+use kspray_data::files::shown;
+use kspray_data::{Error, Value, yaml};
+use kspray_python::installation;
+
+/// More redirections than this in a row are a circle.
+const MOST_REDIRECTIONS: usize = 10;
+
+impl Places {
+    /// With `in_python`, those that pip installed count too.
+    pub(super) fn collection(
+        &self,
+        namespace: &str,
+        name: &str,
+        in_python: bool,
+    ) -> Option<PathBuf> {
+        let inside = |root: PathBuf| {
+            let root = if root.ends_with("ansible_collections") {
+                root
+            } else {
+                root.join("ansible_collections")
+            };
+            Some(root.join(namespace).join(name)).filter(|folder| folder.is_dir())
+        };
+        let from_pip = || {
+            in_python
+                .then(installation)?
+                .ok()?
+                .collections()
+                .find_map(inside)
+        };
+        self.collections()
+            .into_iter()
+            .find_map(inside)
+            .or_else(from_pip)
+    }
+}
+
+/// What a `runtime.yml` says of one of its `modules`, or of an `action`.
+fn routing(file: &Path, kind: &str, name: &str) -> Option<Value> {
+    static READ: LazyLock<Mutex<HashMap<PathBuf, Option<Value>>>> = LazyLock::new(Mutex::default);
+    let mut read = READ.lock().expect("no panic while caching");
+    let runtime = read
+        .entry(file.into())
+        .or_insert_with(|| yaml::parse_data(&std::fs::read_to_string(file).ok()?).ok());
+    runtime
+        .as_ref()?
+        .get("plugin_routing")?
+        .get(kind)?
+        .get(name)
+        .cloned()
+}
+
+impl Library {
+    /// `full` starts with the collection.
+    pub(super) fn in_collection(&self, full: &str, in_python: bool) -> Option<Module> {
+        let mut full = full.to_owned();
+        for _ in 0..MOST_REDIRECTIONS {
+            if let Some(module) = self.built_in.find(&full) {
+                return Some(module);
+            }
+            let (namespace, collection, name) = full.splitn(3, '.').collect_tuple()?;
+            if name.contains('/') {
+                return None;
+            }
+            let (plugins, actions, runtime, package) =
+                if (namespace, collection) == ("ansible", "builtin") {
+                    let root = &in_python.then(installation)?.ok()?.package;
+                    (
+                        root.clone(),
+                        root.join("plugins/action"),
+                        root.join("config/ansible_builtin_runtime.yml"),
+                        "ansible".to_owned(),
+                    )
+                } else {
+                    let root = self.places.collection(namespace, collection, in_python)?;
+                    let package = format!("ansible_collections.{namespace}.{collection}.plugins");
+                    (
+                        root.join("plugins"),
+                        root.join("plugins/action"),
+                        root.join("meta/runtime.yml"),
+                        package,
+                    )
+                };
+            let route = routing(&runtime, "modules", name).unwrap_or_default();
+            if let Some(tombstone) = route.get("tombstone") {
+                let advice = tombstone
+                    .get("warning_text")
+                    .map(Value::to_string)
+                    .unwrap_or_default();
+                return Some(unusable(
+                    name,
+                    Error::new(
+                        format!("the module `{full}` was removed from its collection. {advice}")
+                            .trim_end(),
+                    ),
+                ));
+            }
+            if let Some(target) = route.get("redirect") {
+                full = target.to_string();
+                continue;
+            }
+            let inside = format!("modules.{name}");
+            let (subpackage, name) = inside.rsplit_once('.')?;
+            let folder = plugins.join(subpackage.replace('.', "/"));
+            let python_file = |folder: &Path| {
+                Some(folder.join(format!("{name}.py"))).filter(|file| file.is_file())
+            };
+            let file = python_file(&folder).or_else(|| {
+                index(&folder)
+                    .find(|(stem, _)| stem == name)
+                    .map(|(_, file)| file)
+            });
+            let redirected = routing(&runtime, "action", name).unwrap_or_default();
+            let named = route.get("action_plugin").or(redirected.get("redirect"));
+            let own_action = python_file(&actions).map(|file| shown(&file).to_string());
+            let action = own_action.or(named.filter(|_| file.is_some()).map(Value::to_string));
+            return self.load(name, &format!("{package}.{subpackage}"), file, action);
+        }
+        None
+    }
+}

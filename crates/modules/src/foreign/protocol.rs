@@ -1,0 +1,127 @@
+//! The ways in which a module takes its arguments.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use crate::prelude::*;
+use kspray_data::files::{self, shown};
+use kspray_data::json;
+
+/// Replaced by the arguments, in a module that holds it.
+pub const JSON_MARK: &str = "<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>";
+
+/// What old Python modules hold in place of an import.
+pub const IMPORT_MARK: &str = "#<<INCLUDE_ANSIBLE_MODULE_COMMON>>";
+
+pub enum Style {
+    /// Built on `ansible.module_utils`. It reads JSON on its stdin.
+    Python,
+    /// Gets the name of a JSON file.
+    Binary,
+    Script {
+        /// The words of its `#!` line.
+        interpreter: Vec<String>,
+        takes: Takes,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Takes {
+    JsonFile,
+    KeyValueFile,
+    JsonInItsText,
+}
+
+impl Style {
+    pub fn of_file(path: &Path) -> Result<Self> {
+        static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+            let support = r"ansible\.module_utils|ansible_collections\.\w+\.\w+\.plugins\.module_utils|\.{2,}module_utils";
+            Regex::new(&format!(r"(?m)^\s*(from|import)\s+({support})")).expect("a valid pattern")
+        });
+        let bytes = files::read(path)?;
+        if bytes.iter().take(1024).any(|byte| *byte == 0) {
+            return Ok(Self::Binary);
+        }
+        let text = String::from_utf8_lossy(&bytes);
+        if IMPORT.is_match(&text) || text.contains(IMPORT_MARK) {
+            return Ok(Self::Python);
+        }
+        let first_line = text
+            .trim_start_matches('\u{feff}')
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix("#!"));
+        let interpreter: Vec<String> = first_line
+            .unwrap_or_default()
+            .split_whitespace()
+            .map(String::from)
+            .collect();
+        if interpreter.is_empty() {
+            bail!(
+                "the module {} has no `#!` line to name its interpreter",
+                shown(path)
+            );
+        }
+        let takes = match (text.contains(JSON_MARK), text.contains("WANT_JSON")) {
+            (true, _) => Takes::JsonInItsText,
+            (_, true) => Takes::JsonFile,
+            _ => Takes::KeyValueFile,
+        };
+        Ok(Self::Script { interpreter, takes })
+    }
+}
+
+/// The task's arguments, then those that tell a module about the run.
+pub fn with_internal(mut arguments: Map, module: &str, context: &Context) -> Map {
+    arguments
+        .entries_mut()
+        .retain(|_, value| *value != Value::Omit);
+    arguments.merge(&map! {
+        "_ansible_check_mode" => context.check_mode,
+        "_ansible_no_log" => context.no_log,
+        "_ansible_debug" => false,
+        "_ansible_diff" => context.diff,
+        "_ansible_verbosity" => u32::from(context.verbosity),
+        "_ansible_version" => context.scope.templar().dialect().version().get("full"),
+        "_ansible_module_name" => module,
+        "_ansible_syslog_facility" => "LOG_USER",
+        "_ansible_selinux_special_fs" => vec!["fuse", "nfs", "vboxsf", "ramfs", "9p", "vfat"],
+        "_ansible_socket" => Value::Null,
+        "_ansible_shell_executable" => "/bin/sh",
+        "_ansible_keep_remote_files" => false,
+    });
+    arguments
+}
+
+pub fn as_json(arguments: Map) -> String {
+    json::dump(
+        &arguments.into(),
+        json::Style {
+            ensure_ascii: true,
+            ..Default::default()
+        },
+    )
+}
+
+/// One line that a shell can source.
+pub fn as_key_value(arguments: &Map) -> Result<String> {
+    let pair = |(key, value): (&Value, &Value)| {
+        let key = key.to_string();
+        if quote(&key) != key {
+            bail!("`{key}` cannot be the name of an option of this module");
+        }
+        let text = if value.is_null() {
+            "None".into()
+        } else {
+            value.to_string()
+        };
+        Ok(format!("{key}={} ", quote(&text)))
+    };
+    arguments
+        .iter()
+        .map(pair)
+        .process_results(|mut pairs| pairs.join(""))
+}

@@ -1,0 +1,127 @@
+//! Reads what a module printed.
+
+use crate::prelude::*;
+use kspray_data::json;
+use kspray_data::warnings::warn;
+
+/// All in it is the host's word, and stays data.
+pub fn outcome_of(output: &Output, context: &Context) -> Outcome {
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let Some(mut fields) = first_object(&printed) else {
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let reason = stderr
+            .trim_end()
+            .lines()
+            .last()
+            .map(|line| format!(": {line}"))
+            .unwrap_or_default();
+        let fields = map! {
+            "msg" => format!("the module printed no JSON result{reason}"),
+            "module_stdout" => &*printed,
+            "module_stderr" => &*stderr,
+            "rc" => output.status,
+        };
+        return Outcome {
+            failed: true,
+            ..Outcome::unchanged(fields)
+        };
+    };
+    // Only the connection may say that a host is unreachable.
+    fields.entries_mut().retain(|name, _| {
+        name.as_str()
+            .is_some_and(|name| !name.starts_with("_ansible_") && name != "unreachable")
+    });
+    if let Some(warnings) = fields.get_mut("warnings") {
+        *warnings = warnings.one_or_many().iter().map(message).collect();
+        warnings
+            .one_or_many()
+            .iter()
+            .for_each(|warning| warn(Error::new(warning)));
+    }
+    if let Some(deprecations) = fields.get_mut("deprecations") {
+        let tidy =
+            |notice: &Value| map! { "msg" => message(notice), "version" => notice.get("version") };
+        *deprecations = deprecations.one_or_many().iter().map(tidy).collect();
+    }
+    if let Some(exception) = fields.get_mut("exception") {
+        *exception = message(exception);
+    }
+    let flag = |name| fields.get(name).map(Value::is_truthy);
+    let has_bad_code = fields
+        .get("rc")
+        .is_some_and(|code| code.to_int() != Some(0));
+    Outcome {
+        changed: flag("changed") == Some(true),
+        failed: flag("failed").unwrap_or(has_bad_code),
+        skipped: flag("skipped") == Some(true),
+        diffs: fields
+            .get("diff")
+            .filter(|_| context.diff)
+            .map_or(&[][..], Value::one_or_many)
+            .iter()
+            .map(diff)
+            .collect(),
+        fields,
+        ..Outcome::default()
+    }
+}
+
+/// A module's tools may print before and after its result.
+fn first_object(printed: &str) -> Option<Map> {
+    let start = printed
+        .split_inclusive('\n')
+        .take_while(|line| !line.trim_start().starts_with('{'))
+        .map(str::len)
+        .sum();
+    let value: Value = serde_json::Deserializer::from_str(&printed[start..])
+        .into_iter()
+        .next()?
+        .ok()?;
+    untagged(&value).as_map().cloned()
+}
+
+/// From ansible-core 2.19 on, a module may wrap a value to say more about it.
+fn untagged(value: &Value) -> Value {
+    match (value, value.get("__ansible_type").and(value.get("value"))) {
+        (_, Some(inner)) => untagged(inner),
+        (Value::Map(map), _) => map
+            .iter()
+            .map(|(key, value)| (key, untagged(value)))
+            .collect::<Map>()
+            .into(),
+        (Value::List(items), _) => items.iter().map(untagged).collect(),
+        _ => value.clone(),
+    }
+}
+
+fn message(notice: &Value) -> Value {
+    notice
+        .get("event")
+        .unwrap_or(notice)
+        .get("msg")
+        .unwrap_or(notice)
+        .clone()
+}
+
+fn diff(described: &Value) -> Diff {
+    let side = |name| match described.get(name) {
+        None | Some(Value::Null) => String::new(),
+        Some(Value::Text(text)) => text.to_string(),
+        Some(data) => {
+            json::dump(
+                data,
+                json::Style {
+                    indent: Some(4),
+                    sort_keys: true,
+                    ensure_ascii: false,
+                },
+            ) + "\n"
+        }
+    };
+    Diff {
+        before_header: side("before_header"),
+        after_header: side("after_header"),
+        before: side("before"),
+        after: side("after") + &side("prepared"),
+    }
+}

@@ -1,0 +1,215 @@
+//! What tasks do: one file a module, in families.
+
+pub mod ahead;
+pub mod bundle;
+mod commands;
+mod control;
+pub mod declare;
+mod facts;
+mod files;
+pub mod foreign;
+pub mod host;
+mod net;
+mod packages;
+mod registry;
+mod rendered;
+mod system;
+
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+
+use kspray_data::{Map, Result};
+use kspray_host::remote::Session;
+use kspray_project::playbook::{self, Signature};
+use kspray_template::Scope;
+
+pub use commands::job::{JOB_GRACE, Jobs};
+pub use registry::Registry;
+pub use rendered::Rendered;
+
+/// What nearly every module's file needs.
+pub mod prelude {
+    pub use super::declare::{
+        About, Module, Moot, Others, Planned, Secret, Seen, choices, options,
+    };
+    pub use super::host::{
+        Attributes, Content, Exists, Found, HostPath, Look, Mode, Plan, Program, Shell, Which,
+        Write,
+    };
+    pub use super::{Context, Diff, Outcome};
+    pub use kspray_data::error::Attempt;
+    pub use kspray_data::{Error, Result, bail, map};
+    pub use kspray_data::{Map, Text, Value};
+    pub use kspray_host::remote::{Output, quote};
+}
+
+/// A module as the engine sees it.
+pub trait Definition: Signature {
+    /// Its other names, short or fully qualified.
+    fn aliases(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
+    /// What `kspray doc` prints.
+    fn manual(&self) -> Option<declare::Manual> {
+        None
+    }
+
+    /// The arguments as a result's `invocation` shows them: also by their main names, and with defaults.
+    fn with_defaults(&self, _arguments: &Map) -> Option<Map> {
+        None
+    }
+
+    /// An error becomes the task's failure, with the error as `msg`.
+    fn run<'a>(&'a self, arguments: Map, context: &'a Context) -> BoxFuture<'a, Result<Outcome>>;
+}
+
+fn bind(definition: Arc<dyn Definition>) -> playbook::Module {
+    playbook::Module {
+        signature: definition.clone(),
+        body: Arc::new(definition),
+    }
+}
+
+/// What runs a module that a task names.
+pub fn definition(module: &playbook::Module) -> &dyn Definition {
+    let definition: Option<&Arc<dyn Definition>> = module.body.downcast_ref();
+    &**definition.expect("`bind` makes every module")
+}
+
+pub type Connect = Arc<dyn Fn() -> Result<Session> + Send + Sync>;
+
+/// What one run of a module may use.
+#[derive(Clone)]
+pub struct Context {
+    /// The task's host, as the inventory names it.
+    pub host: Arc<str>,
+    /// The task's variables, for templates and for finding files.
+    pub scope: Scope,
+    /// The facts of the host that the module runs on (the delegate, if any), without `ansible_`.
+    pub facts: Map,
+    pub check_mode: bool,
+    pub diff: bool,
+    pub verbosity: u8,
+    pub no_log: bool,
+    /// Whether a task or a report may read a successful result's fields. If not, those that cost work may be left out.
+    pub is_result_read: bool,
+    /// The `ansible_*` settings of the host that the module runs on.
+    pub settings: Arc<dyn kspray_host::transport::Settings + Send + Sync>,
+    /// The `environment` keyword, for every program that the module runs.
+    pub environment: Vec<(String, String)>,
+    /// The `async` keyword: start the work as a job with this many seconds, and return its id.
+    pub async_limit: Option<u64>,
+    pub jobs: Jobs,
+    pub rendered: Rendered,
+    pub prompter: Arc<dyn kspray_host::remote::Prompter>,
+    /// Reads the connection settings, so that modules that need no host never do.
+    pub connect: Connect,
+    /// When the task is delegated, the way to its own host.
+    pub connect_own: Option<Connect>,
+}
+
+impl Context {
+    pub fn session(&self) -> Result<Session> {
+        ahead::Relay::bypass()?;
+        (self.connect)()
+    }
+}
+
+/// What a module reports.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    pub changed: bool,
+    pub failed: bool,
+    pub skipped: bool,
+    /// Result fields such as `msg` and `rc`. The engine adds `stdout_lines` and `stderr_lines`, and
+    /// stores `ansible_facts` (named as Ansible returns them) as the host's facts.
+    pub fields: Map,
+    pub diffs: Vec<Diff>,
+    /// What a control module asks of the engine.
+    pub effects: Vec<Effect>,
+}
+
+impl Outcome {
+    pub fn new(changed: bool, fields: Map) -> Self {
+        Self {
+            changed,
+            fields,
+            ..Self::default()
+        }
+    }
+
+    pub fn unchanged(fields: Map) -> Self {
+        Self::new(false, fields)
+    }
+
+    pub fn of_failure(error: &kspray_data::Error) -> Self {
+        let mut fields = error.fields.clone();
+        fields.insert("msg", &error.message);
+        Self {
+            failed: true,
+            ..Self::unchanged(fields)
+        }
+    }
+
+    pub fn skipped(reason: &str) -> Self {
+        Self {
+            skipped: true,
+            ..Self::unchanged(kspray_data::map! { "msg" => reason })
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Diff {
+    pub before_header: String,
+    pub after_header: String,
+    pub before: String,
+    pub after: String,
+}
+
+impl Diff {
+    pub fn new(header: &str, before: impl Into<String>, after: impl Into<String>) -> Self {
+        Self {
+            before_header: header.into(),
+            after_header: header.into(),
+            before: before.into(),
+            after: after.into(),
+        }
+    }
+
+    /// Says only that the file changes.
+    pub fn concealed(self) -> Self {
+        Self {
+            before: String::new(),
+            after: "(secret, not shown)\n".into(),
+            ..self
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Effect {
+    /// Print the result's fields at any verbosity.
+    Show,
+    SetFacts {
+        variables: Map,
+        cacheable: bool,
+    },
+    IncludeVars(Map),
+    AddHost {
+        name: String,
+        groups: Vec<String>,
+        variables: Map,
+    },
+    GroupBy {
+        group: String,
+        parents: Vec<String>,
+    },
+    SetStats {
+        data: Map,
+        per_host: bool,
+        aggregate: bool,
+    },
+}

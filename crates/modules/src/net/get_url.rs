@@ -1,0 +1,290 @@
+//! `get_url`: download a file to the host.
+
+use std::time::Instant;
+
+use itertools::Itertools;
+
+use super::http::{Access, Request};
+use super::scratch::with_scratch_file;
+use crate::host::{failure, text};
+use crate::prelude::*;
+use crate::system::common::given;
+
+options! {
+    /// Downloads a file. The request leaves from the host.
+    pub struct GetUrl {
+        /// What to download.
+        url: String,
+        /// The file to write, or the folder to write it in.
+        dest: HostPath,
+        /// `ALGORITHM:DIGEST`, or `ALGORITHM:URL` of a file of digests. A file that matches is not downloaded again.
+        checksum: Option<String>,
+        /// Download even if the server says that the file is not newer.
+        force: bool = false,
+        /// Keep a dated copy of the old file.
+        backup: bool = false,
+        /// Seconds to wait for the server.
+        timeout: u64 = 10,
+        /// The folder that holds the download until it is checked.
+        tmp_dest: Option<HostPath>,
+    } + { access: Access, attributes: Attributes }
+}
+
+const ALGORITHMS: [&str; 6] = ["md5", "sha1", "sha224", "sha256", "sha384", "sha512"];
+
+struct Checksum {
+    algorithm: String,
+    digest: String,
+}
+
+fn digest_of(algorithm: &str, word: &str) -> Shell {
+    Shell::new(format!("[ -f {word} ] && {algorithm}sum <{word}"))
+}
+
+fn digest_in(output: &Output) -> String {
+    text(&output.stdout)
+        .split(' ')
+        .next()
+        .unwrap_or_default()
+        .into()
+}
+
+/// From a lone digest, lines of `DIGEST NAME`, or lines of `ALGORITHM (NAME) = DIGEST`.
+fn listed_digest<'a>(list: &'a str, name: &str) -> Option<&'a str> {
+    if let Ok(digest) = list.split_whitespace().exactly_one() {
+        return Some(digest);
+    }
+    list.lines().find_map(|line| {
+        let (listed, digest) = match line
+            .split_once(" (")
+            .and_then(|(_, rest)| rest.rsplit_once(") = "))
+        {
+            Some(pair) => pair,
+            None => line
+                .trim()
+                .split_once(' ')
+                .map(|(digest, listed)| (listed, digest))?,
+        };
+        (listed
+            .trim_start_matches([' ', '*'])
+            .trim_start_matches("./")
+            == name)
+            .then_some(digest.trim())
+    })
+}
+
+/// The header that asks for the body only if it is newer than the file.
+pub fn unless_newer(request: &mut Request, found: &Found, force: bool) {
+    let modified = found
+        .metadata
+        .as_ref()
+        .filter(|_| !found.is_directory())
+        .and_then(|file| jiff::Timestamp::from_second(file.mtime).ok());
+    match modified {
+        _ if force => request.default_header("Cache-Control", "no-cache"),
+        Some(time) => request.default_header(
+            "If-Modified-Since",
+            &time.strftime("%a, %d %b %Y %H:%M:%S GMT").to_string(),
+        ),
+        None => {}
+    }
+}
+
+/// Plans to put the file `download` at `dest`, or in it as `name`. Also gives the download's SHA-1.
+pub async fn keep(
+    context: &Context,
+    download: &str,
+    dest: &HostPath,
+    name: &str,
+    attributes: &Attributes,
+    backup: bool,
+) -> Result<(Plan, Found, String)> {
+    let look = Look::at(dest)
+        .or_inside(name)
+        .checksum()
+        .for_setting(attributes);
+    let (found, digest) = context
+        .probe(&(look, digest_of("sha1", &quote(download))))
+        .await?;
+    let (mut plan, digest) = (Plan::new(), digest_in(&digest));
+    if found.checksum.as_ref() == Some(&digest) {
+        plan.set_attributes(&found, attributes);
+    } else {
+        plan.write(
+            Write::printed_by(&found, format!("cat {}", quote(download)))
+                .attributes(attributes)
+                .backup(backup),
+        )?;
+    }
+    plan.describe(&found);
+    Ok((plan, found, digest))
+}
+
+impl Module for GetUrl {
+    const ABOUT: About = About::new(
+        "ansible.builtin.get_url",
+        "url: https://example.com/tool\ndest: /usr/local/bin/tool\nmode: '0755'",
+    );
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let start = Instant::now();
+        let checksum = self.wanted_checksum(context).await?;
+        let digest = checksum
+            .as_ref()
+            .map(|checksum| digest_of(&checksum.algorithm, &self.dest.word()));
+        let (found, digest) = context
+            .probe(&(
+                Look::at(&self.dest)
+                    .follow(true)
+                    .for_setting(&self.attributes),
+                digest,
+            ))
+            .await?;
+        let is_right = checksum
+            .as_ref()
+            .zip(digest)
+            .map(|(checksum, digest)| checksum.digest == digest_in(&digest));
+        let mut outcome = if is_right == Some(true) && !self.force {
+            self.leave(&found, map! { "msg" => "file already exists", "checksum_src" => Value::Null, "checksum_dest" => Value::Null })
+                .apply(context)
+                .await?
+        } else {
+            let force = self.force || is_right.is_some();
+            with_scratch_file(context, self.tmp_dest.as_ref(), "download", |path| {
+                self.download(context, path, &found, checksum, force)
+            })
+            .await
+            .map_err(|error| {
+                error.with_fields(map! { "url" => &self.url, "dest" => &found.path })
+            })?
+        };
+        outcome
+            .fields
+            .merge(&map! { "url" => &self.url, "elapsed" => start.elapsed().as_secs() });
+        Ok(outcome)
+    }
+}
+
+impl GetUrl {
+    fn request(&self, url: &str) -> Result<Request<'_>> {
+        let mut request = Request::get(url, &self.access)?;
+        request.timeout = self.timeout;
+        Ok(request)
+    }
+
+    async fn wanted_checksum(&self, context: &Context) -> Result<Option<Checksum>> {
+        let Some(checksum) = given(&self.checksum) else {
+            return Ok(None);
+        };
+        let (algorithm, digest) = checksum
+            .split_once(':')
+            .attempt(|| "`checksum` must be ALGORITHM:DIGEST or ALGORITHM:URL")?;
+        let (algorithm, mut digest) = (algorithm.to_lowercase(), digest.trim().to_owned());
+        if !ALGORITHMS.contains(&&*algorithm) {
+            bail!(
+                "`{algorithm}` is not one of the checksum algorithms {}",
+                ALGORITHMS.join(", ")
+            );
+        }
+        if digest.contains("://") {
+            let list = text(&self.request(&digest)?.fetch(context, None).await?);
+            let name = self
+                .url
+                .split('?')
+                .next()
+                .and_then(|path| path.rsplit('/').next())
+                .unwrap_or_default();
+            digest = listed_digest(&list, name)
+                .attempt(|| format!("Unable to find a checksum for file '{name}' in '{digest}'"))?
+                .into();
+        }
+        hex::decode(&digest).attempt(|| "The checksum format is invalid")?;
+        Ok(Some(Checksum {
+            algorithm,
+            digest: digest.to_lowercase(),
+        }))
+    }
+
+    fn leave(&self, found: &Found, fields: Map) -> Plan {
+        let mut plan = Plan::reporting(fields);
+        plan.field("dest", &found.path);
+        plan.set_attributes(found, &self.attributes);
+        plan.describe(found);
+        plan
+    }
+
+    async fn download(
+        &self,
+        context: &Context,
+        path: String,
+        found: &Found,
+        checksum: Option<Checksum>,
+        force: bool,
+    ) -> Result<Outcome> {
+        let (mut request, word) = (self.request(&self.url)?, quote(&path));
+        unless_newer(&mut request, found, force);
+        let response = request.send(context, Some(&word)).await?;
+        let fields = map! { "msg" => response.summary(), "status_code" => response.status };
+        match response.status {
+            200 => {}
+            304 => return self.leave(found, fields).apply(context).await,
+            status => {
+                let fields = map! { "status_code" => status, "response" => response.summary() };
+                return Err(
+                    Error::new(format!("Request failed: {}", response.summary()))
+                        .with_fields(fields),
+                );
+            }
+        }
+        let digests = (
+            digest_of("md5", &word),
+            checksum
+                .as_ref()
+                .map(|checksum| digest_of(&checksum.algorithm, &word)),
+        );
+        let (md5, digest) = context.probe(&digests).await?;
+        if let Some((wanted, output)) = checksum.zip(digest) {
+            if output.status != 0 {
+                return Err(failure("cannot compute the checksum", &output));
+            }
+            if digest_in(&output) != wanted.digest {
+                bail!(
+                    "The checksum for {} did not match {}; it was {}.",
+                    self.dest,
+                    wanted.digest,
+                    digest_in(&output)
+                );
+            }
+        }
+        let (mut plan, old, sha1) = keep(
+            context,
+            &path,
+            &self.dest,
+            &response.file_name(),
+            &self.attributes,
+            self.backup,
+        )
+        .await?;
+        plan.outcome.fields.merge(&fields);
+        plan.outcome.fields.merge(&map! { "dest" => old.path, "checksum_src" => sha1, "checksum_dest" => old.checksum, "md5sum" => digest_in(&md5), "src" => path });
+        plan.apply(context).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::listed_digest;
+
+    #[test]
+    fn digests_are_found_in_each_layout() {
+        for list in [
+            "ab\n",
+            "00  other\r\nab  tool\r\n",
+            "ab *./tool",
+            "SHA256 (x) = 00\nSHA256 (tool) = ab",
+        ] {
+            assert_eq!(listed_digest(list, "tool"), Some("ab"), "{list}");
+        }
+        assert_eq!(listed_digest("ab  tool.sig", "tool"), None);
+    }
+}

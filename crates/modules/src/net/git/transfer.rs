@@ -1,0 +1,191 @@
+//! Finds what a version names, fetches it and checks it out.
+
+use super::repository::{Repository, absolute};
+use crate::host::text;
+use crate::prelude::*;
+use crate::system::common::given;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Branch,
+    Tag,
+    /// A commit's id, or a name that only `refspec` brings.
+    Other,
+}
+
+pub struct Target {
+    pub kind: Kind,
+    pub name: String,
+    pub commit: String,
+}
+
+impl Repository<'_> {
+    /// Asks the remote what `version` is.
+    pub async fn resolve(&self, version: &str) -> Result<Target> {
+        let (branch, tag) = (
+            format!("refs/heads/{version}"),
+            format!("refs/tags/{version}"),
+        );
+        let peeled = format!("{tag}^{{}}");
+        let arguments = [
+            "ls-remote",
+            "--symref",
+            "--",
+            &self.url,
+            "HEAD",
+            &branch,
+            &tag,
+            &peeled,
+        ];
+        let listed = if self.exists {
+            self.git(&arguments).await?
+        } else {
+            self.git_outside(&arguments).await?
+        };
+        let values = |wanted: &str| -> Vec<&str> {
+            let pairs = listed.lines().filter_map(|line| line.split_once('\t'));
+            pairs
+                .filter(|(_, name)| *name == wanted)
+                .map(|(value, _)| value)
+                .collect()
+        };
+        let commit = |wanted: &str| values(wanted).last().copied();
+        let default_branch = values("HEAD")
+            .first()
+            .and_then(|value| value.strip_prefix("ref: refs/heads/"));
+        let (kind, name, commit) = match (
+            commit(&branch),
+            commit(&peeled).or(commit(&tag)),
+            default_branch,
+        ) {
+            (_, _, Some(name)) if version == "HEAD" => (Kind::Branch, name, commit("HEAD")),
+            _ if version == "HEAD" => (Kind::Other, version, commit("HEAD")),
+            (found @ Some(_), ..) => (Kind::Branch, version, found),
+            (_, found @ Some(_), _) => (Kind::Tag, version, found),
+            _ => (Kind::Other, version, None),
+        };
+        Ok(Target {
+            kind,
+            name: name.into(),
+            commit: commit.unwrap_or(version).into(),
+        })
+    }
+
+    /// In a checkout that is on one of the remote's branches, `HEAD` stays on that branch.
+    pub async fn resolve_in_checkout(&self) -> Result<Target> {
+        if self.task.version == "HEAD"
+            && let Some(branch) = self
+                .ask(&["symbolic-ref", "--quiet", "--short", "HEAD"])
+                .await?
+            && let target @ Target {
+                kind: Kind::Branch, ..
+            } = self.resolve(&branch).await?
+        {
+            return Ok(target);
+        }
+        self.resolve(&self.task.version).await
+    }
+
+    /// A commit's id cannot be found in a shallow history, unless `refspec` brings it.
+    fn depth(&self, target: &Target) -> Option<String> {
+        let depth = self.task.depth.filter(|depth| *depth > 0)?;
+        if target.kind == Kind::Other && given(&self.task.refspec).is_none() {
+            kspray_data::warnings::warn(Error::new(
+                "`depth` has no effect unless `version` is a branch or a tag, or `refspec` is given",
+            ));
+            return None;
+        }
+        Some(format!("--depth={depth}"))
+    }
+
+    pub async fn clone_anew(&self, target: &Target) -> Result<()> {
+        let (task, depth) = (self.task, self.depth(target));
+        let is_narrow = depth.is_some() || task.single_branch;
+        let data = self
+            .context
+            .probe(
+                &task
+                    .separate_git_dir
+                    .as_ref()
+                    .map(|path| Shell::new(absolute(path))),
+            )
+            .await?;
+        let options = [
+            Some(if task.bare {
+                "--bare".into()
+            } else {
+                format!("--origin={}", task.remote)
+            }),
+            depth,
+            task.single_branch.then(|| "--single-branch".into()),
+            (is_narrow && target.kind != Kind::Other).then(|| format!("--branch={}", target.name)),
+            given(&task.reference).map(|reference| format!("--reference={reference}")),
+            data.map(|path| format!("--separate-git-dir={}", text(&path.stdout))),
+            // Nothing unsigned reaches the working tree.
+            task.verify_commit.then(|| "--no-checkout".into()),
+        ];
+        let mut arguments = vec!["clone"];
+        arguments.extend(options.iter().flatten().map(String::as_str));
+        arguments.extend(["--", &self.url, &self.folder]);
+        self.git_outside(&arguments).await?;
+        if task.bare && task.remote != "origin" {
+            self.git(&["remote", "add", &task.remote, &self.url])
+                .await?;
+        }
+        if given(&task.refspec).is_some() {
+            self.fetch(target).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn fetch(&self, target: &Target) -> Result<()> {
+        let (task, depth) = (self.task, self.depth(target));
+        let is_narrow = depth.is_some() || task.single_branch && target.kind != Kind::Other;
+        let branches = if task.bare {
+            "refs/heads".into()
+        } else {
+            format!("refs/remotes/{}", task.remote)
+        };
+        let name = if is_narrow { target.name.as_str() } else { "*" };
+        let wanted = match target.kind {
+            Kind::Tag if is_narrow => Some(format!("+refs/tags/{name}:refs/tags/{name}")),
+            Kind::Other if is_narrow => None,
+            _ => Some(format!("+refs/heads/{name}:{branches}/{name}")),
+        };
+        let words = [
+            Some("fetch"),
+            depth.as_deref(),
+            (!is_narrow).then_some("--tags"),
+            (task.force || task.bare).then_some("--force"),
+            Some("--"),
+            Some(&task.remote),
+            given(&task.refspec),
+            wanted.as_deref(),
+        ];
+        self.git(&words.into_iter().flatten().collect::<Vec<_>>())
+            .await
+            .map(drop)
+    }
+
+    pub async fn switch(&self, target: &Target) -> Result<()> {
+        let revision = match target.kind {
+            Kind::Branch if !self.task.bare => {
+                format!("refs/remotes/{}/{}", self.task.remote, target.name)
+            }
+            Kind::Tag => format!("refs/tags/{}", target.name),
+            _ => target.commit.clone(),
+        };
+        self.verify(&revision, target.kind == Kind::Tag).await?;
+        match target.kind {
+            _ if self.task.bare => Ok(()),
+            Kind::Branch => self
+                .git(&["checkout", "--force", "-B", &target.name, &revision, "--"])
+                .await
+                .map(drop),
+            _ => self
+                .git(&["checkout", "--force", &revision, "--"])
+                .await
+                .map(drop),
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! `apk`: packages on Alpine Linux.
+
+use itertools::Itertools;
+
+use super::State;
+use crate::host::text;
+use crate::prelude::*;
+use crate::system::common::joined;
+
+options! {
+    /// Installs, upgrades and removes packages with apk.
+    pub struct Apk {
+        /// The packages.
+        name: Vec<String>,
+        /// What they should be.
+        state: State = "present",
+        /// Refresh the indexes first.
+        update_cache: bool = false,
+        /// Upgrade every package.
+        upgrade: bool = false,
+        /// When upgrading, take what the repositories offer even if it is older.
+        available: bool = false,
+        /// Keep no cache.
+        no_cache: bool = false,
+        /// Repositories to use in place of the host's.
+        repository: Vec<String>,
+        /// The file that lists the packages that were asked for.
+        world: HostPath = "/etc/apk/world",
+    }
+}
+
+/// The package in a line such as `(1/3) Installing curl (8.0-r0)`.
+fn acted_on(line: &str) -> Option<&str> {
+    line.strip_prefix('(')?
+        .split_once(") ")?
+        .1
+        .split(' ')
+        .nth(1)
+}
+
+impl Module for Apk {
+    const ABOUT: About = About::new(
+        "community.general.apk",
+        "name: [curl, git]\nupdate_cache: true",
+    )
+    .one_of(&[&["name", "update_cache", "upgrade"]]);
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let names = super::names(&self.name)?;
+        let apk = (Program::new("apk").arg_if(self.no_cache, "--no-cache"))
+            .args(
+                self.repository
+                    .iter()
+                    .flat_map(|repository| ["--repository", repository]),
+            )
+            .option(
+                "--repositories-file",
+                (!self.repository.is_empty()).then_some("/dev/null"),
+            );
+        if self.update_cache && !context.check_mode {
+            apk.clone().arg("update").run(context).await?;
+        }
+        let questions = names
+            .iter()
+            .map(|name| Program::new("apk").args(["info", "--installed", name]))
+            .collect_vec();
+        let (answers, world) = context
+            .probe(&(questions, Content::of(&self.world)))
+            .await?;
+        let world = text(&world.unwrap_or_default());
+        // A package that is only there as a dependency would go when that is removed.
+        let is_kept = |name: &str| {
+            world.split_whitespace().any(|entry| {
+                entry == name || entry.split(['=', '<', '>', '~', '@']).next() == Some(name)
+            })
+        };
+        let pending = names
+            .iter()
+            .zip(answers)
+            .filter(|(name, answer)| match self.state {
+                State::Present => answer.status != 0 || !is_kept(name),
+                State::Absent => answer.status == 0,
+                State::Latest => true,
+            });
+        let pending = pending.map(|(name, _)| *name).collect_vec();
+        let mut steps = Vec::from_iter(self.upgrade.then(|| {
+            apk.clone()
+                .arg("upgrade")
+                .arg_if(self.available, "--available")
+        }));
+        if !pending.is_empty() {
+            let verb = if self.state == State::Absent {
+                ["del", "--purge"].as_slice()
+            } else {
+                &["add"]
+            };
+            steps.push(
+                apk.args(verb)
+                    .arg_if(self.state == State::Latest, "--upgrade")
+                    .args(&pending),
+            );
+        }
+        let (mut stdout, mut stderr) = (String::new(), String::new());
+        for step in steps {
+            let output = step
+                .arg_if(context.check_mode, "--simulate")
+                .run(context)
+                .await?;
+            stdout += &String::from_utf8_lossy(&output.stdout);
+            stderr += &String::from_utf8_lossy(&output.stderr);
+        }
+        let packages = stdout.lines().filter_map(acted_on).collect_vec();
+        if self.state == State::Absent
+            && let Some(name) = pending
+                .iter()
+                .find(|name| !packages.contains(name) && stdout.contains("not removed"))
+        {
+            bail!("cannot remove {name}: {}", stdout.trim());
+        }
+        let changed = !packages.is_empty()
+            || self.state != State::Absent && pending.iter().any(|name| !is_kept(name));
+        let mut outcome = Outcome::new(
+            changed,
+            map! { "packages" => packages, "stdout" => &stdout, "stderr" => stderr },
+        );
+        outcome.diffs.extend((context.diff && changed).then(|| {
+            Diff::new(
+                "",
+                "",
+                joined(stdout.lines().filter(|line| acted_on(line).is_some())),
+            )
+        }));
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,73 @@
+//! apt's lists of available packages.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use crate::host::text;
+use crate::prelude::*;
+
+options! {
+    pub struct Retries {
+        /// How often to try updating the package lists.
+        update_cache_retries: u32 = 5,
+        /// The most seconds between those tries.
+        update_cache_retry_max_delay: u64 = 12,
+    }
+}
+
+impl Retries {
+    pub async fn update(&self, context: &Context) -> Result<()> {
+        // Without the second option, a server that cannot be reached is only a warning.
+        let program = Program::new("apt-get")
+            .args(["update", "-q", "-o", "APT::Update::Error-Mode=any"])
+            .env("LC_ALL", "C");
+        let mut tries = 1;
+        loop {
+            let output = program.output(context).await?;
+            if output.status == 0 || output.status == 127 || tries >= self.update_cache_retries {
+                return program
+                    .succeeded(output)
+                    .map(drop)
+                    .map_err(|error| error.during("Failed to update apt cache"));
+            }
+            tokio::time::sleep(Duration::from_secs(
+                2u64.saturating_pow(tries - 1)
+                    .min(self.update_cache_retry_max_delay),
+            ))
+            .await;
+            tries += 1;
+        }
+    }
+}
+
+/// When the lists were last updated, by the host's clock.
+pub struct Age {
+    pub updated_at: u64,
+    pub seconds: u64,
+}
+
+impl Age {
+    pub fn query() -> Shell {
+        Shell::new(
+            "p=/var/lib/apt/periodic/update-success-stamp; [ -e $p ] || p=/var/lib/apt/lists; date -r $p +%s && date +%s",
+        )
+    }
+
+    pub fn read(output: &Output) -> Self {
+        let times = text(&output.stdout)
+            .lines()
+            .filter_map(|line| line.parse::<u64>().ok())
+            .collect_tuple();
+        times.map_or(
+            Self {
+                updated_at: 0,
+                seconds: u64::MAX,
+            },
+            |(updated_at, now)| Self {
+                updated_at,
+                seconds: now.saturating_sub(updated_at),
+            },
+        )
+    }
+}

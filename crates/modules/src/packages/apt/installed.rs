@@ -1,0 +1,171 @@
+//! What dpkg has installed, and whether that meets a task's package names.
+
+use itertools::Itertools;
+
+use crate::host::{failure, text};
+use crate::prelude::*;
+
+/// `name`, `name:arch`, `name=1.2*`, `name>=1.2` or `name/suite`. The name may be a pattern.
+pub struct Wanted<'a> {
+    pub name: &'a str,
+    architecture: Option<&'a str>,
+    version: Option<&'a str>,
+    least_version: Option<&'a str>,
+    /// What to tell apt-get to install.
+    pub argument: &'a str,
+    /// What to tell it to remove.
+    pub unversioned: &'a str,
+}
+
+impl<'a> Wanted<'a> {
+    pub fn parse(spec: &'a str) -> Self {
+        let (argument, least_version) = spec
+            .split_once(">=")
+            .map_or((spec, None), |(name, version)| (name, Some(version)));
+        let (rest, version) = argument
+            .split_once('=')
+            .map_or((argument, None), |(name, version)| (name, Some(version)));
+        let unversioned = rest.split('/').next().unwrap_or(rest);
+        let (name, architecture) = unversioned
+            .split_once(':')
+            .map_or((unversioned, None), |(name, kind)| (name, Some(kind)));
+        Self {
+            name,
+            architecture,
+            version,
+            least_version,
+            argument,
+            unversioned,
+        }
+    }
+
+    /// Only dpkg knows how its versions compare.
+    pub fn is_new_enough(&self) -> Option<Shell> {
+        let (name, least) = (quote(self.unversioned), quote(self.least_version?));
+        Some(Shell::new(format!(
+            "dpkg --compare-versions \"$(dpkg-query -W -f '${{Version}}' -- {name})\" ge {least}"
+        )))
+    }
+
+    pub fn is_pattern(&self) -> bool {
+        self.name.contains(['*', '?', '['])
+    }
+}
+
+/// The packages that apt would remove once nothing needs them.
+pub struct Dependencies(String);
+
+impl Dependencies {
+    pub fn query() -> Content {
+        Content::of("/var/lib/apt/extended_states")
+    }
+
+    pub fn read(content: Option<Vec<u8>>) -> Self {
+        Self(text(&content.unwrap_or_default()))
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        let head = format!("Package: {name}\n");
+        self.0
+            .split("\n\n")
+            .any(|entry| entry.starts_with(&head) && entry.contains("Auto-Installed: 1"))
+    }
+}
+
+fn fits(pattern: &str, text: &str) -> bool {
+    pattern == text || glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(text))
+}
+
+pub struct Package<'a> {
+    pub name: &'a str,
+    architecture: &'a str,
+    status: &'a str,
+    version: &'a str,
+    provides: &'a str,
+}
+
+impl Package<'_> {
+    pub fn is_installed(&self) -> bool {
+        self.status == "installed"
+    }
+
+    pub fn has_version_of(&self, wanted: &Wanted) -> bool {
+        wanted
+            .version
+            .is_none_or(|version| fits(version, self.version))
+    }
+
+    /// Whether there is anything to remove.
+    pub fn has_traces(&self, purge: bool) -> bool {
+        self.status != "not-installed" && (purge || self.status != "config-files")
+    }
+}
+
+pub struct Database(String);
+
+impl Database {
+    pub fn query() -> Program {
+        Program::new("dpkg-query").args([
+            "-W",
+            "-f",
+            "${Package}\t${Architecture}\t${db:Status-Status}\t${Version}\t${Provides}\n",
+        ])
+    }
+
+    pub fn read(output: &Output) -> Result<Self> {
+        if output.status != 0 {
+            return Err(failure("cannot list the installed packages", output));
+        }
+        Ok(Self(text(&output.stdout)))
+    }
+
+    fn packages(&self) -> impl Iterator<Item = Package<'_>> {
+        let rows = self
+            .0
+            .lines()
+            .filter_map(|line| line.split('\t').collect_tuple());
+        rows.map(|(name, architecture, status, version, provides)| Package {
+            name,
+            architecture,
+            status,
+            version,
+            provides,
+        })
+    }
+
+    pub fn named<'a>(&'a self, wanted: &'a Wanted) -> impl Iterator<Item = Package<'a>> {
+        let is_named = |name| {
+            if wanted.is_pattern() {
+                fits(wanted.name, name)
+            } else {
+                wanted.name == name
+            }
+        };
+        self.packages().filter(move |package| {
+            is_named(package.name)
+                && wanted
+                    .architecture
+                    .is_none_or(|kind| [kind, "all"].contains(&package.architecture))
+        })
+    }
+
+    /// Whether an installed package stands in for this name.
+    pub fn provides(&self, name: &str) -> bool {
+        let is_provider = |package: &Package| {
+            package
+                .provides
+                .split(", ")
+                .any(|entry| entry.split(' ').next() == Some(name))
+        };
+        self.packages()
+            .any(|package| package.is_installed() && is_provider(&package))
+    }
+
+    /// A pattern is never met, as only apt knows all that it stands for.
+    pub fn meets(&self, wanted: &Wanted) -> bool {
+        !wanted.is_pattern()
+            && self
+                .named(wanted)
+                .any(|package| package.is_installed() && package.has_version_of(wanted))
+    }
+}

@@ -1,0 +1,134 @@
+//! One run of apt-get, and what it did.
+
+use itertools::Itertools;
+
+use super::installed::Wanted;
+use super::{Apt, State};
+use crate::host::{failure, text};
+use crate::prelude::*;
+use crate::system::common::{given, joined};
+
+/// Runs the arguments after the first with a policy-rc.d that exits with the first, then puts the old one back.
+const WITH_POLICY: &str = r#"p=/usr/sbin/policy-rc.d
+if [ -e $p ] || [ -L $p ]; then mv $p $p.kspray || exit; trap 'mv -f $p.kspray $p' EXIT; else trap 'rm -f $p' EXIT; fi
+trap exit HUP INT TERM
+printf '#!/bin/sh\nexit %s\n' "$1" >$p && chmod 755 $p && shift && "$@""#;
+
+/// Whether apt-get succeeded and found nothing to do.
+pub fn is_idle(output: &Output) -> bool {
+    let printed = text(&output.stdout);
+    let is_nothing = |line: &str| line.starts_with("0 upgraded, 0 newly installed, 0 to remove");
+    output.status == 0
+        && printed.lines().any(is_nothing)
+        && !printed.contains(" not fully installed or removed")
+}
+
+impl Apt {
+    fn apt_get(&self, program: Program, request: &[String]) -> Program {
+        let verb = request.first().map_or("", String::as_str);
+        // apt-get would take an unknown name with a dot for a regular expression, and install every match.
+        let is_literal = !request.iter().any(|word| Wanted::parse(word).is_pattern());
+        let switches = [
+            (self.purge, "--purge"),
+            (self.autoremove && verb != "build-dep", "--auto-remove"),
+            (self.only_upgrade && verb == "install", "--only-upgrade"),
+            (
+                self.fail_on_autoremove && self.state != State::Absent,
+                "--no-remove",
+            ),
+            (
+                self.allow_unauthenticated || self.force,
+                "--allow-unauthenticated",
+            ),
+            (self.allow_downgrade || self.force, "--allow-downgrades"),
+            (
+                self.allow_change_held_packages || self.force,
+                "--allow-change-held-packages",
+            ),
+        ];
+        let settings = self
+            .dpkg_options
+            .iter()
+            .filter(|option| !option.is_empty())
+            .map(|option| format!("Dpkg::Options::=--{}", option.trim()));
+        program
+            .args([
+                "apt-get",
+                "-y",
+                "-q",
+                "-o",
+                &format!("DPkg::Lock::Timeout={}", self.lock_timeout),
+            ])
+            .args(settings.flat_map(|setting| ["-o".into(), setting]))
+            .option(
+                "-o",
+                self.install_recommends
+                    .map(|is_on| format!("APT::Install-Recommends={is_on}")),
+            )
+            .option("-o", is_literal.then_some("APT::Cmd::Pattern-Only=true"))
+            .option("-t", given(&self.default_release))
+            .args(
+                switches
+                    .iter()
+                    .filter(|(is_on, _)| *is_on)
+                    .map(|(_, flag)| flag),
+            )
+            .args(request)
+            .env("DEBIAN_FRONTEND", "noninteractive")
+            .env("DEBIAN_PRIORITY", "critical")
+            .env("LC_ALL", "C")
+    }
+
+    pub(super) fn simulation(&self, request: &[String]) -> Program {
+        self.apt_get(Program::default(), request).arg("--simulate")
+    }
+
+    pub(super) async fn transact(&self, context: &Context, request: &[String]) -> Result<Outcome> {
+        let program = match self.policy_rc_d {
+            _ if context.check_mode => self.simulation(request),
+            Some(status) => self.apt_get(
+                Program::new("sh").args(["-c", WITH_POLICY, "sh", &status.to_string()]),
+                request,
+            ),
+            None => self.apt_get(Program::default(), request),
+        };
+        let output = program.output(context).await?;
+        let stderr = text(&output.stderr);
+        if let Some(name) = stderr
+            .lines()
+            .find_map(|line| line.strip_prefix("E: Unable to locate package "))
+        {
+            bail!("No package matching '{name}' is available");
+        }
+        if output.status != 0 {
+            return Err(failure(
+                format!("`apt-get {}` failed", request.join(" ")),
+                &output,
+            ));
+        }
+        Ok(outcome(context, request, &output))
+    }
+}
+
+pub fn outcome(context: &Context, request: &[String], output: &Output) -> Outcome {
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    let mut outcome = Outcome::new(
+        !is_idle(output),
+        map! { "stdout" => &*stdout, "stderr" => &*stderr },
+    );
+    if request
+        .first()
+        .is_some_and(|verb| verb.ends_with("upgrade"))
+    {
+        outcome.fields.insert("msg", &*stdout);
+    }
+    if context.diff && outcome.changed {
+        let summary = stdout
+            .lines()
+            .skip_while(|line| !line.starts_with("The following"))
+            .take_while_inclusive(|line| !line.contains(" newly installed, "));
+        outcome.diffs.push(Diff::new("", "", joined(summary)));
+    }
+    outcome
+}

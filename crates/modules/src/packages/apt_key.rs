@@ -1,0 +1,257 @@
+//! `apt_key`: the keys that apt trusts. Key rings are edited here, so apt-key and gpg need not exist.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use itertools::Itertools;
+
+use super::openpgp::{self, Key, last_digits};
+use crate::host::{Race, text};
+use crate::net::download;
+use crate::prelude::*;
+use crate::system::common::{Presence, given, text_file};
+
+options! {
+    /// Adds or removes a key that apt trusts.
+    pub struct AptKey {
+        /// The key's id or fingerprint. With it, a key that is there already is not fetched.
+        id: Option<String>,
+        /// The key itself.
+        data: Option<String>,
+        /// A file on the host with the key.
+        file: Option<HostPath>,
+        /// Where to download the key.
+        url: Option<String>,
+        /// A key server to ask for `id`.
+        keyserver: Option<String>,
+        /// The key ring. The default is a file named after the key in /etc/apt/trusted.gpg.d.
+        keyring: Option<HostPath>,
+        /// Whether apt trusts it.
+        state: Presence = "present",
+        /// Check the server's certificate.
+        validate_certs: bool = true,
+    }
+}
+
+struct Ring {
+    path: String,
+    keys: Vec<Key>,
+}
+
+/// Where a key server offers a key over HTTP.
+pub fn key_server_url(server: &str, id: &str) -> String {
+    let (scheme, host) = server
+        .trim_end_matches('/')
+        .split_once("://")
+        .unwrap_or(("hkp", server));
+    let port = if scheme == "hkp" && !host.contains(':') {
+        ":11371"
+    } else {
+        ""
+    };
+    format!(
+        "{}://{host}{port}/pks/lookup?op=get&options=mr&search=0x{id}",
+        scheme.replace("hkp", "http")
+    )
+}
+
+fn long_ids<'a>(keys: impl Iterator<Item = &'a Key>) -> Vec<&'a str> {
+    keys.flat_map(|key| &key.fingerprints)
+        .map(|own| last_digits(own, 16))
+        .collect()
+}
+
+/// apt reads a ring as its name says.
+fn ring_content(path: &str, keys: &[Key]) -> Vec<u8> {
+    let packets = keys
+        .iter()
+        .flat_map(|key| key.packets.clone())
+        .collect_vec();
+    if !path.ends_with(".asc") {
+        return packets;
+    }
+    let lines = packets
+        .chunks(48)
+        .map(|chunk| BASE64_STANDARD.encode(chunk))
+        .join("\n");
+    // Older apt takes the checksum's line for the end of the data.
+    let step = |crc: u32, _| {
+        if crc & 0x80_0000 != 0 {
+            crc << 1 ^ 0x186_4cfb
+        } else {
+            crc << 1
+        }
+    };
+    let crc = packets.iter().fold(0xb7_04ce, |crc, byte| {
+        (0..8).fold(crc ^ u32::from(*byte) << 16, step)
+    });
+    let checksum = BASE64_STANDARD.encode(&crc.to_be_bytes()[1..]);
+    format!("-----BEGIN PGP PUBLIC KEY BLOCK-----\n\n{lines}\n={checksum}\n-----END PGP PUBLIC KEY BLOCK-----\n").into()
+}
+
+impl Module for AptKey {
+    const ABOUT: About = About::new(
+        "ansible.builtin.apt_key",
+        "url: https://example.com/key.asc\nkeyring: /etc/apt/keyrings/example.gpg",
+    )
+    .exclusive(&[&["data", "file", "keyserver", "url"]])
+    .one_of(&[&["id", "data", "file", "url"]]);
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let (rings, file) = self.rings(context).await?;
+        let is_trusted = |id: &str| {
+            rings
+                .iter()
+                .flat_map(|ring| &ring.keys)
+                .any(|key| key.has_id(id))
+        };
+        let id = given(&self.id).map(openpgp::normalized).transpose()?;
+        let is_settled = id
+            .as_deref()
+            .is_some_and(|id| self.state == Presence::Absent || is_trusted(id));
+        let offered = if is_settled {
+            Vec::new()
+        } else {
+            self.fetch(context, id.as_deref(), file).await?
+        };
+        let id = id
+            .or(offered.first().map(|key| key.fingerprint().into()))
+            .attempt(|| "there is no key in what was given")?;
+        if !is_settled && !offered.iter().any(|key| key.has_id(&id)) {
+            bail!("the key that was given does not have the id {id}");
+        }
+        let before = long_ids(rings.iter().flat_map(|ring| &ring.keys));
+        let (shown, long) = (
+            self.id.as_deref().unwrap_or(last_digits(&id, 16)),
+            last_digits(&id, 16),
+        );
+        let mut plan = Plan::reporting(
+            map! { "id" => shown, "key_id" => shown, "fp" => long, "short_id" => last_digits(&id, 8), "before" => before },
+        );
+        let mut edits = Vec::new();
+        let missing = offered
+            .into_iter()
+            .filter(|key| !is_trusted(key.fingerprint()))
+            .collect_vec();
+        if self.state == Presence::Absent {
+            for ring in rings
+                .iter()
+                .filter(|ring| ring.keys.iter().any(|key| key.has_id(&id)))
+            {
+                edits.push((
+                    HostPath::from(&ring.path),
+                    ring.keys
+                        .iter()
+                        .filter(|key| !key.has_id(&id))
+                        .cloned()
+                        .collect_vec(),
+                ));
+            }
+        } else if !missing.is_empty() {
+            let path = self
+                .keyring
+                .clone()
+                .unwrap_or_else(|| format!("/etc/apt/trusted.gpg.d/{long}.gpg").into());
+            let kept = rings
+                .iter()
+                .filter(|ring| self.keyring.is_some() || ring.path == path.as_str())
+                .flat_map(|ring| ring.keys.clone());
+            let keys = kept.chain(missing).collect();
+            edits.push((path, keys));
+        }
+        if !edits.is_empty() {
+            let untouched = rings.iter().filter(|ring| {
+                edits
+                    .iter()
+                    .all(|(path, _)| self.keyring.is_none() && path.as_str() != ring.path)
+            });
+            let keys = edits
+                .iter()
+                .flat_map(|(_, keys)| keys)
+                .chain(untouched.flat_map(|ring| &ring.keys));
+            plan.field("after", long_ids(keys));
+        }
+        let found = context
+            .probe(&edits.iter().map(|(path, _)| text_file(path)).collect_vec())
+            .await?;
+        // apt checks signatures as a user of its own.
+        let readable = Attributes::with_mode(0o644);
+        for (found, (_, keys)) in found.iter().zip(edits) {
+            let planned_on = rings.iter().find(|ring| ring.path == found.unresolved);
+            let now = openpgp::keys(found.bytes()).unwrap_or_default();
+            if long_ids(planned_on.iter().flat_map(|ring| &ring.keys)) != long_ids(now.iter()) {
+                return Err(Race::before_writing(&found.path));
+            }
+            match keys.is_empty() {
+                true => plan.remove(found),
+                false => drop(
+                    plan.write(
+                        Write::new(found, ring_content(&found.path, &keys))
+                            .attributes(&readable)
+                            .make_parents(true),
+                    )?,
+                ),
+            }
+        }
+        plan.apply(context).await
+    }
+}
+
+impl AptKey {
+    /// Also reads `file`.
+    async fn rings(&self, context: &Context) -> Result<(Vec<Ring>, Option<Vec<u8>>)> {
+        let paths = self.keyring.as_ref().map_or(
+            "/etc/apt/trusted.gpg /etc/apt/trusted.gpg.d/*.gpg /etc/apt/trusted.gpg.d/*.asc".into(),
+            HostPath::word,
+        );
+        let list = Shell::new(format!(
+            r#"for p in {paths}; do [ -s "$p" ] && base64 -w0 "$p" && printf ' %s\n' "$p"; done"#
+        ));
+        let (listed, file) = context
+            .probe(&(list, self.file.as_ref().map(Content::of)))
+            .await?;
+        let mut rings = Vec::new();
+        for (content, path) in text(&listed.stdout)
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+        {
+            match openpgp::keys(&BASE64_STANDARD.decode(content).unwrap_or_default()) {
+                Ok(keys) => rings.push(Ring {
+                    path: path.into(),
+                    keys,
+                }),
+                Err(error) if self.keyring.is_some() => {
+                    return Err(error.during(format!("cannot read {path}")));
+                }
+                // apt passes over it too.
+                Err(_) => {}
+            }
+        }
+        Ok((rings, file.flatten()))
+    }
+
+    async fn fetch(
+        &self,
+        context: &Context,
+        id: Option<&str>,
+        file: Option<Vec<u8>>,
+    ) -> Result<Vec<Key>> {
+        let from_server = given(&self.keyserver)
+            .zip(id)
+            .map(|(server, id)| key_server_url(server, id));
+        let data = match (
+            &self.data,
+            &self.file,
+            self.url.as_ref().or(from_server.as_ref()),
+        ) {
+            (Some(data), ..) => data.clone().into_bytes(),
+            (_, Some(path), _) => {
+                file.attempt(|| format!("cannot read {path}: it does not exist"))?
+            }
+            (.., Some(url)) => download(context, url, self.validate_certs, None).await?,
+            _ => bail!("one of `data`, `file`, `url` and `keyserver` is needed to add a key"),
+        };
+        let mut keys = openpgp::keys(&data)?;
+        // A key server speaks plain HTTP, so only the key that was asked for can be believed.
+        keys.retain(|key| from_server.is_none() || id.is_some_and(|id| key.has_id(id)));
+        Ok(keys)
+    }
+}

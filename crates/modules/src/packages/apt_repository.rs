@@ -1,0 +1,246 @@
+//! `apt_repository`: a one-line source of Debian packages.
+
+use itertools::Itertools;
+
+use super::apt::cache::Retries;
+use super::apt_key::key_server_url;
+use super::openpgp;
+use crate::facts::pairs;
+use crate::host::text;
+use crate::net::download;
+use crate::prelude::*;
+use crate::system::common::{Presence, given, joined, one_line, text_file};
+use kspray_data::json;
+
+options! {
+    /// Adds or removes a line in apt's sources.
+    pub struct AptRepository {
+        /// The line, or `ppa:OWNER/NAME`.
+        repo: String,
+        /// Whether apt has it.
+        state: Presence = "present",
+        /// The name of a new file in /etc/apt/sources.list.d, without `.list`. The default comes from the URL.
+        filename: Option<String>,
+        /// That file's permissions.
+        mode: Option<Mode>,
+        /// The release for a PPA. The default is the host's.
+        codename: Option<String>,
+        /// Update the package lists after a change, and undo the change if that fails.
+        update_cache | "update-cache": bool = true,
+        /// Check certificates when fetching a PPA's key.
+        validate_certs: bool = true,
+        /// No Python library is needed.
+        install_python_apt: Moot<bool>,
+    } + { retries: Retries }
+}
+
+/// A line's source, with single spaces and no comment.
+fn source(line: &str) -> String {
+    line.split('#')
+        .next()
+        .unwrap_or_default()
+        .split_whitespace()
+        .join(" ")
+}
+
+fn file_name(source: &str) -> String {
+    let after_options = source.rsplit_once("] ").map_or(source, |(_, rest)| rest);
+    let url = after_options
+        .split(' ')
+        .find(|word| !["deb", "deb-src"].contains(word))
+        .unwrap_or_default();
+    let place = url.split_once("://").map_or(url, |(_, rest)| rest);
+    place
+        .rsplit('@')
+        .next()
+        .unwrap_or(place)
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|part| !part.is_empty())
+        .join("_")
+}
+
+impl Module for AptRepository {
+    const ABOUT: About = About::new(
+        "ansible.builtin.apt_repository",
+        "repo: deb https://example.com/debian stable main",
+    );
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let search = Shell::new(
+            "grep -sH '^[[:space:]]*deb' /etc/apt/sources.list /etc/apt/sources.list.d/*.list",
+        );
+        let repo = one_line("repo", self.repo.trim())?;
+        let ppa = repo
+            .strip_prefix("ppa:")
+            .map(|path| path.split_once('/').unwrap_or((path, "ppa")));
+        let (lines, release) = context
+            .probe(&(search, ppa.map(|_| Content::of("/etc/os-release"))))
+            .await?;
+        let (line, name) = match ppa {
+            Some((owner, archive)) => {
+                let release = text(&release.flatten().unwrap_or_default());
+                let release = pairs(&release, '=');
+                let codename = given(&self.codename)
+                    .or(release
+                        .get("UBUNTU_CODENAME")
+                        .or(release.get("VERSION_CODENAME"))
+                        .copied())
+                    .attempt(|| "`codename` is needed")?;
+                (
+                    format!(
+                        "deb https://ppa.launchpadcontent.net/{owner}/{archive}/ubuntu {codename} main"
+                    ),
+                    file_name(&format!("{repo}_{codename}")),
+                )
+            }
+            None => (repo.to_owned(), file_name(&source(repo))),
+        };
+        let wanted = source(&line);
+        if !matches!(
+            wanted.split(' ').next_tuple(),
+            Some(("deb" | "deb-src", _, _))
+        ) {
+            bail!("Invalid repository string: {repo}");
+        }
+        let lines = text(&lines.stdout);
+        let holders = lines
+            .lines()
+            .filter_map(|line| line.split_once(':'))
+            .filter(|(_, line)| source(line) == wanted)
+            .map(|(path, _)| path.to_owned());
+        let paths = match (self.state, holders.unique().collect_vec()) {
+            (Presence::Absent, holders) => holders,
+            (Presence::Present, holders) if holders.is_empty() => vec![format!(
+                "/etc/apt/sources.list.d/{}.list",
+                given(&self.filename).unwrap_or(&name)
+            )],
+            _ => Vec::new(),
+        };
+        let files = context
+            .probe(&paths.iter().map(text_file).collect_vec())
+            .await?;
+        let mut plan =
+            Plan::reporting(map! { "repo" => &self.repo, "state" => self.state.as_str() });
+        let (mut added, mut removed) = (Vec::new(), Vec::new());
+        for file in &files {
+            // A line that was commented out comes back rather than being there twice.
+            let kept = file.text()?.lines().filter(|old| {
+                source(if self.state == Presence::Present {
+                    old.trim_start_matches(['#', ' '])
+                } else {
+                    old
+                }) != wanted
+            });
+            let content = joined(kept.chain((self.state == Presence::Present).then_some(&*wanted)));
+            let mode = self
+                .mode
+                .clone()
+                .or((!file.exists()).then_some(Mode::Bits(0o644)));
+            if content.trim().is_empty() && file.path != "/etc/apt/sources.list" {
+                plan.diff(Diff::new(&file.path, file.text()?, ""));
+                plan.remove(file);
+                removed.push(&file.path);
+            } else {
+                plan.write(
+                    Write::new(file, content)
+                        .attributes(&Attributes {
+                            mode,
+                            ..Attributes::default()
+                        })
+                        .make_parents(true),
+                )?;
+                added.extend((!file.exists()).then_some(&file.path));
+            }
+        }
+        plan.outcome
+            .fields
+            .merge(&map! { "sources_added" => added, "sources_removed" => removed });
+        let is_acting = plan.is_changed() && !context.check_mode;
+        if let Some((owner, archive)) = ppa.filter(|_| is_acting && self.state == Presence::Present)
+        {
+            self.trust_ppa(context, &mut plan, owner, archive, &name)
+                .await?;
+        }
+        let outcome = plan.apply(context).await?;
+        if is_acting
+            && self.update_cache
+            && let Err(error) = self.retries.update(context).await
+        {
+            restore(context, &files).await?;
+            return Err(error.note("the sources are as they were before"));
+        }
+        Ok(outcome)
+    }
+}
+
+async fn restore(context: &Context, files: &[Found]) -> Result<()> {
+    let mut plan = Plan::new();
+    for (before, now) in files.iter().zip(
+        context
+            .probe(&files.iter().map(|file| text_file(&file.path)).collect_vec())
+            .await?,
+    ) {
+        match before.exists() {
+            true => drop(plan.write(Write::new(&now, before.bytes().to_vec()))?),
+            false => plan.remove(&now),
+        }
+    }
+    plan.apply(context).await.map(drop)
+}
+
+impl AptRepository {
+    async fn trust_ppa(
+        &self,
+        context: &Context,
+        plan: &mut Plan,
+        owner: &str,
+        archive: &str,
+        name: &str,
+    ) -> Result<()> {
+        let about = download(
+            context,
+            &format!("https://api.launchpad.net/1.0/~{owner}/+archive/{archive}"),
+            self.validate_certs,
+            None,
+        )
+        .await?;
+        let about = json::parse(&text(&about))?;
+        let id = openpgp::normalized(
+            about
+                .get("signing_key_fingerprint")
+                .and_then(Value::as_str)
+                .attempt(|| "the PPA has no signing key")?,
+        )?;
+        let keys = openpgp::keys(
+            &download(
+                context,
+                &key_server_url("hkps://keyserver.ubuntu.com", &id),
+                self.validate_certs,
+                None,
+            )
+            .await?,
+        )?;
+        let key = keys
+            .into_iter()
+            .find(|key| key.has_id(&id))
+            .attempt(|| format!("the key server does not have the key {id}"))?;
+        let ring = context
+            .probe(&text_file(format!("/etc/apt/trusted.gpg.d/{name}.gpg")))
+            .await?;
+        plan.write(Write::new(&ring, key.packets).attributes(&Attributes::with_mode(0o644)))
+            .map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_files_name_leaves_out_options_and_passwords() {
+        assert_eq!(
+            super::file_name(
+                "deb [arch=amd64 trusted=yes] https://me:pw@example.com/linux/debian stable main"
+            ),
+            "example_com_linux_debian"
+        );
+    }
+}

@@ -1,0 +1,180 @@
+//! `deb822_repository`: a source of Debian packages in the newer format.
+
+use itertools::Itertools;
+
+use super::openpgp::is_armored;
+use crate::net::download;
+use crate::prelude::*;
+use crate::system::common::{Presence, given, joined, one_line, text_file};
+
+choices! {
+    pub enum Kind { Binary = "deb", Source = "deb-src" }
+}
+
+options! {
+    /// Writes or removes a `.sources` file in /etc/apt/sources.list.d.
+    pub struct Deb822Repository {
+        /// The repository's name, which also names its files.
+        name: String,
+        /// Whether the file exists.
+        state: Presence = "present",
+        /// Which kinds of package to take.
+        types: Vec<Kind> = "deb",
+        /// The repository's addresses.
+        uris: Vec<String>,
+        /// Its suites, or a path that ends in a slash.
+        suites: Vec<String>,
+        /// Its components.
+        components: Vec<String>,
+        /// The architectures to take.
+        architectures: Vec<String>,
+        /// The languages of descriptions to take.
+        languages: Vec<String>,
+        /// The index files to take.
+        targets: Vec<String>,
+        /// A key's URL, a key ring's path, fingerprints, or an armored key.
+        signed_by: Option<String>,
+        /// Whether apt uses it.
+        enabled: Option<bool>,
+        /// Trust it without a signature.
+        trusted: Option<bool>,
+        /// Accept it unsigned, with a warning.
+        allow_insecure: Option<bool>,
+        /// Accept weak signatures.
+        allow_weak: Option<bool>,
+        /// Accept that it is no longer signed.
+        allow_downgrade_to_insecure: Option<bool>,
+        /// Fetch indexes by their hashes.
+        by_hash: Option<bool>,
+        /// Fetch indexes as differences.
+        pdiffs: Option<bool>,
+        /// Believe the host's clock.
+        check_date: Option<bool>,
+        /// Refuse an expired index.
+        check_valid_until: Option<bool>,
+        /// Seconds that an index's date may lie ahead.
+        date_max_future: Option<u64>,
+        /// Where the InRelease file is.
+        inrelease_path: Option<String>,
+        /// The file's permissions.
+        mode: Mode = "0644",
+    }
+}
+
+impl Module for Deb822Repository {
+    const ABOUT: About = About::new(
+        "ansible.builtin.deb822_repository",
+        "name: example\nuris: https://example.com/debian\nsuites: stable\ncomponents: main",
+    );
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let dashed = self
+            .name
+            .to_lowercase()
+            .replace('_', " ")
+            .split_whitespace()
+            .join("-");
+        let slug = dashed.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "");
+        let paths = [
+            format!("/etc/apt/sources.list.d/{slug}.sources"),
+            format!("/etc/apt/keyrings/{slug}.asc"),
+            format!("/etc/apt/keyrings/{slug}.gpg"),
+        ];
+        let [sources, armored, binary] = paths.map(text_file);
+        let (file, armored, binary) = context.probe(&(sources, armored, binary)).await?;
+        let mut plan = Plan::reporting(
+            map! { "dest" => &file.path, "key_filename" => Value::Null, "repo" => Value::Null },
+        );
+        if self.state == Presence::Absent {
+            [file, armored, binary]
+                .iter()
+                .for_each(|found| plan.remove(found));
+            return plan.apply(context).await;
+        }
+        let mut signer = given(&self.signed_by);
+        if let Some(url) =
+            signer.filter(|signer| signer.contains("://") && !is_armored(signer.as_bytes()))
+        {
+            let key = download(context, url, true, None).await?;
+            let ring = if is_armored(&key) { &armored } else { &binary };
+            plan.write(
+                Write::new(ring, key)
+                    .attributes(&Attributes::with_mode(0o644))
+                    .make_parents(true),
+            )?;
+            plan.field("key_filename", &ring.path);
+            signer = Some(&ring.path);
+        }
+        let content = self.stanza(signer)?;
+        plan.field("repo", &content);
+        plan.describe(&file);
+        plan.write(Write::new(&file, content).attributes(&Attributes {
+            mode: Some(self.mode.clone()),
+            ..Attributes::default()
+        }))?;
+        plan.apply(context).await
+    }
+}
+
+impl Deb822Repository {
+    /// In Ansible's order, so that its files are left as they are.
+    fn stanza(&self, signer: Option<&str>) -> Result<String> {
+        let flag =
+            |value: Option<bool>| value.map(|is_on| if is_on { "yes" } else { "no" }.to_owned());
+        let list = |values: &[String]| (!values.is_empty()).then(|| values.join(" "));
+        let fold = |key: &str| {
+            key.trim()
+                .lines()
+                .map(|line| {
+                    format!(
+                        "\n    {}",
+                        Some(line.trim())
+                            .filter(|line| !line.is_empty())
+                            .unwrap_or(".")
+                    )
+                })
+                .join("")
+        };
+        let fields = [
+            (
+                "Allow-Downgrade-To-Insecure",
+                flag(self.allow_downgrade_to_insecure),
+            ),
+            ("Allow-Insecure", flag(self.allow_insecure)),
+            ("Allow-Weak", flag(self.allow_weak)),
+            ("Architectures", list(&self.architectures)),
+            ("By-Hash", flag(self.by_hash)),
+            ("Check-Date", flag(self.check_date)),
+            ("Check-Valid-Until", flag(self.check_valid_until)),
+            ("Components", list(&self.components)),
+            (
+                "Date-Max-Future",
+                self.date_max_future.map(|seconds| seconds.to_string()),
+            ),
+            ("Enabled", flag(self.enabled)),
+            ("Inrelease-Path", self.inrelease_path.clone()),
+            ("Languages", list(&self.languages)),
+            ("X-Repolib-Name", Some(self.name.clone())),
+            ("Pdiffs", flag(self.pdiffs)),
+            ("Signed-By", signer.map(String::from)),
+            ("Suites", list(&self.suites)),
+            ("Targets", list(&self.targets)),
+            ("Trusted", flag(self.trusted)),
+            (
+                "Types",
+                Some(self.types.iter().map(|kind| kind.as_str()).join(" ")),
+            ),
+            ("URIs", list(&self.uris)),
+        ];
+        let lines = fields
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .map(|(name, value)| match name {
+                "Signed-By" if value.trim().contains('\n') => {
+                    Ok(format!("{name}:{}", fold(&value)))
+                }
+                _ => Ok(format!("{name}: {}", one_line(name, value.trim())?)),
+            });
+        Ok(joined(lines.collect::<Result<Vec<_>>>()?))
+    }
+}

@@ -1,0 +1,401 @@
+//! `dnf`, `dnf5` and `yum`: packages on Red Hat's family.
+
+use itertools::Itertools;
+
+use super::difference::Difference;
+use super::{State, rpm};
+use crate::host::text;
+use crate::prelude::*;
+use crate::system::common::given;
+
+choices! {
+    pub enum Backend { Auto = "auto" | "dnf" | "dnf4" | "yum" | "yum4", Dnf5 = "dnf5" }
+}
+
+options! {
+    /// Installs, upgrades and removes packages with dnf, or with yum where there is no dnf.
+    pub struct Dnf {
+        /// Packages, `@groups`, .rpm files or their URLs. `*` with `state: latest` upgrades all.
+        name | pkg: Vec<String>,
+        /// What they should be. The default is `present`, or `absent` with `autoremove`.
+        state: Option<State>,
+        /// Only list packages: `installed`, `updates`, `available`, `repos` or a name.
+        list: Option<String>,
+        /// Refresh the repositories' metadata first.
+        update_cache | "expire-cache": bool = false,
+        /// Use only cached metadata.
+        cacheonly: bool = false,
+        /// With `latest`, leave out packages that are not installed.
+        update_only: bool = false,
+        /// With `latest`, take only security updates.
+        security: bool = false,
+        /// With `latest`, take only bug fixes.
+        bugfix: bool = false,
+        /// Remove packages that nothing needs any more.
+        autoremove: bool = false,
+        /// Go back to an older version that `name` asks for.
+        allow_downgrade: bool = false,
+        /// Remove packages that are in the way.
+        allowerasing: bool = false,
+        /// Leave out packages that cannot be installed.
+        skip_broken: bool = false,
+        /// Fail rather than take less than the newest version.
+        best: Option<bool>,
+        /// The opposite of `best`.
+        nobest: Option<bool>,
+        /// Install recommended packages too.
+        install_weak_deps: bool = true,
+        /// Repositories to use for this task.
+        enablerepo: Vec<String>,
+        /// Repositories not to use for this task.
+        disablerepo: Vec<String>,
+        /// Packages to leave alone.
+        exclude: Vec<String>,
+        /// Whose exclusions to lift: `all`, `main` or a repository's.
+        disable_excludes: Option<String>,
+        /// Plugins to use for this task.
+        enable_plugin: Vec<String>,
+        /// Plugins not to use for this task.
+        disable_plugin: Vec<String>,
+        /// Accept packages without a valid signature.
+        disable_gpg_check: bool = false,
+        /// Check the repositories' certificates.
+        sslverify: bool = true,
+        /// Check the certificate of a package's URL.
+        validate_certs: bool = true,
+        /// Download the packages, and install nothing.
+        download_only: bool = false,
+        /// Where to put those downloads.
+        download_dir: Option<String>,
+        /// Another configuration file.
+        conf_file: Option<String>,
+        /// The root folder to install into.
+        installroot: String = "/",
+        /// Another release's repositories.
+        releasever: Option<String>,
+        /// `dnf5` runs the program of that name.
+        use_backend: Backend = "auto",
+        /// Fail if another dnf holds the lock for this many seconds. Without it, dnf waits.
+        lock_timeout: Option<i64>,
+        /// No further package is needed.
+        install_repoquery: Moot<bool>,
+        /// No Python library is needed.
+        auto_install_module_deps: Moot<bool>,
+    }
+}
+
+/// Keeps a package that is newer than the version asked for, as dnf's `install` would downgrade it.
+fn newer_is_installed(root: &str, spec: &str) -> Option<Shell> {
+    let start = spec
+        .match_indices('-')
+        .map(|(index, _)| index)
+        .find(|index| spec[index + 1..].starts_with(|c: char| c.is_ascii_digit()))?;
+    let (name, version) = (&spec[..start], spec[start + 1..].split('-').next()?);
+    let is_plain = !rpm::is_file(spec)
+        && version.contains('.')
+        && version
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || c == '.');
+    let rpm = rpm::rpm(root).line();
+    is_plain.then(|| Shell::new(format!("v=$({rpm} -q --qf '%{{VERSION}}' {}) && [ \"$(rpm --eval \"%{{lua:print(rpm.vercmp('$v', '{version}'))}}\")\" = 1 ]", quote(name))))
+}
+
+impl Module for Dnf {
+    const ABOUT: About = About::new("ansible.builtin.dnf", "name: [curl, git]\nstate: present")
+        .aliases(&["dnf5", "ansible.builtin.dnf5", "yum", "ansible.builtin.yum"])
+        .exclusive(&[&["name", "list"], &["best", "nobest"]]);
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let (names, root) = (super::names(&self.name)?, &self.installroot);
+        let state = self.state.unwrap_or(if self.autoremove {
+            State::Absent
+        } else {
+            State::Present
+        });
+        let keeps_newer = state == State::Present && !self.allow_downgrade;
+        let questions = names.iter().map(|name| {
+            (
+                rpm::is_installed(root, name),
+                newer_is_installed(root, name).filter(|_| keeps_newer),
+            )
+        });
+        let (answers, dnf, yum) = context
+            .probe(&(
+                questions.collect_vec(),
+                Which::is(if self.use_backend == Backend::Dnf5 {
+                    "dnf5"
+                } else {
+                    "dnf"
+                }),
+                Which::is("yum"),
+            ))
+            .await?;
+        let manager = self.manager(dnf.or(yum).attempt(|| "the host has neither dnf nor yum")?);
+        if let Some(what) = given(&self.list) {
+            return list(context, manager, what).await;
+        }
+        let known = names.iter().zip(answers).map(|(name, (exact, newer))| {
+            (
+                *name,
+                exact
+                    .map(|exact| exact.status == 0 || newer.is_some_and(|newer| newer.status == 0)),
+            )
+        });
+        let known = known.collect_vec();
+        let unless = |skipped| {
+            known
+                .iter()
+                .filter(|(_, is_installed)| *is_installed != Some(skipped))
+                .map(|(name, _)| *name)
+                .collect_vec()
+        };
+        let mut steps = match state {
+            State::Present => vec![("install", unless(true))],
+            State::Absent => vec![("remove", unless(false))],
+            State::Latest if self.update_only || names == ["*"] => vec![("upgrade", unless(false))],
+            State::Latest => vec![("install", unless(true)), ("upgrade", unless(false))],
+        };
+        steps.retain(|(_, names)| !names.is_empty());
+        if self.autoremove && names.is_empty() {
+            steps.push(("autoremove", Vec::new()));
+        }
+        if self.update_cache && !context.check_mode {
+            manager
+                .clone()
+                .args(["clean", "expire-cache"])
+                .run(context)
+                .await?;
+            manager
+                .clone()
+                .args(["-y", "makecache"])
+                .run(context)
+                .await?;
+        }
+        if steps.is_empty() {
+            let message = if self.update_cache && names.is_empty() {
+                "Cache updated"
+            } else {
+                "Nothing to do"
+            };
+            return Ok(Outcome::unchanged(
+                map! { "msg" => message, "rc" => 0, "results" => Vec::<Value>::new() },
+            ));
+        }
+        self.wait_for_lock(context).await?;
+        self.transact(context, manager, steps).await
+    }
+}
+
+impl Dnf {
+    async fn wait_for_lock(&self, context: &Context) -> Result<()> {
+        let wait = self.lock_timeout.map(|seconds| {
+            Shell::new(format!(
+                r#"is_locked() {{
+                    for lock in /var/lib/dnf/rpmdb_lock.pid /var/cache/dnf/*_lock.pid /run/yum.pid; do
+                        holder=; [ ! -s "$lock" ] || read -r holder <"$lock"
+                        [ -z "$holder" ] || [ ! -e "/proc/$holder" ] || return 0
+                    done; return 1
+                }}
+                left={seconds}; while [ $left -gt 0 ] && is_locked; do sleep 1; left=$((left - 1)); done; ! is_locked"#
+            ))
+        });
+        if context
+            .probe(&wait)
+            .await?
+            .is_some_and(|waited| waited.status != 0)
+        {
+            bail!("dnf lockfile is held by another process");
+        }
+        Ok(())
+    }
+
+    fn manager(&self, path: String) -> Program {
+        let lists = [
+            ("disablerepo", &self.disablerepo),
+            ("enablerepo", &self.enablerepo),
+            ("exclude", &self.exclude),
+            ("enableplugin", &self.enable_plugin),
+            ("disableplugin", &self.disable_plugin),
+        ];
+        let switches = [
+            (self.cacheonly, "--cacheonly"),
+            (self.disable_gpg_check, "--nogpgcheck"),
+            (!self.disable_gpg_check, "--setopt=localpkg_gpgcheck=1"),
+            (!self.install_weak_deps, "--setopt=install_weak_deps=0"),
+            (
+                !self.sslverify || !self.validate_certs,
+                "--setopt=sslverify=0",
+            ),
+        ];
+        let valued = [
+            ("config", given(&self.conf_file)),
+            (
+                "installroot",
+                Some(&*self.installroot).filter(|root| *root != "/"),
+            ),
+            ("releasever", given(&self.releasever)),
+            ("setopt=disable_excludes", given(&self.disable_excludes)),
+            (
+                "setopt=best",
+                self.best
+                    .or(self.nobest.map(|nobest| !nobest))
+                    .map(|best| if best { "1" } else { "0" }),
+            ),
+            (
+                "setopt=clean_requirements_on_remove",
+                Some(if self.autoremove { "1" } else { "0" }),
+            ),
+        ];
+        Program::new(path)
+            .args(lists.iter().flat_map(|(flag, values)| {
+                values
+                    .iter()
+                    .filter(|value| !value.is_empty())
+                    .map(move |value| format!("--{flag}={}", value.trim()))
+            }))
+            .args(
+                switches
+                    .iter()
+                    .filter(|(is_on, _)| *is_on)
+                    .map(|(_, flag)| flag),
+            )
+            .args(
+                valued
+                    .iter()
+                    .filter_map(|(flag, value)| Some(format!("--{flag}={}", (*value)?))),
+            )
+            .env("LC_ALL", "C")
+    }
+
+    async fn transact(
+        &self,
+        context: &Context,
+        manager: Program,
+        steps: Vec<(&str, Vec<&str>)>,
+    ) -> Result<Outcome> {
+        let before = context.probe(&rpm::listing(&self.installroot)).await?;
+        let (mut has_work, mut foreseen) = (false, Vec::new());
+        for (verb, names) in steps {
+            let (is_adding, is_upgrade) =
+                (["install", "upgrade"].contains(&verb), verb == "upgrade");
+            let program = (manager
+                .clone()
+                .arg(if context.check_mode {
+                    "--assumeno"
+                } else {
+                    "-y"
+                })
+                .arg(verb))
+            .arg_if(is_adding && self.allowerasing, "--allowerasing")
+            .arg_if(is_adding && self.skip_broken, "--skip-broken")
+            .arg_if(is_adding && self.download_only, "--downloadonly")
+            .option(
+                "--destdir",
+                given(&self.download_dir).filter(|_| is_adding && self.download_only),
+            )
+            .arg_if(is_upgrade && self.security, "--security")
+            .arg_if(is_upgrade && self.bugfix, "--bugfix")
+            .args(names.iter().filter(|name| !is_upgrade || **name != "*"));
+            let output = program.output(context).await?;
+            let (printed, complaint) = (text(&output.stdout), text(&output.stderr));
+            let is_planned =
+                printed.contains("Transaction Summary") && !printed.contains("Nothing to do");
+            has_work |= is_planned;
+            if context.check_mode {
+                foreseen.extend(planned(&printed));
+            }
+            // `--assumeno` ends in a failure, and so does upgrading a pattern that matches nothing installed.
+            if !(context.check_mode && is_planned
+                || is_upgrade && complaint.contains("No packages marked for upgrade"))
+            {
+                program.succeeded(output)?;
+            }
+        }
+        let difference = Difference::between(
+            &before,
+            &context.probe(&rpm::listing(&self.installroot)).await?,
+        );
+        let results = [
+            ("Installed", &difference.added),
+            ("Removed", &difference.removed),
+        ]
+        .map(|(verb, all)| {
+            all.iter()
+                .map(|package| format!("{verb}: {package}"))
+                .collect_vec()
+        });
+        let mut outcome = difference.outcome(
+            context,
+            map! { "rc" => 0, "results" => [foreseen, results.concat()].concat() },
+        );
+        outcome.changed |= has_work && (context.check_mode || self.download_only);
+        outcome.fields.insert(
+            "msg",
+            match (outcome.changed, context.check_mode) {
+                (false, _) => "Nothing to do",
+                (true, true) => "Check mode: No changes made, but would have if not in check mode",
+                (true, false) => "",
+            },
+        );
+        Ok(outcome)
+    }
+}
+
+/// The `results` that the table of a transaction foretells. A row may wrap, so its words are counted.
+fn planned(printed: &str) -> Vec<String> {
+    let (mut results, mut verb, mut row) = (Vec::new(), None, Vec::new());
+    for line in printed
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("replacing"))
+    {
+        if !line.starts_with(' ') {
+            row.clear();
+            verb = match line.split([' ', ':']).next() {
+                Some("Installing" | "Upgrading" | "Downgrading") => Some("Installed"),
+                Some("Removing") => Some("Removed"),
+                _ => None,
+            };
+        } else if let Some(verb) = verb {
+            row.extend(line.split_whitespace());
+            if let [name, arch, version, _repository, _size, _unit] = row[..] {
+                results.push(format!("{verb}: {name}-{version}.{arch}"));
+                row.clear();
+            }
+        }
+    }
+    results
+}
+
+async fn list(context: &Context, manager: Program, what: &str) -> Result<Outcome> {
+    let query = |selection: &str| {
+        manager.clone().args([
+            "-q",
+            "repoquery",
+            "--qf",
+            "%{name} %{epoch} %{version} %{release} %{arch} %{repoid}\n",
+            selection,
+        ])
+    };
+    let program = match what {
+        "repos" | "repositories" => manager.clone().args(["-q", "repolist"]),
+        "installed" | "available" | "upgrades" => query(&format!("--{what}")),
+        "updates" => query("--upgrades"),
+        name => query(crate::system::common::not_an_option("list", name)?),
+    };
+    let printed = text(&program.run(context).await?.stdout);
+    let describe = |line: &str| {
+        if what.starts_with("repos") && !line.starts_with("repo id") {
+            return Some(map! { "repoid" => line.split(' ').next()?, "state" => "enabled" });
+        }
+        let (name, epoch, version, release, arch, repo) = line.split(' ').collect_tuple()?;
+        let full = format!("{epoch}:{name}-{version}-{release}.{arch}");
+        Some(map! {
+            "name" => name, "epoch" => epoch, "version" => version, "release" => release, "arch" => arch, "repo" => repo,
+            "nevra" => &full, "envra" => &full,
+            "yumstate" => if repo == "@System" { "installed" } else { "available" },
+        })
+    };
+    Ok(Outcome::unchanged(
+        map! { "msg" => "", "results" => printed.lines().filter_map(describe).collect_vec() },
+    ))
+}

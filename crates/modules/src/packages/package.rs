@@ -1,0 +1,82 @@
+//! `package`: hand a task to the host's own package manager.
+
+use itertools::Itertools;
+
+use crate::host::text;
+use crate::prelude::*;
+
+options! {
+    /// Installs or removes packages with whichever manager the host has. Other options go to that manager's module.
+    pub struct Package {
+        /// The packages.
+        name | pkg: Vec<String>,
+        /// `present`, `absent`, or what else the manager knows, such as `latest`.
+        state: String = "present",
+        /// The module to use. `auto` takes `ansible_package_use`, then the facts, and then asks the host.
+        r#use: String = "auto",
+    } + { others: Others }
+}
+
+const MANAGERS: [&str; 7] = ["apt", "dnf", "dnf5", "yum", "zypper", "pacman", "apk"];
+
+impl Module for Package {
+    const ABOUT: About = About::new(
+        "ansible.builtin.package",
+        "name: [curl, git]\nstate: present",
+    )
+    .any_option();
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let names = super::names(&self.name)?;
+        let known = match &*self.r#use {
+            "auto" => context
+                .scope
+                .variable("ansible_package_use")?
+                .or_else(|| context.facts.get("pkg_mgr").cloned()),
+            named => Some(named.into()),
+        };
+        let manager = match known {
+            Some(manager) => manager.to_string(),
+            None => {
+                let script = format!(
+                    "set -- {}\n{}",
+                    names.iter().map(|name| quote(name)).join(" "),
+                    include_str!("package.sh")
+                );
+                let printed = text(&context.probe(&Shell::new(script)).await?.stdout);
+                let is_installed = |name: &&str| {
+                    printed
+                        .lines()
+                        .any(|line| line.strip_prefix("installed ") == Some(name))
+                };
+                if self.state == "present"
+                    && self.others.0.is_empty()
+                    && names.iter().all(is_installed)
+                {
+                    return Ok(Outcome::default());
+                }
+                printed.lines().next().unwrap_or_default().into()
+            }
+        };
+        let short = manager
+            .rsplit('.')
+            .next()
+            .filter(|short| MANAGERS.contains(short));
+        let module = super::table().into_iter().find(|module| {
+            Some(module.name()) == short
+                || module.aliases().iter().any(|alias| Some(*alias) == short)
+        });
+        let module = module.attempt(|| {
+            format!(
+                "the package manager is `{manager}`, which is none of {}",
+                MANAGERS.join(", ")
+            )
+        })?;
+        let mut arguments = self.others.0.clone();
+        arguments.insert("state", &self.state);
+        if !names.is_empty() {
+            arguments.insert("name", names);
+        }
+        module.run(arguments, context).await
+    }
+}

@@ -1,0 +1,201 @@
+//! `pacman`: packages on Arch Linux.
+
+use itertools::Itertools;
+
+use super::State;
+use super::difference::Difference;
+use crate::host::{failure, text};
+use crate::prelude::*;
+use crate::system::common::words;
+
+choices! {
+    pub enum Reason { Dependency = "dependency", Explicit = "explicit" }
+}
+
+choices! {
+    pub enum Whose { New = "new", All = "all" }
+}
+
+options! {
+    /// Installs, upgrades and removes packages with pacman.
+    pub struct Pacman {
+        /// Packages, groups, package files or their URLs.
+        name | package | pkg: Vec<String>,
+        /// What they should be.
+        state: State = "present",
+        /// Refresh the package lists first.
+        update_cache: bool = false,
+        /// Upgrade every package.
+        upgrade: bool = false,
+        /// Remove without checking dependencies, and refresh lists that look current.
+        force: bool = false,
+        /// Keep no copies of changed configuration files when removing.
+        remove_nosave: bool = false,
+        /// The reason to record for the installation.
+        reason: Option<Reason>,
+        /// Whether `reason` also goes to packages that were there already.
+        reason_for: Whose = "new",
+        /// The program to run.
+        executable: String = "pacman",
+        /// Further arguments for installing or removing.
+        extra_args: Option<String>,
+        /// Further arguments for refreshing.
+        update_cache_extra_args: Option<String>,
+        /// Further arguments for upgrading.
+        upgrade_extra_args: Option<String>,
+    }
+}
+
+impl Module for Pacman {
+    const ABOUT: About = About::new(
+        "community.general.pacman",
+        "name: [curl, git]\nstate: present",
+    )
+    .one_of(&[&["name", "update_cache", "upgrade"]]);
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let names = super::names(&self.name)?;
+        let pacman = || {
+            Program::new(&self.executable)
+                .arg("--noconfirm")
+                .env("LC_ALL", "C")
+        };
+        let mut fields = map! { "packages" => Vec::<Value>::new() };
+        let mut is_refreshed = self.update_cache;
+        if self.update_cache && !context.check_mode {
+            let lists = context.probe(&pacman().arg("-Sl")).await?.stdout;
+            pacman()
+                .arg(if self.force { "-Syy" } else { "-Sy" })
+                .args(words(
+                    "update_cache_extra_args",
+                    self.update_cache_extra_args.as_deref(),
+                )?)
+                .run(context)
+                .await?;
+            is_refreshed = self.force || lists != context.probe(&pacman().arg("-Sl")).await?.stdout;
+            fields.insert("cache_updated", is_refreshed);
+        }
+        let others = self
+            .reason
+            .filter(|_| self.reason_for == Whose::All)
+            .map(|reason| {
+                pacman().arg(if reason == Reason::Explicit {
+                    "-Qqd"
+                } else {
+                    "-Qqe"
+                })
+            });
+        let (before, unmet, others) = context
+            .probe(&(
+                pacman().arg("-Q"),
+                pacman().args(["-T", "--"]).args(&names),
+                others,
+            ))
+            .await?;
+        // It also fails, in silence, when nothing is installed.
+        if before.status != 0 && !before.stderr.is_empty() {
+            return Err(failure("cannot list the installed packages", &before));
+        }
+        let unmet = text(&unmet.stdout);
+        let is_wanted = |name: &&str| {
+            self.state == State::Latest
+                || unmet.lines().contains(name) == (self.state == State::Present)
+        };
+        let (files, packages): (Vec<_>, Vec<_>) = names
+            .iter()
+            .copied()
+            .filter(is_wanted)
+            .partition(|name| name.contains(".pkg.tar"));
+        let extra = words("extra_args", self.extra_args.as_deref())?;
+        let reason = self.reason.map(|reason| {
+            if reason == Reason::Explicit {
+                "--asexplicit"
+            } else {
+                "--asdeps"
+            }
+        });
+        let adding = |verb| pacman().args([verb, "--needed"]).args(reason).args(&extra);
+        let removing = pacman()
+            .arg(if self.force { "-Rdd" } else { "-R" })
+            .arg_if(self.remove_nosave && !context.check_mode, "--nosave")
+            .args(&extra);
+        let mut steps = vec![
+            (
+                if self.state == State::Absent {
+                    removing
+                } else {
+                    adding("-S")
+                },
+                packages,
+            ),
+            (adding("-U"), files),
+        ];
+        steps.retain(|(_, names)| !names.is_empty());
+        if self.upgrade {
+            steps.insert(
+                0,
+                (
+                    pacman().arg("-Su").args(words(
+                        "upgrade_extra_args",
+                        self.upgrade_extra_args.as_deref(),
+                    )?),
+                    Vec::new(),
+                ),
+            );
+        }
+        let mut outcome = Outcome::unchanged(fields.clone());
+        let mut touched = Vec::new();
+        for (program, names) in &steps {
+            let preview = context.check_mode.then_some(["--print-format", "%n"]);
+            let output = program
+                .clone()
+                .args(preview.into_iter().flatten())
+                .arg("--")
+                .args(names)
+                .run(context)
+                .await?;
+            touched.extend(
+                text(&output.stdout)
+                    .lines()
+                    .filter(|line| context.check_mode && !line.contains(' '))
+                    .map(String::from),
+            );
+            fields.merge(
+                &map! { "stdout" => text(&output.stdout), "stderr" => text(&output.stderr) },
+            );
+        }
+        if !steps.is_empty() {
+            let difference =
+                Difference::between(&before, &context.probe(&pacman().arg("-Q")).await?);
+            touched.extend(
+                difference
+                    .added
+                    .iter()
+                    .chain(&difference.removed)
+                    .filter_map(|line| line.split(' ').next())
+                    .map(String::from),
+            );
+            outcome = difference.outcome(context, fields);
+        }
+        let others = others
+            .map(|output| text(&output.stdout))
+            .unwrap_or_default();
+        let mislabelled = names
+            .iter()
+            .filter(|name| self.state != State::Absent && others.lines().contains(*name))
+            .collect_vec();
+        if !mislabelled.is_empty() && !context.check_mode {
+            pacman()
+                .arg("-D")
+                .args(reason)
+                .args(&mislabelled)
+                .run(context)
+                .await?;
+        }
+        outcome.changed = is_refreshed || !touched.is_empty() || !mislabelled.is_empty();
+        outcome
+            .fields
+            .insert("packages", touched.into_iter().unique().collect_vec());
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,101 @@
+//! `rpm_key`: the keys that RPM trusts.
+
+use itertools::Itertools;
+
+use super::openpgp::{self, last_digits};
+use super::rpm::rpm;
+use crate::host::{printf, text};
+use crate::net::download;
+use crate::prelude::*;
+use crate::system::common::Presence;
+
+options! {
+    /// Adds or removes a key in the RPM database.
+    pub struct RpmKey {
+        /// The key's URL, its file on the host, or its id.
+        key: String,
+        /// Whether RPM trusts it.
+        state: Presence = "present",
+        /// Refuse the key unless it has one of these fingerprints.
+        fingerprint: Vec<String>,
+        /// Check the server's certificate.
+        validate_certs: bool = true,
+    }
+}
+
+impl Module for RpmKey {
+    const ABOUT: About = About::new(
+        "ansible.builtin.rpm_key",
+        "key: https://example.com/key.asc",
+    );
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let listing = rpm("/").args(["-qa", "gpg-pubkey", "--qf", "%{VERSION}\n"]);
+        let (listed, file) = context
+            .probe(&(listing.clone(), Content::of(&self.key)))
+            .await?;
+        let listed = text(&listing.succeeded(listed)?.stdout);
+        let data = if self.key.contains("://") {
+            Some(download(context, &self.key, self.validate_certs, None).await?)
+        } else {
+            file
+        };
+        let keys = data
+            .as_deref()
+            .map(openpgp::keys)
+            .transpose()
+            .map_err(|error| error.during(&self.key))?
+            .unwrap_or_default();
+        let ids = match data {
+            Some(_) => keys
+                .iter()
+                .map(|key| key.fingerprint().to_owned())
+                .collect_vec(),
+            None => vec![
+                openpgp::normalized(&self.key)
+                    .map_err(|_| Error::new(format!("Not a valid key {}", self.key)))?,
+            ],
+        };
+        // RPM names a key by the end of its fingerprint or, since version 6, by all of it.
+        let version_of = |id: &String| {
+            listed
+                .lines()
+                .find(|version| version.to_uppercase().ends_with(last_digits(id, 8)))
+        };
+        let mut plan = Plan::new();
+        if self.state == Presence::Absent {
+            for version in ids.iter().filter_map(version_of) {
+                plan.run(rpm("/").args([
+                    "--erase",
+                    "--allmatches",
+                    &format!("gpg-pubkey-{version}"),
+                ]));
+            }
+        } else if ids.iter().any(|id| version_of(id).is_none()) {
+            let data = data.attempt(|| "When importing a key, a valid file must be given")?;
+            let expected: Vec<_> = self
+                .fingerprint
+                .iter()
+                .map(|id| openpgp::normalized(id))
+                .collect::<Result<_>>()?;
+            if !expected.is_empty()
+                && !keys
+                    .iter()
+                    .flat_map(|key| &key.fingerprints)
+                    .any(|own| expected.contains(own))
+            {
+                bail!(
+                    "The specified fingerprint, '{}', does not match any key fingerprints in '{}'",
+                    expected.join(", "),
+                    ids.join(", ")
+                );
+            }
+            let script = format!(
+                r#"(t=$(mktemp) && trap 'rm -f "$t"' EXIT && {} >"$t" && rpm --import "$t")"#,
+                printf(&data)
+            );
+            plan.shell(format!("cannot import {}", self.key), script);
+        }
+        plan.apply(context).await
+    }
+}

@@ -1,0 +1,173 @@
+//! `yum_repository`: one section of a file in /etc/yum.repos.d.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use crate::prelude::*;
+use crate::system::common::{Presence, given, joined, one_line, text_file};
+
+options! {
+    /// Adds, changes or removes a dnf or yum repository. Settings of yum.conf(5), such as `gpgcheck` or `priority`, are options too.
+    pub struct YumRepository {
+        /// The repository's id.
+        name: String,
+        /// Whether it exists.
+        state: Presence = "present",
+        /// Its name for people.
+        description: Option<String>,
+        /// Its addresses.
+        baseurl: Vec<String>,
+        /// The addresses of its signing keys.
+        gpgkey: Vec<String>,
+        /// Packages to leave out.
+        exclude | excludepkgs: Vec<String>,
+        /// The only packages to take.
+        includepkgs: Vec<String>,
+        /// The password for the repository.
+        password: Option<Secret>,
+        /// The password for its proxy.
+        proxy_password: Option<Secret>,
+        /// The file's name, without `.repo`. The default is `name`.
+        file: Option<String>,
+        /// The folder of such files.
+        reposdir: HostPath = "/etc/yum.repos.d",
+    } + { attributes: Attributes, others: Others }
+}
+
+const SWITCHES: &str = "async countme enabled enablegroups gpgcheck keepalive module_hotfixes protect repo_gpgcheck \
+    s3_enabled skip_if_unavailable ssl_check_cert_permissions sslverify";
+const TEXTS: &str = "bandwidth cost deltarpm_metadata_percentage deltarpm_percentage failovermethod gpgcakey http_caching \
+    include ip_resolve keepcache metadata_expire metadata_expire_filter metalink mirrorlist mirrorlist_expire priority proxy \
+    proxy_username retries sslcacert sslclientcert sslclientkey throttle timeout ui_repoid_vars username";
+const ALIASES: [(&str, &str); 4] = [
+    ("ca_cert", "sslcacert"),
+    ("client_cert", "sslclientcert"),
+    ("client_key", "sslclientkey"),
+    ("validate_certs", "sslverify"),
+];
+
+impl YumRepository {
+    fn section(&self) -> Result<Vec<String>> {
+        let mut settings = BTreeMap::new();
+        for (name, value) in self.others.0.iter().filter(|(_, value)| !value.is_null()) {
+            let typed = name.to_string();
+            let name = ALIASES
+                .iter()
+                .find(|(alias, _)| *alias == typed)
+                .map_or(&*typed, |(_, name)| name);
+            let mut known = SWITCHES.split(' ').chain(TEXTS.split(' '));
+            let Some(name) = known.clone().find(|known| *known == name) else {
+                return Err(
+                    Error::new(format!("`yum_repository` has no option `{name}`"))
+                        .suggest(name, &mut known),
+                );
+            };
+            let text = match SWITCHES.split(' ').contains(&name) {
+                true => u8::from(
+                    value
+                        .to_bool()
+                        .attempt(|| format!("`{name}` must be a boolean"))?,
+                )
+                .to_string(),
+                false => value.to_string(),
+            };
+            settings.insert(name, vec![text]);
+        }
+        let secret =
+            |secret: &Option<Secret>| secret.iter().map(|secret| secret.to_string()).collect();
+        let spaced = |values: &[String]| {
+            values
+                .iter()
+                .cloned()
+                .reduce(|all, next| format!("{all} {next}"))
+                .into_iter()
+                .collect()
+        };
+        settings.extend([
+            (
+                "name",
+                vec![
+                    self.description
+                        .clone()
+                        .attempt(|| "`description` is needed with `state: present`")?,
+                ],
+            ),
+            ("baseurl", self.baseurl.clone()),
+            ("gpgkey", self.gpgkey.clone()),
+            ("exclude", spaced(&self.exclude)),
+            ("includepkgs", spaced(&self.includepkgs)),
+            ("password", secret(&self.password)),
+            ("proxy_password", secret(&self.proxy_password)),
+        ]);
+        settings.retain(|_, values| !values.is_empty());
+        if !["baseurl", "metalink", "mirrorlist"]
+            .iter()
+            .any(|name| settings.contains_key(name))
+        {
+            bail!("one of `baseurl`, `metalink` and `mirrorlist` is needed with `state: present`");
+        }
+        let lines = settings.iter().map(|(name, values)| {
+            format!(
+                "{name} = {}",
+                values.iter().flat_map(|value| value.lines()).join("\n\t")
+            )
+        });
+        Ok([format!("[{}]", one_line("name", &self.name)?)]
+            .into_iter()
+            .chain(lines)
+            .chain([String::new()])
+            .collect())
+    }
+}
+
+impl Planned for YumRepository {
+    const ABOUT: About = About::new(
+        "ansible.builtin.yum_repository",
+        "name: example\ndescription: Example\nbaseurl: https://example.com/el9\ngpgcheck: true",
+    )
+    .any_option();
+    type Probe = Look;
+
+    fn probe(&self) -> Look {
+        text_file(
+            self.reposdir
+                .join(&format!("{}.repo", given(&self.file).unwrap_or(&self.name))),
+        )
+        .for_setting(&self.attributes)
+    }
+
+    fn plan(&self, file: Found) -> Result<Plan> {
+        let mut lines = file.text()?.lines().map(String::from).collect_vec();
+        let start = lines
+            .iter()
+            .position(|line| line.trim() == format!("[{}]", self.name));
+        let end = start.and_then(|start| {
+            Some(
+                start
+                    + 1
+                    + lines[start + 1..]
+                        .iter()
+                        .position(|line| line.starts_with('['))?,
+            )
+        });
+        let range = start.unwrap_or(lines.len())..end.unwrap_or(lines.len());
+        let section = if self.state == Presence::Present {
+            self.section()?
+        } else {
+            Vec::new()
+        };
+        lines.splice(range, section);
+        let mut plan =
+            Plan::reporting(map! { "repo" => &self.name, "state" => self.state.as_str() });
+        if lines.iter().any(|line| line.starts_with('['))
+            && (start.is_some() || self.state == Presence::Present)
+        {
+            plan.write(Write::new(&file, joined(lines)).attributes(&self.attributes))?;
+        } else if start.is_some() {
+            plan.diff(Diff::new(&file.path, file.text()?, ""));
+            plan.remove(&file);
+        }
+        Ok(plan)
+    }
+}

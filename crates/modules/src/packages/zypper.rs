@@ -1,0 +1,169 @@
+//! `zypper`: packages on SUSE's family.
+
+use itertools::Itertools;
+
+use super::difference::Difference;
+use super::rpm;
+use crate::host::text;
+use crate::prelude::*;
+use crate::system::common::words;
+
+choices! {
+    pub enum State { Present = "present" | "installed", Absent = "absent" | "removed", Latest = "latest", DistUpgrade = "dist-upgrade" }
+}
+
+choices! {
+    pub enum Kind { Package = "package", Patch = "patch", Pattern = "pattern", Product = "product", Source = "srcpackage", Application = "application" }
+}
+
+options! {
+    /// Installs, upgrades and removes packages with zypper.
+    pub struct Zypper {
+        /// Packages, as `name`, `name>=1.2`, a file or a URL. `*` with `latest` or `dist-upgrade` means all.
+        name | pkg: Vec<String>,
+        /// What they should be.
+        state: State = "present",
+        /// What kind of thing the names stand for.
+        r#type: Kind = "package",
+        /// Refresh the repositories first.
+        update_cache | refresh: bool = false,
+        /// Trust the repositories' new keys.
+        auto_import_keys: bool = false,
+        /// Accept packages without a valid signature.
+        disable_gpg_check: bool = false,
+        /// Leave out recommended packages.
+        disable_recommends: bool = true,
+        /// Allow downgrades and changes of vendor or architecture.
+        force: bool = false,
+        /// Let the solver remove what is in the way.
+        force_resolution: bool = false,
+        /// Allow downgrades. A name with a version implies it.
+        oldpackage: bool = false,
+        /// Allow a change of vendor in `dist-upgrade`.
+        allow_vendor_change: bool = false,
+        /// Overwrite other packages' files.
+        replacefiles: bool = false,
+        /// Remove dependencies that nothing needs any more.
+        clean_deps: bool = false,
+        /// Succeed even if a package's script fails after its installation.
+        skip_post_errors: bool = false,
+        /// Further arguments after the command.
+        extra_args: Option<String>,
+        /// Further arguments before the command.
+        extra_args_precommand: Option<String>,
+        /// Errors are always plain text.
+        simple_errors: Moot<bool>,
+        /// Have zypper print less.
+        quiet: bool = true,
+    }
+}
+
+impl Module for Zypper {
+    const ABOUT: About = About::new(
+        "community.general.zypper",
+        "name: [curl, git]\nstate: present",
+    );
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let names = super::names(&self.name)?;
+        let is_decidable =
+            self.r#type == Kind::Package && matches!(self.state, State::Present | State::Absent);
+        let answers = context
+            .probe(
+                &names
+                    .iter()
+                    .map(|name| rpm::is_installed("/", name).filter(|_| is_decidable))
+                    .collect_vec(),
+            )
+            .await?;
+        let is_pending = |answer: &Option<Output>| {
+            answer
+                .as_ref()
+                .is_none_or(|answer| (answer.status == 0) == (self.state == State::Absent))
+        };
+        let pending = names
+            .iter()
+            .zip(&answers)
+            .filter(|(_, answer)| is_pending(answer))
+            .map(|(name, _)| *name)
+            .collect_vec();
+        let zypper = (Program::new("zypper")
+            .arg("--non-interactive")
+            .env("LC_ALL", "C"))
+        .arg_if(self.quiet && !context.check_mode, "--quiet")
+        .arg_if(self.auto_import_keys, "--gpg-auto-import-keys")
+        .arg_if(self.disable_gpg_check, "--no-gpg-checks")
+        .args(words(
+            "extra_args_precommand",
+            self.extra_args_precommand.as_deref(),
+        )?);
+        if self.update_cache && !context.check_mode {
+            zypper.clone().arg("refresh").run(context).await?;
+        }
+        let mut fields = map! { "name" => names, "state" => self.state.as_str(), "update_cache" => self.update_cache, "rc" => 0 };
+        if pending.is_empty() {
+            return Ok(Outcome::unchanged(fields));
+        }
+        let program = self.command(zypper, &pending, context.check_mode)?;
+        let before = context.probe(&rpm::listing("/")).await?;
+        let output = program.output(context).await?;
+        // These ask for a reboot or a second run, name a skipped repository, or find nothing to remove.
+        let is_fine = matches!(output.status, 102 | 103 | 106)
+            || output.status == 107 && self.skip_post_errors
+            || output.status == 104 && self.state == State::Absent;
+        let output = if is_fine {
+            output
+        } else {
+            program.succeeded(output)?
+        };
+        if output.status == 103 && !context.check_mode {
+            program.run(context).await?;
+        }
+        fields.merge(&map! { "rc" => output.status, "cmd" => shlex::split(&program.line()), "stdout" => text(&output.stdout), "stderr" => text(&output.stderr) });
+        let mut outcome = Difference::between(&before, &context.probe(&rpm::listing("/")).await?)
+            .outcome(context, fields);
+        outcome.changed |= context.check_mode && text(&output.stdout).contains(" going to be ");
+        Ok(outcome)
+    }
+}
+
+impl Zypper {
+    fn command(&self, zypper: Program, names: &[&str], check_mode: bool) -> Result<Program> {
+        let verb = match (self.state, names == ["*"]) {
+            (State::DistUpgrade, true) => "dist-upgrade",
+            (State::DistUpgrade, false) => bail!("`state: dist-upgrade` needs `name: '*'`"),
+            (State::Latest, true) if self.r#type == Kind::Patch => "patch",
+            (State::Latest, true) => "update",
+            (State::Absent, true) => bail!("cannot remove every package"),
+            (State::Absent, false) => "remove",
+            _ => "install",
+        };
+        let (is_adding, is_install) = (verb != "remove", verb == "install");
+        let program = (zypper.arg(verb).arg_if(check_mode, "--dry-run"))
+            .option(
+                "--type",
+                (!["patch", "dist-upgrade"].contains(&verb)).then(|| self.r#type.as_str()),
+            )
+            .arg_if(is_adding, "--auto-agree-with-licenses")
+            .arg_if(is_adding && self.disable_recommends, "--no-recommends")
+            .arg_if(is_adding && self.replacefiles, "--replacefiles")
+            .arg_if(is_install && self.force, "--force")
+            .arg_if(
+                is_install
+                    && (self.oldpackage || names.iter().any(|name| name.contains(['=', '<', '>']))),
+                "--oldpackage",
+            )
+            .arg_if(self.force_resolution, "--force-resolution")
+            .arg_if(
+                verb == "dist-upgrade" && self.allow_vendor_change,
+                "--allow-vendor-change",
+            )
+            .arg_if(!is_adding && self.clean_deps, "--clean-deps")
+            .args(words("extra_args", self.extra_args.as_deref())?);
+        Ok(if is_install || !is_adding {
+            program.arg("--").args(names)
+        } else {
+            program
+        })
+    }
+}

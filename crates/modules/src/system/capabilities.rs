@@ -1,0 +1,88 @@
+//! `capabilities`: the privileges that a program's file carries.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::common::{Presence, not_an_option};
+use crate::host::{failure, text};
+use crate::prelude::*;
+
+options! {
+    /// Gives a file a capability, or takes it away, with setcap.
+    pub struct Capabilities {
+        /// The file.
+        path | key: String,
+        /// Such as cap_net_bind_service+ep. To remove one, its name is enough.
+        capability | cap: String,
+        /// Whether the file has it.
+        state: Presence = "present",
+    }
+}
+
+/// Each capability with its flags, from clauses such as `cap_a,cap_b=ep`.
+fn flags_by_name(clauses: &str) -> BTreeMap<String, String> {
+    let mut all = BTreeMap::new();
+    for clause in clauses.to_lowercase().split_whitespace() {
+        let (names, flags) = clause.split_once(['=', '+']).unwrap_or((clause, ""));
+        let flags: String = flags
+            .chars()
+            .filter(char::is_ascii_alphabetic)
+            .sorted()
+            .collect();
+        all.extend(
+            names
+                .split(',')
+                .filter(|name| !name.is_empty())
+                .map(|name| (name.into(), flags.clone())),
+        );
+    }
+    all
+}
+
+impl Planned for Capabilities {
+    const ABOUT: About = About::new(
+        "community.general.capabilities",
+        "path: /usr/local/bin/server\ncapability: cap_net_bind_service+ep",
+    );
+    type Probe = Program;
+
+    fn probe(&self) -> Program {
+        Program::new("getcap").args(["--", &self.path])
+    }
+
+    fn plan(&self, shown: Output) -> Result<Plan> {
+        let path = not_an_option("path", &self.path)?;
+        if shown.status != 0 || !shown.stderr.is_empty() {
+            return Err(failure(
+                format!("Unable to get capabilities of {path}"),
+                &shown,
+            ));
+        }
+        let before = flags_by_name(text(&shown.stdout).strip_prefix(path).unwrap_or_default());
+        let mut after = before.clone();
+        for (name, flags) in flags_by_name(&self.capability) {
+            match self.state {
+                Presence::Absent => after.remove(&name),
+                Presence::Present if flags.is_empty() => {
+                    bail!("`{name}` needs flags, as in `{name}+ep`")
+                }
+                Presence::Present => after.insert(name, flags),
+            };
+        }
+        let mut plan = Plan::reporting(map! { "state" => self.state.as_str() });
+        if after != before {
+            let [before, after] = [before, after].map(|all| {
+                all.iter()
+                    .map(|(name, flags)| format!("{name}={flags}"))
+                    .join(" ")
+            });
+            plan.diff(Diff::new(path, format!("{before}\n"), format!("{after}\n")));
+            plan.run(
+                Program::new("setcap").args([if after.is_empty() { "-r" } else { &after }, path]),
+            );
+            plan.field("msg", "capabilities changed");
+        }
+        Ok(plan)
+    }
+}

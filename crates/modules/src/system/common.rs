@@ -1,0 +1,63 @@
+//! What the system, package and network modules share.
+
+use crate::prelude::*;
+
+choices! {
+    pub enum Presence { Present = "present", Absent = "absent" }
+}
+
+/// Shell text that succeeds where systemd's D-Bus services, such as hostnamed, can be asked.
+pub const HAS_SYSTEM_BUS: &str = "[ -d /run/systemd/system ] && [ -S /run/dbus/system_bus_socket ]";
+
+/// A configuration file to edit, through a link if it is one.
+pub fn text_file(path: impl Into<HostPath>) -> Look {
+    Look::at(path).follow(true).content()
+}
+
+/// Lines as a file holds them.
+pub fn joined<S: AsRef<str>>(lines: impl IntoIterator<Item = S>) -> String {
+    lines
+        .into_iter()
+        .map(|line| format!("{}\n", line.as_ref()))
+        .collect()
+}
+
+/// Fails if any of the named options is in use.
+pub fn refuse(why: &str, options: &[(&str, bool)]) -> Result<()> {
+    match options.iter().find(|(_, is_used)| *is_used) {
+        Some((name, _)) => bail!("the option `{name}` is not supported {why}"),
+        None => Ok(()),
+    }
+}
+
+/// Keeps a value from adding lines of its own to a file.
+pub fn one_line<'a>(option: &str, value: &'a str) -> Result<&'a str> {
+    if value.contains(['\n', '\r', '\0']) {
+        bail!("`{option}` must be one line");
+    }
+    Ok(value)
+}
+
+/// Keeps a name from being taken for a program's option.
+pub fn not_an_option<'a>(option: &str, value: &'a str) -> Result<&'a str> {
+    if value.is_empty() || value.starts_with('-') {
+        bail!("`{option}` cannot be empty or start with a dash: `{value}`");
+    }
+    one_line(option, value)
+}
+
+/// An option that holds further arguments, split as a shell would.
+pub fn words(option: &str, line: Option<&str>) -> Result<Vec<String>> {
+    shlex::split(line.unwrap_or_default()).attempt(|| format!("`{option}` has an open quote"))
+}
+
+/// An option's text, unless it is empty.
+pub fn given(option: &Option<String>) -> Option<&str> {
+    option.as_deref().filter(|text| !text.is_empty())
+}
+
+/// Result fields without those that have no value.
+pub fn without_nulls(mut fields: Map) -> Map {
+    fields.entries_mut().retain(|_, value| !value.is_null());
+    fields
+}

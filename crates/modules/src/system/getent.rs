@@ -1,0 +1,99 @@
+//! `getent`: read a name service database into facts.
+
+use indexmap::IndexMap;
+
+use super::accounts;
+use super::common::{given, not_an_option};
+use crate::host::{failure, text};
+use crate::prelude::*;
+
+options! {
+    /// Reads entries of a database such as passwd, group or hosts into the fact `getent_DATABASE`.
+    pub struct Getent {
+        /// The database.
+        database: String,
+        /// The entry to read. Without one, all are read.
+        key: Option<String>,
+        /// Ask only this service, such as `files`.
+        service: Option<String>,
+        /// What separates an entry's fields. The default is a colon for accounts, and else white space.
+        split: Option<String>,
+        /// Fail if `key` is not found.
+        fail_key: bool = true,
+    }
+}
+
+impl Module for Getent {
+    const ABOUT: About = About::new("ansible.builtin.getent", "database: passwd\nkey: app");
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let database = not_an_option("database", &self.database)?;
+        let is_accounts = matches!(database, "passwd" | "shadow" | "group" | "gshadow");
+        let mut output = context.probe(&self.program()).await?;
+        if output.status == 127 && is_accounts {
+            output = context
+                .probe(&accounts::entries(database, self.key.as_deref()))
+                .await?;
+            if output.stdout.is_empty() && self.key.is_some() {
+                output.status = 2;
+            }
+        }
+        let fact = |entries: Map| map! { "ansible_facts" => map! { format!("getent_{database}") => entries } };
+        let not_found = "One or more supplied key could not be found in the database.";
+        match output.status {
+            0 => {
+                let separator = given(&self.split).or(is_accounts.then_some(":"));
+                Ok(Outcome::unchanged(fact(entries(
+                    &text(&output.stdout),
+                    separator,
+                ))))
+            }
+            1 => bail!("Missing arguments, or database unknown."),
+            2 if self.fail_key => bail!("{not_found}"),
+            2 => {
+                let mut fields = fact(map! { self.key.clone() => Value::Null });
+                fields.insert("msg", not_found);
+                Ok(Outcome::unchanged(fields))
+            }
+            3 => bail!("Enumeration not supported on this database."),
+            _ => Err(failure("cannot run getent", &output)),
+        }
+    }
+}
+
+impl Getent {
+    fn program(&self) -> Program {
+        Program::new("getent")
+            .option("-s", given(&self.service))
+            .args(["--", &self.database])
+            .args(&self.key)
+    }
+}
+
+/// The other fields by the first. A name that comes more than once gets a list of such lists.
+fn entries(printed: &str, separator: Option<&str>) -> Map {
+    let mut by_name: IndexMap<&str, Vec<Value>> = IndexMap::new();
+    for line in printed.lines() {
+        let fields: Vec<&str> = match separator {
+            Some(separator) => line.split(separator).collect(),
+            None => line.split_whitespace().collect(),
+        };
+        if let Some((name, rest)) = fields.split_first() {
+            by_name
+                .entry(*name)
+                .or_default()
+                .push(rest.iter().copied().collect());
+        }
+    }
+    let one_or_all = |mut all: Vec<Value>| {
+        if all.len() == 1 {
+            all.remove(0)
+        } else {
+            all.into()
+        }
+    };
+    by_name
+        .into_iter()
+        .map(|(name, all)| (name, one_or_all(all)))
+        .collect()
+}

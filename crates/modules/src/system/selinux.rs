@@ -1,0 +1,135 @@
+//! `selinux`: the mode and policy of SELinux.
+
+use itertools::Itertools;
+
+use super::common::{given, joined, not_an_option, text_file};
+use crate::facts::pairs;
+use crate::host::text;
+use crate::prelude::*;
+use kspray_data::warnings;
+
+choices! {
+    pub enum State { Enforcing = "enforcing", Permissive = "permissive", Disabled = "disabled" }
+}
+
+options! {
+    /// Sets SELinux's mode and policy. Turning it on or off takes a reboot.
+    pub struct Selinux {
+        /// The mode.
+        state: State,
+        /// The policy, such as targeted. It is needed unless the mode is `disabled`.
+        policy: Option<String>,
+        /// The file that holds both.
+        configfile | conf | file: HostPath = "/etc/selinux/config",
+        /// Also add or remove the kernel parameter `selinux=0`, with grubby.
+        update_kernel_param: bool = false,
+    }
+}
+
+const ENFORCE: &str = "/sys/fs/selinux/enforce";
+
+fn assign(lines: &mut Vec<String>, name: &str, value: &str) {
+    let prefix = format!("{name}=");
+    let own = lines
+        .iter()
+        .positions(|line| line.starts_with(&prefix))
+        .collect_vec();
+    own.iter()
+        .for_each(|index| lines[*index] = format!("{prefix}{value}"));
+    lines.extend(own.is_empty().then(|| prefix + value));
+}
+
+impl Planned for Selinux {
+    const ABOUT: About = About::new(
+        "ansible.posix.selinux",
+        "policy: targeted\nstate: permissive",
+    );
+    type Probe = (Look, Content, Exists, Option<Program>);
+
+    fn probe(&self) -> Self::Probe {
+        (
+            text_file(&self.configfile),
+            Content::of(ENFORCE),
+            Exists::at(format!(
+                "/etc/selinux/{}/policy",
+                given(&self.policy).unwrap_or_default()
+            )),
+            self.update_kernel_param
+                .then(|| Program::new("grubby").arg("--info=ALL")),
+        )
+    }
+
+    fn plan(&self, (file, enforce, has_policy, kernels): Seen<Self>) -> Result<Plan> {
+        if !file.exists() {
+            bail!("Unable to find file {}", file.path);
+        }
+        let (settings, state) = (pairs(file.text()?, '='), self.state.as_str());
+        let stored = |name| settings.get(name).copied().unwrap_or_default();
+        let is_off = self.state == State::Disabled;
+        let policy = given(&self.policy).or(is_off.then(|| stored("SELINUXTYPE")));
+        let policy = policy.attempt(|| "Policy is required if state is not 'disabled'")?;
+        let running = match enforce.as_deref() {
+            None => State::Disabled,
+            Some([b'1', ..]) => State::Enforcing,
+            Some(_) => State::Permissive,
+        };
+        let needs_reboot = is_off != (running == State::Disabled);
+        let (mut plan, mut done) = (Plan::new(), Vec::new());
+        if running != State::Disabled
+            && (running == State::Enforcing) != (self.state == State::Enforcing)
+        {
+            plan.shell(
+                "cannot change SELinux's mode",
+                format!(
+                    "printf {} >{ENFORCE}",
+                    u8::from(running != State::Enforcing)
+                ),
+            );
+            done.push(format!(
+                "SELinux state changed to '{}'",
+                if is_off { "permissive" } else { state }
+            ));
+        }
+        if needs_reboot {
+            warnings::warn(Error::new(format!(
+                "a reboot is needed for SELinux to be {state}"
+            )));
+        }
+        let mut lines = file.text()?.lines().map(String::from).collect_vec();
+        if stored("SELINUXTYPE") != policy {
+            if !has_policy {
+                bail!("Policy {policy} does not exist in /etc/selinux/");
+            }
+            assign(&mut lines, "SELINUXTYPE", not_an_option("policy", policy)?);
+            done.push(format!(
+                "SELinux policy configuration in '{}' changed from '{}' to '{policy}'",
+                file.path,
+                stored("SELINUXTYPE")
+            ));
+        }
+        if stored("SELINUX") != state {
+            assign(&mut lines, "SELINUX", state);
+            done.push(format!(
+                "Config SELinux state changed from '{}' to '{state}'",
+                stored("SELINUX")
+            ));
+        }
+        if !file.text()?.lines().eq(&lines) {
+            plan.write(Write::new(&file, joined(lines)))?;
+        }
+        let kernels = kernels
+            .map(|listed| text(&listed.stdout))
+            .unwrap_or_default();
+        if kernels
+            .lines()
+            .any(|line| line.starts_with("args=") && line.contains("selinux=0") != is_off)
+        {
+            let flag = if is_off { "--args" } else { "--remove-args" };
+            plan.run(Program::new("grubby").args(["--update-kernel=ALL", flag, "selinux=0"]));
+        }
+        plan.outcome.fields.merge(&map! {
+            "msg" => done.join(", "), "configfile" => &file.path, "policy" => policy, "state" => state, "reboot_required" => needs_reboot,
+        });
+        Ok(plan)
+    }
+}

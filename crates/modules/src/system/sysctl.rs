@@ -1,0 +1,171 @@
+//! `sysctl`: a kernel parameter, in a file and in the running kernel.
+
+use super::common::{Presence, joined, not_an_option, one_line, text_file};
+use crate::host::text;
+use crate::prelude::*;
+
+options! {
+    /// Sets a kernel parameter in a sysctl file, and in the running kernel.
+    pub struct Sysctl {
+        /// The parameter, such as net.ipv4.ip_forward.
+        name | key: String,
+        /// Its value. A boolean stands for 1 or 0.
+        value | val: Option<String>,
+        /// Whether the file should have it.
+        state: Presence = "present",
+        /// The file.
+        sysctl_file: HostPath = "/etc/sysctl.conf",
+        /// Load the file with `sysctl -p` if it changed, or if the kernel has another value.
+        reload: bool = true,
+        /// Also give this one value straight to the kernel.
+        sysctl_set: bool = false,
+        /// Accept a parameter that the kernel does not know.
+        ignoreerrors: bool = false,
+    }
+}
+
+fn is_same(one: &str, other: &str) -> bool {
+    one.split_whitespace().eq(other.split_whitespace())
+}
+
+/// As Ansible writes a line, so that both leave the same file.
+fn tidied(line: &str) -> String {
+    match line.trim().split_once('=') {
+        Some((name, value)) if !name.starts_with(['#', ';']) => {
+            format!("{}={}", name.trim(), value.trim())
+        }
+        _ => line.trim().into(),
+    }
+}
+
+/// With the first line for `name` set to `value` and the others gone, unless that is already so.
+fn edited(file: &str, name: &str, value: Option<&str>) -> Option<String> {
+    let value_in = |line: &str| {
+        line.split_once('=')
+            .filter(|(key, _)| key.trim() == name)
+            .map(|(_, value)| value.to_owned())
+    };
+    let current: Vec<_> = file.lines().filter_map(value_in).collect();
+    if current.is_empty() == value.is_none()
+        && current.iter().all(|current| Some(current.trim()) == value)
+    {
+        return None;
+    }
+    let mut entry = value.map(|value| format!("{name}={value}"));
+    let mut lines: Vec<_> = file
+        .lines()
+        .filter_map(|line| {
+            if value_in(line).is_some() {
+                entry.take()
+            } else {
+                Some(tidied(line))
+            }
+        })
+        .collect();
+    lines.extend(entry);
+    Some(joined(lines))
+}
+
+impl Sysctl {
+    /// With dots between its parts, a slash stands for a dot, as in a VLAN's name.
+    fn kernel_path(&self) -> String {
+        let name = self.name.trim();
+        let is_dotted = name.chars().find(|c| matches!(c, '.' | '/')) == Some('.');
+        let parts: Vec<_> = name.split('.').map(|part| part.replace('/', ".")).collect();
+        format!(
+            "/proc/sys/{}",
+            if is_dotted {
+                parts.join("/")
+            } else {
+                name.into()
+            }
+        )
+    }
+
+    fn wanted(&self) -> Result<Option<&str>> {
+        if self.state == Presence::Absent {
+            return Ok(None);
+        }
+        let value = self
+            .value
+            .as_deref()
+            .map(str::trim)
+            .filter(|value| !value.is_empty())
+            .attempt(|| "`value` is needed with `state: present`")?;
+        Ok(Some(match Value::from(value).to_bool() {
+            Some(true) => "1",
+            Some(false) => "0",
+            None => one_line("value", value)?,
+        }))
+    }
+}
+
+impl Planned for Sysctl {
+    const ABOUT: About = About::new(
+        "ansible.posix.sysctl",
+        "name: net.ipv4.ip_forward\nvalue: 1\nsysctl_set: true",
+    );
+    type Probe = (Look, Shell);
+
+    fn probe(&self) -> Self::Probe {
+        (
+            text_file(&self.sysctl_file),
+            Shell::new(format!("cat {}", quote(&self.kernel_path()))),
+        )
+    }
+
+    fn plan(&self, (file, kernel): Seen<Self>) -> Result<Plan> {
+        let (name, wanted) = (not_an_option("name", self.name.trim())?, self.wanted()?);
+        if self.kernel_path().split('/').any(|part| part == "..") {
+            bail!("`{name}` is not the name of a kernel parameter");
+        }
+        let mut plan = Plan::new();
+        let is_known = kernel.status == 0;
+        let pending = wanted.filter(|wanted| {
+            if is_known {
+                !is_same(&text(&kernel.stdout), wanted)
+            } else {
+                !self.ignoreerrors
+            }
+        });
+        // The kernel goes first, so that a value that it refuses never reaches the file.
+        if let Some(value) = pending.filter(|_| self.sysctl_set) {
+            plan.shell(
+                format!("cannot set {name} to {value}"),
+                format!(
+                    "printf '%s\\n' {} >{}",
+                    quote(value),
+                    quote(&self.kernel_path())
+                ),
+            );
+        }
+        let content = edited(file.text()?, name, wanted);
+        let needs_loading = content.is_some() || pending.is_some() && !self.sysctl_set;
+        if let Some(content) = content {
+            plan.write(Write::new(&file, content))?;
+        }
+        if self.reload && needs_loading {
+            plan.run(
+                Program::new("sysctl")
+                    .arg_if(self.ignoreerrors, "-e")
+                    .arg("-p")
+                    .arg(&file.path),
+            );
+        }
+        Ok(plan)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::edited;
+
+    #[test]
+    fn other_parameters_keep_their_values() {
+        let file = "# a=0\nb = 2\na = 1\r\na=3\n";
+        assert_eq!(edited(file, "b", Some("2")), None);
+        assert_eq!(edited(file, "c", None), None);
+        assert_eq!(edited(file, "a", Some("1")).unwrap(), "# a=0\nb=2\na=1\n");
+        assert_eq!(edited(file, "a", None).unwrap(), "# a=0\nb=2\n");
+    }
+}

@@ -1,0 +1,88 @@
+//! `timezone`: the zone of the system clock.
+
+use super::common::{HAS_SYSTEM_BUS, given, not_an_option, text_file};
+use crate::host::text;
+use crate::prelude::*;
+
+choices! {
+    pub enum HardwareClock { Local = "local", Utc = "UTC" }
+}
+
+options! {
+    /// Sets the time zone.
+    pub struct Timezone {
+        /// The zone, such as Europe/Paris.
+        name: Option<String>,
+        /// Which time the hardware clock keeps.
+        hwclock | rtc: Option<HardwareClock>,
+    }
+}
+
+const ZONES: &str = "/usr/share/zoneinfo/";
+
+impl Planned for Timezone {
+    const ABOUT: About = About::new("community.general.timezone", "name: Europe/Paris")
+        .one_of(&[&["name", "hwclock"]]);
+    type Probe = (Look, Look, Look, Content, Shell);
+
+    fn probe(&self) -> Self::Probe {
+        (
+            Look::at("/etc/localtime").checksum(),
+            Look::at(format!("{ZONES}{}", given(&self.name).unwrap_or_default())).checksum(),
+            text_file("/etc/timezone"),
+            Content::of("/etc/adjtime"),
+            Shell::new(format!("{HAS_SYSTEM_BUS} && command -v timedatectl")),
+        )
+    }
+
+    fn plan(&self, (current, zone, label, adjtime, timedatectl): Seen<Self>) -> Result<Plan> {
+        let (mut plan, has_timedatectl) = (Plan::new(), timedatectl.status == 0);
+        if let Some(name) = given(&self.name) {
+            if zone.checksum.is_none() || not_an_option("name", name)?.contains("..") {
+                bail!("given timezone \"{name}\" is not available");
+            }
+            let old = match &current.link {
+                Some(target) => target
+                    .rsplit_once("zoneinfo/")
+                    .map_or(&**target, |(_, name)| name),
+                None if current.checksum == zone.checksum => name,
+                None => label.text()?.trim(),
+            };
+            if old != name || current.checksum != zone.checksum {
+                plan.diff(Diff::new("name", format!("{old}\n"), format!("{name}\n")));
+                if has_timedatectl {
+                    plan.run(Program::new("timedatectl").args(["set-timezone", name]));
+                } else {
+                    let link = format!(
+                        "ln -sfn {} /etc/localtime.kspray && mv -f /etc/localtime.kspray /etc/localtime",
+                        quote(&zone.path)
+                    );
+                    plan.shell("cannot replace /etc/localtime", link);
+                }
+            }
+            // Debian keeps the name a second time. Ansible leaves that to timedatectl, if there is one.
+            if label.exists() && !has_timedatectl {
+                plan.write(Write::new(&label, format!("{name}\n")))?;
+            }
+        }
+        let is_local = text(&adjtime.unwrap_or_default()).ends_with("LOCAL");
+        if let Some(clock) = self
+            .hwclock
+            .filter(|clock| (*clock == HardwareClock::Local) != is_local)
+        {
+            let either = |from_local, from_utc| if is_local { from_local } else { from_utc };
+            plan.diff(Diff::new(
+                "hwclock",
+                either("local\n", "UTC\n"),
+                format!("{}\n", clock.as_str()),
+            ));
+            plan.run(match has_timedatectl {
+                true => Program::new("timedatectl").args(["set-local-rtc", either("no", "yes")]),
+                false => {
+                    Program::new("hwclock").args(["--systohc", either("--utc", "--localtime")])
+                }
+            });
+        }
+        Ok(plan)
+    }
+}

@@ -1,0 +1,281 @@
+//! `user`: an account, its groups, password and SSH key.
+
+mod changes;
+mod libuser;
+
+use itertools::Itertools;
+
+use super::accounts::{Account, GroupEntry, Shadow, Tools, entries, own_entries};
+use super::common::{Presence, given, not_an_option, without_nulls};
+use super::keygen;
+use crate::host::text;
+use crate::prelude::*;
+
+choices! {
+    pub enum PasswordUpdate { Always = "always", OnCreate = "on_create" }
+}
+
+options! {
+    /// Adds, changes or removes a user.
+    pub struct User {
+        /// The login name.
+        name | user: String,
+        /// Whether the account exists.
+        state: Presence = "present",
+        /// Its number.
+        uid: Option<u32>,
+        /// Allow a number that another user has.
+        non_unique: bool = false,
+        /// The lowest number for a new user.
+        uid_min: Option<u32>,
+        /// The highest number for a new user.
+        uid_max: Option<u32>,
+        /// The description (GECOS).
+        comment: Option<String>,
+        /// The primary group.
+        group: Option<String>,
+        /// The other groups. An empty list leaves them all.
+        groups: Option<Vec<String>>,
+        /// Only add to `groups`, and leave none.
+        append: bool = false,
+        /// The login shell.
+        shell: Option<String>,
+        /// The home folder.
+        home: Option<String>,
+        /// Make the home folder if it is missing.
+        create_home | createhome: bool = true,
+        /// Move the old home folder to `home`.
+        move_home: bool = false,
+        /// What a new home folder starts with.
+        skeleton: Option<String>,
+        /// The umask for a new home folder.
+        umask: Option<String>,
+        /// Make a system account.
+        system: bool = false,
+        /// The SELinux user of a new account.
+        seuser: Option<String>,
+        /// The password's hash.
+        password: Option<String>,
+        /// Whether an existing account gets `password` too.
+        update_password: PasswordUpdate = "always",
+        /// Lock or unlock the password.
+        password_lock: Option<bool>,
+        /// Days before the password must be changed.
+        password_expire_max: Option<i64>,
+        /// Days before the password may be changed.
+        password_expire_min: Option<i64>,
+        /// Days of warning before it expires.
+        password_expire_warn: Option<i64>,
+        /// Days from its expiry until the account is disabled.
+        password_expire_account_disable: Option<i64>,
+        /// When the account expires, in seconds since 1970. A negative number means never.
+        expires: Option<f64>,
+        /// Remove the home folder with the account.
+        remove: bool = false,
+        /// Remove an account that is in use, or replace an existing SSH key.
+        force: bool = false,
+        /// Make an SSH key if there is none.
+        generate_ssh_key: bool = false,
+        /// The key's type.
+        ssh_key_type: String = "rsa",
+        /// The key's size.
+        ssh_key_bits: Option<u32>,
+        /// The key's file, from the home folder. The default is .ssh/id_TYPE.
+        ssh_key_file: Option<String>,
+        /// The key's comment.
+        ssh_key_comment: Option<String>,
+        /// The key's passphrase.
+        ssh_key_passphrase: Option<Secret>,
+        /// Change the host's own files with libuser's commands, whatever a directory says.
+        local: bool = false,
+        /// For macOS only, as in Ansible.
+        hidden: Moot<bool>,
+        /// For BSD only, as in Ansible.
+        login_class: Moot<String>,
+        /// For Solaris only, as in Ansible.
+        role: Moot<String>,
+        /// For Solaris only, as in Ansible.
+        profile: Moot<String>,
+        /// For Solaris only, as in Ansible.
+        authorization: Moot<String>,
+    }
+}
+
+/// What the host knows of the user, and of the groups that the task names.
+struct Current {
+    account: Option<Account>,
+    shadow: Shadow,
+    has_home: bool,
+    /// The groups that list the user.
+    memberships: Vec<GroupEntry>,
+    primary: Option<GroupEntry>,
+    others: Vec<GroupEntry>,
+    /// A group named like the user, which useradd would refuse to make again.
+    has_namesake: bool,
+    tools: Tools,
+}
+
+impl Module for User {
+    const ABOUT: About = About::new(
+        "ansible.builtin.user",
+        "name: deploy\ngroups: [adm]\nshell: /bin/bash",
+    );
+
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let name = not_an_option("name", &self.name)?;
+        let (mut current, mut key) = self.look(context).await?;
+        let mut plan = Plan::reporting(map! { "name" => name, "state" => self.state.as_str() });
+        match (self.state, &current.account) {
+            (Presence::Absent, None) => {}
+            (Presence::Absent, Some(_)) => self.delete(&mut plan, &current),
+            (Presence::Present, None) => self.create(&mut plan, &current)?,
+            (Presence::Present, Some(account)) => self.modify(&mut plan, &current, account)?,
+        }
+        let is_acting = plan.is_changed() && !context.check_mode;
+        if is_acting && current.account.is_some() {
+            // usermod and userdel refuse a user who has processes, and an open shell would keep its old groups.
+            context.session()?.close_shells_of(name).await;
+        }
+        let mut outcome = plan.apply(context).await?;
+        if self.state == Presence::Absent {
+            return Ok(outcome);
+        }
+        if is_acting {
+            (current, key) = self.look(context).await?;
+        }
+        let Some(account) = &current.account else {
+            return Ok(outcome);
+        };
+        outcome.fields.merge(&without_nulls(map! {
+            "uid" => account.uid,
+            "group" => account.gid,
+            "comment" => &account.comment,
+            "home" => &account.home,
+            "shell" => &account.shell,
+            "groups" => self.groups.as_ref().map(|groups| groups.join(",")),
+            "password" => self.password.as_ref().map(|_| "NOT_LOGGING_PASSWORD"),
+        }));
+        if let Some(key) = key {
+            self.provide_key(context, account, key, &mut outcome)
+                .await?;
+        }
+        Ok(outcome)
+    }
+}
+
+impl User {
+    /// Also gives the public key and its fingerprint, if a key is wanted.
+    async fn look(&self, context: &Context) -> Result<(Current, Option<Output>)> {
+        let is_present = self.state == Presence::Present;
+        let others = self
+            .groups
+            .iter()
+            .flatten()
+            .map(|group| group.trim())
+            .filter(|group| is_present && !group.is_empty());
+        let primary = given(&self.group).filter(|_| is_present);
+        let named = primary.into_iter().chain(others).collect_vec();
+        let name = Some(self.name.as_str());
+        let enter_home = format!(
+            "h=$(getent passwd -- {0} || grep ^{0}: /etc/passwd) && h=${{h%:*}} && h=${{h##*:}}",
+            quote(&self.name)
+        );
+        let key = format!(
+            "(cd \"$h\" && f={} && [ -f \"$f\" ] && echo + && cat \"$f.pub\" && ssh-keygen -lf \"$f.pub\")",
+            crate::host::operand(&self.key_file())
+        );
+        let probe = (
+            (
+                own_entries(self.local, "passwd", name),
+                own_entries(self.local, "shadow", name),
+                entries("group", name),
+            ),
+            (
+                Shell::new(format!("{enter_home} && [ -e \"$h\" ]")),
+                self.generate_ssh_key.then(|| Shell::new(key)),
+            ),
+            self.groups
+                .as_ref()
+                .map(|_| own_entries(self.local, "group", None)),
+            named
+                .iter()
+                .map(|group| entries("group", Some(group)))
+                .collect_vec(),
+            Which::is("useradd"),
+        );
+        let ((account, shadow, namesake), (home, key), all_groups, found, useradd) =
+            context.probe(&probe).await?;
+        let mut groups = Vec::new();
+        for (name, output) in named.iter().zip(&found) {
+            groups.push(match GroupEntry::read(output) {
+                Some(group) => group,
+                // An earlier task would have made it.
+                None if context.check_mode => GroupEntry {
+                    name: name.to_string(),
+                    gid: u32::MAX,
+                    members: Vec::new(),
+                },
+                None => bail!("Group {name} does not exist"),
+            });
+        }
+        let current = Current {
+            account: Account::read(&account),
+            shadow: Shadow::read(&shadow),
+            has_home: home.status == 0,
+            memberships: all_groups
+                .iter()
+                .flat_map(GroupEntry::read_all)
+                .filter(|group| group.members.contains(&self.name))
+                .collect(),
+            primary: primary.map(|_| groups.remove(0)),
+            others: groups,
+            has_namesake: GroupEntry::read(&namesake).is_some(),
+            tools: Tools::choose(self.local, useradd.is_some()),
+        };
+        Ok((current, key))
+    }
+
+    fn key_file(&self) -> String {
+        given(&self.ssh_key_file)
+            .map_or_else(|| format!(".ssh/id_{}", self.ssh_key_type), String::from)
+    }
+
+    async fn provide_key(
+        &self,
+        context: &Context,
+        account: &Account,
+        mut key: Output,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
+        let path = std::path::Path::new(&account.home)
+            .join(self.key_file())
+            .to_string_lossy()
+            .into_owned();
+        if self.force || key.stdout.is_empty() {
+            let comment = self
+                .ssh_key_comment
+                .as_deref()
+                .map_or("\"ansible-generated on $(uname -n)\"".into(), quote);
+            let generate = keygen::generate(
+                &self.ssh_key_type,
+                self.ssh_key_bits,
+                &comment,
+                self.ssh_key_passphrase.as_deref(),
+            );
+            let (file, owner) = (quote(&path), format!("{}:{}", account.uid, account.gid));
+            let mut plan = Plan::new();
+            plan.shell(
+                format!("cannot make {path}"),
+                format!(
+                    r#"f={file}; {{ [ -d "${{f%/*}}" ] || {{ mkdir -m 700 "${{f%/*}}" && chown -h {owner} "${{f%/*}}"; }}; }} && {generate} && chown -h {owner} "$f" "$f.pub""#
+                ),
+            );
+            outcome.changed |= plan.apply(context).await?.changed;
+            key = self.look(context).await?.1.unwrap_or_default();
+        }
+        let printed = text(&key.stdout);
+        let mut lines = printed.lines().skip(1);
+        outcome.fields.merge(&map! { "ssh_key_file" => path, "ssh_public_key" => lines.next(), "ssh_fingerprint" => lines.next() });
+        Ok(())
+    }
+}

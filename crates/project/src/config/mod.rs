@@ -1,0 +1,236 @@
+//! ansible.cfg and the `ANSIBLE_*` variables, as one map by Ansible's names.
+
+mod table;
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use table::Form;
+
+use kspray_data::error::Kind;
+use kspray_data::vault::Keyring;
+use kspray_data::{Error, Map, Result, Text, Value, files, warnings};
+
+/// Under this name the map holds the path of the file that was read.
+pub const FILE: &str = "CONFIG_FILE";
+
+pub fn load() -> Result<Map> {
+    let path = find();
+    let written = path
+        .as_deref()
+        .map(read)
+        .transpose()
+        .map_err(|error| error.of_kind(Kind::Usage))?
+        .unwrap_or_default();
+    let here = files::normalize(".".as_ref());
+    let folder = path.as_deref().and_then(Path::parent).unwrap_or(&here);
+    let mut config = kspray_data::map! { FILE => path.as_deref() };
+    for (name, keys, variables, form) in table::SETTINGS {
+        let variable = |name| {
+            Some((
+                Text::from(std::env::var(format!("ANSIBLE_{name}")).ok()?).trusted(),
+                here.as_path(),
+            ))
+        };
+        let key = |key| Some((written.get(key)?.as_text()?.clone(), folder));
+        if let Some((text, base)) = variables
+            .split_whitespace()
+            .rev()
+            .find_map(variable)
+            .or_else(|| keys.split_whitespace().rev().find_map(key))
+        {
+            config.insert(
+                *name,
+                convert(&text, *form, base).map_err(|expected| {
+                    Error::new(format!(
+                        "the setting {name} must be {expected}, not `{text}`"
+                    ))
+                    .at(text.place())
+                    .of_kind(Kind::Usage)
+                })?,
+            );
+        }
+    }
+    written
+        .names()
+        .filter(|key| !is_known(key))
+        .for_each(|key| {
+            warnings::warn(
+                Error::new(format!(
+                    "the setting `{key}` is not supported, and has no effect"
+                ))
+                .at(written.place_of(key)),
+            );
+        });
+    Ok(config)
+}
+
+/// The values of a section that the user names, such as `galaxy_server.NAME`.
+pub fn section(config: &Map, name: &str) -> Result<Map> {
+    let written = config
+        .text(FILE)
+        .map(|path| read(path.as_ref()))
+        .transpose()?
+        .unwrap_or_default();
+    let start = format!("{}.", name.to_lowercase());
+    Ok(written
+        .iter()
+        .filter_map(|(key, value)| Some((key.as_str()?.strip_prefix(&start)?, value)))
+        .collect())
+}
+
+fn is_known(key: &str) -> bool {
+    table::SETTINGS
+        .iter()
+        .any(|(_, keys, ..)| keys.split_whitespace().any(|known| known == key))
+        || key
+            .rsplit('.')
+            .next()
+            .is_some_and(|name| table::WITHOUT_MEANING.contains(&name))
+        || table::OTHER_SECTIONS
+            .iter()
+            .any(|section| key.starts_with(section))
+}
+
+fn find() -> Option<PathBuf> {
+    let named = std::env::var_os("ANSIBLE_CONFIG")
+        .map(files::expand_home)
+        .map(|path| {
+            if path.is_dir() {
+                path.join("ansible.cfg")
+            } else {
+                path
+            }
+        });
+    let is_safe = |path: &PathBuf| {
+        let open = Path::new(".")
+            .metadata()
+            .is_ok_and(|folder| folder.permissions().mode() & 0o002 != 0);
+        if open && path.exists() && named.is_none() {
+            warnings::warn(
+                Error::new("./ansible.cfg is not read, since anyone can write to this folder")
+                    .hint("name it in ANSIBLE_CONFIG"),
+            );
+        }
+        !open
+    };
+    let here = Some(PathBuf::from("ansible.cfg")).filter(is_safe);
+    let others = [
+        files::expand_home("~/.ansible.cfg"),
+        "/etc/ansible/ansible.cfg".into(),
+    ];
+    named
+        .iter()
+        .cloned()
+        .chain(here)
+        .chain(others)
+        .find(|path| path.is_file())
+        .map(|path| files::normalize(&path))
+}
+
+/// The file's values by `section.key`.
+pub fn read(path: &Path) -> Result<Map> {
+    let source = Keyring::default().read_source(path)?;
+    let (mut values, mut section, mut last) = (Map::new(), None, None::<(String, usize)>);
+    for (index, line) in source.text.lines().enumerate() {
+        let text = line.split(" ;").next().unwrap_or(line).trim();
+        let indent = line.len() - line.trim_start().len();
+        let place = source.place(index + 1, indent + 1);
+        if text.is_empty() || text.starts_with(['#', ';']) {
+            continue;
+        }
+        if let Some((key, _)) = last
+            .as_ref()
+            .filter(|(_, first_indent)| indent > *first_indent)
+            && let Some(Value::Text(value)) = values.get_mut(key)
+        {
+            *value = value.derive(format!("{value}\n{text}").trim());
+        } else if let Some((name, _)) = text.strip_prefix('[').and_then(|rest| rest.split_once(']'))
+        {
+            (section, last) = (Some(name.trim().to_lowercase()), None);
+        } else if let (Some(section), Some((key, value))) = (&section, text.split_once(['=', ':']))
+        {
+            let key = format!("{section}.{}", key.trim().to_lowercase());
+            values.insert(
+                Text::from(key.as_str()).at(place),
+                Text::from(value.trim()).trusted().at(place),
+            );
+            last = Some((key, indent));
+        } else {
+            return Err(Error::new("expected `key = value` under a `[section]`").at(place));
+        }
+    }
+    Ok(values)
+}
+
+/// On failure, what was expected.
+fn convert(text: &Text, form: Form, base: &Path) -> Result<Value, &'static str> {
+    let unquote = |text: &'_ str| -> String {
+        let inner = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+        inner('"')
+            .or_else(|| inner('\''))
+            .unwrap_or(text)
+            .to_owned()
+    };
+    let plain = unquote(text);
+    let parts = |separator| {
+        plain
+            .split(separator)
+            .map(str::trim)
+            .filter(|part| !part.is_empty())
+    };
+    let path = |part: &str| {
+        Value::from(
+            files::normalize(&base.join(files::expand_home(files::expand_variables(part))))
+                .as_path(),
+        )
+    };
+    Ok(match form {
+        Form::Text => text.derive(plain.as_str()).into(),
+        Form::Switch if plain.is_empty() => false.into(),
+        Form::Switch => Value::from(plain.split('#').next().unwrap_or_default())
+            .to_bool()
+            .ok_or("true or false")?
+            .into(),
+        Form::Number => Value::from(plain.split('#').next().unwrap_or_default())
+            .to_int()
+            .ok_or("a whole number")?
+            .into(),
+        Form::List => parts(',').map(unquote).collect(),
+        Form::Path if plain.is_empty() => Value::Null,
+        Form::Path => path(&plain),
+        Form::Paths(separator) => parts(separator).map(path).collect(),
+    })
+}
+
+/// Typed reading of the settings.
+pub trait Config {
+    fn switch(&self, name: &str) -> Option<bool>;
+    fn number(&self, name: &str) -> Option<u64>;
+    fn text(&self, name: &str) -> Option<String>;
+    fn list(&self, name: &str) -> Option<Vec<String>>;
+}
+
+impl Config for Map {
+    fn switch(&self, name: &str) -> Option<bool> {
+        self.get(name)?.to_bool()
+    }
+
+    fn number(&self, name: &str) -> Option<u64> {
+        self.get(name)?.to_int()?.try_into().ok()
+    }
+
+    fn text(&self, name: &str) -> Option<String> {
+        self.get(name)?.as_str().map(String::from)
+    }
+
+    fn list(&self, name: &str) -> Option<Vec<String>> {
+        Some(
+            self.get(name)?
+                .one_or_many()
+                .iter()
+                .map(Value::to_string)
+                .collect(),
+        )
+    }
+}

@@ -1,0 +1,129 @@
+//! Installing collections. All are chosen and fetched before the first is put in place.
+
+use std::path::{Path, PathBuf};
+
+use super::Installer;
+use super::collection::Collection;
+use super::requirements::{CollectionNeed, Origin};
+use super::resolver::{Choice, Resolver};
+use super::staging::{self, Staging};
+use kspray_data::checksum::sha256;
+use kspray_data::error::Attempt;
+use kspray_data::{Error, Result, bail, files};
+
+fn folder_of(name: &str, root: &Path) -> PathBuf {
+    let top = if root.ends_with("ansible_collections") {
+        root.to_owned()
+    } else {
+        root.join("ansible_collections")
+    };
+    top.join(name.replace('.', "/"))
+}
+
+impl Installer {
+    pub async fn install_collections(&self, needs: &[CollectionNeed]) -> Result<()> {
+        if needs.is_empty() {
+            return Ok(());
+        }
+        let root = self
+            .collections_folders
+            .first()
+            .attempt(|| "`collections_path` is empty")?;
+        let staging = Staging::within(root)?;
+        let mut resolver = Resolver::new(self, &staging);
+        let mut ready = Vec::new();
+        for (name, choice) in resolver.resolve(needs).await? {
+            let title = format!("{name} ({})", choice.version());
+            let prepared = self.prepare(&name, &choice, &mut resolver, &staging).await;
+            match prepared.map_err(|error| error.during(format!("cannot install {title}"))) {
+                Ok(Some(folder)) => ready.push((title, folder, folder_of(&name, root))),
+                Ok(None) => (self.say)(&format!("{title} is already installed")),
+                Err(error) => self.tolerate(Err(error))?,
+            }
+        }
+        for (title, folder, destination) in ready {
+            staging.install(&folder, &destination)?;
+            (self.say)(&format!(
+                "{title} was installed to {}",
+                files::shown(&destination)
+            ));
+        }
+        Ok(())
+    }
+
+    /// The folder to put in place, if any.
+    async fn prepare(
+        &self,
+        name: &str,
+        choice: &Choice,
+        resolver: &mut Resolver<'_>,
+        staging: &Staging,
+    ) -> Result<Option<PathBuf>> {
+        let folder = match choice {
+            Choice::Installed(_) => return Ok(None),
+            Choice::Fetched(collection) => {
+                let folder = staging.fresh()?;
+                collection.build(&folder)?;
+                folder
+            }
+            Choice::Published(server, version) => {
+                let release = resolver.release(server, name, version).await?;
+                let archive = server.download(release.url.as_str()).await?;
+                let actual = sha256(&archive);
+                if actual != release.sha256 {
+                    let error = Error::new("the archive does not match the server's checksum");
+                    return Err(error.note(format!(
+                        "its SHA-256 is {actual}, and the server says {}",
+                        release.sha256
+                    )));
+                }
+                staging.unpack(&archive)?
+            }
+        };
+        staging::refuse_links_out_of(&folder)?;
+        if Collection::open(&folder)?.is_none_or(|found| found.name != name) {
+            bail!("the archive is not that collection");
+        }
+        Ok(Some(folder))
+    }
+
+    /// The copy that a run would find.
+    pub(super) fn installed(&self, name: &str) -> Result<Option<Collection>> {
+        self.collections_folders
+            .iter()
+            .find_map(|root| Collection::open(&folder_of(name, root)).transpose())
+            .transpose()
+    }
+
+    pub(super) async fn fetch_collections(
+        &self,
+        origin: &Origin,
+        staging: &Staging,
+    ) -> Result<Vec<Collection>> {
+        let folder = match origin {
+            Origin::Galaxy { .. } => return Ok(Vec::new()),
+            Origin::Git {
+                url,
+                folder,
+                revision,
+            } => {
+                let clone = staging.clone_git(url, revision.as_deref())?;
+                let inside = |path: &PathBuf| {
+                    clone
+                        .canonicalize()
+                        .is_ok_and(|clone| path.starts_with(clone))
+                };
+                clone
+                    .join(folder)
+                    .canonicalize()
+                    .ok()
+                    .filter(inside)
+                    .attempt(|| format!("the repository has no folder `{folder}`"))?
+            }
+            Origin::Url(url) => staging.unpack(&self.downloads.download(url).await?)?,
+            Origin::Path(path) if path.is_dir() => files::normalize(path),
+            Origin::Path(path) => staging.unpack(&files::read(path)?)?,
+        };
+        Collection::all_in(&folder)
+    }
+}

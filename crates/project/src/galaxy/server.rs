@@ -1,0 +1,287 @@
+//! A Galaxy server: version 1 of its API for roles, and version 3 for collections.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use reqwest::{Client, StatusCode, Url};
+use semver::Version;
+use tokio::sync::OnceCell;
+
+use super::staging::MOST_BYTES;
+use super::version;
+use crate::inventory::Record;
+use kspray_data::error::Attempt;
+use kspray_data::{Error, Map, Result, Value, bail, json, secrets};
+
+#[derive(Clone)]
+pub enum Login {
+    Anonymous,
+    Token(String),
+    Password { user: String, password: String },
+}
+
+#[derive(Clone)]
+pub struct Server {
+    /// Its name in `server_list`, or its address.
+    pub name: String,
+    url: Url,
+    login: Login,
+    client: Client,
+    /// The address of each version of the API.
+    apis: OnceCell<Map>,
+}
+
+/// One version of a collection on a server.
+#[derive(Clone)]
+pub struct Release {
+    pub dependencies: Map,
+    pub url: Url,
+    pub sha256: String,
+}
+
+fn parse_url(url: &str) -> Result<Url> {
+    Url::parse(url).attempt(|| format!("`{url}` is not an address"))
+}
+
+fn join(base: &Url, rest: &str) -> Result<Url> {
+    base.join(rest)
+        .attempt(|| format!("`{rest}` is not an address"))
+}
+
+impl Server {
+    pub fn new(
+        name: &str,
+        url: &str,
+        login: Login,
+        verify: bool,
+        timeout: Duration,
+    ) -> Result<Self> {
+        if let Login::Token(secret)
+        | Login::Password {
+            password: secret, ..
+        } = &login
+        {
+            secrets::register(secret);
+        }
+        let client = Client::builder()
+            .user_agent(concat!("kspray/", env!("CARGO_PKG_VERSION")))
+            .tls_danger_accept_invalid_certs(!verify)
+            .connect_timeout(timeout)
+            .read_timeout(timeout)
+            .build()
+            .attempt(|| "cannot set up downloads")?;
+        let url = parse_url(&format!("{}/", url.trim_end_matches('/')))?;
+        Ok(Server {
+            name: name.into(),
+            url,
+            login,
+            client,
+            apis: OnceCell::new(),
+        })
+    }
+
+    /// Another server, with this one's settings but not its login.
+    pub fn at(&self, url: &str) -> Result<Self> {
+        Ok(Server {
+            name: url.into(),
+            url: parse_url(&format!("{}/", url.trim_end_matches('/')))?,
+            login: Login::Anonymous,
+            client: self.client.clone(),
+            apis: OnceCell::new(),
+        })
+    }
+
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name == name || self.url.as_str().trim_end_matches('/') == name.trim_end_matches('/')
+    }
+
+    pub async fn download(&self, url: &str) -> Result<Vec<u8>> {
+        self.get(&parse_url(url)?)
+            .await?
+            .attempt(|| format!("{url} does not exist"))
+    }
+
+    /// `None` for 404. The login goes to this server alone.
+    async fn get(&self, url: &Url) -> Result<Option<Vec<u8>>> {
+        let request = self.client.get(url.clone());
+        let request = match &self.login {
+            _ if url.origin() != self.url.origin() => request,
+            Login::Anonymous => request,
+            Login::Token(token) => request.header("Authorization", format!("Token {token}")),
+            Login::Password { user, password } => request.basic_auth(user, Some(password)),
+        };
+        let failed = || format!("cannot fetch {url}");
+        let mut response = request
+            .send()
+            .await
+            .map_err(reqwest::Error::without_url)
+            .attempt(failed)?;
+        match response.status() {
+            StatusCode::NOT_FOUND => return Ok(None),
+            status @ (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => {
+                return Err(Error::new(format!("{url} answered {status}"))
+                    .hint("check the server's `token`, or give --token"));
+            }
+            status if !status.is_success() => bail!("{url} answered {status}"),
+            _ => {}
+        }
+        let mut body = Vec::new();
+        while let Some(chunk) = response
+            .chunk()
+            .await
+            .map_err(reqwest::Error::without_url)
+            .attempt(failed)?
+        {
+            body.extend_from_slice(&chunk);
+            if body.len() as u64 > MOST_BYTES {
+                bail!("{url} is larger than {} GiB", MOST_BYTES >> 30);
+            }
+        }
+        Ok(Some(body))
+    }
+
+    async fn json(&self, url: &Url) -> Result<Option<Value>> {
+        let parse = |body: Vec<u8>| json::parse(&String::from_utf8_lossy(&body));
+        self.get(url)
+            .await?
+            .map(parse)
+            .transpose()
+            .map_err(|error| error.during(format!("in the answer of {url}")))
+    }
+
+    /// The entries of every page.
+    async fn list(&self, first: Url) -> Result<Vec<Value>> {
+        let (mut entries, mut seen, mut next) = (Vec::new(), HashSet::new(), Some(first));
+        while let Some(url) = next.filter(|url| seen.insert(url.clone())) {
+            let page = self.json(&url).await?.unwrap_or_default();
+            entries.extend([page.items("data"), page.items("results")].concat());
+            let link = page
+                .get("links")
+                .and_then(|links| links.text("next"))
+                .or(page.text("next_link"))
+                .or(page.text("next"));
+            next = link.map(|link| join(&url, link)).transpose()?;
+        }
+        Ok(entries)
+    }
+
+    /// The address of `path` in a version of the API, if the server has that version.
+    async fn api(&self, version: &str, path: &str) -> Result<Option<Url>> {
+        let apis = self.apis.get_or_try_init(|| self.discover()).await?;
+        apis.get(version)
+            .map(|root| parse_url(&format!("{root}/{path}")))
+            .transpose()
+    }
+
+    /// The API's root is the server's address, or `api/` below it.
+    async fn discover(&self) -> Result<Map> {
+        let mut failure = Error::new(format!("{} is not a Galaxy server", self.url));
+        for root in [self.url.clone(), join(&self.url, "api/")?] {
+            let body = self.get(&root).await.unwrap_or_else(|error| {
+                failure = error;
+                None
+            });
+            let answer = json::parse(&String::from_utf8_lossy(&body.unwrap_or_default()))
+                .unwrap_or_default();
+            let versions = answer.entries("available_versions");
+            if !versions.is_empty() {
+                let address = |path: &Value| {
+                    Ok(join(&root, &path.to_string())?
+                        .as_str()
+                        .trim_end_matches('/')
+                        .to_owned())
+                };
+                return versions
+                    .iter()
+                    .map(|(version, path)| address(path).map(|url| (version, url)))
+                    .collect();
+            }
+        }
+        Err(failure)
+    }
+
+    /// The version and the address of a role's archive, if the server has the role.
+    pub async fn find_role(
+        &self,
+        owner: &str,
+        name: &str,
+        wanted: Option<&str>,
+    ) -> Result<Option<(String, String)>> {
+        let Some(roles) = self.api("v1", "roles/").await? else {
+            return Ok(None);
+        };
+        let mut search = roles.clone();
+        search
+            .query_pairs_mut()
+            .extend_pairs([("owner__username", owner), ("name", name)]);
+        let found = self.json(&search).await?.unwrap_or_default();
+        let Some(role) = found.items("results").first() else {
+            return Ok(None);
+        };
+        let id = role.get("id").cloned().unwrap_or_default();
+        let releases = self
+            .list(join(&roles, &format!("{id}/versions/?page_size=50"))?)
+            .await?;
+        let names = releases.iter().filter_map(|release| release.text("name"));
+        let branch = role.text("github_branch").unwrap_or("master");
+        let chosen = wanted
+            .or(names.clone().max_by_key(|name| version::parse(name)))
+            .unwrap_or(branch);
+        let release = releases
+            .iter()
+            .find(|release| release.text("name") == Some(chosen));
+        if release.is_none() && !releases.is_empty() && chosen != branch {
+            return Err(Error::new(format!("it has no version `{chosen}`"))
+                .note(format!("it has {}", itertools::join(names, ", "))));
+        }
+        let on_github = || {
+            let [user, repository] =
+                ["github_user", "github_repo"].map(|key| role.text(key).unwrap_or_default());
+            format!("https://github.com/{user}/{repository}/archive/{chosen}.tar.gz")
+        };
+        let url = release
+            .and_then(|release| release.text("download_url"))
+            .map_or_else(on_github, String::from);
+        Ok(Some((chosen.to_owned(), url)))
+    }
+
+    async fn versions_url(&self, collection: &str) -> Result<Option<Url>> {
+        self.api(
+            "v3",
+            &format!("collections/{}/versions/", collection.replace('.', "/")),
+        )
+        .await
+    }
+
+    pub async fn collection_versions(&self, collection: &str) -> Result<Vec<Version>> {
+        let Some(url) = self.versions_url(collection).await? else {
+            return Ok(Vec::new());
+        };
+        let entries = self.list(join(&url, "?limit=100")?).await?;
+        Ok(entries
+            .iter()
+            .filter_map(|entry| version::parse(entry.text("version")?))
+            .collect())
+    }
+
+    pub async fn release(&self, collection: &str, version: &Version) -> Result<Release> {
+        let missing = || format!("{} does not describe {collection} {version}", self.url);
+        let url = join(
+            &self.versions_url(collection).await?.attempt(missing)?,
+            &format!("{version}/"),
+        )?;
+        let record = self.json(&url).await?.attempt(missing)?;
+        Ok(Release {
+            dependencies: record
+                .get("metadata")
+                .map(|metadata| metadata.entries("dependencies"))
+                .unwrap_or_default(),
+            url: join(&url, record.text("download_url").attempt(missing)?)?,
+            sha256: record
+                .get("artifact")
+                .and_then(|artifact| artifact.text("sha256"))
+                .attempt(missing)?
+                .to_lowercase(),
+        })
+    }
+}

@@ -1,0 +1,151 @@
+//! The settings of ansible.cfg that bear on inventories.
+
+use std::sync::Arc;
+
+use kspray_data::{Error, Map, Place, Result, Value, warnings};
+use kspray_template::Dialect;
+
+/// The kinds of group variables, as `VARIABLE_PRECEDENCE` names them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Level {
+    AllInline,
+    GroupsInline,
+    AllBesideSources,
+    AllBesidePlaybook,
+    GroupsBesideSources,
+    GroupsBesidePlaybook,
+}
+
+const LEVELS: [(&str, Level); 6] = [
+    ("all_inventory", Level::AllInline),
+    ("groups_inventory", Level::GroupsInline),
+    ("all_plugins_inventory", Level::AllBesideSources),
+    ("all_plugins_play", Level::AllBesidePlaybook),
+    ("groups_plugins_inventory", Level::GroupsBesideSources),
+    ("groups_plugins_play", Level::GroupsBesidePlaybook),
+];
+
+const IGNORED_ENDINGS: [&str; 12] = [
+    ".pyc", ".pyo", ".swp", ".bak", "~", ".rpm", ".md", ".txt", ".rst", ".orig", ".cfg", ".retry",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mismatch {
+    Warn,
+    Fail,
+    Ignore,
+}
+
+#[derive(Clone)]
+pub struct Settings {
+    pub merge_maps: bool,
+    pub precedence: Vec<Level>,
+    pub mismatch: Mismatch,
+    pub ignored_endings: Vec<String>,
+    pub ignored_patterns: Vec<regex::Regex>,
+    pub yaml_extensions: Vec<String>,
+    replace_invalid_characters: bool,
+    warn_of_renaming: bool,
+}
+
+impl Settings {
+    pub fn read(config: &Map, dialect: Dialect) -> Result<Self> {
+        let mut endings = IGNORED_ENDINGS.to_vec();
+        if dialect == Dialect::V2_18 {
+            endings.push(".ini");
+        }
+        let patterns = list(config, "INVENTORY_IGNORE_PATTERNS", &[])
+            .into_iter()
+            .map(|pattern| {
+                regex::Regex::new(&pattern).map_err(|error| {
+                    Error::new(error).during("in the setting `inventory_ignore_patterns`")
+                })
+            });
+        let levels = list(config, "VARIABLE_PRECEDENCE", &LEVELS.map(|(name, _)| name));
+        let levels = levels
+            .iter()
+            .map(|name| choose("VARIABLE_PRECEDENCE", name, &LEVELS));
+        let (replace_invalid_characters, warn_of_renaming) = choice(
+            config,
+            "TRANSFORM_INVALID_GROUP_CHARS",
+            &[
+                ("never", (false, false)),
+                ("ignore", (false, false)),
+                ("always", (true, true)),
+                ("silently", (true, false)),
+            ],
+        )?;
+        Ok(Settings {
+            merge_maps: choice(
+                config,
+                "DEFAULT_HASH_BEHAVIOUR",
+                &[("replace", false), ("merge", true)],
+            )?,
+            precedence: levels.collect::<Result<_>>()?,
+            mismatch: choice(
+                config,
+                "HOST_PATTERN_MISMATCH",
+                &[
+                    ("warning", Mismatch::Warn),
+                    ("error", Mismatch::Fail),
+                    ("ignore", Mismatch::Ignore),
+                ],
+            )?,
+            ignored_endings: list(config, "INVENTORY_IGNORE_EXTS", &endings),
+            ignored_patterns: patterns.collect::<Result<_>>()?,
+            yaml_extensions: list(
+                config,
+                "YAML_FILENAME_EXTENSIONS",
+                &[".yml", ".yaml", ".json"],
+            ),
+            replace_invalid_characters,
+            warn_of_renaming,
+        })
+    }
+
+    /// A group's name after `force_valid_group_names`.
+    pub fn group_name(&self, written: &str, place: Option<Place>) -> Arc<str> {
+        if !self.replace_invalid_characters {
+            return written.into();
+        }
+        let valid = super::names::valid_group_name(written);
+        if self.warn_of_renaming && valid != written {
+            warnings::warn(
+                Error::new(format!("the group `{written}` is renamed `{valid}`")).at(place),
+            );
+        }
+        valid.into()
+    }
+}
+
+/// A list setting, which may also be comma-separated text.
+fn list(config: &Map, name: &str, default: &[&str]) -> Vec<String> {
+    match config.get(name) {
+        None | Some(Value::Null) => default.iter().map(ToString::to_string).collect(),
+        Some(Value::Text(text)) => {
+            let items = text.split(',').map(str::trim);
+            items
+                .filter(|item| !item.is_empty())
+                .map(String::from)
+                .collect()
+        }
+        Some(other) => other.one_or_many().iter().map(Value::to_string).collect(),
+    }
+}
+
+/// The first of `choices` is the default.
+fn choice<T: Copy>(config: &Map, name: &str, choices: &[(&str, T)]) -> Result<T> {
+    let given = config.get(name).and_then(Value::as_str);
+    choose(name, given.unwrap_or(choices[0].0), choices)
+}
+
+fn choose<T: Copy>(setting: &str, given: &str, choices: &[(&str, T)]) -> Result<T> {
+    let found = choices
+        .iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(given));
+    found.map(|(_, value)| *value).ok_or_else(|| {
+        let names = itertools::join(choices.iter().map(|(name, _)| name), ", ");
+        Error::new(format!("the setting {setting} cannot be `{given}`"))
+            .hint(format!("choose from {names}"))
+    })
+}

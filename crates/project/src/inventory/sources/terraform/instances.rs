@@ -1,0 +1,281 @@
+//! Each provider's instances, joined with the separate resources that give them addresses.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+
+use super::super::machine::{Machine, Record};
+use super::state::Resource;
+use kspray_data::{Map, Value};
+
+/// Resources that attach a public address: their type, the address's attribute, and those that
+/// may name an instance or a port. Associations come first, since they are never out of date.
+const ATTACHMENTS: [(&str, &str, &[&str]); 6] = [
+    (
+        "openstack_compute_floatingip_associate_v2",
+        "floating_ip",
+        &["instance_id"],
+    ),
+    (
+        "openstack_networking_floatingip_associate_v2",
+        "floating_ip",
+        &["port_id"],
+    ),
+    (
+        "aws_eip_association",
+        "public_ip",
+        &["instance_id", "network_interface_id"],
+    ),
+    (
+        "openstack_compute_floatingip_v2",
+        "address",
+        &["instance_id"],
+    ),
+    (
+        "openstack_networking_floatingip_v2",
+        "address",
+        &["port_id"],
+    ),
+    ("aws_eip", "public_ip", &["instance", "network_interface"]),
+];
+
+/// Resources that say which instance a port is in: their type, and the two attributes.
+const PORTS: [(&str, &str, &str); 3] = [
+    ("openstack_networking_port_v2", "id", "device_id"),
+    (
+        "openstack_compute_interface_attach_v2",
+        "port_id",
+        "instance_id",
+    ),
+    (
+        "aws_network_interface_attachment",
+        "network_interface_id",
+        "instance_id",
+    ),
+];
+
+/// Attributes that become variables. The rest may hold secrets, such as `user_data`.
+const SHOWN: [&str; 14] = [
+    "id",
+    "ami",
+    "availability_zone",
+    "flavor_name",
+    "image_name",
+    "instance_type",
+    "key_name",
+    "key_pair",
+    "location",
+    "region",
+    "resource_group_name",
+    "size",
+    "tags",
+    "zone",
+];
+
+#[derive(Default)]
+struct Links<'a> {
+    /// By lower-case id, since Azure spells one id in several ways.
+    by_id: HashMap<String, &'a Value>,
+    /// By the id of an instance or a port.
+    public: HashMap<&'a str, IpAddr>,
+    ports: HashMap<&'a str, Vec<&'a str>>,
+}
+
+pub fn machines(resources: &[Resource]) -> Vec<Machine> {
+    let links = Links::new(resources);
+    let machine = |resource: &Resource| {
+        let values = resource.values;
+        let mut machine = match resource.kind {
+            "openstack_compute_instance_v2" => openstack(values, &links),
+            "aws_instance" | "aws_spot_instance_request"
+                if values.text("instance_state") != Some("terminated") =>
+            {
+                aws(values, &links)
+            }
+            "azurerm_linux_virtual_machine" | "azurerm_virtual_machine" => azure(values, &links),
+            _ => return None,
+        };
+        let mut shown: Map = SHOWN
+            .iter()
+            .filter_map(|key| Some((*key, values.get(key)?)))
+            .collect();
+        shown.insert("address", &resource.address);
+        machine.variables.insert("terraform", shown);
+        machine.id = resource.address.clone();
+        Some(machine)
+    };
+    resources
+        .iter()
+        .filter(|resource| resource.managed)
+        .filter_map(machine)
+        .collect()
+}
+
+impl<'a> Links<'a> {
+    fn new(resources: &[Resource<'a>]) -> Self {
+        let mut links = Links::default();
+        let of_kind = |kind| {
+            resources
+                .iter()
+                .filter(move |resource| resource.kind == kind)
+                .map(|resource| resource.values)
+        };
+        for resource in resources {
+            links.by_id.extend(
+                resource
+                    .values
+                    .text("id")
+                    .map(|id| (id.to_lowercase(), resource.values)),
+            );
+        }
+        let mut attached = std::collections::HashSet::new();
+        for (kind, address, targets) in ATTACHMENTS {
+            for values in of_kind(kind) {
+                let targets: Vec<_> = targets
+                    .iter()
+                    .filter_map(|target| values.text(target))
+                    .collect();
+                if let Some(address) = values
+                    .address(address)
+                    .filter(|address| !targets.is_empty() && attached.insert(*address))
+                {
+                    targets
+                        .into_iter()
+                        .for_each(|target| _ = links.public.entry(target).or_insert(address));
+                }
+            }
+        }
+        for (kind, port, instance) in PORTS {
+            for (port, instance) in
+                of_kind(kind).filter_map(|values| values.text(port).zip(values.text(instance)))
+            {
+                links.ports.entry(instance).or_default().push(port);
+            }
+        }
+        links
+    }
+
+    /// The address attached to the instance, to one of its `own_ports`, or to a port that names it.
+    fn attached(
+        &self,
+        instance: Option<&'a str>,
+        own_ports: impl IntoIterator<Item = &'a str>,
+    ) -> Option<IpAddr> {
+        let other_ports = instance
+            .and_then(|id| self.ports.get(id))
+            .into_iter()
+            .flatten()
+            .copied();
+        instance
+            .into_iter()
+            .chain(own_ports)
+            .chain(other_ports)
+            .find_map(|id| self.public.get(id))
+            .copied()
+    }
+
+    fn resource(&self, id: &str) -> Option<&'a Value> {
+        self.by_id.get(&id.to_lowercase()).copied()
+    }
+}
+
+/// What the configuration sets, over what the provider last saw.
+fn metadata(values: &Value, seen: &str, set: &str) -> Map {
+    let mut metadata = values.entries(seen);
+    metadata.merge(&values.entries(set));
+    metadata
+}
+
+fn openstack<'a>(values: &'a Value, links: &Links<'a>) -> Machine {
+    let networks = values.items("network");
+    let fixed = networks
+        .iter()
+        .flat_map(|network| ["fixed_ip_v4", "fixed_ip_v6"].map(|key| network.address(key)));
+    let mut fixed: Vec<_> = fixed.flatten().collect();
+    let access = values.address("access_ip_v4");
+    if fixed.is_empty() {
+        fixed.extend(access.or(values.address("access_ip_v6")));
+    }
+    let floating = links
+        .attached(
+            values.text("id"),
+            networks.iter().filter_map(|network| network.text("port")),
+        )
+        .or_else(|| {
+            [values]
+                .into_iter()
+                .chain(networks)
+                .find_map(|holder| holder.address("floating_ip"))
+        })
+        .or(access.filter(|access| !fixed.contains(access)));
+    let name = values.text("name").unwrap_or_default().to_owned();
+    let mut machine = Machine {
+        name,
+        metadata: metadata(values, "all_metadata", "metadata"),
+        ..Machine::default()
+    };
+    machine.take_addresses(fixed, floating);
+    machine
+}
+
+fn aws<'a>(values: &'a Value, links: &Links<'a>) -> Machine {
+    let id = values.text("spot_instance_id").or(values.text("id"));
+    let metadata = metadata(values, "tags_all", "tags");
+    let ipv6 = || {
+        values
+            .items("ipv6_addresses")
+            .first()?
+            .as_str()?
+            .parse()
+            .ok()
+    };
+    Machine {
+        name: metadata
+            .get("Name")
+            .and_then(Value::as_str)
+            .or(id)
+            .unwrap_or_default()
+            .to_owned(),
+        metadata,
+        private: values.address("private_ip").or_else(ipv6),
+        // The instance's own attribute keeps the address that an elastic one replaced.
+        public: links
+            .attached(id, values.text("primary_network_interface_id"))
+            .or(values.address("public_ip")),
+        ..Machine::default()
+    }
+}
+
+fn azure(values: &Value, links: &Links) -> Machine {
+    let ids = values
+        .text("primary_network_interface_id")
+        .into_iter()
+        .chain(
+            values
+                .items("network_interface_ids")
+                .iter()
+                .filter_map(Value::as_str),
+        );
+    let settings: Vec<_> = ids
+        .filter_map(|id| links.resource(id))
+        .flat_map(|interface| interface.items("ip_configuration"))
+        .collect();
+    let public = |setting: &&Value| {
+        links
+            .resource(setting.text("public_ip_address_id")?)?
+            .address("ip_address")
+    };
+    Machine {
+        name: values.text("name").unwrap_or_default().to_owned(),
+        metadata: values.entries("tags"),
+        private: values.address("private_ip_address").or_else(|| {
+            settings
+                .iter()
+                .find_map(|setting| setting.address("private_ip_address"))
+        }),
+        public: settings
+            .iter()
+            .find_map(public)
+            .or(values.address("public_ip_address")),
+        ..Machine::default()
+    }
+}

@@ -1,0 +1,7 @@
+//! What the user wrote: settings, inventory, variables and playbooks. Nothing here reaches a host.
+
+pub mod config;
+pub mod galaxy;
+pub mod inventory;
+pub mod playbook;
+pub mod vars;

@@ -1,0 +1,374 @@
+//! What a task does, and its arguments in every form that Ansible takes.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::keywords::{self, given};
+use super::{Inherited, Loader, Module, key_value};
+use kspray_data::{Error, Map, Result, Text, Value};
+use kspray_template::Scope;
+
+/// The argument that holds a free-form line.
+pub const RAW: &str = "_raw_params";
+
+#[derive(Clone)]
+pub enum Action {
+    Module(Module),
+    Meta(Meta),
+    /// A module whose name is a template, with its arguments as written.
+    Templated(Value),
+    IncludeTasks,
+    IncludeRole,
+    /// Imports are replaced by their tasks while loading.
+    ImportTasks,
+    ImportRole,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meta {
+    ClearFacts,
+    ClearHostErrors,
+    EndBatch,
+    EndHost,
+    EndPlay,
+    EndRole,
+    FlushHandlers,
+    Noop,
+    RefreshInventory,
+    ResetConnection,
+}
+
+const METAS: [(&str, Meta); 10] = [
+    ("clear_facts", Meta::ClearFacts),
+    ("clear_host_errors", Meta::ClearHostErrors),
+    ("end_batch", Meta::EndBatch),
+    ("end_host", Meta::EndHost),
+    ("end_play", Meta::EndPlay),
+    ("end_role", Meta::EndRole),
+    ("flush_handlers", Meta::FlushHandlers),
+    ("noop", Meta::Noop),
+    ("refresh_inventory", Meta::RefreshInventory),
+    ("reset_connection", Meta::ResetConnection),
+];
+
+const TASK_FILE_OPTIONS: &[&str] = &[RAW, "file", "apply"];
+const ROLE_OPTIONS: &[&str] = &[
+    "name",
+    "role",
+    "tasks_from",
+    "vars_from",
+    "defaults_from",
+    "handlers_from",
+    "allow_duplicates",
+    "public",
+    "rolespec_validate",
+    "apply",
+];
+
+/// Options that `command` and its kin take from inside their line.
+const COMMAND_OPTIONS: &[&str] = &[
+    "chdir",
+    "creates",
+    "executable",
+    "removes",
+    "stdin",
+    "stdin_add_newline",
+    "strip_empty_ends",
+];
+
+/// Spaces inside `{{ }}` do not end it.
+static FIRST_WORD: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?s)^(?:\{\{.*?\}\}|\S)+").expect("a valid pattern"));
+
+#[derive(Clone)]
+pub struct Call {
+    pub action: Action,
+    /// The action's name as the task spells it.
+    pub name: Text,
+    pub arguments: Map,
+    /// Templates that give whole mappings of arguments, under `arguments`.
+    pub templated: Vec<Value>,
+    /// Written as `local_action`.
+    pub local: bool,
+}
+
+pub fn short_name(name: &str) -> &str {
+    ["ansible.builtin.", "ansible.legacy."]
+        .iter()
+        .find_map(|prefix| name.strip_prefix(prefix))
+        .unwrap_or(name)
+}
+
+impl Call {
+    /// The arguments, rendered, over `defaults`.
+    pub fn render(&self, mut defaults: Map, scope: &Scope) -> Result<Map> {
+        for template in &self.templated {
+            match scope.resolve(template)? {
+                Value::Map(arguments) => defaults.merge(&arguments),
+                Value::Omit | Value::Null => {}
+                other => {
+                    let message = format!(
+                        "the arguments of `{}` must be a mapping, not {}",
+                        self.name,
+                        other.describe()
+                    );
+                    return Err(Error::new(message).at(template.place()));
+                }
+            }
+        }
+        for (name, written) in &self.arguments {
+            let is_expression = |module: &Module| {
+                name.as_str()
+                    .is_some_and(|name| module.expression_options().contains(&name))
+            };
+            let value = match &self.action {
+                Action::Module(module) if is_expression(module) => written.clone(),
+                // `apply` holds keywords, which the included tasks render.
+                Action::IncludeTasks | Action::IncludeRole if name.as_str() == Some("apply") => {
+                    written.clone()
+                }
+                _ => scope.resolve(written)?,
+            };
+            match value {
+                Value::Omit => drop(defaults.entries_mut().shift_remove(name)),
+                value => drop(defaults.insert(name, value)),
+            }
+        }
+        Ok(defaults)
+    }
+}
+
+impl Loader {
+    /// Finds the one key of a task that is no keyword.
+    pub(super) fn read_call(
+        &self,
+        task: &Map,
+        known: &[&str],
+        inherited: &Inherited,
+    ) -> Result<Call> {
+        let is_keyword = |key: &str| known.contains(&key) || key.starts_with("with_");
+        let mut named = Vec::new();
+        for (key, value) in task {
+            match key.as_text() {
+                Some(key) if matches!(key.as_str(), "action" | "local_action") => {
+                    named.push(read_action(key, value)?)
+                }
+                Some(key) if is_keyword(key) => {}
+                Some(key) => named.push((key.clone(), value.clone())),
+                None => return Err(Error::parse(format!("`{key}` is not a keyword of a task"))),
+            }
+        }
+        let (modules, unknown): (Vec<_>, Vec<_>) = named
+            .into_iter()
+            .partition(|(name, _)| self.is_action(name, inherited));
+        if let Some((name, _)) = unknown.first() {
+            let error = if modules.is_empty() {
+                let modules = self
+                    .modules()
+                    .names()
+                    .into_iter()
+                    .chain(known.iter().copied());
+                let error = Error::parse(format!("there is no module `{name}`"))
+                    .suggest(short_name(name), modules);
+                self.modules()
+                    .advice(name)
+                    .into_iter()
+                    .fold(error, Error::note)
+            } else {
+                Error::parse(format!("`{name}` is not a keyword of a task")).suggest(name, known)
+            };
+            return Err(error.at(name.place()));
+        }
+        let (name, written) = match &modules[..] {
+            [only] => only,
+            [] => return Err(Error::parse("this task names no module")),
+            [(first, _), (second, _), ..] => {
+                return Err(Error::parse(format!(
+                    "a task runs one module, but this has `{first}` and `{second}`"
+                ))
+                .at(second.place()));
+            }
+        };
+        let action = self.action(name, written, inherited)?;
+        let mut call = Call {
+            action,
+            name: name.clone(),
+            arguments: Map::new(),
+            templated: Vec::new(),
+            local: task.contains("local_action"),
+        };
+        match given(task, "args") {
+            Some(template) if keywords::is_template(template) => {
+                call.templated.push(template.clone())
+            }
+            _ => call.arguments = keywords::mapping(task, "args")?,
+        }
+        add_arguments(&mut call, written).map_err(|error| error.at(name.place()))?;
+        check_include_options(&call)?;
+        Ok(call)
+    }
+
+    /// The call of a task whose module is named by a template.
+    pub fn settle_call(
+        &self,
+        call: &Call,
+        written: &Value,
+        inherited: &Inherited,
+        scope: &Scope,
+    ) -> Result<Call> {
+        let name =
+            Text::from(scope.resolve(&call.name.clone().into())?.to_string()).at(call.name.place());
+        let module = self
+            .find_module(&name, inherited)
+            .ok_or_else(|| Error::new(format!("there is no module `{name}`")).at(name.place()))?;
+        let mut call = Call {
+            action: Action::Module(module),
+            name,
+            ..call.clone()
+        };
+        add_arguments(&mut call, written)?;
+        Ok(call)
+    }
+
+    fn is_action(&self, name: &Text, inherited: &Inherited) -> bool {
+        name.is_template()
+            || matches!(
+                short_name(name),
+                "meta" | "include_tasks" | "include_role" | "import_tasks" | "import_role"
+            )
+            || self.find_module(name, inherited).is_some()
+    }
+
+    fn action(&self, name: &Text, written: &Value, inherited: &Inherited) -> Result<Action> {
+        Ok(match short_name(name) {
+            _ if name.is_template() => Action::Templated(written.clone()),
+            "include_tasks" => Action::IncludeTasks,
+            "include_role" => Action::IncludeRole,
+            "import_tasks" => Action::ImportTasks,
+            "import_role" => Action::ImportRole,
+            "meta" => Action::Meta(read_meta(written).map_err(|error| error.at(name.place()))?),
+            _ => Action::Module(
+                self.find_module(name, inherited)
+                    .expect("`is_action` found it"),
+            ),
+        })
+    }
+}
+
+fn read_meta(written: &Value) -> Result<Meta> {
+    let wanted = written.to_string();
+    let found = METAS.iter().find(|(name, _)| *name == wanted.trim());
+    found.map(|(_, meta)| *meta).ok_or_else(|| {
+        Error::parse(format!("`{wanted}` is not a `meta` action"))
+            .at(written.place())
+            .suggest(&wanted, METAS.map(|(name, _)| name))
+    })
+}
+
+/// `action: copy src=a dest=b`, or a mapping with `module`.
+fn read_action(key: &Text, value: &Value) -> Result<(Text, Value)> {
+    let line = value.get("module").unwrap_or(value).as_text();
+    let line =
+        line.ok_or_else(|| Error::parse(format!("`{key}` needs a module's name")).at(key.place()))?;
+    let name = FIRST_WORD
+        .find(line.trim())
+        .map_or("", |word| word.as_str());
+    let rest = line.trim()[name.len()..].trim_start();
+    let arguments = match value.as_map() {
+        None => Value::from(line.derive(rest)),
+        Some(map) => {
+            let mut arguments = key_value::split(&line.derive(rest))?.pairs;
+            arguments.merge(map);
+            arguments.remove("module");
+            if let Some(Value::Map(nested)) = arguments.remove("args") {
+                arguments.merge(&nested);
+            }
+            arguments.into()
+        }
+    };
+    Ok((line.derive(name), arguments))
+}
+
+fn add_arguments(call: &mut Call, source: &Value) -> Result<()> {
+    let line = match source {
+        Value::Null => return Ok(()),
+        Value::Map(arguments) => {
+            call.arguments.merge(arguments);
+            return Ok(());
+        }
+        Value::Text(line) => line,
+        other => {
+            return Err(Error::parse(format!(
+                "the arguments of `{}` must be a mapping or text, not {}",
+                call.name,
+                other.describe()
+            )));
+        }
+    };
+    let (split, takes_line) = match &call.action {
+        Action::Templated(_) => return Ok(()),
+        Action::Module(module) if module.name() == "include_vars" => {
+            (key_value::split(line)?, true)
+        }
+        Action::Module(module) if module.is_free_form() => {
+            (key_value::split_command(line, COMMAND_OPTIONS), true)
+        }
+        Action::Module(_) | Action::IncludeRole | Action::ImportRole => {
+            (key_value::split(line)?, false)
+        }
+        Action::IncludeTasks | Action::ImportTasks | Action::Meta(_) => {
+            (key_value::split(line)?, true)
+        }
+    };
+    call.arguments.merge(&split.pairs);
+    match split.rest {
+        Some(rest) if takes_line => drop(call.arguments.insert(line.derive(RAW), rest)),
+        Some(rest) if rest.is_template() => call.templated.push(rest.derive(rest.trim()).into()),
+        Some(rest) => {
+            let message = format!(
+                "`{}` takes `key=value` arguments, and `{}` is not one",
+                call.name,
+                rest.trim()
+            );
+            return Err(Error::parse(message)
+                .at(line.place())
+                .hint("put quotes around a value that holds spaces"));
+        }
+        None => {}
+    }
+    Ok(())
+}
+
+fn check_include_options(call: &Call) -> Result<()> {
+    let (options, required) = match call.action {
+        Action::IncludeTasks | Action::ImportTasks => (TASK_FILE_OPTIONS, ["file", RAW]),
+        Action::IncludeRole | Action::ImportRole => (ROLE_OPTIONS, ["name", "role"]),
+        Action::Module(_) | Action::Templated(_) | Action::Meta(_) => return Ok(()),
+    };
+    let is_static = matches!(call.action, Action::ImportTasks | Action::ImportRole);
+    let options: Vec<_> = options
+        .iter()
+        .copied()
+        .filter(|name| !is_static || *name != "apply")
+        .collect();
+    keywords::only(
+        &call.arguments,
+        &options,
+        &format!("an option of `{}`", call.name),
+    )?;
+    keywords::only(
+        &keywords::mapping(&call.arguments, "apply")?,
+        &keywords::inheritable(),
+        "a keyword that `apply` can hand down",
+    )?;
+    if required
+        .iter()
+        .all(|name| given(&call.arguments, name).is_none())
+    {
+        return Err(
+            Error::parse(format!("`{}` needs `{}`", call.name, required[0])).at(call.name.place()),
+        );
+    }
+    Ok(())
+}

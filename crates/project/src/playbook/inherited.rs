@@ -1,0 +1,203 @@
+//! What a play, role, block or import hands down to its tasks.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::keywords::{self, given};
+use super::{Role, tags};
+use crate::vars::{self, TaskLayers};
+use kspray_data::{Error, Map, Result, Text, Value};
+use kspray_template::Scope;
+
+#[derive(Clone)]
+pub struct Inherited {
+    /// Keywords whose nearest definition wins, outermost first.
+    keywords: Vec<Map>,
+    pub when: Vec<Value>,
+    pub tags: Vec<Text>,
+    pub environment: Vec<Value>,
+    pub module_defaults: Vec<Value>,
+    pub collections: Vec<String>,
+    pub layers: Arc<TaskLayers>,
+    /// Innermost last.
+    pub roles: Vec<Arc<Role>>,
+    /// The task files being read, innermost last.
+    pub files: Vec<Arc<Path>>,
+    pub playbook_dir: Arc<Path>,
+}
+
+impl Inherited {
+    pub fn new(playbook_dir: &Path) -> Self {
+        let mut inherited = Self {
+            keywords: Vec::new(),
+            when: Vec::new(),
+            tags: Vec::new(),
+            environment: Vec::new(),
+            module_defaults: Vec::new(),
+            collections: Vec::new(),
+            layers: Arc::default(),
+            roles: Vec::new(),
+            files: Vec::new(),
+            playbook_dir: playbook_dir.into(),
+        };
+        inherited
+            .layers_mut()
+            .magic
+            .insert("environment", Vec::<Value>::new());
+        inherited.update_search_path();
+        inherited
+    }
+
+    /// This, with the keywords of `map` added.
+    pub fn with(&self, map: &Map) -> Result<Self> {
+        check_values(map)?;
+        let mut next = self.clone();
+        let nearest = [keywords::SWITCHES, keywords::NUMBERS, keywords::TEXTS];
+        let is_nearest = |name: &str| nearest.iter().any(|names| names.contains(&name));
+        let own: Map = map
+            .iter()
+            .filter(|(key, value)| key.as_str().is_some_and(is_nearest) && !value.is_null())
+            .collect();
+        for (keyword, variable) in [
+            ("connection", "ansible_connection"),
+            ("remote_user", "ansible_user"),
+        ] {
+            if let Some(value) = own.get(keyword) {
+                next.layers_mut().connection.insert(variable, value);
+            }
+        }
+        if !own.is_empty() {
+            next.keywords.push(own);
+        }
+        next.when.extend(keywords::many(map, "when"));
+        next.tags.extend(tags::read(map)?);
+        if map.contains("environment") {
+            next.environment.extend(keywords::many(map, "environment"));
+            let all = next.environment.clone();
+            next.layers_mut().magic.insert("environment", all);
+        }
+        next.module_defaults
+            .extend(keywords::many(map, "module_defaults"));
+        next.collections.splice(
+            0..0,
+            keywords::many(map, "collections")
+                .iter()
+                .map(Value::to_string),
+        );
+        let variables = keywords::mapping(map, "vars")?;
+        if !variables.is_empty() {
+            variables
+                .iter()
+                .try_for_each(|(name, _)| vars::check_name(name))?;
+            next.layers_mut().vars.merge(&variables);
+        }
+        Ok(next)
+    }
+
+    /// This, inside another task file.
+    pub fn within(mut self, file: &Path) -> Self {
+        self.files.push(file.into());
+        self.update_search_path();
+        self
+    }
+
+    pub fn layers_mut(&mut self) -> &mut TaskLayers {
+        Arc::make_mut(&mut self.layers)
+    }
+
+    pub fn role(&self) -> Option<&Arc<Role>> {
+        self.roles.last()
+    }
+
+    /// Where modules and look-ups search for files.
+    fn update_search_path(&mut self) {
+        let roles = self.roles.iter().rev().map(|role| role.path.as_path());
+        let beside = self.files.last().and_then(|file| file.parent());
+        let folders =
+            itertools::Itertools::unique(roles.chain(beside).chain([&*self.playbook_dir]));
+        let folders: Value = folders.collect();
+        self.layers_mut()
+            .magic
+            .insert("ansible_search_path", folders);
+    }
+
+    /// Where an included task file is looked for, in order.
+    pub fn task_folders(&self) -> Vec<PathBuf> {
+        let beside = self
+            .files
+            .iter()
+            .rev()
+            .filter_map(|file| Some(file.parent()?.to_owned()));
+        let roles = self
+            .roles
+            .iter()
+            .rev()
+            .flat_map(|role| [role.path.join("tasks"), role.path.clone()]);
+        itertools::Itertools::unique(beside.chain(roles).chain([self.playbook_dir.to_path_buf()]))
+            .collect()
+    }
+
+    /// A keyword's definitions, nearest first, not rendered.
+    pub fn definitions<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Value> {
+        self.keywords
+            .iter()
+            .rev()
+            .filter_map(move |own| own.get(name))
+    }
+
+    /// A keyword, rendered. One that renders as `omit` leaves its parent's in force.
+    pub fn keyword(&self, name: &str, scope: &Scope) -> Result<Option<Value>> {
+        for written in self.definitions(name) {
+            match scope.resolve(written)? {
+                Value::Omit => {}
+                value => return Ok(Some(value).filter(|value| !value.is_null())),
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn switch(&self, name: &str, scope: &Scope) -> Result<Option<bool>> {
+        self.typed(name, scope, "true or false", Value::to_bool)
+    }
+
+    pub fn number(&self, name: &str, scope: &Scope) -> Result<Option<u64>> {
+        self.typed(name, scope, "a whole number", |value| {
+            value.to_int()?.try_into().ok()
+        })
+    }
+
+    fn typed<T>(
+        &self,
+        name: &str,
+        scope: &Scope,
+        expected: &str,
+        read: fn(&Value) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let place = || self.definitions(name).find_map(Value::place);
+        let wrong = |value: &Value| {
+            Error::new(format!("`{name}` must be {expected}, not `{value}`")).at(place())
+        };
+        self.keyword(name, scope)?
+            .map(|value| read(&value).ok_or_else(|| wrong(&value)))
+            .transpose()
+    }
+}
+
+fn check_values(map: &Map) -> Result<()> {
+    for name in map.names() {
+        if keywords::SWITCHES.contains(&name) {
+            keywords::check_literal(map, name, "true or false", |value| {
+                value.to_bool().is_some()
+            })?;
+        } else if keywords::NUMBERS.contains(&name) {
+            keywords::check_literal(map, name, "a whole number", |value| {
+                value.to_int().is_some()
+            })?;
+        }
+    }
+    if given(map, "debugger").is_some_and(|value| value.as_str() != Some("never")) {
+        let error = Error::parse("`debugger` is not supported: kspray has no task debugger");
+        return Err(error.at(map.place_of("debugger")));
+    }
+    Ok(())
+}

@@ -1,0 +1,29 @@
+//! Files become typed plays, blocks, tasks and roles. Nothing here reaches a host.
+
+mod action;
+mod catalog;
+mod includes;
+mod inherited;
+pub mod key_value;
+mod keywords;
+mod loader;
+mod module_defaults;
+mod play;
+mod role;
+mod search;
+mod steps;
+mod survey;
+mod tags;
+mod task;
+
+pub use action::{Action, Call, Meta};
+pub use catalog::{Catalog, Module, Signature};
+pub use includes::{Inclusion, Request};
+pub use inherited::Inherited;
+pub use loader::{Loader, Options};
+pub use play::{Order, Play, Playbook, Prompt, Strategy};
+pub use role::Role;
+pub use steps::{Block, Step};
+pub use survey::Survey;
+pub use tags::TagFilter;
+pub use task::{Loop, Task};

@@ -1,0 +1,175 @@
+//! Where playbooks, roles and task files are looked for.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::{Inherited, Loader};
+use kspray_data::{Error, Result, Text, files, warnings};
+
+const EXTENSIONS: [&str; 4] = [".yml", ".yaml", ".json", ""];
+
+pub struct FoundRole {
+    pub path: PathBuf,
+    pub collection: Option<String>,
+}
+
+/// The file `name` in `folder`, with any of the usual extensions or none.
+pub fn with_extension(folder: &Path, name: &str) -> Option<PathBuf> {
+    EXTENSIONS
+        .iter()
+        .map(|extension| folder.join(format!("{name}{extension}")))
+        .find(|path| files::is_file(path))
+}
+
+pub fn task_file(name: &Text, inherited: &Inherited) -> Result<PathBuf> {
+    let folders = inherited.task_folders();
+    let candidates = folders
+        .iter()
+        .map(|folder| files::normalize(&folder.join(files::expand_home(name.as_str()))));
+    candidates
+        .into_iter()
+        .find(|path| files::is_file(path))
+        .ok_or_else(|| not_found("task file", name, &folders))
+}
+
+fn not_found(what: &str, name: &Text, folders: &[PathBuf]) -> Error {
+    let folders = folders
+        .iter()
+        .map(|folder| files::shown(folder))
+        .unique()
+        .join(", ");
+    Error::new(format!("the {what} `{name}` was not found"))
+        .at(name.place())
+        .note(format!("looked in {folders}"))
+}
+
+/// The collection that holds `path`, as `namespace.name`.
+pub fn collection_of(path: &Path) -> Option<String> {
+    let mut inside = path
+        .iter()
+        .skip_while(|part| *part != "ansible_collections")
+        .skip(1);
+    Some(format!(
+        "{}.{}",
+        inside.next()?.display(),
+        inside.next()?.display()
+    ))
+}
+
+fn built_in_folder(name: &str) -> PathBuf {
+    Path::new(files::BUILT_IN).join(name)
+}
+
+impl Loader {
+    /// The built-in playbook that `name` means, unless a file has that name.
+    pub fn built_in_playbook(name: &str) -> Option<PathBuf> {
+        let path = built_in_folder("playbooks").join(format!("{name}.yml"));
+        (!name.contains('/') && !files::is_file(name.as_ref()) && files::is_file(&path))
+            .then_some(path)
+    }
+
+    /// A playbook on the command line or in `import_playbook`: a file in `folder`, or a collection's.
+    pub fn find_playbook(&self, name: &Text, folder: &Path) -> Result<PathBuf> {
+        let file = files::normalize(&folder.join(files::expand_home(name.as_str())));
+        let in_collection = || {
+            let (collection, rest) = self.in_collection(name, folder)?;
+            with_extension(&collection.join("playbooks"), rest)
+                .or_else(|| with_extension(&collection.join("playbooks"), &rest.replace('.', "/")))
+        };
+        let found = Some(file)
+            .filter(|file| files::is_file(file))
+            .or_else(in_collection);
+        found
+            .or_else(|| Self::built_in_playbook(name))
+            .ok_or_else(|| {
+                let built_in = files::list(&built_in_folder("playbooks")).unwrap_or_default();
+                let mut names = built_in
+                    .iter()
+                    .filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".yml"));
+                Error::new(format!("the playbook `{name}` was not found"))
+                    .at(name.place())
+                    .note(format!("the built-in playbooks are: {}", names.join(", ")))
+            })
+    }
+
+    /// For `namespace.collection.rest`, the collection's folder and the rest.
+    pub(super) fn in_collection<'a>(
+        &self,
+        name: &'a str,
+        playbook_dir: &Path,
+    ) -> Option<(PathBuf, &'a str)> {
+        let (namespace, collection, rest) = name.splitn(3, '.').collect_tuple()?;
+        let own = playbook_dir
+            .ancestors()
+            .find(|folder| folder.ends_with("ansible_collections"));
+        let roots = [playbook_dir.join("collections")]
+            .into_iter()
+            .chain(self.options.collections_path.iter().cloned());
+        let roots = roots.map(|root| {
+            if root.ends_with("ansible_collections") {
+                root
+            } else {
+                root.join("ansible_collections")
+            }
+        });
+        let mut folders = roots
+            .chain(own.map(Path::to_owned))
+            .map(|root| root.join(namespace).join(collection));
+        Some((folders.find(|folder| folder.is_dir())?, rest))
+    }
+
+    pub(super) fn find_role(&self, name: &Text, inherited: &Inherited) -> Result<FoundRole> {
+        let qualified = inherited
+            .collections
+            .iter()
+            .map(|collection| format!("{collection}.{name}"));
+        let in_collection = qualified.chain([name.to_string()]).find_map(|full| {
+            let (folder, role) = self.in_collection(&full, &inherited.playbook_dir)?;
+            let path = folder.join("roles").join(role.replace('.', "/"));
+            path.is_dir().then(|| FoundRole {
+                path,
+                collection: Some(full[..full.len() - role.len() - 1].to_owned()),
+            })
+        });
+        if let Some(found) = in_collection {
+            return Ok(found);
+        }
+        let built_in = files::is_built_in(&inherited.playbook_dir);
+        let folders: Vec<PathBuf> = if built_in {
+            self.options
+                .overrides
+                .iter()
+                .cloned()
+                .chain([built_in_folder("roles")])
+                .collect()
+        } else {
+            let siblings = inherited.role().and_then(|role| role.path.parent());
+            let own = [inherited.playbook_dir.join("roles")]
+                .into_iter()
+                .chain(self.options.roles_path.iter().cloned());
+            own.chain(siblings.map(Path::to_owned))
+                .chain([
+                    inherited.playbook_dir.to_path_buf(),
+                    files::normalize(".".as_ref()),
+                ])
+                .collect()
+        };
+        let mut candidates = folders
+            .iter()
+            .map(|folder| files::normalize(&folder.join(files::expand_home(name.as_str()))));
+        let path = candidates
+            .find(|path| files::is_dir(path))
+            .ok_or_else(|| not_found("role", name, &folders))?;
+        if built_in && !files::is_built_in(&path) {
+            warnings::warn(Error::new(format!(
+                "{} overrides the built-in role `{name}`",
+                files::shown(&path)
+            )));
+        }
+        Ok(FoundRole {
+            path,
+            collection: None,
+        })
+    }
+}

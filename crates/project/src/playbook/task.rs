@@ -1,0 +1,223 @@
+//! One task, with all that it inherits.
+
+use super::keywords::{self, given};
+use super::{Action, Call, Inherited, Loader, Meta};
+use crate::vars;
+use kspray_data::{Error, Map, Place, Result, Text, Value, map};
+
+const LOOP_CONTROL: &[&str] = &[
+    "break_when",
+    "extended",
+    "extended_allitems",
+    "index_var",
+    "label",
+    "loop_var",
+    "pause",
+];
+
+pub struct Task {
+    pub name: Option<Text>,
+    pub place: Option<Place>,
+    /// As written, to tell whether it has been edited.
+    pub written: Map,
+    pub call: Call,
+    /// With the task's own keywords.
+    pub inherited: Inherited,
+    /// For a dynamic include: what its tasks inherit, which is its `vars` but none of its keywords.
+    pub handed_down: Option<Inherited>,
+    pub each: Option<Loop>,
+    pub register: Option<Text>,
+    pub changed_when: Vec<Value>,
+    pub failed_when: Vec<Value>,
+    pub until: Vec<Value>,
+    pub retries: Option<Value>,
+    pub delay: Option<Value>,
+    pub async_limit: Option<Value>,
+    pub poll: Option<Value>,
+    pub is_handler: bool,
+    pub listen: Vec<Value>,
+}
+
+pub struct Loop {
+    /// The look-up of `with_NAME`.
+    pub lookup: Option<String>,
+    pub items: Value,
+    /// `loop_control`, not rendered.
+    pub control: Map,
+}
+
+impl Task {
+    /// Whether its result is kept, or may be judged a failure and shown.
+    pub fn reads_its_result(&self) -> bool {
+        self.register.is_some()
+            || self.async_limit.is_some()
+            || [&self.changed_when, &self.failed_when, &self.until]
+                .iter()
+                .any(|conditions| !conditions.is_empty())
+    }
+
+    /// The title of a task that has no name.
+    pub fn default_name(&self) -> String {
+        let role = ["name", "role"]
+            .iter()
+            .find_map(|name| self.call.arguments.get(name));
+        match (&self.call.action, role) {
+            (Action::IncludeRole, Some(role)) => format!("{} : {role}", self.call.name),
+            _ => self.call.name.to_string(),
+        }
+    }
+
+    /// `name` behind the name of the task's role.
+    pub fn title(&self, name: Option<&str>) -> String {
+        match (self.inherited.role(), name, &self.call.action) {
+            (Some(role), Some(name), action) if !matches!(action, Action::IncludeRole) => {
+                format!("{} : {name}", role.name)
+            }
+            (_, Some(name), _) => name.to_owned(),
+            (Some(role), None, action) if !matches!(action, Action::IncludeRole) => {
+                format!("{} : {}", role.name, self.default_name())
+            }
+            (_, None, _) => self.default_name(),
+        }
+    }
+
+    /// Checks the module's arguments as far as they are known before the run.
+    pub fn check_arguments(&self) -> Result<()> {
+        let Action::Module(module) = &self.call.action else {
+            return Ok(());
+        };
+        let complete = self.call.templated.is_empty() && self.inherited.module_defaults.is_empty();
+        module
+            .check(&self.call.arguments, complete)
+            .map_err(|error| {
+                error
+                    .of_kind(kspray_data::error::Kind::Parse)
+                    .at(self.call.name.place())
+            })
+    }
+}
+
+impl Loader {
+    pub(super) fn read_task(
+        &self,
+        map: &Map,
+        parent: &Inherited,
+        is_handler: bool,
+    ) -> Result<Task> {
+        let mut inherited = parent.with(map)?;
+        let call = self.read_call(map, &keywords::of_task(is_handler), &inherited)?;
+        if call.local {
+            if map.contains("delegate_to") {
+                return Err(
+                    Error::parse("`local_action` and `delegate_to` exclude each other")
+                        .at(map.place_of("delegate_to")),
+                );
+            }
+            inherited = inherited.with(&map! { "delegate_to" => "localhost" })?;
+        }
+        let register = keywords::text(map, "register")?;
+        register
+            .iter()
+            .try_for_each(|name| vars::check_name(&name.into()))?;
+        for name in ["retries", "delay", "async", "poll"] {
+            keywords::check_literal(map, name, "a number", |value| value.to_float().is_some())?;
+        }
+        let task = Task {
+            name: map
+                .get("name")
+                .and_then(Value::as_text)
+                .filter(|name| !name.is_empty())
+                .cloned(),
+            place: map.place(),
+            written: map.clone(),
+            handed_down: handed_down(map, &call, parent)?,
+            call,
+            inherited,
+            each: self.read_loop(map)?,
+            register,
+            changed_when: keywords::many(map, "changed_when"),
+            failed_when: keywords::many(map, "failed_when"),
+            until: keywords::many(map, "until"),
+            retries: given(map, "retries").cloned(),
+            delay: given(map, "delay").cloned(),
+            async_limit: given(map, "async").cloned(),
+            poll: given(map, "poll").cloned(),
+            is_handler,
+            listen: keywords::many(map, "listen"),
+        };
+        check_position(&task)?;
+        Ok(task)
+    }
+
+    fn read_loop(&self, map: &Map) -> Result<Option<Loop>> {
+        let mut loops = map.names().filter(|name| {
+            (*name == "loop" && given(map, name).is_some()) || name.starts_with("with_")
+        });
+        let Some(name) = loops.next() else {
+            return Ok(None);
+        };
+        if let Some(second) = loops.next() {
+            return Err(Error::parse(format!(
+                "a task has one loop, but this has `{name}` and `{second}`"
+            ))
+            .at(map.place_of(second)));
+        }
+        let lookup = name.strip_prefix("with_");
+        if let Some(lookup) = lookup {
+            let checked = self.templar().check_lookup(lookup, map.place_of(name));
+            checked.map_err(|error| {
+                error
+                    .during(format!("`{name}`"))
+                    .of_kind(kspray_data::error::Kind::Parse)
+            })?;
+        }
+        let items = given(map, name).ok_or_else(|| keywords::wrong(map, name, "a list"))?;
+        let control = keywords::mapping(map, "loop_control")?;
+        keywords::only(&control, LOOP_CONTROL, "a keyword of `loop_control`")?;
+        Ok(Some(Loop {
+            lookup: lookup.map(String::from),
+            items: items.clone(),
+            control,
+        }))
+    }
+}
+
+fn handed_down(map: &Map, call: &Call, parent: &Inherited) -> Result<Option<Inherited>> {
+    if !matches!(call.action, Action::IncludeTasks | Action::IncludeRole) {
+        return Ok(None);
+    }
+    let allowed = keywords::of_include();
+    let misplaced = keywords::of_task(false)
+        .into_iter()
+        .find(|name| map.contains(name) && !allowed.contains(name));
+    if let Some(name) = misplaced {
+        return Err(
+            Error::parse(format!("`{name}` is not a keyword of `{}`", call.name))
+                .at(map.place_of(name))
+                .hint("to set it on the included tasks, put it under `apply`"),
+        );
+    }
+    let mut handed_down = parent.clone();
+    handed_down
+        .layers_mut()
+        .include_params
+        .merge(&keywords::mapping(map, "vars")?);
+    Ok(Some(handed_down))
+}
+
+fn check_position(task: &Task) -> Result<()> {
+    let message = match task.call.action {
+        Action::ImportTasks | Action::ImportRole if task.each.is_some() => {
+            "an import cannot loop; use `include_tasks` or `include_role`"
+        }
+        Action::IncludeRole | Action::ImportRole if task.is_handler => "a role cannot be a handler",
+        Action::Meta(Meta::FlushHandlers) if task.is_handler => {
+            "`flush_handlers` cannot be a handler"
+        }
+        Action::Meta(Meta::EndRole) if task.is_handler || task.inherited.role().is_none() => {
+            "`end_role` belongs in a role's tasks"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::parse(message).at(task.call.name.place()))
+}

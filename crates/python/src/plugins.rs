@@ -1,0 +1,389 @@
+//! The plugins of a run that are written in Python: where they are, and calling them.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock};
+
+use regex::Regex;
+use serde_json::{Value as Json, json};
+
+use super::helper::{Helper, Message};
+use super::wire::encode;
+use kspray_data::error::Attempt;
+use kspray_data::vault::Keyring;
+use kspray_data::{Error, Map, Place, Result, Value, files, warnings};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Kind {
+    Filter,
+    Test,
+    Lookup,
+    Inventory,
+    Vars,
+}
+
+impl Kind {
+    /// As in the name of its folder.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Filter => "filter",
+            Self::Test => "test",
+            Self::Lookup => "lookup",
+            Self::Inventory => "inventory",
+            Self::Vars => "vars",
+        }
+    }
+
+    const ALL: [Self; 5] = [
+        Self::Filter,
+        Self::Test,
+        Self::Lookup,
+        Self::Inventory,
+        Self::Vars,
+    ];
+}
+
+/// Answers a plugin's question about the variable at a path (`has`, `value`, `keys`), or for all that hold no template (`plain`).
+pub type Answers<'a> = &'a dyn Fn(&str, &[Value]) -> Result<Value>;
+
+/// Python starts only when a plugin is needed.
+pub struct Plugins {
+    keyring: Keyring,
+    /// The `vars_plugins_enabled` setting.
+    enabled: Vec<String>,
+    known: Mutex<Known>,
+    /// Spares every call of a native filter a lock, in the many projects that have no plugins.
+    has_own: OnceLock<()>,
+    /// With the number of folders that it was told of.
+    helper: Mutex<Option<(Helper, usize)>>,
+}
+
+#[derive(Default)]
+struct Known {
+    /// Those that hold `filter_plugins` or the like.
+    folders: Vec<PathBuf>,
+    collections: Vec<PathBuf>,
+    /// What the files in the project's own folders seem to define.
+    own: BTreeSet<(Kind, String)>,
+    /// The full name of each plugin that was looked for.
+    found: HashMap<(Kind, String), Option<String>>,
+    /// With where each was first met.
+    used: BTreeMap<(Kind, String), Option<Place>>,
+}
+
+thread_local! {
+    /// The helper, while it waits for this thread's answer, which may need another plugin.
+    static LENT: RefCell<Option<Helper>> = const { RefCell::new(None) };
+static IS_ANSWERING: Cell<bool> = const { Cell::new(false) };
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no panic while a plugin runs")
+}
+
+impl Plugins {
+    pub fn new(keyring: Keyring, config: &Map) -> Self {
+        let list = |name: &str| {
+            config
+                .get(name)
+                .into_iter()
+                .flat_map(Value::one_or_many)
+                .map(Value::to_string)
+                .collect::<Vec<_>>()
+        };
+        let plugins = Self {
+            keyring,
+            enabled: list("VARIABLE_PLUGINS_ENABLED"),
+            known: Mutex::default(),
+            has_own: OnceLock::new(),
+            helper: Mutex::default(),
+        };
+        // The helper reads the same settings, so it knows these folders already.
+        for kind in Kind::ALL {
+            for folder in list(&format!(
+                "DEFAULT_{}_PLUGIN_PATH",
+                kind.word().to_uppercase()
+            )) {
+                plugins.scan(kind, folder.as_ref());
+            }
+        }
+        plugins
+    }
+
+    /// The folder of a playbook, a role or an inventory.
+    pub fn add_folder(&self, folder: &Path) {
+        let folder = files::normalize(folder);
+        if files::is_built_in(&folder) || locked(&self.known).folders.contains(&folder) {
+            return;
+        }
+        let own = Kind::ALL.map(|kind| (kind, folder.join(format!("{}_plugins", kind.word()))));
+        let collections = Some(folder.join("collections")).filter(|path| path.is_dir());
+        if collections.is_none() && !own.iter().any(|(_, path)| path.is_dir()) {
+            return;
+        }
+        own.iter().for_each(|(kind, path)| self.scan(*kind, path));
+        let mut known = locked(&self.known);
+        known.folders.push(folder);
+        known.collections.extend(collections);
+        known.found.clear();
+    }
+
+    fn scan(&self, kind: Kind, folder: &Path) {
+        static ENTRY: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"["'](\w+)["']\s*:|(\w+)=\w"#).expect("a valid pattern"));
+        let sources = files::list(folder)
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|path| path.extension().is_some_and(|ending| ending == "py"));
+        for path in sources {
+            let names: Vec<String> = match kind {
+                Kind::Filter | Kind::Test => {
+                    let text = std::fs::read_to_string(&path).unwrap_or_default();
+                    ENTRY
+                        .captures_iter(&text)
+                        .map(|entry| entry.extract::<1>().1[0].into())
+                        .collect()
+                }
+                _ => path
+                    .file_stem()
+                    .map(|name| name.to_string_lossy().into_owned())
+                    .into_iter()
+                    .filter(|name| name != "__init__")
+                    .collect(),
+            };
+            locked(&self.known)
+                .own
+                .extend(names.into_iter().map(|name| (kind, name)));
+            let _ = self.has_own.set(());
+        }
+    }
+
+    /// Whether the project has its own plugin in place of the one that kspray has by this name.
+    pub fn overrides(&self, kind: Kind, name: &str) -> bool {
+        if self.has_own.get().is_none() || !locked(&self.known).own.contains(&(kind, name.into())) {
+            return false;
+        }
+        match self.full_name(kind, name) {
+            Ok(full) => {
+                full.is_some_and(|full| full.starts_with("ansible.legacy.") || !full.contains('.'))
+            }
+            Err(error) => {
+                locked(&self.known).own.remove(&(kind, name.into()));
+                warnings::warn(error.during(format!(
+                    "kspray's own `{name}` is used, though a {} plugin may replace it",
+                    kind.word()
+                )));
+                false
+            }
+        }
+    }
+
+    /// Fails unless Python has the plugin. `unknown` is the error for one that nobody has.
+    pub fn require(
+        &self,
+        kind: Kind,
+        name: &str,
+        place: Option<Place>,
+        unknown: impl FnOnce() -> Error,
+    ) -> Result<()> {
+        match self.full_name(kind, name) {
+            Ok(Some(_)) => {
+                locked(&self.known)
+                    .used
+                    .entry((kind, name.into()))
+                    .or_insert(place);
+                Ok(())
+            }
+            Ok(None) => Err(unknown()),
+            Err(cause) => {
+                let mut error =
+                    unknown().note(format!("it may be a plugin in Python, but: {cause}"));
+                error.notes.extend(cause.notes.iter().cloned());
+                match (&cause.hint, &error.hint) {
+                    (Some(advice), Some(_)) => Err(error.note(advice)),
+                    (Some(advice), None) => Err(error.hint(advice)),
+                    _ => Err(error),
+                }
+            }
+        }
+    }
+
+    /// A remark for each plugin that was needed so far.
+    pub fn needs(&self) -> Vec<Error> {
+        let remark = |((kind, name), place): (&(Kind, String), &Option<Place>)| {
+            Error::new(format!(
+                "the {} plugin `{name}` needs Python and Ansible on the controller",
+                kind.word()
+            ))
+            .at(*place)
+        };
+        locked(&self.known).used.iter().map(remark).collect()
+    }
+
+    fn full_name(&self, kind: Kind, name: &str) -> Result<Option<String>> {
+        let key = (kind, name.to_owned());
+        // A name may come from a variable, and the helper writes it into an expression.
+        if name.is_empty()
+            || !name.chars().all(|c| {
+                c.is_alphanumeric()
+                    || "._".contains(c)
+                    || kind != Kind::Filter && kind != Kind::Test && c == '-'
+            })
+        {
+            return Ok(None);
+        }
+        if let Some(full) = locked(&self.known).found.get(&key) {
+            return Ok(full.clone());
+        }
+        let full = self
+            .request("find", json!([kind.word(), name]), None)?
+            .as_str()
+            .map(String::from);
+        locked(&self.known).found.insert(key, full.clone());
+        Ok(full)
+    }
+
+    /// Calls a filter or test, whose input is the first argument, or a look-up.
+    pub fn call(
+        &self,
+        kind: Kind,
+        name: &str,
+        positional: &Value,
+        named: &Value,
+        answers: Answers,
+    ) -> Result<Value> {
+        let (positional, named) = (encode(positional), encode(named));
+        match kind {
+            Kind::Lookup => self.request("lookup", json!([name, positional, named]), Some(answers)),
+            _ => self.request(
+                "apply",
+                json!([kind.word(), name, positional, named]),
+                Some(answers),
+            ),
+        }
+    }
+
+    /// The groups and hosts of an inventory plugin, in the form that a script prints.
+    pub fn inventory(&self, name: &str, file: &Path) -> Result<Value> {
+        self.request("inventory", json!([name, file.to_string_lossy()]), None)
+            .attempt(|| format!("the inventory plugin `{name}` failed"))
+    }
+
+    /// The vars plugins that `group_vars` and `host_vars` win over, and those that win over them.
+    pub fn vars_plugins(&self) -> (Vec<String>, Vec<String>) {
+        let known = locked(&self.known);
+        let own = known
+            .own
+            .iter()
+            .filter(|(kind, name)| *kind == Kind::Vars && !self.enabled.contains(name));
+        let mut sides = self
+            .enabled
+            .splitn(2, |name| name.rsplit('.').next() == Some("host_group_vars"));
+        let under = own
+            .map(|(_, name)| name)
+            .chain(sides.next().unwrap_or_default());
+        (
+            under.cloned().collect(),
+            sides.next().unwrap_or_default().to_vec(),
+        )
+    }
+
+    /// What a vars plugin has in `folder` for each of these hosts or groups.
+    pub fn variables(
+        &self,
+        plugin: &str,
+        folder: &Path,
+        are_hosts: bool,
+        names: &[&str],
+    ) -> Result<Vec<Map>> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.require(Kind::Vars, plugin, None, || {
+            Error::new(format!("no vars plugin named `{plugin}`"))
+        })?;
+        let is_enabled = self.enabled.iter().any(|name| name == plugin);
+        let found = self.request(
+            "variables",
+            json!([
+                plugin,
+                is_enabled,
+                folder.to_string_lossy(),
+                are_hosts,
+                names
+            ]),
+            None,
+        );
+        let found = found.attempt(|| format!("the vars plugin `{plugin}` failed"))?;
+        Ok(found
+            .one_or_many()
+            .iter()
+            .map(|each| each.as_map().cloned().unwrap_or_default())
+            .collect())
+    }
+
+    fn request(&self, action: &str, arguments: Json, answers: Option<Answers>) -> Result<Value> {
+        if IS_ANSWERING.get() {
+            let helper = LENT.take().attempt(|| "Python has ended")?;
+            let (helper, reply) = converse(helper, action, arguments, answers)?;
+            LENT.set(Some(helper));
+            return reply;
+        }
+        let mut slot = locked(&self.helper);
+        // Ansible's loaders remember what they did not find, so new folders need a new process.
+        let folders = locked(&self.known).folders.len();
+        let helper = match slot.take().filter(|(_, told)| *told == folders) {
+            Some((helper, _)) => helper,
+            None => self.start()?,
+        };
+        let (helper, reply) = converse(helper, action, arguments, answers)?;
+        *slot = Some((helper, folders));
+        reply
+    }
+
+    fn start(&self) -> Result<Helper> {
+        let passwords: Vec<_> = self
+            .keyring
+            .identities()
+            .iter()
+            .map(|identity| (&identity.label, hex::encode(&identity.password)))
+            .collect();
+        let texts = |paths: &[PathBuf]| {
+            paths
+                .iter()
+                .map(|path| path.to_string_lossy())
+                .collect::<Json>()
+        };
+        let arguments = {
+            let known = locked(&self.known);
+            json!([texts(&known.folders), texts(&known.collections), passwords])
+        };
+        let (helper, reply) = converse(Helper::spawn()?, "start", arguments, None)?;
+        reply.map(|_| helper).attempt(|| "cannot load Ansible")
+    }
+}
+
+/// One request and the questions that it leads to. The helper comes back unless it has ended.
+fn converse(
+    mut helper: Helper,
+    action: &str,
+    arguments: Json,
+    answers: Option<Answers>,
+) -> Result<(Helper, Result<Value>)> {
+    let mut message = helper.request(action, arguments)?;
+    loop {
+        let (question, path) = match message {
+            Message::Reply(reply) => return Ok((helper, reply)),
+            Message::Question(question, path) => (question, path),
+        };
+        LENT.set(Some(helper));
+        let was_answering = IS_ANSWERING.replace(true);
+        let answer = answers
+            .attempt(|| "there are no variables here")
+            .and_then(|answers| answers(&question, &path));
+        IS_ANSWERING.set(was_answering);
+        helper = LENT.take().attempt(|| "Python has ended")?;
+        message = helper.answer(answer)?;
+    }
+}

@@ -1,0 +1,115 @@
+//! Everything in which ansible-core 2.18 and 2.19 differ.
+
+use super::item::Item;
+use kspray_data::{Error, Text, Value, python};
+
+/// The ansible-core version whose rules apply.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Dialect {
+    #[value(name = "2.18")]
+    V2_18,
+    #[default]
+    #[value(name = "2.19")]
+    V2_19,
+}
+
+impl Dialect {
+    /// The `ansible_version` variable.
+    pub fn version(self) -> Value {
+        let (minor, revision) = match self {
+            Self::V2_18 => (18, 12),
+            Self::V2_19 => (19, 4),
+        };
+        let full = format!("2.{minor}.{revision}");
+        kspray_data::map! { "string" => &full, "full" => &full, "major" => 2, "minor" => minor, "revision" => revision }.into()
+    }
+
+    /// What `set_fact` stores for a rendered value: 2.18 makes "true", "false", "yes" and "no" booleans.
+    pub fn fact(self, value: Value) -> Value {
+        match value
+            .as_str()
+            .filter(|text| self == Self::V2_18 && text.len() <= 5)
+            .map(str::to_lowercase)
+            .as_deref()
+        {
+            Some("true" | "yes") => true.into(),
+            Some("false" | "no") => false.into(),
+            _ => value,
+        }
+    }
+
+    /// A handler's failure that a `rescue` catches is counted as `rescued`, not as `failed`.
+    /// In 2.18 that takes `force_handlers`.
+    pub fn counts_rescued_handlers(self) -> bool {
+        self == Self::V2_19
+    }
+
+    /// Adds the way out to an error that 2.18 would not give.
+    pub fn only_in_2_19(error: Error) -> Error {
+        error.note("ansible-core 2.18 accepts this; `--ansible-version 2.18` selects its rules")
+    }
+
+    /// A lone `{{ }}` keeps its value's type. In 2.18 all output is text, and some of it is read back.
+    pub(super) fn keeps_types(self) -> bool {
+        self == Self::V2_19
+    }
+
+    /// A condition may give any value, and may be put together from `{{ }}` parts.
+    pub(super) fn has_loose_conditions(self) -> bool {
+        self == Self::V2_18
+    }
+
+    /// A filter or call that meets an undefined value gives it back, so a later `default` catches it.
+    pub(super) fn passes_undefined_on(self) -> bool {
+        self == Self::V2_19
+    }
+
+    /// One undefined entry makes a whole list or mapping undefined.
+    pub(super) fn resolves_whole_variables(self) -> bool {
+        self == Self::V2_18
+    }
+
+    /// A task's name shows each error in its place. In 2.18 the name stays as it was written.
+    pub(super) fn marks_errors_in_titles(self) -> bool {
+        self == Self::V2_19
+    }
+
+    /// The `template` module gives new line ends also to a file that has no tags.
+    pub(super) fn renders_files_without_tags(self) -> bool {
+        self == Self::V2_18
+    }
+
+    /// What `{% raw %}` kept from one render is a template again, as a loop's item or a fact.
+    pub(super) fn renders_raw_text_again(self) -> bool {
+        self == Self::V2_18
+    }
+
+    /// `omit` is a piece of text, so it survives string filters.
+    pub(super) fn omits_by_text(self) -> bool {
+        self == Self::V2_18
+    }
+
+    /// Filters and look-ups whose details changed keep their earlier behaviour.
+    pub(super) fn has_older_filters(self) -> bool {
+        self == Self::V2_18
+    }
+}
+
+/// How 2.18 reads rendered text back with `jinja2_native`: as any literal but a string.
+pub(super) fn read_back_natively(text: Text) -> Item {
+    let value = (!text.is_verbatim() && !text.starts_with([' ', '\t']))
+        .then(|| python::literal_eval(&text))
+        .flatten();
+    value
+        .filter(|value| value.as_str().is_none())
+        .map_or(text.into(), |value| Item::plain(&value))
+}
+
+/// How 2.18 reads rendered text back.
+pub(super) fn read_back(text: Text) -> Item {
+    let is_literal = text.starts_with(['[', '{']) || matches!(text.as_str(), "True" | "False");
+    let value = (is_literal && !text.is_verbatim())
+        .then(|| python::literal_or_json(&text))
+        .flatten();
+    value.map_or(text.into(), |value| Item::plain(&value))
+}

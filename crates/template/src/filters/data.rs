@@ -1,0 +1,301 @@
+//! Filters that encode and decode: JSON, YAML, Base64, digests and vaults.
+
+use aws_lc_rs::digest;
+use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig};
+use base64::prelude::*;
+use blake2::{Blake2b512, Blake2s256, Digest};
+
+use super::Table;
+use crate::call::Call;
+use crate::crypt::Scheme;
+use crate::item::Item;
+use crate::trace;
+use kspray_data::error::Attempt;
+use kspray_data::python::{from_bytes, to_bytes};
+use kspray_data::vault::{Identity, Keyring};
+use kspray_data::{Result, Text, Value, bail, json, secrets, yaml};
+
+pub const FILTERS: Table = &[
+    ("to_json", |input, call| to_json(input, call, false)),
+    ("to_nice_json", |input, call| to_json(input, call, true)),
+    ("tojson", html_safe_json),
+    ("from_json", |input, call| {
+        call.just(Item::plain(&json::parse(input.str()?)?))
+    }),
+    ("to_yaml", |input, call| to_yaml(input, call, false)),
+    ("to_nice_yaml", |input, call| to_yaml(input, call, true)),
+    ("from_yaml", |input, call| {
+        call.just(from_yaml(input, yaml::parse_data)?)
+    }),
+    ("from_yaml_all", |input, call| match input {
+        Item::None if !call.is_older() => call.just(Vec::<Item>::new()),
+        _ => call.just(from_yaml(input, |text| {
+            Ok(yaml::parse_documents(text)?.into())
+        })?),
+    }),
+    ("b64encode", base64_encode),
+    ("b64decode", base64_decode),
+    ("hash", |input, call| {
+        hash(input, call.bind(["hashtype"])?[0].str_or("sha1")?)
+    }),
+    ("checksum sha1", |input, call| {
+        call.just(hash(input, "sha1")?)
+    }),
+    ("md5", |input, call| call.just(hash(input, "md5")?)),
+    ("password_hash", password_hash),
+    ("to_uuid", to_uuid),
+    ("vault", vault),
+    ("unvault", unvault),
+];
+
+fn to_json(input: &Item, call: &Call, nice: bool) -> Result<Item> {
+    let [indent, sort_keys, ensure_ascii, separators, ..] = call.bind([
+        "indent",
+        "sort_keys",
+        "ensure_ascii",
+        "separators",
+        "vault_to_text",
+        "preprocess_unsafe",
+        "allow_nan",
+        "check_circular",
+        "skipkeys",
+    ])?;
+    let indent = indent.item.map_or(Ok(nice.then_some(4)), |_| {
+        indent.given().map(|_| indent.size_or(0)).transpose()
+    })?;
+    let style = json::Style {
+        indent,
+        sort_keys: sort_keys.flag_or(nice)?,
+        ensure_ascii: ensure_ascii.flag_or(true)?,
+    };
+    let value = input.to_value()?;
+    let text = match separators.given().map(Item::items).transpose()?.as_deref() {
+        Some([comma, colon]) => json::dump_separated(&value, style, [comma.str()?, colon.str()?]),
+        Some(_) => bail!("`separators` takes two pieces of text"),
+        None if nice => json::dump_separated(&value, style, [",", ": "]),
+        None => json::dump(&value, style),
+    };
+    Ok(Text::from(text).verbatim().into())
+}
+
+fn html_safe_json(input: &Item, call: &Call) -> Result<Item> {
+    let [indent] = call.bind(["indent"])?;
+    let style = json::Style {
+        indent: indent.given().map(|_| indent.size_or(0)).transpose()?,
+        sort_keys: true,
+        ensure_ascii: true,
+    };
+    let text = json::dump(&input.to_value()?, style);
+    Ok("<>&'"
+        .chars()
+        .fold(text, |text, c| {
+            text.replace(c, &format!("\\u{:04x}", c as u32))
+        })
+        .into())
+}
+
+fn to_yaml(input: &Item, call: &Call, nice: bool) -> Result<Item> {
+    let [
+        indent,
+        width,
+        sort_keys,
+        flow,
+        quote,
+        allow_unicode,
+        start,
+        end,
+    ] = call.bind([
+        "indent",
+        "width",
+        "sort_keys",
+        "default_flow_style",
+        "default_style",
+        "allow_unicode",
+        "explicit_start",
+        "explicit_end",
+    ])?;
+    let style = yaml::Style {
+        indent: indent.size_or(if nice { 4 } else { 2 })?,
+        width: width.given().map_or(Ok(80.0), Item::float).map(|width| {
+            if width < 0.0 {
+                usize::MAX
+            } else {
+                width as usize
+            }
+        })?,
+        sort_keys: sort_keys.flag_or(true)?,
+        flow: flow
+            .given()
+            .map(Item::truth)
+            .transpose()?
+            .or(nice.then_some(false)),
+        quote: quote.str_or("")?.chars().next(),
+        allow_unicode: allow_unicode.flag_or(true)?,
+        explicit_start: start.flag()?,
+        explicit_end: end.flag()?,
+    };
+    Ok(Text::from(yaml::dump(&input.to_value()?, &style))
+        .verbatim()
+        .into())
+}
+
+fn from_yaml(input: &Item, parse: fn(&str) -> Result<Value>) -> Result<Item> {
+    input
+        .defined()?
+        .as_str()
+        .map_or(Ok(input.clone()), |text| Ok(Item::plain(&parse(text)?)))
+}
+
+enum Encoding {
+    Utf8,
+    Latin1,
+    /// Windows commands take it.
+    Utf16,
+}
+
+fn base64_options(call: &Call) -> Result<(Encoding, &'static base64::alphabet::Alphabet)> {
+    let [encoding, url_safe] = call.bind(["encoding", "urlsafe"])?;
+    let name = encoding.str_or("utf-8")?;
+    let encoding = match &*name.to_lowercase().replace(['-', '_'], "") {
+        "utf16le" => Encoding::Utf16,
+        "latin1" | "iso88591" => Encoding::Latin1,
+        _ => crate::python::text_methods::check_encoding(name).map(|()| Encoding::Utf8)?,
+    };
+    Ok((
+        encoding,
+        if url_safe.flag()? {
+            &base64::alphabet::URL_SAFE
+        } else {
+            &base64::alphabet::STANDARD
+        },
+    ))
+}
+
+fn base64_encode(input: &Item, call: &Call) -> Result<Item> {
+    let ((encoding, alphabet), text) = (base64_options(call)?, input.text()?);
+    let bytes = match encoding {
+        Encoding::Utf8 => to_bytes(&text),
+        Encoding::Latin1 => (text.chars().map(u8::try_from))
+            .collect::<Result<_, _>>()
+            .attempt(|| "the text is not Latin-1")?,
+        Encoding::Utf16 => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    };
+    Ok(GeneralPurpose::new(alphabet, GeneralPurposeConfig::new())
+        .encode(bytes)
+        .into())
+}
+
+fn base64_decode(input: &Item, call: &Call) -> Result<Item> {
+    let (encoding, alphabet) = base64_options(call)?;
+    // Python skips whatever is not in the alphabet, such as line breaks.
+    let text: String = input
+        .text()?
+        .chars()
+        .filter(|&c| c == '=' || c.is_ascii() && alphabet.as_str().contains(c))
+        .collect();
+    let engine = GeneralPurpose::new(
+        alphabet,
+        GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+    );
+    let bytes = engine.decode(text).attempt(|| "invalid Base64")?;
+    let units = || {
+        bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|pair| u16::from_le_bytes(*pair))
+            .collect::<Vec<_>>()
+    };
+    Ok(match encoding {
+        Encoding::Utf8 => from_bytes(&bytes),
+        Encoding::Latin1 => bytes.iter().copied().map(char::from).collect(),
+        Encoding::Utf16 => from_bytes(String::from_utf16_lossy(&units()).as_bytes()),
+    }
+    .into())
+}
+
+fn hash(input: &Item, name: &str) -> Result<Item> {
+    let text = input.text()?;
+    let algorithm = match name.to_lowercase().as_str() {
+        "md5" => return Ok(hex::encode(*md5::compute(to_bytes(&text))).into()),
+        "blake2b" => return Ok(hex::encode(Blake2b512::digest(to_bytes(&text))).into()),
+        "blake2s" => return Ok(hex::encode(Blake2s256::digest(to_bytes(&text))).into()),
+        "sha1" => &digest::SHA1_FOR_LEGACY_USE_ONLY,
+        "sha224" => &digest::SHA224,
+        "sha256" => &digest::SHA256,
+        "sha384" => &digest::SHA384,
+        "sha512" => &digest::SHA512,
+        "sha3_256" => &digest::SHA3_256,
+        "sha3_384" => &digest::SHA3_384,
+        "sha3_512" => &digest::SHA3_512,
+        _ => bail!("unsupported hash type `{name}`"),
+    };
+    Ok(hex::encode(digest::digest(algorithm, &to_bytes(&text))).into())
+}
+
+fn password_hash(input: &Item, call: &Call) -> Result<Item> {
+    let [scheme, salt, salt_size, rounds, ident] =
+        call.bind(["hashtype", "salt", "salt_size", "rounds", "ident"])?;
+    let scheme = Scheme::named(scheme.str_or("sha512")?)?;
+    let salt = match salt.given() {
+        Some(salt) if salt.truth()? => salt.text()?.to_string(),
+        _ => scheme.new_salt(
+            salt_size
+                .given()
+                .map(|_| salt_size.size_or(0))
+                .transpose()?,
+        )?,
+    };
+    Ok(scheme
+        .hash(
+            &to_bytes(input.str()?),
+            &salt,
+            rounds.optional_int()?,
+            ident.optional_str()?,
+        )?
+        .into())
+}
+
+fn to_uuid(input: &Item, call: &Call) -> Result<Item> {
+    let namespace = call.bind(["namespace"])?[0].str_or("361E6D51-FAEC-444A-9079-341386DA8E2E")?;
+    let namespace = uuid::Uuid::parse_str(namespace)
+        .ok()
+        .attempt(|| format!("the namespace `{namespace}` is not a UUID"))?;
+    Ok(uuid::Uuid::new_v5(&namespace, &to_bytes(&input.text()?))
+        .to_string()
+        .into())
+}
+
+fn identity(password: &str, label: &str) -> Identity {
+    secrets::register(password);
+    Identity {
+        label: label.into(),
+        password: password.into(),
+    }
+}
+
+fn vault(input: &Item, call: &Call) -> Result<Item> {
+    let [password, salt, label, _] = call.bind(["secret", "salt", "vault_id", "wrap_object"])?;
+    trace::chance();
+    let identity = identity(password.str()?, label.str_or("filter_default")?);
+    Ok(identity
+        .encrypt(
+            &to_bytes(input.str()?),
+            salt.optional_str()?.map(str::as_bytes),
+        )?
+        .into())
+}
+
+fn unvault(input: &Item, call: &Call) -> Result<Item> {
+    let [password, label] = call.bind(["secret", "vault_id"])?;
+    if !kspray_data::vault::is_vault(input.str()?.as_bytes()) {
+        return Ok(input.clone());
+    }
+    trace::secret();
+    Ok(Keyring::new(
+        vec![identity(password.str()?, label.str_or("filter_default")?)],
+        false,
+    )
+    .decrypt(&input.text()?)?
+    .into())
+}

@@ -1,0 +1,264 @@
+//! Filters that cut, join and pair up lists.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::Table;
+use super::select::comparable;
+use crate::call::Call;
+use crate::item::{Item, checked_length};
+use crate::python::{IntSet, Random, access, text_methods};
+use crate::trace;
+use kspray_data::{Result, Value, bail};
+
+pub const FILTERS: Table = &[
+    ("list", |input, call| call.just(input.items()?)),
+    ("length count", |input, call| call.just(input.length()?)),
+    ("first", |input, call| call.just(end(input, 0)?)),
+    ("last", |input, call| call.just(end(input, -1)?)),
+    ("reverse", |input, call| call.just(reverse(input)?)),
+    ("join", join),
+    ("flatten", |input, call| {
+        let [levels, skip_nulls] = call.bind(["levels", "skip_nulls"])?;
+        Ok(flatten(
+            input,
+            levels.size_or(usize::MAX)?,
+            skip_nulls.flag_or(true)?,
+        )?
+        .into())
+    }),
+    ("unique", unique),
+    ("union", |input, call| {
+        by_membership(input, call, IntSet::union, |_, _| true)
+    }),
+    ("intersect", |input, call| {
+        by_membership(input, call, IntSet::intersection, |first, second| {
+            first && second
+        })
+    }),
+    ("difference", |input, call| {
+        by_membership(input, call, IntSet::difference, |_, second| !second)
+    }),
+    ("symmetric_difference", |input, call| {
+        by_membership(
+            input,
+            call,
+            IntSet::symmetric_difference,
+            |first, second| first != second,
+        )
+    }),
+    ("batch", batch),
+    ("slice", slice),
+    ("zip", zip),
+    ("zip_longest", zip_longest),
+    ("product", product),
+    ("permutations", |input, call| {
+        selections(input, call.bind(["r"])?[0].size_or(input.length()?)?, true)
+    }),
+    ("combinations", |input, call| {
+        selections(input, checked_length(call.only("r")?.wide_int()?)?, false)
+    }),
+    ("shuffle", |input, call| {
+        let mut items = input.items()?;
+        Random::new(
+            call.bind(["seed"])?[0]
+                .given()
+                .filter(|seed| seed.truth().unwrap_or(true)),
+        )?
+        .shuffle(&mut items)?;
+        Ok(items.into())
+    }),
+];
+
+fn end(input: &Item, index: i32) -> Result<Item> {
+    match input {
+        _ if input.length()? == 0 => Ok(Item::undefined(format!(
+            "No {} item, sequence was empty.",
+            if index == 0 { "first" } else { "last" }
+        ))),
+        Item::Dict(dict) => access::entry(&dict.keys().into(), &index.into()),
+        _ => access::entry(input, &index.into()),
+    }
+}
+
+fn reverse(input: &Item) -> Result<Item> {
+    Ok(match input {
+        Item::Text(text) => text.chars().rev().collect::<String>().into(),
+        _ => input.items()?.into_iter().rev().collect(),
+    })
+}
+
+fn join(input: &Item, call: &Call) -> Result<Item> {
+    let [separator, attribute] = call.bind(["d", "attribute"])?;
+    let separator = separator.or("").text()?;
+    let parts = input
+        .items()?
+        .into_iter()
+        .map(|item| comparable(&item, attribute.given(), true)?.text());
+    let parts: Vec<_> = parts.try_collect()?;
+    Ok(text_methods::join(
+        &parts.iter().map(|part| part.as_str()).collect_vec(),
+        &separator,
+    )?
+    .into())
+}
+
+pub fn flatten(input: &Item, levels: usize, skip_nulls: bool) -> Result<Vec<Item>> {
+    let mut flat = Vec::new();
+    for item in input.items()? {
+        if item.is_sequence() && levels > 0 {
+            flat.extend(trace::nested(|| flatten(&item, levels - 1, skip_nulls))?);
+
+            checked_length(flat.len() as i128)?;
+        } else if !(skip_nulls
+            && (matches!(item, Item::None) || matches!(item.as_str(), Some("None" | "null"))))
+        {
+            flat.push(item);
+        }
+    }
+    Ok(flat)
+}
+
+fn unique(input: &Item, call: &Call) -> Result<Item> {
+    let [case_sensitive, attribute] = call.bind(["case_sensitive", "attribute"])?;
+    let items = input.items()?;
+    // Ansible ignores case only in lists that it can hash.
+    let is_nested = attribute.given().is_none()
+        && items
+            .iter()
+            .any(|item| matches!(item, Item::List(_) | Item::Dict(_)));
+    let case_sensitive = case_sensitive.flag()? || is_nested;
+    let (mut seen, mut kept) = (HashSet::new(), Vec::new());
+    for item in items {
+        if seen.insert(comparable(&item, attribute.given(), case_sensitive)?.identity()?) {
+            kept.push(item);
+        }
+    }
+    Ok(kept.into())
+}
+
+/// Python orders sets of text by chance, so those keep their order here.
+fn by_membership(
+    input: &Item,
+    call: &Call,
+    of_numbers: fn(&IntSet, &IntSet) -> IntSet,
+    keep: fn(bool, bool) -> bool,
+) -> Result<Item> {
+    let other = call.only("b")?;
+    let numbers = |list: &Item| {
+        let number = |item: &Item| item.int().ok().filter(|_| matches!(item, Item::Int(_)));
+        list.items()
+            .ok()?
+            .iter()
+            .map(number)
+            .collect::<Option<IntSet>>()
+    };
+    if let Some(first) = numbers(input)
+        && let Some(second) = numbers(other)
+    {
+        return Ok(of_numbers(&first, &second).numbers().collect());
+    }
+    Ok(members_of(input, other, keep)?.into())
+}
+
+/// The distinct items of two lists, in order, that `keep` wants for being in the first and in the second.
+pub fn members_of(first: &Item, second: &Item, keep: fn(bool, bool) -> bool) -> Result<Vec<Item>> {
+    let identified = |list: &Item| {
+        list.items()?
+            .into_iter()
+            .map(|item| Ok((item.identity()?, item)))
+            .collect::<Result<Vec<_>>>()
+    };
+    let lists = [identified(first)?, identified(second)?];
+    let [first, second]: [HashSet<&Value>; 2] = lists
+        .each_ref()
+        .map(|list| list.iter().map(|(identity, _)| identity).collect());
+    let distinct = lists.iter().flatten().unique_by(|(identity, _)| identity);
+    Ok(distinct
+        .filter(|(identity, _)| keep(first.contains(identity), second.contains(identity)))
+        .map(|(_, item)| item.clone())
+        .collect())
+}
+
+fn batch(input: &Item, call: &Call) -> Result<Item> {
+    let [size, fill] = call.bind(["linecount", "fill_with"])?;
+    let (size, mut items) = (checked_length(size.int()?.max(1).into())?, input.items()?);
+    if let Some(fill) = fill.given() {
+        items.resize(items.len().next_multiple_of(size), fill.clone());
+    }
+    Ok(items.chunks(size).map(<[Item]>::to_vec).collect())
+}
+
+fn slice(input: &Item, call: &Call) -> Result<Item> {
+    let [count, fill] = call.bind(["slices", "fill_with"])?;
+    let (count, items) = (checked_length(count.int()?.into())?, input.items()?);
+    if count == 0 {
+        bail!("the number of slices must be at least 1");
+    }
+    let (size, longer, mut items) = (items.len() / count, items.len() % count, items.iter());
+    let slices = (0..count).map(|index| {
+        let own = items.by_ref().take(size + usize::from(index < longer));
+        own.chain(fill.given().filter(|_| index >= longer))
+            .collect::<Item>()
+    });
+    Ok(slices.collect())
+}
+
+fn all_lists(input: &Item, call: &Call) -> Result<Vec<Vec<Item>>> {
+    std::iter::once(input)
+        .chain(call.positional)
+        .map(Item::items)
+        .collect()
+}
+
+fn zip(input: &Item, call: &Call) -> Result<Item> {
+    let lists = all_lists(input, call)?;
+    if call.options(["strict"])?[0].flag()? && !lists.iter().map(Vec::len).all_equal() {
+        bail!("the lists differ in length");
+    }
+    let length = lists.iter().map(Vec::len).min().unwrap_or(0);
+    Ok((0..length)
+        .map(|index| Item::tuple(lists.iter().map(|list| &list[index])))
+        .collect())
+}
+
+fn zip_longest(input: &Item, call: &Call) -> Result<Item> {
+    let (lists, fill) = (
+        all_lists(input, call)?,
+        call.options(["fillvalue"])?[0].or(Item::None),
+    );
+    let length = lists.iter().map(Vec::len).max().unwrap_or(0);
+    Ok((0..length)
+        .map(|index| Item::tuple(lists.iter().map(|list| list.get(index).unwrap_or(&fill))))
+        .collect())
+}
+
+fn product(input: &Item, call: &Call) -> Result<Item> {
+    let lists = all_lists(input, call)?;
+    let repeat = call.options(["repeat"])?[0].size_or(1)?;
+    let count = checked_length(repeat as i128 * lists.len() as i128)? as i128;
+    let lists = std::iter::repeat_n(&lists, repeat).flatten();
+    checked_length(
+        lists
+            .clone()
+            .fold(count, |size, list| size.saturating_mul(list.len() as i128)),
+    )?;
+    Ok(lists.multi_cartesian_product().map(Item::tuple).collect())
+}
+
+fn selections(input: &Item, size: usize, ordered: bool) -> Result<Item> {
+    let items = input.items()?;
+    if size > items.len() {
+        return Ok(Vec::<Item>::new().into());
+    }
+    let ways = |taken: usize| {
+        (items.len() - taken) as f64 / if ordered { 1.0 } else { taken as f64 + 1.0 }
+    };
+    checked_length(((0..size).map(ways).product::<f64>() * size as f64) as i128)?;
+    Ok(if ordered {
+        items.iter().permutations(size).map(Item::tuple).collect()
+    } else {
+        items.iter().combinations(size).map(Item::tuple).collect()
+    })
+}

@@ -1,0 +1,68 @@
+//! Filters for any value: defaults, choices and types.
+
+use super::Table;
+use crate::call::Call;
+use crate::item::Item;
+use kspray_data::{Error, Result};
+
+pub const FILTERS: Table = &[
+    ("default d", default),
+    ("mandatory", mandatory),
+    ("ternary", ternary),
+    ("bool", boolean),
+    ("string", |input, call| call.just(input.text()?.verbatim())),
+    ("safe", |input, call| call.just(input.text()?)),
+    ("type_debug", |input, call| match input {
+        Item::Text(text) if call.is_older() && text.is_trusted() && text.place().is_some() => {
+            call.just("AnsibleUnicode")
+        }
+        _ => call.just(input.type_name()),
+    }),
+];
+
+fn default(input: &Item, call: &Call) -> Result<Item> {
+    let [fallback, boolean] = call.bind(["default_value", "boolean"])?;
+    let is_usable =
+        input.is_defined_in(call.scope.dialect())? && (!boolean.flag()? || input.truth()?);
+    Ok(if is_usable {
+        input.clone()
+    } else {
+        fallback.or("")
+    })
+}
+
+fn mandatory(input: &Item, call: &Call) -> Result<Item> {
+    let [message] = call.bind(["msg"])?;
+    if input.is_defined()? {
+        return Ok(input.clone());
+    }
+    Err(match message.given() {
+        Some(message) => Error::new(message.text()?),
+        None => Error::new(format!(
+            "Mandatory variable not defined: {}",
+            input.expected("a value")
+        )),
+    })
+}
+
+fn ternary(input: &Item, call: &Call) -> Result<Item> {
+    let [yes, no, neither] = call.bind(["true_val", "false_val", "none_val"])?;
+    let (yes, no) = (yes.required()?, no.required()?);
+    Ok(match neither.given() {
+        Some(neither) if matches!(input, Item::None) => neither,
+        _ if input.truth()? => yes,
+        _ => no,
+    }
+    .clone())
+}
+
+fn boolean(input: &Item, call: &Call) -> Result<Item> {
+    call.just(match input.defined()? {
+        Item::None if call.is_older() => Item::None,
+        Item::Text(text) => ["yes", "on", "1", "true"]
+            .iter()
+            .any(|word| text.eq_ignore_ascii_case(word))
+            .into(),
+        other => (other.as_float() == Some(1.0)).into(),
+    })
+}

@@ -1,0 +1,123 @@
+//! Look-ups of the controller's environment and commands, and of variables and hosts.
+
+use std::ffi::OsStr;
+use std::io::Seek;
+use std::os::unix::ffi::OsStrExt;
+use std::process::{Command, Stdio};
+
+use super::{Table, each_text};
+use crate::call::Call;
+use crate::item::Item;
+use crate::python::text_methods;
+use kspray_data::error::{Attempt, Kind};
+use kspray_data::python::{Regex, from_bytes, to_bytes};
+use kspray_data::{Error, Result, files};
+
+pub const LOOKUPS: Table = &[
+    ("env", environment),
+    ("pipe", |call| {
+        each_text(call, |command| {
+            Ok([output(call, command)?.trim_end().into()])
+        })
+    }),
+    ("lines", |call| {
+        each_text(call, |command| {
+            Item::from(text_methods::lines(&output(call, command)?, false)).items()
+        })
+    }),
+    ("vars", variables),
+    ("varnames", |call| {
+        each_text(call, |pattern| variable_names(call, pattern))
+    }),
+    ("inventory_hostnames", hosts),
+];
+
+fn environment(call: &Call) -> Result<Vec<Item>> {
+    let [default] = call.options(["default"])?;
+    each_text(call, |term| {
+        let name = term.split_whitespace().next().unwrap_or_default();
+        match std::env::var_os(name) {
+            Some(value) => Ok([from_bytes(value.as_encoded_bytes()).into()]),
+            None if default.or("").is_defined()? => Ok([default.or("")]),
+            None => Err(
+                Error::new(format!("the environment variable `{name}` is not set"))
+                    .of_kind(Kind::Undefined),
+            ),
+        }
+    })
+}
+
+fn output(call: &Call, command: &str) -> Result<String> {
+    call.options([])?;
+    // A file, unlike a second pipe, needs no reader while the command runs.
+    let mut errors = tempfile::tempfile()?;
+    let mut child = Command::new("/bin/sh")
+        .arg("-c")
+        .arg(OsStr::from_bytes(&to_bytes(command)))
+        .current_dir(super::working_folder(call))
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(errors.try_clone()?)
+        .spawn()
+        .attempt(|| "cannot start /bin/sh")?;
+    let output = child.stdout.take().map(files::read_all).transpose();
+    if output.is_err() {
+        child.kill()?;
+    }
+    let status = child.wait()?;
+    let output = output.attempt(|| format!("cannot read the output of `{command}`"))?;
+    if !status.success() {
+        errors.rewind()?;
+        let error = Error::new(format!("`{command}` ended with {status}"));
+        return Err(from_bytes(&files::read_all(errors)?)
+            .lines()
+            .fold(error, Error::note));
+    }
+    Ok(from_bytes(&output.unwrap_or_default()))
+}
+
+fn variables(call: &Call) -> Result<Vec<Item>> {
+    let [default] = call.options(["default"])?;
+    each_text(call, |name| {
+        let found = call.scope.item(name).or(default.given().cloned());
+        Ok([found
+            .ok_or_else(|| {
+                Error::new(format!("No variable named '{name}' was found."))
+                    .of_kind(Kind::Undefined)
+            })?
+            .defined()?
+            .clone()])
+    })
+}
+
+fn variable_names(call: &Call, pattern: &str) -> Result<Vec<Item>> {
+    let regex = Regex::new(pattern)?;
+    call.scope
+        .names()
+        .into_iter()
+        .filter_map(|name| {
+            regex
+                .is_match(&name)
+                .map(|found| found.then(|| name.into()))
+                .transpose()
+        })
+        .collect()
+}
+
+fn hosts(call: &Call) -> Result<Vec<Item>> {
+    let patterns: Vec<_> = call
+        .positional
+        .iter()
+        .flat_map(Item::one_or_many)
+        .map(|pattern| pattern.text())
+        .collect::<Result<_>>()?;
+    let hosts = call
+        .scope
+        .hosts()
+        .attempt(|| "there is no inventory here")?;
+    Ok(hosts
+        .matching(&itertools::join(patterns, ","))?
+        .into_iter()
+        .map(Item::from)
+        .collect())
+}

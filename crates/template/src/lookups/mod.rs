@@ -1,0 +1,233 @@
+//! Look-ups, for `lookup()`, `query()` and `with_*` loops. They run on the controller, and give data.
+
+mod controller;
+mod files;
+mod lists;
+mod passwords;
+mod settings;
+mod tables;
+mod url;
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+
+use super::call::{self, BUILTIN, Call};
+use super::item::Item;
+use super::python::blame;
+use super::{Scope, foreign, trace};
+use kspray_data::error::{Attempt, Kind};
+use kspray_data::python::Regex;
+use kspray_data::{Result, Value, bail, speculation, warnings};
+
+/// A variable that no template can name, which tells `first_found` where the task's files are kept.
+pub const SUBFOLDER: &str = "@subfolder";
+
+/// Its terms are the call's positional arguments.
+type Lookup = fn(&Call) -> Result<Vec<Item>>;
+type Table = &'static [(&'static str, Lookup)];
+
+pub static ALL: LazyLock<HashMap<String, Lookup>> = LazyLock::new(|| {
+    call::index(&[
+        (BUILTIN, controller::LOOKUPS),
+        (BUILTIN, files::LOOKUPS),
+        (BUILTIN, lists::LOOKUPS),
+        (BUILTIN, passwords::LOOKUPS),
+        (BUILTIN, settings::LOOKUPS),
+        (BUILTIN, tables::LOOKUPS),
+        (BUILTIN, url::LOOKUPS),
+        (call::MOVED_TO_COMMUNITY, lists::COMMUNITY),
+        (call::COMMUNITY, passwords::COMMUNITY),
+    ])
+});
+
+/// Look-ahead runs only those that give a `with_` loop its shape, and forgets what it has read
+/// when one might write.
+fn admit(name: &str) -> Result<()> {
+    match name.strip_prefix("ansible.builtin.").unwrap_or(name) {
+        "dict" | "indexed_items" | "items" | "list" | "nested" | "sequence" | "subelements"
+        | "together" => {}
+        _ if speculation::is_active() => {
+            trace::volatile();
+            bail!("the task's turn has not come");
+        }
+        "vars" => {}
+        "env" | "file" | "fileglob" | "first_found" | "template" => trace::volatile(),
+        _ => {
+            trace::volatile();
+            speculation::outdate_reads();
+        }
+    }
+    Ok(())
+}
+
+fn run(name: &str, call: &Call) -> Result<Vec<Item>> {
+    admit(name)?;
+    let result = match foreign::unless_foreign(
+        ALL.get(name).copied(),
+        foreign::Kind::Lookup,
+        name,
+        call.scope,
+    )? {
+        Some(lookup) => lookup(call),
+        None => foreign::call(foreign::Kind::Lookup, name, None, call).map(|found| match found {
+            Item::None => Vec::new(),
+            found => found.one_or_many(),
+        }),
+    };
+    result.map_err(|error| blame(error, format_args!("the `{name}` look-up failed")))
+}
+
+/// `lookup(name, ...)`, or `query(name, ...)` if a list is wanted.
+pub fn call(call: &Call, want_list: bool) -> Result<Item> {
+    let (name, positional) = call
+        .positional
+        .split_first()
+        .attempt(|| "the look-up's name is missing")?;
+    let (own, named): (Vec<_>, Vec<_>) = call
+        .named
+        .iter()
+        .cloned()
+        .partition(|(name, _)| matches!(name.as_str(), "wantlist" | "errors" | "allow_unsafe"));
+    let [wants_list, errors, _] = Call {
+        named: &own,
+        ..*call
+    }
+    .options(["wantlist", "errors", "allow_unsafe"])?;
+    let (name, want_list) = (name.str()?, want_list || wants_list.flag()?);
+    let items = match run(
+        name,
+        &Call {
+            scope: call.scope,
+            positional,
+            named: &named,
+        },
+    ) {
+        Ok(items) => items,
+        Err(error)
+            if call.scope.templar().check_lookup(name, None).is_err()
+                || error.kind == Kind::Undefined
+                    && positional.iter().any(|term| term.defined().is_err()) =>
+        {
+            return Err(error);
+        }
+        Err(error) => {
+            match errors.str_or("strict")? {
+                "ignore" => {}
+                "warn" => warnings::warn(error),
+                _ => return Err(error),
+            }
+            return Ok(if want_list {
+                Vec::<Item>::new().into()
+            } else {
+                Item::None
+            });
+        }
+    };
+    Ok(match &items[..] {
+        _ if want_list || items.is_empty() => items.into(),
+        [only] => only.clone(),
+        _ if items.iter().all(|item| item.as_str().is_some()) => {
+            items.iter().filter_map(Item::as_str).join(",").into()
+        }
+        _ => items.into(),
+    })
+}
+
+pub fn for_loop(scope: &Scope, name: &str, terms: &Value) -> Result<Vec<Value>> {
+    let terms = Item::lazy(terms, scope);
+    if !name.ends_with("first_found") {
+        terms.to_value()?;
+    }
+    let terms = match terms {
+        Item::Dict(dict)
+            if scope.dialect().has_older_filters() && name.rsplit('.').next() == Some("items") =>
+        {
+            dict.keys().into()
+        }
+        terms => terms,
+    };
+    let items = Item::from(run(
+        name,
+        &Call {
+            scope,
+            positional: &terms.one_or_many(),
+            named: &[],
+        },
+    )?);
+    Ok(items.to_value()?.one_or_many().to_vec())
+}
+
+/// A term such as `path length=8`, as its first part and a call that has the rest as options.
+fn with_inline_options<T>(
+    call: &Call,
+    term: &str,
+    run: impl FnOnce(&str, &Call) -> Result<T>,
+) -> Result<T> {
+    // Backslashes and quotes inside a word are ordinary characters, as in a pattern or `chars=`.
+    let words = Regex::new(r#"(?:[^\s"']|"[^"]*"|'[^']*'|\S)+"#)?.find_all(term)?;
+    let words = words.iter().map(|word| word.as_str());
+    let (options, free): (Vec<_>, Vec<_>) = words.partition(|word| word.contains('='));
+    let inline = options
+        .iter()
+        .filter_map(|option| option.split_once('='))
+        .map(|(name, value)| (name.into(), unquoted(value).into()));
+    let named: Vec<_> = inline
+        .chain(call.named.iter().cloned())
+        .unique_by(|(name, _)| name.clone())
+        .collect();
+    run(
+        unquoted(&free.join(" ")),
+        &Call {
+            scope: call.scope,
+            positional: &[],
+            named: &named,
+        },
+    )
+}
+
+fn unquoted(text: &str) -> &str {
+    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    inside('"').or_else(|| inside('\'')).unwrap_or(text)
+}
+
+/// An option that may have been given as text.
+fn flag(option: call::Arg, default: bool) -> Result<bool> {
+    option.given().map_or(Ok(default), |item| {
+        item.to_value()?
+            .to_bool()
+            .ok_or_else(|| item.expected("a boolean"))
+    })
+}
+
+fn number(option: call::Arg, default: i64) -> Result<i64> {
+    option.given().map_or(Ok(default), |item| {
+        item.to_value()?
+            .to_int()
+            .attempt(|| format!("{item:?} is not a whole number"))
+    })
+}
+
+/// Runs `each` on every term, which must be text.
+fn each_text<T: IntoIterator<Item = Item>>(
+    call: &Call,
+    mut each: impl FnMut(&str) -> Result<T>,
+) -> Result<Vec<Item>> {
+    call.positional
+        .iter()
+        .map(|term| each(term.str()?))
+        .flatten_ok()
+        .collect()
+}
+
+/// Where commands run, and what relative paths start from.
+fn working_folder(call: &Call) -> std::path::PathBuf {
+    let folder = call
+        .scope
+        .raw("playbook_dir")
+        .map(|folder| std::path::PathBuf::from(folder.to_string()));
+    folder
+        .filter(|folder| !kspray_data::files::is_built_in(folder))
+        .unwrap_or(".".into())
+}

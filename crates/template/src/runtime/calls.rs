@@ -1,0 +1,117 @@
+//! Calls of macros, methods and global functions.
+
+use minijinja::value::{Kwargs, Rest, ValueOrKwargs};
+use minijinja::{State, Value};
+
+use super::bridge::{Outcome, outcome, render, wrap};
+use super::globals;
+use crate::call::Call;
+use crate::item::{Dict, Item, locked};
+use crate::{Scope, python, trace};
+use kspray_data::Text;
+use kspray_data::error::Kind;
+
+#[derive(Default)]
+pub struct Arguments {
+    positional: Vec<Item>,
+    named: Vec<(Text, Item)>,
+}
+
+impl Arguments {
+    pub fn new(values: &[ValueOrKwargs]) -> Self {
+        let mut arguments = Self::default();
+        for value in values {
+            match value
+                .as_object()
+                .filter(|_| value.is_kwargs())
+                .and_then(|named| named.try_iter_pairs())
+            {
+                Some(pairs) => arguments.named.extend(
+                    pairs.map(|(name, value)| (name.to_string().into(), Item::from(&value))),
+                ),
+                None => arguments.positional.push(Item::from(&**value)),
+            }
+        }
+        arguments
+    }
+
+    pub fn call<'a>(&'a self, scope: &'a Scope) -> Call<'a> {
+        Call {
+            scope,
+            positional: &self.positional,
+            named: &self.named,
+        }
+    }
+
+    fn into_values(self) -> Vec<Value> {
+        let has_named = !self.named.is_empty();
+        let named: Kwargs = self
+            .named
+            .into_iter()
+            .map(|(name, item)| (name.to_string(), item.into()))
+            .collect();
+        let named = has_named.then(|| named.into());
+        self.positional
+            .into_iter()
+            .map(Value::from)
+            .chain(named)
+            .collect()
+    }
+
+    /// Gathers what a macro has no parameter for into its `varargs` and `kwargs`, if it uses them.
+    fn gather_extra(&mut self, parameters: &[Item]) -> kspray_data::Result<()> {
+        let has = |name: &str| {
+            parameters
+                .iter()
+                .any(|parameter| parameter.as_str() == Some(name))
+        };
+        let (has_varargs, has_kwargs) = (has("_varargs"), has("_kwargs"));
+        if has_kwargs {
+            let extra = Dict::from_pairs(
+                self.named
+                    .extract_if(.., |(name, _)| !has(name) && name.as_str() != "caller"),
+            )?;
+            self.named.push(("_kwargs".into(), extra.into()));
+        }
+        if has_varargs {
+            let own = (parameters.len() - 1 - usize::from(has_kwargs)).min(self.positional.len());
+            self.named
+                .push(("_varargs".into(), Item::tuple(self.positional.drain(own..))));
+        }
+        Ok(())
+    }
+}
+
+pub fn call(state: &mut State, callee: &Value, arguments: Rest<ValueOrKwargs>) -> Outcome {
+    let (render, mut arguments) = (render(state), Arguments::new(&arguments));
+    let result = match Item::from(callee) {
+        Item::Engine(callee) => {
+            trace::spend(trace::RENDER).map_err(wrap)?;
+            let parameters = Item::from(&callee.get_attr("arguments")?).one_or_many();
+            arguments.gather_extra(&parameters).map_err(wrap)?;
+            locked(&render.output).open();
+            callee.call(state, &arguments.into_values())?;
+            return outcome(locked(&render.output).close());
+        }
+        Item::Method(ref method) if let Item::Engine(owner) = &method.0 => {
+            if method.1.as_str() == "changed" {
+                let text = Item::from(arguments.positional).repr().map_err(wrap)?;
+                return owner.call_method(state, "changed", &[text.into()]);
+            }
+            return owner.call_method(state, &method.1, &arguments.into_values());
+        }
+        Item::Method(method) => {
+            python::call_method(&method.0, &method.1, &arguments.call(&render.scope))
+        }
+        Item::Function(name) => globals::call(name, &arguments.call(&render.scope)),
+        other => Err(other.expected("a macro, a method or a function")),
+    };
+    match result {
+        Err(error)
+            if error.kind == Kind::Undefined && render.scope.dialect().passes_undefined_on() =>
+        {
+            Ok(Item::deferred(Err(error)).into())
+        }
+        result => outcome(result),
+    }
+}

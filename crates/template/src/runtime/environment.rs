@@ -1,0 +1,232 @@
+//! The one minijinja environment: Ansible's filters and tests, and what rewritten templates call.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use minijinja::value::{Rest, ValueOrKwargs};
+use minijinja::{AutoEscape, Environment, State, Template, Value};
+
+use super::bridge::{Outcome, outcome, render, wrap};
+use super::calls::{self, Arguments};
+use crate::item::{Dict, Item, locked};
+use crate::python::{self, access};
+use crate::{compile, filters, predicates, trace};
+use kspray_data::{Error, Result, Text};
+
+/// Counts frames, macros and includes together, so that the stack cannot overflow.
+const RECURSION_LIMIT: usize = 400;
+
+static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut environment = Environment::empty();
+    environment.set_debug(false);
+    environment.set_recursion_limit(RECURSION_LIMIT);
+    environment.set_auto_escape_callback(|_| AutoEscape::None);
+    environment.set_formatter(|_, _, _| Ok(()));
+    environment.set_loader(|name| {
+        Ok(compile::by_name(name).map(|program| program.rewritten().to_owned()))
+    });
+    add_plugins(&mut environment);
+    add_operators(&mut environment);
+    add_literals(&mut environment);
+    add_output(&mut environment);
+    environment.add_function("_call", calls::call);
+    environment.add_function(
+        "_call_block",
+        |state: &mut State, callee: &Value, arguments: Rest<ValueOrKwargs>| {
+            let result = calls::call(state, callee, arguments)?;
+            emit(state, &result)
+        },
+    );
+    environment
+});
+
+pub fn load(name: &str) -> Outcome<Template<'static, 'static>> {
+    ENVIRONMENT.get_template(name)
+}
+
+/// Whether this is one of the functions below, which no variable may hide.
+pub fn is_internal(name: &str) -> bool {
+    matches!(
+        name,
+        "_call" | "_call_block" | "_open" | "_close" | "_blank" | "_refuse"
+    )
+}
+
+fn add_plugins(environment: &mut Environment<'static>) {
+    type Given = Rest<ValueOrKwargs>;
+    fn filter(
+        state: &State,
+        input: &Value,
+        name: &str,
+        native: Option<filters::Filter>,
+        given: &Given,
+    ) -> Outcome {
+        let (render, arguments) = (render(state), Arguments::new(given));
+        outcome(filters::apply(
+            name,
+            native,
+            &input.into(),
+            &arguments.call(&render.scope),
+        ))
+    }
+    fn test(
+        state: &State,
+        input: &Value,
+        name: &str,
+        native: Option<predicates::Test>,
+        given: &Given,
+    ) -> Outcome<bool> {
+        let (render, arguments) = (render(state), Arguments::new(given));
+        predicates::apply(name, native, &input.into(), &arguments.call(&render.scope)).map_err(wrap)
+    }
+    for (name, native) in filters::ALL.iter() {
+        environment.add_filter(
+            name.as_str(),
+            move |state: &State, input: &Value, given: Given| {
+                filter(state, input, name, Some(*native), &given)
+            },
+        );
+    }
+    for (name, native) in predicates::ALL.iter() {
+        environment.add_test(
+            name.as_str(),
+            move |state: &State, input: &Value, given: Given| {
+                test(state, input, name, Some(*native), &given)
+            },
+        );
+    }
+    environment.add_filter(
+        "_foreign",
+        |state: &State, input: &Value, name: &str, given: Given| {
+            filter(state, input, name, None, &given)
+        },
+    );
+    environment.add_test(
+        "_foreign",
+        |state: &State, input: &Value, name: &str, given: Given| {
+            test(state, input, name, None, &given)
+        },
+    );
+}
+
+fn add_operators(environment: &mut Environment<'static>) {
+    for (name, operator) in python::OPERATORS {
+        environment.add_filter(*name, |left: &Value, right: &Value| -> Outcome {
+            outcome(operator(&left.into(), &right.into()))
+        });
+    }
+    environment.add_filter("_negate", |value: &Value| -> Outcome {
+        outcome(python::negate(&value.into()))
+    });
+    environment.add_filter("_truth", |value: &Value| -> Outcome<bool> {
+        Item::from(value).truth().map_err(wrap)
+    });
+    environment.add_filter("_is_absent", |value: &Value| value.is_undefined());
+    environment.add_filter("_defined", |value: &Value| -> Outcome {
+        Item::from(value).defined().map_err(wrap)?;
+        Ok(value.clone())
+    });
+    environment.add_filter("_items", |value: &Value| -> Outcome {
+        let items = Item::from(value).items().map_err(wrap)?;
+        trace::spend(items.len() * trace::LOOP_PASS).map_err(wrap)?;
+        Ok(items.into_iter().collect())
+    });
+    environment.add_filter("_attribute", |owner: &Value, name: &str| {
+        access::attribute(&owner.into(), name)
+    });
+    environment.add_filter("_method", |owner: &Value, name: &str| {
+        access::method(&owner.into(), name)
+    });
+    environment.add_filter(
+        "_slice",
+        |owner: &Value, start: &Value, stop: &Value, step: &Value| -> Outcome {
+            outcome(access::slice(
+                &owner.into(),
+                [start, stop, step].map(Item::from),
+            ))
+        },
+    );
+    environment.add_filter("_keywords", |value: &Value| -> Outcome {
+        Ok(Value::from_pairs(keywords(&value.into()).map_err(wrap)?))
+    });
+}
+
+fn keywords(mapping: &Item) -> Result<Vec<(String, Item)>> {
+    mapping
+        .dict()?
+        .pairs()
+        .into_iter()
+        .map(|(key, item)| Ok((key.str()?.into(), item)))
+        .collect()
+}
+
+fn add_literals(environment: &mut Environment<'static>) {
+    environment.add_filter("_list", |items: &Value| Item::from(items));
+    environment.add_filter("_tuple", |items: &Value| {
+        Item::tuple(Item::from(items).one_or_many())
+    });
+    environment.add_filter("_dict", |items: &Value| -> Outcome<Item> {
+        let items = Item::from(items).one_or_many().into_iter();
+        Ok(Dict::from_pairs(items.tuples::<(_, _)>())
+            .map_err(wrap)?
+            .into())
+    });
+    environment.add_filter("_written", |text: std::sync::Arc<str>| {
+        Item::Text(Text::from(text).trusted())
+    });
+    environment.add_filter("_render", |state: &State, text: &str| {
+        let render = render(state);
+        Item::deferred(
+            render
+                .scope
+                .render(&Text::from(text).trusted().at(render.place)),
+        )
+    });
+    environment.add_function("_blank", || Item::Blank);
+    environment.add_function("_refuse", |state: &State, index: usize| -> Outcome {
+        let error = compile::by_name(state.name()).and_then(|program| program.refusal(index));
+        Err(wrap(
+            error.unwrap_or_else(|| Error::new("invalid template")),
+        ))
+    });
+}
+
+fn emit(state: &State, value: &Value) -> Outcome<()> {
+    let (render, item) = (render(state), Item::from(value));
+    let mut output = locked(&render.output);
+    output.check(&item).map_err(wrap)?;
+    output.emit(item).map_err(wrap)
+}
+
+fn add_output(environment: &mut Environment<'static>) {
+    environment.add_filter("_emit", emit);
+    environment.add_function("_open", |state: &State| {
+        locked(&render(state).output).open()
+    });
+    environment.add_function("_close", |state: &State, _: Rest<Value>| -> Outcome<Item> {
+        locked(&render(state).output).close().map_err(wrap)
+    });
+    environment.add_filter(
+        "_locate",
+        |state: &State, names: &Value, may_be_missing: bool| {
+            locate(state, names, may_be_missing).map_err(wrap)
+        },
+    );
+}
+
+fn locate(state: &State, names: &Value, may_be_missing: bool) -> Result<Value> {
+    trace::spend(trace::RENDER)?;
+    let (render, names) = (render(state), Item::from(names));
+    for name in names.one_or_many() {
+        if let Some(program) = locked(&render.includes).find(&render.scope, name.str()?)? {
+            return Ok(program.name.as_str().into());
+        }
+    }
+    if may_be_missing {
+        return Ok(Vec::<Value>::new().into());
+    }
+    Err(Error::new(format!(
+        "cannot find the template {}",
+        names.repr()?
+    )))
+}

@@ -1,0 +1,145 @@
+//! Runs compiled templates on minijinja.
+
+mod bridge;
+mod calls;
+mod environment;
+mod globals;
+mod output;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use minijinja::value::{Object, ObjectRepr};
+
+pub use environment::load;
+
+use super::Scope;
+use super::compile::{self, Form, Program};
+use super::file::Includes;
+use super::item::{Item, Undefined, locked};
+use kspray_data::{Error, Place, Result};
+use output::Output;
+
+/// The name under which a render finds itself. No template can spell it.
+const RENDER: &str = "@";
+
+/// One run of one template, and minijinja's context for it.
+struct Render {
+    scope: Scope,
+    place: Option<Place>,
+    /// Each variable is fetched once, so that a change to it is seen for the rest of this render.
+    variables: Mutex<HashMap<Box<str>, minijinja::Value>>,
+    output: Mutex<Output>,
+    includes: Mutex<Includes>,
+}
+
+impl std::fmt::Debug for Render {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("variables")
+    }
+}
+
+impl Object for Render {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Plain
+    }
+
+    fn get_value(self: &Arc<Self>, key: &minijinja::Value) -> Option<minijinja::Value> {
+        self.get_value_by_str(key.as_str()?)
+    }
+
+    fn get_value_by_str(self: &Arc<Self>, name: &str) -> Option<minijinja::Value> {
+        if name == RENDER {
+            return Some(minijinja::Value::from_dyn_object(self.clone()));
+        }
+        if environment::is_internal(name) {
+            return None;
+        }
+        if let Some(value) = locked(&self.variables).get(name) {
+            return Some(value.clone());
+        }
+        let item = self.scope.item(name).or_else(|| globals::named(name));
+        let value =
+            minijinja::Value::from(item.unwrap_or_else(|| Undefined::Variable(name.into()).into()));
+        locked(&self.variables).insert(name.into(), value.clone());
+        Some(value)
+    }
+}
+
+/// Runs a template or an expression that was written at `place`.
+pub fn run(scope: &Scope, program: &Program, place: Option<Place>) -> Result<Item> {
+    run_with(scope, program, place, Includes::default(), true)
+}
+
+pub fn run_file(
+    scope: &Scope,
+    program: &Program,
+    includes: Includes,
+    read_back: bool,
+) -> Result<Item> {
+    run_with(scope, program, None, includes, read_back)
+}
+
+fn run_with(
+    scope: &Scope,
+    program: &Program,
+    place: Option<Place>,
+    includes: Includes,
+    read_back: bool,
+) -> Result<Item> {
+    let render = Arc::new(Render {
+        scope: scope.clone(),
+        place,
+        variables: Mutex::default(),
+        output: Mutex::new(Output::new(
+            scope.templar(),
+            read_back,
+            program.form == Form::File,
+        )),
+        includes: Mutex::new(includes),
+    });
+    let context = minijinja::Value::from_dyn_object(render.clone());
+    program
+        .template()
+        .and_then(|template| template.render(context))
+        .map_err(|error| ours(&error).at(place))?;
+    let mut output = locked(&render.output);
+    match program.form {
+        Form::Expression | Form::Condition => Ok(output.expression()),
+        Form::Value | Form::File => output.finish(program),
+    }
+}
+
+/// Our own error from inside minijinja's, at the innermost place that is known.
+fn ours(error: &minijinja::Error) -> Error {
+    let causes: Vec<_> = std::iter::successors(Some(error as &dyn std::error::Error), |error| {
+        error.source()
+    })
+    .collect();
+    let engine = || {
+        causes
+            .iter()
+            .rev()
+            .filter_map(|cause| cause.downcast_ref::<minijinja::Error>())
+    };
+    let place = engine().find_map(|error| compile::by_name(error.name()?)?.place(error.line()?));
+    let own = causes
+        .iter()
+        .find_map(|cause| cause.downcast_ref::<Error>().cloned());
+    let own = own.unwrap_or_else(|| {
+        let innermost = engine().next().unwrap_or(error);
+        Error::new(
+            innermost
+                .detail()
+                .map_or(innermost.kind().to_string(), String::from),
+        )
+    });
+    match (own.place, place) {
+        (Some(inner), Some(used))
+            if !std::ptr::eq(inner.source, used.source) && own.notes.is_empty() =>
+        {
+            own.note(format!("used at {used}"))
+        }
+        _ => own.at(place),
+    }
+}
