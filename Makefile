@@ -1,11 +1,8 @@
 # Each target does its own set-up on Debian or Ubuntu. See docs/testing.md.
 
 CARGO ?= cargo
-LAB := tests/lab/lab
+LAB := lab/lab
 export PATH := $(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
-
-# Cases recorded from real Ansible are compared when this script exists.
-CONFORMANCE ?= ../shared/conformance/compare
 
 # Labs need root, but building does not: only the test programs run under sudo.
 ifneq ($(shell id -u),0)
@@ -20,44 +17,42 @@ demo: export KSPRAY_DEMO_HOSTS = $(HOSTS)
 .PHONY: bench deb demo demo-down test test-full test-lifecycle test-machines lint release-build test-build lab-cache
 
 demo:
-	tests/lab/setup $(if $(filter machine,$(HOSTS)),machines)
-	KSPRAY_LAB_SOURCE=$$(tests/lab/demo/source) && export KSPRAY_LAB_SOURCE && \
+	lab/setup $(if $(filter machine,$(HOSTS)),machines)
+	KSPRAY_LAB_SOURCE=$$(lab/demo/source) && export KSPRAY_LAB_SOURCE && \
 		$(MAKE) --no-print-directory --jobs=2 release-build lab-cache && \
-		tests/lab/demo/run target/release/kspray
+		lab/demo/run target/release/kspray
 
 demo-down:
 	$(LAB) down demo
 	$(LAB) purge
 
 test:
-	tests/lab/setup test
+	lab/setup test
 	$(MAKE) --no-print-directory --jobs=2 test-build lab-cache
 	$(MAKE) --no-print-directory lint
 	$(CARGO) test --locked --no-fail-fast $(AS_ROOT) -- $(TEST_FLAGS)
-	$(if $(wildcard $(CONFORMANCE)),$(CONFORMANCE) target/debug/kspray)
-	$(if $(wildcard $(CONFORMANCE)),$(CONFORMANCE) --dialect 2.18 target/debug/kspray)
 	@$(LAB) left-out
 
 test-full: TEST_FLAGS += --include-ignored
 test-full: test
 
 test-lifecycle:
-	tests/lab/setup
+	lab/setup
 	$(MAKE) --no-print-directory --jobs=2 release-build lab-cache
-	$(if $(AS_ROOT),sudo -E env "PATH=$(PATH)") tests/lab/lifecycle/run target/release/kspray life
-	$(if $(AS_ROOT),sudo -E env "PATH=$(PATH)") tests/lab/lifecycle/run target/release/kspray adopt
+	$(if $(AS_ROOT),sudo -E env "PATH=$(PATH)") lab/lifecycle/run target/release/kspray life
+	$(if $(AS_ROOT),sudo -E env "PATH=$(PATH)") lab/lifecycle/run target/release/kspray adopt
 
 test-machines:
-	tests/lab/setup machines
-	KSPRAY_LAB_SOURCE=$$(tests/lab/demo/source) && export KSPRAY_LAB_SOURCE && \
+	lab/setup machines
+	KSPRAY_LAB_SOURCE=$$(lab/demo/source) && export KSPRAY_LAB_SOURCE && \
 		$(MAKE) --no-print-directory --jobs=2 release-build lab-cache && \
-		tests/lab/machines/run target/release/kspray ufw && \
-		tests/lab/machines/run target/release/kspray firewalld
+		lab/machines/run target/release/kspray ufw && \
+		lab/machines/run target/release/kspray firewalld
 
 lint:
-	tests/lab/setup test
+	lab/setup test
 	$(CARGO) fmt --check
-	tests/lab/lint
+	lab/lint
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 
 bench:
@@ -76,4 +71,4 @@ test-build:
 
 lab-cache:
 	$(LAB) prepare light busybox:busybox node:node
-	if $(LAB) can-mirror; then $(LAB) prepare --mirror $$(cat tests/lab/demo/kubernetes-version); fi
+	if $(LAB) can-mirror; then $(LAB) prepare --mirror $$(cat lab/demo/kubernetes-version); fi

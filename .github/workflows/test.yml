@@ -33,7 +33,7 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
-      - run: tests/lab/setup && make release-build
+      - run: lab/setup && make release-build
       - uses: actions/upload-artifact@v4
         with:
           name: kspray
@@ -63,13 +63,13 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           name: kspray
-      - run: chmod +x kspray && tests/lab/setup machines
+      - run: chmod +x kspray && lab/setup machines
       - if: matrix.kubernetes != 'default'
         name: Find the newest patch
         run: |
           version=$(curl --fail --silent --show-error --location "https://dl.k8s.io/release/stable-$SERIES.txt")
           echo "KSPRAY_DEMO_KUBERNETES=${version#v}" >>"$GITHUB_ENV"
-      - run: tests/lab/demo/run ./kspray
+      - run: lab/demo/run ./kspray
 
   machines:
     needs: build
@@ -87,5 +87,5 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           name: kspray
-      - run: chmod +x kspray && tests/lab/setup machines
-      - run: tests/lab/machines/run ./kspray "$FIREWALL"
+      - run: chmod +x kspray && lab/setup machines
+      - run: lab/machines/run ./kspray "$FIREWALL"

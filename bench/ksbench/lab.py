@@ -11,7 +11,7 @@ from pathlib import Path
 from .results import Sample
 
 ROOT = Path(__file__).resolve().parents[2]
-LAB = ROOT / "tests/lab/lab"
+LAB = ROOT / "lab/lab"
 WORKLOADS = ROOT / "bench/workloads"
 
 Command = Sequence[str | Path]

@@ -227,7 +227,7 @@ def skipped(bench: Bench) -> Cases:
 
 
 def cluster(bench: Bench) -> Cases:
-    demo = ROOT / "tests/lab/demo"
+    demo = ROOT / "lab/demo"
     with bench.tools((demo / "hosts").read_text().split()) as tools:
         lab = tools.lab
         output([demo / "bundle", bench.kspray, lab.scratch])

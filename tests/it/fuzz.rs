@@ -1,7 +1,7 @@
 //! The fuzz targets, on seeded mutations of real inputs. FUZZ_CASES and FUZZ_SEED make a run longer
 //! or another, and FUZZ_CORPUS names a folder in which to leave the real inputs for libFuzzer.
 
-#[path = "../../.fuzz/targets.rs"]
+#[path = "../../fuzz/parsers/lib.rs"]
 mod targets;
 
 use fastrand::Rng;
@@ -196,5 +196,5 @@ fuzz! {
     playbook: [files(&["playbooks/*.yml"]), files(&["roles/*/tasks/*.yml"]).iter().map(|tasks| format!("- hosts: all\n  tasks:\n{}", tasks.replace("---\n", "").lines().map(|line| format!("  {line}\n")).collect::<String>())).collect()].concat();
     ssh_files: ["Host web !db *.x\n  HostName %h.example\n  Port=22\n  IdentityFile \"~/a b\" ${HOME}/%r\n  ProxyCommand nc %h %p\nMatch final host web user a,b\n  ConnectTimeout 1m30s\n", "@cert-authority *.x,![web]:2222 ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f\n|1|YWJj|ZGVm ssh-rsa AAAA\n[web]:2222 ssh-ed25519 AAAA\n", "-o Port=2 -J a@b:22,c -W %h:%p -i key -p2 -vA host"];
     ini: ["[DEFAULT]\na = 1\n[defaults] ; note\nforks: 5\nroles_path = a:\n  b\n# x\nc = %(a)s\n"];
-    cluster_spec: [files(&["tests/it/cluster/*.yaml", "tests/lab/demo/cluster.yaml"]).iter().flat_map(|spec| top_fields(spec)).collect(), vec![NETWORKS.into(); 10]].concat();
+    cluster_spec: [files(&["tests/it/cluster/*.yaml", "lab/demo/cluster.yaml"]).iter().flat_map(|spec| top_fields(spec)).collect(), vec![NETWORKS.into(); 10]].concat();
 }

@@ -1,11 +1,11 @@
-//! A cluster after its install. The scenarios are in tests/lab/lifecycle.
+//! A cluster after its install. The scenarios are in lab/lifecycle.
 
 use std::process::Command;
 
 use super::ONE_HOST;
 use crate::support::{KSPRAY, Project, Run};
 
-const LAB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab");
+const LAB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/lab");
 
 fn scenario(name: &str) {
     if Run::of(Command::new(format!("{LAB}/lab")).arg("can-mirror")).code == Some(0) {

@@ -1,4 +1,4 @@
-//! The cases of tests/language, against their recordings of real Ansible.
+//! The cases of tests/language and tests/conformance, against their recordings of real Ansible.
 
 use std::process::Command;
 
@@ -7,6 +7,9 @@ use crate::support::{KSPRAY, Run};
 fn agrees_with(dialect: &str) {
     let compare = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/language/compare");
     Run::of(Command::new(compare).args(["--dialect", dialect, KSPRAY])).succeeds();
+    let compare = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/compare");
+    let older = (dialect == "2.18").then_some("--dialect=2.18");
+    Run::of(Command::new(compare).args(older).arg(KSPRAY)).succeeds();
 }
 
 #[test]

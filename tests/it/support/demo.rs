@@ -5,10 +5,10 @@ use std::process::Command;
 use super::lab::LAB;
 use super::{KSPRAY, Lab, Run};
 
-const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/demo");
-const KUBERNETES: &str = include_str!("../../lab/demo/kubernetes-version").trim_ascii();
-const HOSTS: &str = include_str!("../../lab/demo/hosts");
-const INVENTORY: &str = include_str!("../../lab/demo/inventory.yaml");
+const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/lab/demo");
+const KUBERNETES: &str = include_str!("../../../lab/demo/kubernetes-version").trim_ascii();
+const HOSTS: &str = include_str!("../../../lab/demo/hosts");
+const INVENTORY: &str = include_str!("../../../lab/demo/inventory.yaml");
 
 impl Lab {
     /// A lab with a mirror, and a cluster.yaml that uses it. `args` are more of `lab up`'s.

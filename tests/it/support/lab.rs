@@ -1,4 +1,4 @@
-//! Real test hosts, started through `tests/lab/lab`. See docs/testing.md.
+//! Real test hosts, started through `lab/lab`. See docs/testing.md.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -12,7 +12,7 @@ use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
 
 use super::{Dialogue, KSPRAY, Project, Run};
 
-pub(super) const LAB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/lab");
+pub(super) const LAB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/lab/lab");
 
 /// A lab ends when it is dropped, or else when the test process does.
 pub struct Lab {
