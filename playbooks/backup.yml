@@ -5,7 +5,7 @@
   become: true
   gather_facts: false
   any_errors_fatal: true
-  vars: { cluster_tolerates_loss: true }
+  vars: { kspray_playbook: backup, cluster_tolerates_loss: true }
   tasks:
     - name: Recall the cluster
       import_role: { name: kspray_lifecycle, tasks_from: recall }

@@ -5,6 +5,7 @@
   hosts: etcd:kube_control_plane:kube_node
   become: true
   gather_facts: false
+  vars: { kspray_playbook: remove-node }
   any_errors_fatal: true
   tasks:
     - name: Recall the cluster

@@ -4,6 +4,7 @@
   hosts: etcd:kube_control_plane:kube_node
   become: true
   gather_facts: false
+  vars: { kspray_playbook: reset }
   any_errors_fatal: true
   tasks:
     - name: Look at the host

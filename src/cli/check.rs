@@ -20,11 +20,8 @@ pub struct CheckArgs {
 }
 
 pub fn run(args: &CheckArgs) -> Result<ExitCode> {
-    let built_in = super::run::built_in(&args.playbooks);
-    let project = args
-        .project
-        .load_for(&args.playbooks, !built_in.is_empty())?;
-    let (loader, _) = super::run::loader(&project, &args.cluster, &built_in, true)?;
+    let project = args.project.load_for(&args.playbooks, false)?;
+    let (loader, _) = super::run::loader(&project, &args.cluster, true)?;
     report::print_warnings();
     let mut survey = Survey::of(&loader, &args.playbooks);
     let needs = [survey.needs(), project.templar.plugins().needs()].concat();

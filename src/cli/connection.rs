@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use super::project;
 use crate::report::Terminal;
 use kspray_data::error::Attempt;
-use kspray_data::{Error, Map, Result, Text, Value, bail, files, secrets};
+use kspray_data::{Error, Map, Result, Text, Value, bail, files, secrets, settings};
 use kspray_host::remote::Prompter;
-use kspray_project::config::Config;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Connection")]
@@ -87,11 +86,13 @@ impl LoginArgs {
             .iter()
             .filter(|(name, _)| name.to_string().starts_with("ansible_"));
         let password = password(
-            self.ask_pass || config.switch("DEFAULT_ASK_PASS") == Some(true),
+            self.ask_pass || settings::DEFAULT_ASK_PASS.is_on(config),
             "SSH password: ",
-            self.connection_password_file
-                .clone()
-                .or_else(|| config.text("CONNECTION_PASSWORD_FILE").map(PathBuf::from)),
+            self.connection_password_file.clone().or_else(|| {
+                settings::CONNECTION_PASSWORD_FILE
+                    .get(config)
+                    .map(PathBuf::from)
+            }),
         )?;
         let key = self
             .private_key
@@ -123,11 +124,13 @@ impl ConnectionArgs {
             None => "BECOME password: ",
         };
         let password = password(
-            self.ask_become_pass || config.switch("DEFAULT_BECOME_ASK_PASS") == Some(true),
+            self.ask_become_pass || settings::DEFAULT_BECOME_ASK_PASS.is_on(config),
             question,
-            self.become_password_file
-                .clone()
-                .or_else(|| config.text("BECOME_PASSWORD_FILE").map(PathBuf::from)),
+            self.become_password_file.clone().or_else(|| {
+                settings::BECOME_PASSWORD_FILE
+                    .get(config)
+                    .map(PathBuf::from)
+            }),
         )?;
         let password = password.and_then(|typed| {
             if typed.is_empty() {

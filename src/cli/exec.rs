@@ -7,8 +7,7 @@ use super::launch::LaunchArgs;
 use super::project::typed;
 use crate::report;
 use kspray_cluster::ClusterOptions;
-use kspray_data::{Result, Source, Value, files, map, yaml};
-use kspray_project::config::Config;
+use kspray_data::{Result, Source, Value, files, map, settings, yaml};
 
 const EXAMPLES: &str = "Examples:
   kspray exec all -i hosts.ini -a uptime
@@ -73,7 +72,7 @@ pub fn run(args: &ExecArgs) -> Result<ExitCode> {
     let module = args
         .module_name
         .clone()
-        .or_else(|| project.config.text("DEFAULT_MODULE_NAME"))
+        .or_else(|| settings::DEFAULT_MODULE_NAME.get(&project.config))
         .unwrap_or_else(|| "command".into());
     let is_json = args.args.starts_with('{')
         && serde_json::from_str::<serde::de::IgnoredAny>(&args.args).is_ok();
@@ -84,13 +83,13 @@ pub fn run(args: &ExecArgs) -> Result<ExitCode> {
     };
     let task = map! { module => arguments, "async" => args.background, "poll" => args.poll, "timeout" => args.task_timeout };
     let play = map! { "hosts" => &args.pattern, "gather_facts" => false, "tasks" => vec![Value::from(task)] };
-    let folder = args
-        .playbook_dir
-        .clone()
-        .or_else(|| project.config.text("PLAYBOOK_DIR").map(PathBuf::from));
+    let folder = args.playbook_dir.clone().or_else(|| {
+        settings::PLAYBOOK_DIR
+            .get(&project.config)
+            .map(PathBuf::from)
+    });
 
-    let (loader, _) =
-        super::run::loader(&project, &ClusterOptions::default(), &[], args.launch.check)?;
+    let (loader, _) = super::run::loader(&project, &ClusterOptions::default(), args.launch.check)?;
     let playbook = loader.lone_play(
         &play,
         &files::normalize(&folder.unwrap_or_else(|| ".".into())),

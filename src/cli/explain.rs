@@ -26,10 +26,7 @@ pub struct ExplainArgs {
 }
 
 pub fn run(args: &ExplainArgs) -> Result<ExitCode> {
-    let built_in = super::run::built_in(&args.playbooks);
-    let project = args
-        .project
-        .load_for(&args.playbooks, !built_in.is_empty())?;
+    let project = args.project.load_for(&args.playbooks, false)?;
     let inventory = &project.inventory;
     let names = || {
         inventory
@@ -41,7 +38,7 @@ pub fn run(args: &ExplainArgs) -> Result<ExitCode> {
         Error::new(format!("the inventory has no host `{}`", args.host))
             .suggest(&args.host, names())
     })?;
-    let (loader, _) = super::run::loader(&project, &ClusterOptions::default(), &built_in, true)?;
+    let (loader, _) = super::run::loader(&project, &ClusterOptions::default(), true)?;
     let store = Arc::new(project.store()?);
     let outside = View::of(&store, Subject::Host(host));
 

@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::project::{COLLECTIONS_PATH, ROLES_PATH, search_path};
 use crate::report;
 use kspray_data::error::{Attempt, Kind};
-use kspray_data::{Error, Map, Result, Value, files, secrets, warnings};
-use kspray_project::config::{self, Config};
+use kspray_data::{Error, Map, Result, Value, files, secrets, settings, warnings};
+use kspray_project::config;
 use kspray_project::galaxy::{Force, Installer, Login, Requirements, Server};
 
 const PUBLIC_SERVER: &str = "https://galaxy.ansible.com";
@@ -142,11 +142,11 @@ impl InstallArgs {
                 self.servers(config)?
             },
             downloads: self.connect("", PUBLIC_SERVER, Login::Anonymous, None, config)?,
-            roles_folder: folders("DEFAULT_ROLES_PATH", ROLES_PATH)
+            roles_folder: folders(settings::DEFAULT_ROLES_PATH, ROLES_PATH)
                 .into_iter()
                 .next()
                 .attempt(|| "`roles_path` is empty")?,
-            collections_folders: folders("COLLECTIONS_PATHS", COLLECTIONS_PATH),
+            collections_folders: folders(settings::COLLECTIONS_PATHS, COLLECTIONS_PATH),
             force: match (self.force, self.force_with_deps) {
                 (_, true) => Force::Dependencies,
                 (true, _) => Force::Named,
@@ -162,7 +162,7 @@ impl InstallArgs {
     }
 
     fn servers(&self, config: &Map) -> Result<Vec<Server>> {
-        let names = config.list("GALAXY_SERVER_LIST").unwrap_or_default();
+        let names = settings::GALAXY_SERVER_LIST.get(config).unwrap_or_default();
         let mut listed = names
             .iter()
             .map(|name| self.listed_server(name, config))
@@ -178,7 +178,7 @@ impl InstallArgs {
         let url = self
             .server
             .clone()
-            .or(config.text("GALAXY_SERVER"))
+            .or(settings::GALAXY_SERVER.get(config))
             .unwrap_or(PUBLIC_SERVER.into());
         let login = self.token.clone().map_or(Login::Anonymous, Login::Token);
         Ok(vec![self.connect(&url, &url, login, None, config)?])
@@ -190,7 +190,7 @@ impl InstallArgs {
             let variable = format!("ANSIBLE_GALAXY_SERVER_{name}_{key}").to_uppercase();
             std::env::var(variable)
                 .ok()
-                .or(section.text(key))
+                .or(section.get(key).map(Value::to_string))
                 .filter(|value| !value.is_empty())
         };
         let refuse = |problem: &str| {
@@ -223,11 +223,11 @@ impl InstallArgs {
         verify: Option<bool>,
         config: &Map,
     ) -> Result<Server> {
-        let verify = !self.ignore_certs
-            && verify.unwrap_or(config.switch("GALAXY_IGNORE_CERTS") != Some(true));
+        let verify =
+            !self.ignore_certs && verify.unwrap_or(!settings::GALAXY_IGNORE_CERTS.is_on(config));
         let timeout = self
             .timeout
-            .or(config.number("GALAXY_SERVER_TIMEOUT"))
+            .or(settings::GALAXY_SERVER_TIMEOUT.get(config))
             .unwrap_or(60);
         Server::new(name, url, login, verify, Duration::from_secs(timeout))
     }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::project::ProjectArgs;
 use crate::report;
 use kspray_data::error::{Attempt, Kind};
-use kspray_data::{Error, Map, Result, Value, files, json, yaml};
+use kspray_data::{Error, Map, Result, files, json, settings, yaml};
 use kspray_project::inventory::{HostId, Inventory, Listing};
 use kspray_template::Dialect;
 
@@ -48,11 +48,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Err(Error::new("give one of --list, --graph and --host").of_kind(Kind::Usage));
     }
     let mut project = args.project.load(false)?;
-    let configured = project
-        .config
-        .get("PLAYBOOK_DIR")
-        .and_then(Value::as_str)
-        .unwrap_or(".");
+    let configured = settings::PLAYBOOK_DIR
+        .get(&project.config)
+        .unwrap_or(".".into());
     let playbook_dir =
         files::expand_home(args.playbook_dir.as_deref().unwrap_or(configured.as_ref()));
     project
@@ -60,12 +58,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .set_playbook_dir(&playbook_dir, &project.templar)?;
     let listing = Listing {
         inventory: &project.inventory,
-        export: args.export
-            || project
-                .config
-                .get("INVENTORY_EXPORT")
-                .and_then(Value::to_bool)
-                == Some(true),
+        export: args.export || settings::INVENTORY_EXPORT.is_on(&project.config),
         extra_vars: &project.extra_vars,
         limit: project.limit.map(|hosts| hosts.into_iter().collect()),
     };

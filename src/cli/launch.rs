@@ -10,10 +10,9 @@ use super::connection::ConnectionArgs;
 use super::project::{Project, ProjectArgs};
 use crate::report;
 use kspray_data::error::Kind;
-use kspray_data::{Error, Map, Result, Value, map, warnings};
+use kspray_data::{Error, Map, Result, Value, map, settings, warnings};
 use kspray_engine as engine;
 use kspray_engine::{Engine, Event, Events, Gathering, Journal, Recap};
-use kspray_project::config::Config;
 use kspray_project::playbook::{Loader, Playbook};
 use kspray_project::vars::Store;
 
@@ -82,16 +81,15 @@ pub struct Launch {
 impl LaunchArgs {
     pub fn load(&self, playbooks: &[String], for_cluster: bool) -> Result<Project> {
         let mut project = self.project.load_for(playbooks, for_cluster)?;
-        let configured = project
-            .config
-            .list("DEFAULT_MODULE_PATH")
+        let configured = settings::DEFAULT_MODULE_PATH
+            .get(&project.config)
             .unwrap_or_default();
         let folders = self
             .module_path
             .iter()
             .map(|folder| kspray_data::files::normalize(folder).display().to_string());
         project.config.insert(
-            "DEFAULT_MODULE_PATH",
+            settings::DEFAULT_MODULE_PATH.name,
             folders.chain(configured).collect::<Value>(),
         );
         Ok(project)
@@ -102,28 +100,29 @@ impl LaunchArgs {
         let verbosity = self
             .project
             .verbose
-            .max(config.number("DEFAULT_VERBOSITY").unwrap_or(0) as u8);
+            .max(settings::DEFAULT_VERBOSITY.get(config).unwrap_or(0) as u8);
         let keywords = [
-            ("strategy", "DEFAULT_STRATEGY"),
-            ("no_log", "DEFAULT_NO_LOG"),
-            ("timeout", "TASK_TIMEOUT"),
-            ("any_errors_fatal", "ANY_ERRORS_FATAL"),
-            ("force_handlers", "DEFAULT_FORCE_HANDLERS"),
+            ("strategy", settings::DEFAULT_STRATEGY.name),
+            ("no_log", settings::DEFAULT_NO_LOG.name),
+            ("timeout", settings::TASK_TIMEOUT.name),
+            ("any_errors_fatal", settings::ANY_ERRORS_FATAL.name),
+            ("force_handlers", settings::DEFAULT_FORCE_HANDLERS.name),
         ];
         let engine = engine::Options {
             check_mode: self.check,
-            diff: self.diff || config.switch("DIFF_ALWAYS") == Some(true),
+            diff: self.diff || settings::DIFF_ALWAYS.is_on(config),
             verbosity,
             limit: project.limit_pattern.clone(),
             forks: self
                 .forks
                 .map(u64::from)
-                .or(config.number("DEFAULT_FORKS"))
+                .or(settings::DEFAULT_FORKS.get(config))
                 .filter(|forks| *forks > 0)
                 .map(|forks| forks as usize),
             gathering: gathering(config)?,
             no_look_ahead: self.no_look_ahead,
-            tolerate_missing_handlers: config.switch("ERROR_ON_MISSING_HANDLER") == Some(false),
+            tolerate_missing_handlers: settings::ERROR_ON_MISSING_HANDLER.get(config)
+                == Some(false),
             keywords: keywords
                 .into_iter()
                 .filter_map(|(keyword, setting)| Some((keyword, config.get(setting)?)))
@@ -134,12 +133,12 @@ impl LaunchArgs {
             format: self.output,
             verbosity,
             check_mode: self.check,
-            hide_skipped: config.switch("DISPLAY_SKIPPED_HOSTS") == Some(false),
-            hide_ok: config.switch("DISPLAY_OK_HOSTS") == Some(false),
-            custom_stats: config.switch("SHOW_CUSTOM_STATS") == Some(true),
-            diff_context: config.number("DIFF_CONTEXT").unwrap_or(3) as usize,
+            hide_skipped: settings::DISPLAY_SKIPPED_HOSTS.get(config) == Some(false),
+            hide_ok: settings::DISPLAY_OK_HOSTS.get(config) == Some(false),
+            custom_stats: settings::SHOW_CUSTOM_STATS.is_on(config),
+            diff_context: settings::DIFF_CONTEXT.get(config).unwrap_or(3) as usize,
             profile: self.profile | callbacks_want_profile(config),
-            log: config.text("DEFAULT_LOG_PATH").map(PathBuf::from),
+            log: settings::DEFAULT_LOG_PATH.get(config).map(PathBuf::from),
             ad_hoc: None,
             only_messages: false,
             follow: self.follow,
@@ -172,14 +171,14 @@ impl LaunchArgs {
 }
 
 fn gathering(config: &Map) -> Result<Gathering> {
-    match config.text("DEFAULT_GATHERING").as_deref() {
+    match settings::DEFAULT_GATHERING.get(config).as_deref() {
         None | Some("implicit") => Ok(Gathering::Implicit),
         Some("explicit") => Ok(Gathering::Explicit),
         Some("smart") => Ok(Gathering::Smart),
         Some(other) => Err(Error::new(format!(
             "`gathering` must be implicit, explicit or smart, not `{other}`"
         ))
-        .at(config.get("DEFAULT_GATHERING").and_then(Value::place))
+        .at(settings::DEFAULT_GATHERING.place(config))
         .of_kind(Kind::Usage)),
     }
 }
@@ -187,10 +186,10 @@ fn gathering(config: &Map) -> Result<Gathering> {
 /// The timing callbacks become `--profile`; others cannot run.
 fn callbacks_want_profile(config: &Map) -> bool {
     let mut wanted = false;
-    for name in ["CALLBACKS_ENABLED", "DEFAULT_STDOUT_CALLBACK"]
+    let enabled = settings::CALLBACKS_ENABLED.get(config).unwrap_or_default();
+    for name in enabled
         .into_iter()
-        .filter_map(|name| config.list(name))
-        .flatten()
+        .chain(settings::DEFAULT_STDOUT_CALLBACK.get(config))
     {
         match name.rsplit('.').next() {
             Some("profile_tasks" | "profile_roles" | "timer") => wanted = true,

@@ -6,7 +6,8 @@ use std::path::Path;
 use super::project;
 use crate::report;
 use kspray_data::Result;
-use kspray_project::config::{self, Config};
+use kspray_data::settings;
+use kspray_project::config;
 
 const PROGRAMS: [(&str, &str); 5] = [
     ("ansible-playbook", "run"),
@@ -40,7 +41,9 @@ pub fn arguments() -> Result<Option<Vec<OsString>>> {
             .get("full")
             .cloned()
             .unwrap_or_default();
-        let file = config.text(config::FILE).unwrap_or_else(|| "None".into());
+        let file = settings::CONFIG_FILE
+            .get(&config)
+            .unwrap_or_else(|| "None".into());
         report::print(&format!(
             "{program} [core {version}]\n  config file = {file}\n  kspray version = {}\n",
             env!("CARGO_PKG_VERSION")

@@ -8,11 +8,12 @@ use itertools::Itertools;
 
 use super::vault::VaultArgs;
 use kspray_data::error::Kind;
+use kspray_data::settings::{self, Setting};
 use kspray_data::vault::Keyring;
 use kspray_data::{Error, Map, Result, Source, Text, Value, bail, files, map, warnings, yaml};
 use kspray_modules::Registry;
 use kspray_modules::foreign::{Library, SearchPaths};
-use kspray_project::config::{self, Config};
+use kspray_project::config;
 use kspray_project::inventory::{self, HostId, Inventory};
 use kspray_project::playbook::{self, Loader, key_value};
 use kspray_project::vars::{self, FactCache, Store};
@@ -58,12 +59,14 @@ pub struct Project {
     pub limit: Option<Vec<HostId>>,
     pub limit_pattern: Option<String>,
     pub sources: Vec<String>,
+    /// The built-in playbooks that the given ones are, import or were copied from.
+    pub built_in: Vec<String>,
 }
 
 pub fn dialect(chosen: Option<Dialect>, config: &Map) -> Result<Dialect> {
     let named = std::env::var("KSPRAY_ANSIBLE_VERSION")
         .ok()
-        .or_else(|| config.text("KSPRAY_ANSIBLE_VERSION"));
+        .or_else(|| settings::KSPRAY_ANSIBLE_VERSION.get(config));
     let read = |name: String| {
         let error = || {
             Error::new(format!(
@@ -72,7 +75,7 @@ pub fn dialect(chosen: Option<Dialect>, config: &Map) -> Result<Dialect> {
             .of_kind(Kind::Usage)
         };
         Dialect::from_str(&name, false)
-            .map_err(|_| error().at(config.get("KSPRAY_ANSIBLE_VERSION").and_then(Value::place)))
+            .map_err(|_| error().at(settings::KSPRAY_ANSIBLE_VERSION.place(config)))
     };
     chosen
         .map(Ok)
@@ -94,8 +97,8 @@ impl ProjectArgs {
     pub fn load_for(&self, playbooks: &[String], for_cluster: bool) -> Result<Project> {
         let config = config::load()?;
         crate::report::choose_colours(
-            config.switch("ANSIBLE_FORCE_COLOR") == Some(true),
-            config.switch("ANSIBLE_NOCOLOR") == Some(true),
+            settings::ANSIBLE_FORCE_COLOR.is_on(&config),
+            settings::ANSIBLE_NOCOLOR.is_on(&config),
         );
         let templar = Templar::new(
             dialect(self.ansible_version, &config)?,
@@ -126,14 +129,17 @@ impl ProjectArgs {
             )
         };
         let sources = if self.inventory.is_empty() {
-            config.list("DEFAULT_HOST_LIST").unwrap_or_else(system)
+            settings::DEFAULT_HOST_LIST
+                .get(&config)
+                .unwrap_or_else(system)
         } else {
             self.inventory.clone()
         };
+        let built_in = built_in(playbooks, &config, &templar, &extra_vars);
         let options = inventory::Options {
             sources: sources.clone(),
             layout: kspray_cluster::LAYOUT,
-            applies_layout: for_cluster,
+            applies_layout: for_cluster || !built_in.is_empty(),
             config: config.clone(),
         };
         let inventory = Inventory::load_with(&options, &extra_vars, &templar)?;
@@ -161,20 +167,36 @@ impl ProjectArgs {
             limit,
             limit_pattern,
             sources,
+            built_in,
         })
     }
 }
 
+fn built_in(
+    playbooks: &[String],
+    config: &Map,
+    templar: &Templar,
+    extra_vars: &Map,
+) -> Vec<String> {
+    let options = playbook::Options {
+        collections_path: search_path(config, settings::COLLECTIONS_PATHS, COLLECTIONS_PATH),
+        variables: extra_vars.clone(),
+        ..Default::default()
+    };
+    let no_modules = Box::new(Library::new(Registry::default(), SearchPaths::default()));
+    Loader::new(templar.clone(), no_modules, options).marks(playbooks, kspray_cluster::MARK)
+}
+
 /// The folders that a setting lists.
-pub fn search_path(config: &Map, setting: &str, defaults: &[&str]) -> Vec<PathBuf> {
-    match config.list(setting) {
+pub fn search_path(config: &Map, setting: Setting<Vec<String>>, defaults: &[&str]) -> Vec<PathBuf> {
+    match setting.get(config) {
         Some(folders) => folders.iter().map(PathBuf::from).collect(),
         None => defaults.iter().map(files::expand_home).collect(),
     }
 }
 
 fn merges_maps(config: &Map) -> bool {
-    config.text("DEFAULT_HASH_BEHAVIOUR").as_deref() == Some("merge")
+    settings::DEFAULT_HASH_BEHAVIOUR.get(config).as_deref() == Some("merge")
 }
 
 fn read_extra_vars(argument: &str, keyring: &Keyring) -> Result<Map> {
@@ -221,44 +243,26 @@ impl Project {
         let folders = |setting, defaults| search_path(&self.config, setting, defaults);
         let mut known = self.extra_vars.clone();
         known.merge(variables);
-        let collections = folders("COLLECTIONS_PATHS", COLLECTIONS_PATH);
+        let plugins = |setting, kind| {
+            let usual =
+                ["~/.ansible", "/usr/share/ansible"].map(|home| format!("{home}/plugins/{kind}"));
+            search_path(&self.config, setting, &[&usual[0], &usual[1]])
+        };
+        let collections = folders(settings::COLLECTIONS_PATHS, COLLECTIONS_PATH);
         let paths = SearchPaths {
-            modules: folders(
-                "DEFAULT_MODULE_PATH",
-                &[
-                    "~/.ansible/plugins/modules",
-                    "/usr/share/ansible/plugins/modules",
-                ],
-            ),
-            module_utils: folders(
-                "DEFAULT_MODULE_UTILS_PATH",
-                &[
-                    "~/.ansible/plugins/module_utils",
-                    "/usr/share/ansible/plugins/module_utils",
-                ],
-            ),
-            actions: folders(
-                "DEFAULT_ACTION_PLUGIN_PATH",
-                &[
-                    "~/.ansible/plugins/action",
-                    "/usr/share/ansible/plugins/action",
-                ],
-            ),
-            callbacks: folders(
-                "DEFAULT_CALLBACK_PLUGIN_PATH",
-                &[
-                    "~/.ansible/plugins/callback",
-                    "/usr/share/ansible/plugins/callback",
-                ],
-            ),
+            modules: plugins(settings::DEFAULT_MODULE_PATH, "modules"),
+            module_utils: plugins(settings::DEFAULT_MODULE_UTILS_PATH, "module_utils"),
+            actions: plugins(settings::DEFAULT_ACTION_PLUGIN_PATH, "action"),
+            callbacks: plugins(settings::DEFAULT_CALLBACK_PLUGIN_PATH, "callback"),
             collections: collections.clone(),
         };
         let options = playbook::Options {
-            roles_path: folders("DEFAULT_ROLES_PATH", ROLES_PATH),
+            roles_path: folders(settings::DEFAULT_ROLES_PATH, ROLES_PATH),
             collections_path: collections,
             overrides: vec![self.inventory.folder().join("roles")],
+            uses_built_in: !self.built_in.is_empty(),
             variables: known,
-            private_role_vars: self.config.switch("DEFAULT_PRIVATE_ROLE_VARS") == Some(true),
+            private_role_vars: settings::DEFAULT_PRIVATE_ROLE_VARS.is_on(&self.config),
         };
         let library = Box::new(Library::new(modules, paths));
         Loader::new(self.templar.clone(), library, options)
@@ -277,7 +281,7 @@ impl Project {
             .find(|path| path.is_file());
         let mut magic = map! {
             "ansible_check_mode" => false,
-            "ansible_config_file" => self.config.get(config::FILE),
+            "ansible_config_file" => settings::CONFIG_FILE.get(&self.config),
             "ansible_inventory_sources" => self.sources.iter().map(source).collect::<Value>(),
             "ansible_playbook_python" => python.as_deref().unwrap_or(Path::new("/usr/bin/python3")),
             "ansible_run_tags" => vec!["all"],
@@ -293,35 +297,37 @@ impl Project {
         let mut store = Store::new(self.inventory.clone(), magic, self.fact_cache()?);
         store.extra = self.extra_vars.clone();
         store.merges_maps = merges_maps(&self.config);
-        store.injects_facts = self.config.switch("INJECT_FACTS_AS_VARS").unwrap_or(true);
+        store.injects_facts = settings::INJECT_FACTS_AS_VARS
+            .get(&self.config)
+            .unwrap_or(true);
         Ok(store)
     }
 
     fn fact_cache(&self) -> Result<Option<FactCache>> {
         let refuse = |message: String| {
             Error::new(message)
-                .at(self.config.get("CACHE_PLUGIN").and_then(Value::place))
+                .at(settings::CACHE_PLUGIN.place(&self.config))
                 .of_kind(Kind::Usage)
         };
-        match self
-            .config
-            .text("CACHE_PLUGIN")
+        match settings::CACHE_PLUGIN
+            .get(&self.config)
             .as_deref()
             .map(|name| name.trim_start_matches("ansible.builtin."))
         {
             None | Some("memory") => Ok(None),
             Some("jsonfile") => Ok(Some(FactCache {
-                folder: self
-                    .config
-                    .text("CACHE_PLUGIN_CONNECTION")
+                folder: settings::CACHE_PLUGIN_CONNECTION
+                    .get(&self.config)
                     .ok_or_else(|| {
                         refuse("the `jsonfile` fact cache needs `fact_caching_connection`".into())
                     })?
                     .into(),
-                prefix: self.config.text("CACHE_PLUGIN_PREFIX").unwrap_or_default(),
+                prefix: settings::CACHE_PLUGIN_PREFIX
+                    .get(&self.config)
+                    .unwrap_or_default(),
                 lifetime: Some(
-                    self.config
-                        .number("CACHE_PLUGIN_TIMEOUT")
+                    settings::CACHE_PLUGIN_TIMEOUT
+                        .get(&self.config)
                         .unwrap_or(CACHE_LIFETIME),
                 )
                 .filter(|seconds| *seconds > 0)

@@ -9,10 +9,10 @@ use super::listing::Listing;
 use super::project::Project;
 use kspray_cluster as cluster;
 use kspray_cluster::ClusterOptions;
-use kspray_data::error::Attempt;
+use kspray_data::error::{Attempt, Kind};
+use kspray_data::settings::{self, Setting};
 use kspray_data::{Error, Map, Result, files, map, warnings};
 use kspray_engine::{Journal, Recap};
-use kspray_project::config::Config;
 use kspray_project::playbook::{Loader, Playbook, TagFilter};
 
 const EXAMPLES: &str = "Examples:
@@ -60,19 +60,10 @@ pub struct RunArgs {
     cluster: ClusterOptions,
 }
 
-pub fn built_in(playbooks: &[String]) -> Vec<String> {
-    playbooks
-        .iter()
-        .filter(|name| Loader::built_in_playbook(name).is_some())
-        .cloned()
-        .collect()
-}
-
 /// The loader with every module, and the variables that the cluster kit gives to all hosts.
 pub fn loader(
     project: &Project,
     options: &ClusterOptions,
-    built_in: &[String],
     check_mode: bool,
 ) -> Result<(Loader, Map)> {
     let mut modules = cluster::registry();
@@ -81,7 +72,7 @@ pub fn loader(
         inventory: &project.inventory,
         templar: &project.templar,
         extra_vars: &project.extra_vars,
-        playbooks: built_in,
+        playbooks: &project.built_in,
         check_mode,
     };
     let variables = cluster::prepare(&request, &mut modules)?;
@@ -89,20 +80,23 @@ pub fn loader(
 }
 
 pub fn run(args: &RunArgs) -> Result<ExitCode> {
-    let built_in = built_in(&args.playbooks);
-    let project = args.launch.load(&args.playbooks, !built_in.is_empty())?;
+    let project = args.launch.load(&args.playbooks, false)?;
+    let built_in = &project.built_in;
+    let is_own = |name: &String| Loader::built_in_playbook(name).is_none();
+    if args.resume && !built_in.is_empty() && args.playbooks.iter().any(is_own) {
+        return Err(Error::new(
+            "a run that has a built-in playbook keeps no journal, so it cannot be resumed",
+        )
+        .of_kind(Kind::Usage)
+        .hint("run it again without --resume: the built-in plays do only what is left"));
+    }
     let listing = Listing {
         hosts: args.launch.list_hosts,
         tasks: args.list_tasks,
         tags: args.list_tags,
     };
     let only_looks = args.syntax_check || listing.hosts || listing.tasks || listing.tags;
-    let (loader, variables) = loader(
-        &project,
-        &args.cluster,
-        &built_in,
-        args.launch.check || only_looks,
-    )?;
+    let (loader, variables) = loader(&project, &args.cluster, args.launch.check || only_looks)?;
     let playbooks = args
         .playbooks
         .iter()
@@ -110,16 +104,16 @@ pub fn run(args: &RunArgs) -> Result<ExitCode> {
         .collect::<Result<Vec<_>>>()?;
 
     let mut launch = args.launch.prepare(&project)?;
-    let tags = |given: &[String], setting| {
+    let tags = |given: &[String], setting: Setting<Vec<String>>| {
         given
             .iter()
             .map(|tag| tag.trim().to_owned())
-            .chain(project.config.list(setting).unwrap_or_default())
+            .chain(setting.get(&project.config).unwrap_or_default())
             .collect()
     };
     let filter = TagFilter {
-        only: tags(&args.tags, "TAGS_RUN"),
-        skip: tags(&args.skip_tags, "TAGS_SKIP"),
+        only: tags(&args.tags, settings::TAGS_RUN),
+        skip: tags(&args.skip_tags, settings::TAGS_SKIP),
     };
     let run_tags = if filter.only.is_empty() {
         vec!["all".to_owned()]
@@ -130,7 +124,7 @@ pub fn run(args: &RunArgs) -> Result<ExitCode> {
         &map! { "ansible_run_tags" => run_tags, "ansible_skip_tags" => filter.skip.clone() },
     );
     launch.store.write().magic.merge(&variables);
-    for host in cluster::leaving(&built_in, &project.extra_vars) {
+    for host in cluster::leaving(built_in, &project.extra_vars) {
         if project
             .inventory
             .groups()
@@ -191,11 +185,14 @@ fn write_retry_file(playbook: &Playbook, recap: &Recap, config: &Map) -> Result<
     let hosts: String = itertools::sorted(recap.failed.iter().chain(&recap.unreachable))
         .map(|host| format!("{host}\n"))
         .collect();
-    if hosts.is_empty() || config.switch("RETRY_FILES_ENABLED") != Some(true) {
+    if hosts.is_empty() || !settings::RETRY_FILES_ENABLED.is_on(config) {
         return Ok(());
     }
     let beside = files::normalize(Path::new(&playbook.name)).with_extension("retry");
-    let path = match (config.text("RETRY_FILES_SAVE_PATH"), beside.file_name()) {
+    let path = match (
+        settings::RETRY_FILES_SAVE_PATH.get(config),
+        beside.file_name(),
+    ) {
         (Some(folder), Some(name)) => PathBuf::from(folder).join(name),
         _ => beside,
     };

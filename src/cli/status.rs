@@ -6,7 +6,6 @@ use std::process::ExitCode;
 use super::launch::LaunchArgs;
 use kspray_cluster::ClusterOptions;
 use kspray_data::Result;
-use kspray_data::files::BUILT_IN;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,14 +17,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let project = args.launch.load(&[], true)?;
+    let name = "kspray.cluster.status";
+    let project = args.launch.load(&[name.into()], true)?;
     let options = ClusterOptions {
         cluster: args.cluster.clone(),
         ..ClusterOptions::default()
     };
-    let (loader, variables) = super::run::loader(&project, &options, &["status".into()], true)?;
-    // By its path, since the working folder may have a file named `status`.
-    let playbook = loader.playbook(&format!("{BUILT_IN}/playbooks/status.yml"))?;
+    let (loader, variables) = super::run::loader(&project, &options, true)?;
+    let playbook = loader.playbook(name)?;
     let mut launch = args.launch.prepare(&project)?;
     launch.store.write().magic.merge(&variables);
     launch.report.only_messages = launch.report.verbosity == 0;

@@ -2,8 +2,8 @@
 
 use include_dir::{Dir, include_dir};
 
-use super::kube;
-use kspray_data::files;
+use super::{kube, lifecycle, modules};
+use kspray_data::{Error, files};
 use kspray_modules::Registry;
 use kspray_modules::declare::define;
 use kspray_project::inventory::Layout;
@@ -15,6 +15,9 @@ static FOLDERS: [(&str, Dir); 2] = [
     ),
     ("roles", include_dir!("$CARGO_MANIFEST_DIR/../../roles")),
 ];
+
+/// The play variable in which each built-in playbook gives its name, so that a copy is known too.
+pub const MARK: &str = "kspray_playbook";
 
 pub const LAYOUT: Layout = Layout {
     groups_key: "kubespray_groups",
@@ -33,13 +36,20 @@ pub const LAYOUT: Layout = Layout {
 
 /// Makes the built-in playbooks and roles readable.
 pub fn mount() {
-    files::mount(&FOLDERS);
+    files::mount("kspray.cluster", &FOLDERS);
 }
 
-/// The modules that need no cluster spec.
+/// Every module. The kit's own can run once `prepare` has registered them anew.
 pub fn registry() -> Registry {
     let kube = define::<kube::Kube>();
     let mut registry = Registry::built_in(vec![kube.clone()]);
     registry.stand_in(kube::ORIGINAL, kube);
+    let kit = Err(Error::new(
+        "this module works only in a run that has one of the built-in playbooks",
+    )
+    .hint("put `import_playbook: cluster` before this play"));
+    for module in [modules::table(&kit), lifecycle::table(&kit, None)].concat() {
+        registry.register(module);
+    }
     registry
 }

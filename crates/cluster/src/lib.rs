@@ -28,7 +28,7 @@ mod variable;
 mod version;
 
 pub use architecture::Architecture;
-pub use content::{LAYOUT, mount, registry};
+pub use content::{LAYOUT, MARK, mount, registry};
 pub use import::Draft;
 pub use lifecycle::{Login, advise, kubeconfig};
 pub use operation::leaving;
@@ -75,7 +75,7 @@ pub struct Request<'a> {
     pub inventory: &'a Inventory,
     pub templar: &'a Templar,
     pub extra_vars: &'a Map,
-    /// The built-in playbooks named on the command line; empty when all are the user's own.
+    /// The built-in playbooks that the run names or imports; empty when all are the user's own.
     pub playbooks: &'a [String],
     pub check_mode: bool,
 }
@@ -171,7 +171,9 @@ pub fn prepare(request: &Request, modules: &mut Registry) -> Result<Map> {
         state.encrypt()?;
     }
     let supply = Supply::new(options.bundle.as_deref(), settings.confidential.access)?;
-    let kit = Arc::new(Kit::new(document, hosts, state, supply, operation));
+    let kit = Ok(Arc::new(Kit::new(
+        document, hosts, state, supply, operation,
+    )));
     for module in [modules::table(&kit), lifecycle::table(&kit, restoring)].concat() {
         modules.register(module);
     }

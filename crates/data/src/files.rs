@@ -15,11 +15,16 @@ const LARGEST_MIB: u64 = 256;
 /// Holds `playbooks` and `roles`.
 pub const BUILT_IN: &str = "/<built-in>";
 
-static FOLDERS: OnceLock<&[(&str, Dir)]> = OnceLock::new();
+static MOUNTED: OnceLock<(&str, &[(&str, Dir)])> = OnceLock::new();
 
-/// Puts these folders, by their names, under `BUILT_IN`.
-pub fn mount(folders: &'static [(&str, Dir)]) {
-    FOLDERS.get_or_init(|| folders);
+/// Puts a collection's folders, by their names, under `BUILT_IN`.
+pub fn mount(collection: &'static str, folders: &'static [(&str, Dir)]) {
+    MOUNTED.get_or_init(|| (collection, folders));
+}
+
+/// `name` without the built-in collection's, if it starts with that.
+pub fn in_built_in_collection(name: &str) -> Option<&str> {
+    name.strip_prefix(MOUNTED.get()?.0)?.strip_prefix('.')
 }
 
 pub fn is_built_in(path: &Path) -> bool {
@@ -28,7 +33,7 @@ pub fn is_built_in(path: &Path) -> bool {
 
 fn embedded(path: &Path) -> Option<DirEntry<'static>> {
     let path = normalize(path);
-    FOLDERS.get()?.iter().find_map(|(name, folder)| {
+    MOUNTED.get()?.1.iter().find_map(|(name, folder)| {
         let rest = path.strip_prefix(Path::new(BUILT_IN).join(name)).ok()?;
         if rest.as_os_str().is_empty() {
             return Some(DirEntry::Dir(folder.clone()));

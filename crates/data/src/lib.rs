@@ -3,16 +3,19 @@
 pub mod checksum;
 pub mod error;
 pub mod files;
+pub mod http;
 pub mod json;
 mod map;
 mod place;
 pub mod python;
 pub mod secrets;
 mod serialize;
+pub mod settings;
 pub mod speculation;
 mod text;
 mod value;
 pub mod vault;
+pub mod waiting;
 pub mod warnings;
 pub mod yaml;
 

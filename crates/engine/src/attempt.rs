@@ -7,7 +7,7 @@ use super::replay::Recalled;
 use super::result::{Ran, flag};
 use super::target::Target;
 use super::{Event, Status};
-use kspray_data::{Error, Map, Result, Value, bail, map};
+use kspray_data::{Error, Map, Result, Value, bail, map, waiting};
 use kspray_modules::{Context, Definition, JOB_GRACE, Outcome};
 use kspray_project::playbook::{Action, Request};
 use kspray_template::{Dialect, Scope};
@@ -80,7 +80,7 @@ impl HostTask {
                 scope,
             )
         };
-        let mut context = self.context(frame, &target)?;
+        let mut context = self.context(module.about(), frame, &target)?;
         let mut ran = match self.recall(module, frame, &context, render).await? {
             Recalled::Done(ran) => *ran,
             Recalled::Due(arguments, note) => {
@@ -187,9 +187,9 @@ impl HostTask {
         let running = self.run_to_end(module, arguments, context);
         let outcome = match limit {
             None => running.await,
-            Some(limit) => tokio::time::timeout(Duration::from_secs(limit), running)
+            Some(limit) => waiting::at_most(Duration::from_secs(limit), running)
                 .await
-                .map_err(|_| {
+                .ok_or_else(|| {
                     Error::new(format!("Timed out after {limit} second(s)."))
                         .with_fields(map! { "timedout" => map! { "period" => limit } })
                 })?,

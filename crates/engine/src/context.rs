@@ -6,18 +6,22 @@ use super::attempt::seconds;
 use super::items::{Frame, HostTask};
 use super::target::Target;
 use kspray_data::{Error, Map, Result};
+use kspray_modules::declare::About;
 use kspray_modules::{Connect, Context};
 use kspray_template::Scope;
 
 impl HostTask {
-    pub(super) fn context(&self, frame: &Frame, target: &Target) -> Result<Context> {
+    pub(super) fn context(&self, about: &About, frame: &Frame, target: &Target) -> Result<Context> {
         let (engine, inherited, scope) = (&self.batch.engine, &self.task.inherited, &frame.scope);
         let check_mode = inherited
             .switch("check_mode", scope)?
             .unwrap_or(engine.options.check_mode);
         let no_log = self.is_hidden(scope);
         let connect = |target: Target| -> Connect {
-            let (pool, watcher) = (engine.pool.clone(), self.watcher(no_log));
+            let (pool, watcher) = (
+                engine.pool.clone(),
+                self.watcher(about.is_watched && !no_log),
+            );
             Arc::new(move || {
                 let session = pool.session(&target.name, &target.settings)?;
                 Ok(watcher
@@ -40,7 +44,7 @@ impl HostTask {
             no_log,
             is_result_read: engine.options.shows_results || self.task.reads_its_result(),
             settings: Arc::new(target.settings.clone()),
-            environment: self.environment(scope)?,
+            environment: self.environment(about, scope)?,
             async_limit: seconds(&self.task.async_limit, scope)?
                 .map(|limit| limit as u64)
                 .filter(|limit| *limit > 0),
@@ -55,14 +59,13 @@ impl HostTask {
         })
     }
 
-    fn environment(&self, scope: &Scope) -> Result<Vec<(String, String)>> {
+    fn environment(&self, about: &About, scope: &Scope) -> Result<Vec<(String, String)>> {
         let mut environment = Map::new();
         for written in &self.task.inherited.environment {
             let rendered = match scope.resolve(written) {
                 // A play's environment may use the facts that this task is about to gather.
                 Err(error)
-                    if error.kind == kspray_data::error::Kind::Undefined
-                        && matches!(self.label.action.as_str(), "setup" | "gather_facts") =>
+                    if error.kind == kspray_data::error::Kind::Undefined && about.gathers_facts =>
                 {
                     continue;
                 }

@@ -7,6 +7,7 @@ use super::look_ahead::Waves;
 use super::result::{self, Finished, Ran};
 use super::{Event, Report, Status, TaskLabel};
 use kspray_data::error::Kind;
+use kspray_data::speculation::{self, Mode};
 use kspray_data::{Map, Result, Value};
 use kspray_modules::Effect;
 use kspray_project::inventory::HostId;
@@ -21,6 +22,8 @@ pub struct HostTask {
     pub host: HostId,
     pub name: Arc<str>,
     pub whole: Frame,
+    /// Its condition is still to be tested.
+    is_undecided: bool,
 }
 
 /// The variables of one run of the action.
@@ -55,21 +58,29 @@ impl HostTask {
             host,
             name: batch.engine.store.name(host),
             whole,
+            is_undecided: false,
         })
     }
 
-    /// Ends a task without a loop whose condition does not hold.
-    pub fn settle_at_once(&self) -> Option<Finished> {
-        let ran = self
-            .task
-            .each
-            .is_none()
-            .then(|| self.reason_to_skip(&self.whole))??;
-        Some(self.finish_single(ran))
+    /// Ends a task without a loop whose condition does not hold. One that needs a look-up or a
+    /// plugin is left to `run`, where hosts wait side by side.
+    pub fn settle_at_once(&mut self) -> Option<Finished> {
+        if self.task.each.is_some() {
+            return None;
+        }
+        let (unmet, is_undecided) =
+            speculation::run(Mode::Trial, || self.reason_to_skip(&self.whole));
+        self.is_undecided = is_undecided;
+        Some(self.finish_single(unmet.filter(|_| !is_undecided)?))
     }
 
     /// Runs a task that `settle_at_once` did not end.
     pub async fn run(self) -> Finished {
+        if self.is_undecided
+            && let Some(ran) = self.reason_to_skip(&self.whole)
+        {
+            return self.finish_single(ran);
+        }
         self.batch.engine.events.send(Event::HostStarted {
             task: self.label.clone(),
             host: self.name.clone(),

@@ -15,6 +15,7 @@ use kspray_data::error::Attempt;
 use kspray_data::{Result, warnings};
 use kspray_host::timeline;
 use kspray_modules::ahead::Foresight;
+use kspray_modules::definition;
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::{Action, Step, Strategy, Task};
 use kspray_template::Scope;
@@ -50,8 +51,16 @@ impl Batch {
                     .at(task.place),
             );
         }
-        let for_all =
-            in_lockstep && (run_once || label.action == "add_host" || label.action == "pause");
+        let module = match &task.call.action {
+            Action::Module(module) => Some(module.clone()),
+            Action::Templated(_) => self
+                .engine
+                .loader
+                .find_module(&label.action, &task.inherited),
+            _ => None,
+        };
+        let is_for_all = module.is_some_and(|module| definition(&module).about().is_for_all);
+        let for_all = in_lockstep && (run_once || is_for_all);
         let journal = &self.engine.journal;
         journal.reach(task, hosts, &self.engine.store);
         // A resumed run must not repeat on one host what another has done for all.
@@ -120,7 +129,7 @@ impl Batch {
         for (first, share) in (0..).step_by(together).zip(hosts.chunks(together)) {
             let mut due = Vec::new();
             for (index, host) in (first..).zip(share) {
-                let work = HostTask::new(self, task, label, *host)?;
+                let mut work = HostTask::new(self, task, label, *host)?;
                 // Most tasks are skipped on most hosts, which should cost no hand-over at all.
                 match work.settle_at_once() {
                     Some(finished) => results.push((index, finished)),

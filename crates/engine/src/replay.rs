@@ -8,7 +8,7 @@ use super::result::Ran;
 use super::{Status, inputs};
 use kspray_data::{Error, Map, Result, Value, map, secrets, speculation};
 use kspray_host::remote::Session;
-use kspray_modules::ahead::QUIET;
+use kspray_modules::declare::{About, Manner};
 use kspray_modules::{Context, Definition};
 use kspray_template::Scope;
 
@@ -36,12 +36,12 @@ struct Inputs {
 }
 
 impl Inputs {
-    fn of(module: &str, arguments: &Map, shown: &str, context: &Context) -> Self {
+    fn of(about: &About, arguments: &Map, shown: &str, context: &Context) -> Self {
         let target = inputs::of_target(context);
         Self {
-            arguments: inputs::of_arguments(module, arguments, shown, &context.scope),
+            arguments: inputs::of_arguments(about, arguments, shown, &context.scope),
             target,
-            setting: inputs::of_setting(module, arguments, target, context),
+            setting: inputs::of_setting(about, arguments, target, context),
         }
     }
 }
@@ -71,7 +71,7 @@ impl HostTask {
             return Ok(Recalled::Due(render()?, None));
         }
         // A module that only computes is simply run again.
-        let computes = QUIET.contains(&module.name());
+        let computes = module.about().manner == Manner::Computes;
         if let Some(deed) = journal.take(self.host, index) {
             match (
                 self.change_since(&deed, module, context, &render).await,
@@ -104,7 +104,8 @@ impl HostTask {
                 has_secret: context.no_log
                     || is_secret(&shown)
                     || environment.any(|it| is_secret(&it.1)),
-                inputs: (!computes).then(|| Inputs::of(module.name(), &arguments, &shown, context)),
+                inputs: (!computes)
+                    .then(|| Inputs::of(module.about(), &arguments, &shown, context)),
             }
         });
         Ok(Recalled::Due(arguments, note))
@@ -124,14 +125,14 @@ impl HostTask {
             return Some(OTHER_ARGUMENTS);
         };
         let shown = Value::from(arguments.clone()).to_string();
-        let now = Inputs::of(module.name(), &arguments, &shown, context);
+        let now = Inputs::of(module.about(), &arguments, &shown, context);
         if now.arguments != before {
             return Some(OTHER_ARGUMENTS);
         }
         if deed.setting.is_some_and(|before| before != now.setting) {
             return Some("has another host, user, environment or source file than when it ran");
         }
-        if !deed.rendered.is_empty() && matches!(module.name(), "template" | "file_bundle") {
+        if !deed.rendered.is_empty() && module.about().renders_files {
             let without_host = Context {
                 connect: Arc::new(|| Err(Error::new("only its templates are wanted"))),
                 ..context.clone()

@@ -6,9 +6,6 @@ use super::items::HostTask;
 use super::{Event, Events, TaskLabel};
 use kspray_host::remote::Watcher;
 
-/// The modules whose output is the user's own command's.
-const WATCHED: [&str; 4] = ["command", "raw", "script", "shell"];
-
 /// Output that never ends its line is shown in pieces of about this size.
 const LONGEST_LINE: usize = 16 << 10;
 
@@ -51,9 +48,9 @@ impl Drop for Lines {
 }
 
 impl HostTask {
-    pub fn watcher(&self, no_log: bool) -> Option<Watcher> {
+    pub fn watcher(&self, is_shown: bool) -> Option<Watcher> {
         let engine = &self.batch.engine;
-        if !engine.options.watch || !WATCHED.contains(&self.label.action.as_str()) || no_log {
+        if !engine.options.watch || !is_shown {
             return None;
         }
         let lines = Mutex::new(Lines {

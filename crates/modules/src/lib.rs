@@ -31,7 +31,7 @@ pub use rendered::Rendered;
 /// What nearly every module's file needs.
 pub mod prelude {
     pub use super::declare::{
-        About, Module, Moot, Others, Planned, Secret, Seen, choices, options,
+        About, Manner, Module, Moot, Others, Planned, Secret, Seen, choices, options,
     };
     pub use super::host::{
         Attributes, Content, Exists, Found, HostPath, Look, Mode, Plan, Program, Shell, Which,
@@ -49,6 +49,11 @@ pub trait Definition: Signature {
     /// Its other names, short or fully qualified.
     fn aliases(&self) -> Vec<&str> {
         Vec::new()
+    }
+
+    /// Of a module that is not built in, nothing is known.
+    fn about(&self) -> &declare::About {
+        const { &declare::About::new("", "") }
     }
 
     /// What `kspray doc` prints.

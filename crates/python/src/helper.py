@@ -11,7 +11,7 @@ import json
 import math
 import os
 import re
-import sys
+import socket
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib import import_module
@@ -77,6 +77,12 @@ class Ansible:
             text = self.template.trust_as_template(text)
             variables = self.stand_ins() | own | {"_read": read_variable}
         return self.template.Templar(loader=self.files, variables=variables).template(text)[0]
+
+    def warm_up(self) -> None:
+        """Loads once what each copy's first template would."""
+        text = "{{ query('list', 1) }}"
+        trusted = self.template.trust_as_template(text) if self.has_trust else text
+        self.template.Templar(loader=self.files, variables={}).template(trusted)
 
     def stand_ins(self) -> dict[str, Any]:
         """2.19 takes only a real dict, so each variable is a template that asks kspray."""
@@ -151,6 +157,21 @@ class Variables(Mapping[str, Any]):
 
 def read_variable(name_in_hex: str) -> Any:
     return Variables([])[bytes.fromhex(name_in_hex).decode()]
+
+
+def fork(line: str, printed: str) -> int:
+    """Starts a copy of this process, which serves the socket `line` and prints to that file."""
+    ansible.warm_up()
+    with socket.socket(socket.AF_UNIX) as connection, open(printed, "ab") as output:
+        connection.connect(line)
+        if child := os.fork():
+            return child
+        for stream in (REQUESTS, REPLIES):
+            os.dup2(connection.fileno(), stream.fileno(), inheritable=False)
+        for number in (1, 2):
+            os.dup2(output.fileno(), number)
+    serve()
+    return 0
 
 
 def start(folders: list[str], collections: list[str], passwords: list[Any]) -> None:
@@ -228,7 +249,7 @@ def variables(name: str, is_enabled: bool, folder: str, are_hosts: bool, names: 
 
 
 ACTIONS: dict[str, Callable[..., Any]] = {
-    action.__name__: action for action in (start, find, apply, lookup, inventory, variables)
+    action.__name__: action for action in (start, fork, find, apply, lookup, inventory, variables)
 }
 
 
@@ -250,7 +271,8 @@ def serve() -> dict[str, Any]:
             send(
                 {"error": text.encode(errors="replace").decode(), "undefined": "Undefined" in kind}
             )
-    sys.exit()
+    # Copies share Ansible's temporary folder, which an orderly exit would remove.
+    os._exit(0)
 
 
 def ask(action: str, path: list[str]) -> Any:

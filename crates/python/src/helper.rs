@@ -1,16 +1,18 @@
 //! The Python process that runs plugins. helper.py describes the conversation.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, ErrorKind, Write};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
-use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::process::{Child, Command};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value as Json, json};
 
 use super::{installation, wire};
-use kspray_data as data;
 use kspray_data::error::{Attempt, Kind};
-use kspray_data::{Error, Result, Value, warnings};
+use kspray_data::{Error, Result, Value, bail, waiting, warnings};
 
 /// Python would import from the working folder first, and a project may have its own `json.py`.
 const SOURCE: &str = concat!(
@@ -22,12 +24,17 @@ const SOURCE: &str = concat!(
 const MOST_SHOWN: usize = 16 << 10;
 
 pub struct Helper {
-    process: Child,
-    requests: ChildStdin,
-    replies: BufReader<ChildStdout>,
+    process: Process,
+    line: BufReader<UnixStream>,
     /// What plugins print. It may hold secrets, so it is shown as warnings, which are masked.
     printed: File,
     shown: u64,
+}
+
+enum Process {
+    Own(Child),
+    /// Another helper's child. It ends when its line is closed.
+    Copy(Pid),
 }
 
 pub enum Message {
@@ -40,24 +47,39 @@ impl Helper {
     pub fn spawn() -> Result<Self> {
         let python = &installation()?.python;
         let printed = tempfile::tempfile()?;
-        let mut process = Command::new(python)
+        let (near, far) = UnixStream::pair()?;
+        let process = Command::new(python)
             .args(["-u", "-B", "-W", "ignore", "-c", SOURCE])
             .env("ANSIBLE_NOCOLOR", "true")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
+            .stdin(OwnedFd::from(far.try_clone()?))
+            .stdout(OwnedFd::from(far))
             .stderr(printed.try_clone()?)
             .spawn()
             .attempt(|| format!("cannot start {}", python.display()))?;
-        let (requests, replies) = process
-            .stdin
-            .take()
-            .zip(process.stdout.take())
-            .expect("both are piped");
         Ok(Self {
-            process,
-            requests,
-            replies: BufReader::new(replies),
+            process: Process::Own(process),
+            line: BufReader::new(near),
             printed,
+            shown: 0,
+        })
+    }
+
+    /// Another helper that has loaded all that this one has, in a small part of the time.
+    pub fn fork(&mut self) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let [socket, printed] = ["line", "printed"].map(|name| folder.path().join(name));
+        let (listener, file) = (UnixListener::bind(&socket)?, File::create_new(&printed)?);
+        let paths = [socket, printed].map(|path| path.to_string_lossy().into_owned());
+        let Message::Reply(id) = self.request("fork", json!(paths))? else {
+            bail!("Python asks a question out of turn");
+        };
+        let id = id?
+            .to_int()
+            .and_then(|id| Pid::from_raw(id.try_into().ok()?));
+        Ok(Self {
+            process: Process::Copy(id.attempt(|| "Python names no process")?),
+            line: BufReader::new(listener.accept()?.0),
+            printed: file,
             shown: 0,
         })
     }
@@ -78,14 +100,27 @@ impl Helper {
     /// An error means that the process is of no more use.
     fn exchange(&mut self, message: Json) -> Result<Message> {
         let mut line = String::new();
-        let heard = self
-            .requests
-            .write_all(format!("{message}\n").as_bytes())
-            .and_then(|()| self.replies.read_line(&mut line));
+        let socket = self.line.get_mut();
+        let heard = socket
+            .set_read_timeout(waiting::time_left())
+            .and_then(|()| socket.write_all(format!("{message}\n").as_bytes()))
+            .and_then(|()| self.line.read_line(&mut line));
         let printed = self.newly_printed();
+        let is_late = heard
+            .as_ref()
+            .is_err_and(|error| error.kind() == ErrorKind::WouldBlock);
         if !heard.is_ok_and(|length| length > 0) {
-            let error = Error::new(format!("Python ended with {}", self.process.wait()?));
-            return Err(printed.lines().fold(error, Error::note));
+            let end = match &mut self.process {
+                Process::Own(child) if !is_late => format!("Python ended with {}", child.wait()?),
+                Process::Copy(_) if !is_late => "Python ended without an answer".into(),
+                process => {
+                    if let Process::Copy(id) = process {
+                        let _ = kill_process(*id, Signal::KILL);
+                    }
+                    "Python took too long".into()
+                }
+            };
+            return Err(printed.lines().fold(Error::new(end), Error::note));
         }
         if !printed.is_empty() {
             warnings::warn(Error::new(format!(
@@ -93,7 +128,7 @@ impl Helper {
                 printed.replace("[WARNING]: ", "")
             )));
         }
-        let message = data::json::parse(&line).attempt(|| "cannot read Python's answer")?;
+        let message = kspray_data::json::parse(&line).attempt(|| "cannot read Python's answer")?;
         let field = |name| message.get(name).cloned().unwrap_or_default();
         Ok(match (field("do"), field("error")) {
             (Value::Text(question), _) => {
@@ -118,6 +153,8 @@ impl Helper {
 
 impl Drop for Helper {
     fn drop(&mut self) {
-        let _ = self.process.kill().and_then(|()| self.process.wait());
+        if let Process::Own(child) = &mut self.process {
+            let _ = child.kill().and_then(|()| child.wait());
+        }
     }
 }

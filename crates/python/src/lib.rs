@@ -3,6 +3,7 @@
 mod helper;
 mod installation;
 mod plugins;
+mod pool;
 mod wire;
 
 pub use installation::{Installation, installation};

@@ -1,18 +1,18 @@
 //! The plugins of a run that are written in Python: where they are, and calling them.
 
-use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock};
+use std::sync::{LazyLock, Mutex, OnceLock};
 
 use regex::Regex;
 use serde_json::{Value as Json, json};
 
-use super::helper::{Helper, Message};
+use super::pool::{Answers, Pool, locked};
 use super::wire::encode;
 use kspray_data::error::Attempt;
+use kspray_data::settings::{self, Setting};
 use kspray_data::vault::Keyring;
-use kspray_data::{Error, Map, Place, Result, Value, files, warnings};
+use kspray_data::{Error, Map, Place, Result, Value, files, waiting, warnings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Kind {
@@ -35,6 +35,16 @@ impl Kind {
         }
     }
 
+    fn search_path(self) -> Setting<Vec<String>> {
+        match self {
+            Self::Filter => settings::DEFAULT_FILTER_PLUGIN_PATH,
+            Self::Test => settings::DEFAULT_TEST_PLUGIN_PATH,
+            Self::Lookup => settings::DEFAULT_LOOKUP_PLUGIN_PATH,
+            Self::Inventory => settings::DEFAULT_INVENTORY_PLUGIN_PATH,
+            Self::Vars => settings::DEFAULT_VARS_PLUGIN_PATH,
+        }
+    }
+
     const ALL: [Self; 5] = [
         Self::Filter,
         Self::Test,
@@ -44,9 +54,6 @@ impl Kind {
     ];
 }
 
-/// Answers a plugin's question about the variable at a path (`has`, `value`, `keys`), or for all that hold no template (`plain`).
-pub type Answers<'a> = &'a dyn Fn(&str, &[Value]) -> Result<Value>;
-
 /// Python starts only when a plugin is needed.
 pub struct Plugins {
     keyring: Keyring,
@@ -55,8 +62,7 @@ pub struct Plugins {
     known: Mutex<Known>,
     /// Spares every call of a native filter a lock, in the many projects that have no plugins.
     has_own: OnceLock<()>,
-    /// With the number of folders that it was told of.
-    helper: Mutex<Option<(Helper, usize)>>,
+    pool: Pool,
 }
 
 #[derive(Default)]
@@ -72,39 +78,20 @@ struct Known {
     used: BTreeMap<(Kind, String), Option<Place>>,
 }
 
-thread_local! {
-    /// The helper, while it waits for this thread's answer, which may need another plugin.
-    static LENT: RefCell<Option<Helper>> = const { RefCell::new(None) };
-static IS_ANSWERING: Cell<bool> = const { Cell::new(false) };
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("no panic while a plugin runs")
-}
-
 impl Plugins {
     pub fn new(keyring: Keyring, config: &Map) -> Self {
-        let list = |name: &str| {
-            config
-                .get(name)
-                .into_iter()
-                .flat_map(Value::one_or_many)
-                .map(Value::to_string)
-                .collect::<Vec<_>>()
-        };
         let plugins = Self {
             keyring,
-            enabled: list("VARIABLE_PLUGINS_ENABLED"),
+            enabled: settings::VARIABLE_PLUGINS_ENABLED
+                .get(config)
+                .unwrap_or_default(),
             known: Mutex::default(),
             has_own: OnceLock::new(),
-            helper: Mutex::default(),
+            pool: Pool::default(),
         };
         // The helper reads the same settings, so it knows these folders already.
         for kind in Kind::ALL {
-            for folder in list(&format!(
-                "DEFAULT_{}_PLUGIN_PATH",
-                kind.word().to_uppercase()
-            )) {
+            for folder in kind.search_path().get(config).unwrap_or_default() {
                 plugins.scan(kind, folder.as_ref());
             }
         }
@@ -324,25 +311,13 @@ impl Plugins {
     }
 
     fn request(&self, action: &str, arguments: Json, answers: Option<Answers>) -> Result<Value> {
-        if IS_ANSWERING.get() {
-            let helper = LENT.take().attempt(|| "Python has ended")?;
-            let (helper, reply) = converse(helper, action, arguments, answers)?;
-            LENT.set(Some(helper));
-            return reply;
-        }
-        let mut slot = locked(&self.helper);
-        // Ansible's loaders remember what they did not find, so new folders need a new process.
-        let folders = locked(&self.known).folders.len();
-        let helper = match slot.take().filter(|(_, told)| *told == folders) {
-            Some((helper, _)) => helper,
-            None => self.start()?,
-        };
-        let (helper, reply) = converse(helper, action, arguments, answers)?;
-        *slot = Some((helper, folders));
-        reply
+        // Ansible's loaders remember what they did not find, so new folders need new processes.
+        let era = locked(&self.known).folders.len();
+        let start = || self.start_arguments();
+        waiting::aside(|| self.pool.request(era, &start, action, arguments, answers))
     }
 
-    fn start(&self) -> Result<Helper> {
+    fn start_arguments(&self) -> Json {
         let passwords: Vec<_> = self
             .keyring
             .identities()
@@ -355,35 +330,7 @@ impl Plugins {
                 .map(|path| path.to_string_lossy())
                 .collect::<Json>()
         };
-        let arguments = {
-            let known = locked(&self.known);
-            json!([texts(&known.folders), texts(&known.collections), passwords])
-        };
-        let (helper, reply) = converse(Helper::spawn()?, "start", arguments, None)?;
-        reply.map(|_| helper).attempt(|| "cannot load Ansible")
-    }
-}
-
-/// One request and the questions that it leads to. The helper comes back unless it has ended.
-fn converse(
-    mut helper: Helper,
-    action: &str,
-    arguments: Json,
-    answers: Option<Answers>,
-) -> Result<(Helper, Result<Value>)> {
-    let mut message = helper.request(action, arguments)?;
-    loop {
-        let (question, path) = match message {
-            Message::Reply(reply) => return Ok((helper, reply)),
-            Message::Question(question, path) => (question, path),
-        };
-        LENT.set(Some(helper));
-        let was_answering = IS_ANSWERING.replace(true);
-        let answer = answers
-            .attempt(|| "there are no variables here")
-            .and_then(|answers| answers(&question, &path));
-        IS_ANSWERING.set(was_answering);
-        helper = LENT.take().attempt(|| "Python has ended")?;
-        message = helper.answer(answer)?;
+        let known = locked(&self.known);
+        json!([texts(&known.folders), texts(&known.collections), passwords])
     }
 }

@@ -3,7 +3,7 @@
 use super::compile::{self, Form};
 use super::item::Item;
 use super::{Dialect, Scope, Templar};
-use kspray_data::{Error, Result, Text, Value};
+use kspray_data::{Error, Result, Text, Value, settings};
 
 impl Scope {
     /// One entry of `when`, `until`, `that` and the like, by the dialect's rules.
@@ -18,11 +18,7 @@ impl Scope {
 
     fn is_loose(&self) -> bool {
         self.dialect().has_loose_conditions()
-            || self
-                .templar()
-                .setting("ALLOW_BROKEN_CONDITIONALS")
-                .and_then(Value::to_bool)
-                == Some(true)
+            || settings::ALLOW_BROKEN_CONDITIONALS.is_on(self.templar().config())
     }
 
     fn outcome(&self, text: &Text) -> Result<Item> {

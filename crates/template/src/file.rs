@@ -12,7 +12,7 @@ use super::item::Item;
 use super::python::Time;
 use super::trace::{self, Counts};
 use super::{Scope, Templar, runtime};
-use kspray_data::{Error, Map, Result, Text, Value, files, map, python};
+use kspray_data::{Error, Map, Result, Text, Value, files, map, python, settings};
 
 /// The `template` module's options. `None` is Ansible's default.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -166,11 +166,8 @@ impl Scope {
             "template_run_date" => Time::now(false).to_string(),
         };
         if self.raw("ansible_managed").is_none() || self.dialect().has_older_filters() {
-            let pattern = self
-                .templar()
-                .setting("DEFAULT_MANAGED_STR")
-                .and_then(Value::as_str)
-                .unwrap_or("Ansible managed");
+            let pattern = settings::DEFAULT_MANAGED_STR.get(self.templar().config());
+            let pattern = pattern.as_deref().unwrap_or("Ansible managed");
             let filled = pattern
                 .replace("{host}", &host)
                 .replace("{uid}", &owner)

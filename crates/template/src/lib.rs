@@ -98,8 +98,8 @@ impl Templar {
         &self.0.plugins
     }
 
-    fn setting(&self, name: &str) -> Option<&Value> {
-        self.0.config.get(name)
+    fn config(&self) -> &Map {
+        &self.0.config
     }
 
     /// Made for each host, task and loop item, so it must cost next to nothing.

@@ -1,4 +1,4 @@
-//! What the renders on this thread have done. Rendering never waits, so a thread runs one at a time.
+//! What the renders on this thread have done. A render keeps its thread, also while it waits.
 
 use std::cell::{Cell, RefCell};
 use std::sync::{Arc, Weak};

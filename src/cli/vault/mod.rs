@@ -15,9 +15,9 @@ use files::{Mode, STANDARD};
 use kspray_data::error::{Attempt, Kind};
 use kspray_data::files::shown;
 use kspray_data::vault::{DEFAULT_LABEL, Envelope, Identity, Keyring, is_vault};
-use kspray_data::{Error, Map, Result, bail};
+use kspray_data::{Error, Map, Result, bail, settings};
 use kspray_host::remote::Prompter;
-use kspray_project::config::{self, Config};
+use kspray_project::config;
 use passwords::Origin;
 
 #[derive(clap::Args)]
@@ -244,7 +244,7 @@ impl Sealing {
     fn label(&self, config: &Map) -> Option<String> {
         self.encrypt_vault_id
             .clone()
-            .or_else(|| config.text("DEFAULT_VAULT_ENCRYPT_IDENTITY"))
+            .or_else(|| settings::DEFAULT_VAULT_ENCRYPT_IDENTITY.get(config))
     }
 
     fn identity(&self, config: &Map) -> Result<Identity> {

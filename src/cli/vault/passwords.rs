@@ -6,9 +6,8 @@ use crate::cli::connection::{first_input_line, script_output};
 use crate::report::Terminal;
 use kspray_data::error::Kind;
 use kspray_data::vault::{DEFAULT_LABEL, Identity, Keyring};
-use kspray_data::{Error, Map, Result, bail, files, secrets, warnings};
+use kspray_data::{Error, Map, Result, bail, files, secrets, settings, warnings};
 use kspray_host::remote::Prompter;
-use kspray_project::config::Config;
 
 const PROMPT: &str = "prompt";
 
@@ -40,16 +39,16 @@ pub struct Origin {
 impl VaultArgs {
     /// In the order in which they are tried.
     pub fn origins(&self, config: &Map) -> Vec<Origin> {
-        let ids = config
-            .list("DEFAULT_VAULT_IDENTITY_LIST")
+        let ids = settings::DEFAULT_VAULT_IDENTITY_LIST
+            .get(config)
             .unwrap_or_default();
         let ids = ids
             .iter()
             .chain(&self.vault_id)
             .map(|id| Origin::of_id(id, config));
-        let asks = self.ask_vault_password || config.switch("DEFAULT_ASK_VAULT_PASS") == Some(true);
+        let asks = self.ask_vault_password || settings::DEFAULT_ASK_VAULT_PASS.is_on(config);
         let others = (self.vault_password_file.iter().cloned())
-            .chain(config.text("DEFAULT_VAULT_PASSWORD_FILE"))
+            .chain(settings::DEFAULT_VAULT_PASSWORD_FILE.get(config))
             .chain(asks.then(|| PROMPT.into()));
         ids.chain(others.map(|source| Origin::unlabelled(&source, config)))
             .collect()
@@ -76,7 +75,7 @@ pub fn keyring(origins: &[Origin], config: &Map) -> Result<Keyring> {
     }
     Ok(Keyring::new(
         identities,
-        config.switch("DEFAULT_VAULT_ID_MATCH") == Some(true),
+        settings::DEFAULT_VAULT_ID_MATCH.is_on(config),
     ))
 }
 
@@ -92,8 +91,8 @@ impl Origin {
     }
 
     pub fn unlabelled(source: &str, config: &Map) -> Self {
-        let label = config
-            .text("DEFAULT_VAULT_IDENTITY")
+        let label = settings::DEFAULT_VAULT_IDENTITY
+            .get(config)
             .unwrap_or_else(|| DEFAULT_LABEL.into());
         Self {
             label,

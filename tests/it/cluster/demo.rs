@@ -36,6 +36,7 @@ fn builds_a_cluster_from_a_bundle() {
     lab.evidence().succeeds();
 
     a_second_run_changes_nothing(&lab);
+    own_and_exported_playbooks_change_nothing(&lab);
     keys_are_only_where_they_belong(&lab);
     secrets_are_encrypted_and_audited(&lab);
     certificates_are_one_stream_and_their_restart_stays_owed(&lab);
@@ -100,6 +101,17 @@ fn a_second_run_changes_nothing(lab: &Lab) {
     }
     lab.run_cluster(&["--check"]).succeeds().changes(0);
     lab.run_cluster(&["--limit", "node3"]).succeeds().changes(0);
+}
+
+fn own_and_exported_playbooks_change_nothing(lab: &Lab) {
+    lab.kspray(&["export", "kit"]).succeeds();
+    let site = "
+- {hosts: kube-master, tasks: [assert: {that: cluster is undefined}]}
+- import_playbook: kit/playbooks/cluster.yml
+- {hosts: kube-node, tasks: [assert: {that: cluster_node.worker}]}
+";
+    lab.project.write("site.yml", site);
+    lab.run_cluster(&["site.yml"]).succeeds().changes(0);
 }
 
 fn traffic(run: &Run, node: &str, name: &str) -> u32 {

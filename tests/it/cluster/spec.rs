@@ -273,3 +273,91 @@ fn an_exported_role_overrides_the_built_in_one() {
         .says("nothing was written");
     assert!(project.read(tasks).contains("our etcd"));
 }
+
+#[test]
+fn a_playbook_imports_the_built_in_ones() {
+    let project = Project::new();
+    let site = "
+- {hosts: kube-master, name: Before, tasks: []}
+- import_playbook: '{{ which }}'
+- {hosts: k8s_cluster, name: After, roles: [kspray_health, kspray.cluster.kspray_labels]}
+";
+    project.write("hosts.ini", ONE_HOST).write("site.yml", site);
+    let with = |command, which: &str, more: &[&str]| {
+        let which = format!("which={which}");
+        project.kspray(
+            &[
+                &[command, "site.yml", "-i", "hosts.ini", "-e", &which],
+                more,
+            ]
+            .concat(),
+        )
+    };
+    for name in ["cluster", "kspray.cluster.upgrade"] {
+        with("check", name, &[]).succeeds().says("0 problems");
+        with("run", name, &["--list-tasks"])
+            .succeeds()
+            .says("Install etcd");
+    }
+    with("run", "remove-node", &[])
+        .exits(5)
+        .says("needs the hosts to remove");
+    with("run", "cluster", &["--resume"])
+        .exits(5)
+        .says("cannot be resumed");
+}
+
+#[test]
+fn exported_playbooks_run_with_their_edits() {
+    let project = Project::new();
+    project
+        .write("hosts.ini", ONE_HOST)
+        .kspray(&["export", "kit"])
+        .succeeds();
+    let edit = |file, old, new| project.write(file, project.read(file).replace(old, new));
+    edit(
+        "kit/playbooks/cluster.yml",
+        "- kspray_control_plane",
+        "- kspray_control_plane\n    - ours",
+    );
+    edit(
+        "kit/roles/kspray_etcd/tasks/main.yml",
+        "Install etcd",
+        "Install our etcd",
+    );
+    project.write(
+        "kit/roles/ours/tasks/main.yml",
+        "[{name: Our step, ping: }]",
+    );
+    for playbook in std::fs::read_dir(project.path("kit/playbooks")).unwrap() {
+        let playbook = playbook.unwrap().path();
+        project
+            .kspray(&["check", playbook.to_str().unwrap(), "-i", "hosts.ini"])
+            .succeeds()
+            .says("0 problems");
+    }
+    project
+        .kspray(&[
+            "run",
+            "kit/playbooks/upgrade.yml",
+            "-i",
+            "hosts.ini",
+            "--list-tasks",
+        ])
+        .succeeds()
+        .says("Install our etcd")
+        .says("Our step");
+}
+
+#[test]
+fn the_kits_modules_have_manuals_and_need_its_playbooks() {
+    let project = Project::new();
+    project
+        .kspray(&["doc", "cluster_step"])
+        .succeeds()
+        .says("inputs");
+    project
+        .play("[{hosts: all, gather_facts: false, tasks: [cluster_recall: ]}]")
+        .exits(2)
+        .says("import_playbook: cluster");
+}

@@ -6,3 +6,4 @@ mod plugins;
 mod secrets;
 mod tables;
 mod vault;
+mod waiting;

@@ -30,7 +30,7 @@ fn without_ansible_the_error_says_what_to_install() {
 
 #[test]
 #[ignore = "make test-full"]
-fn every_kind_runs_in_one_helper() {
+fn every_kind_runs() {
     let (project, path) = (
         project(),
         tools::from_pip("ansible-config", "ansible-core>=2.19,<2.20"),

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use reqwest::{Certificate, Client, NoProxy, Proxy, RequestBuilder};
+use reqwest::{Client, RequestBuilder};
 
 use super::transfer::{self, Failure};
 use super::{CONNECT_TIMEOUT, NOT_UPSTREAMS, READ_TIMEOUT, Release, blob};
 use crate::resolve::{self, Access, Manifest, shown_address};
 use kspray_data::error::Attempt;
+use kspray_data::http::{Route, Rules, Trust};
 use kspray_data::{Error, Result, checksum};
 
 const LONGEST_MANIFEST: usize = 32 << 20;
@@ -15,32 +16,20 @@ const LONGEST_CHECKSUM_FILE: usize = 1 << 20;
 
 /// Without a proxy in the spec, it takes the environment's.
 pub fn client(access: &Access) -> Result<Client> {
-    let build = || {
-        let mut builder = Client::builder()
-            .user_agent(concat!("kspray/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(CONNECT_TIMEOUT)
-            .read_timeout(READ_TIMEOUT)
-            .tls_certs_merge(Certificate::from_pem_bundle(
-                access
-                    .additional_trust_bundle
-                    .as_deref()
-                    .unwrap_or_default()
-                    .as_bytes(),
-            )?);
-        if let Some(proxy) = &access.proxy {
-            for each in proxy
-                .http_proxy
-                .iter()
-                .map(Proxy::http)
-                .chain(proxy.https_proxy.iter().map(Proxy::https))
-            {
-                builder =
-                    builder.proxy(each?.no_proxy(NoProxy::from_string(&proxy.no_proxy.join(","))));
-            }
-        }
-        builder.build()
+    let route = access.proxy.as_ref().map(|proxy| Route::Proxy {
+        http: proxy.http_proxy.clone(),
+        https: proxy.https_proxy.clone(),
+        except: proxy.no_proxy.join(","),
+    });
+    let bundle = access.additional_trust_bundle.clone();
+    let rules = Rules {
+        timeout: READ_TIMEOUT,
+        trust: bundle.map_or(Trust::System, |pem| Trust::Also(pem.into())),
+        route: route.unwrap_or_default(),
+        ..Rules::default()
     };
-    build().attempt(|| "cannot set up downloads")
+    let client = rules.builder()?.connect_timeout(CONNECT_TIMEOUT).build();
+    client.attempt(|| "cannot set up downloads")
 }
 
 /// Writes the file to `path`, and returns its SHA-256.

@@ -2,6 +2,7 @@
 
 use aws_lc_rs::hmac;
 use itertools::Itertools;
+use quick_xml::events::Event;
 use reqwest::Client;
 use serde_json::json;
 use url::{Position, Url};
@@ -123,7 +124,7 @@ impl Login {
             .collect_vec();
         Ok(actions
             .split(' ')
-            .filter(|action| !verdicts.contains(&(*action, "allowed")))
+            .filter(|action| !verdicts.contains(&(action.to_string(), "allowed".into())))
             .collect())
     }
 
@@ -151,7 +152,7 @@ impl Login {
                 client,
                 "iam",
                 "DeleteAccessKey",
-                &[name, ("AccessKeyId", id)],
+                &[name, ("AccessKeyId", &id)],
             )
             .await?;
         }
@@ -287,16 +288,26 @@ fn policy() -> String {
     json!({"Version": "2012-10-17", "Statement": [grant, first_balancer]}).to_string()
 }
 
-/// The text of each element of that name. Those that are read have no attributes and no children.
-fn elements<'a>(xml: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
-    xml.split('<')
-        .filter_map(move |part| part.strip_prefix(name)?.strip_prefix('>'))
+/// The text of each element of that name, up to where the XML breaks.
+fn elements(xml: &str, name: &str) -> impl Iterator<Item = String> {
+    let mut reader = quick_xml::Reader::from_str(xml);
+    std::iter::from_fn(move || {
+        loop {
+            match reader.read_event().ok()? {
+                Event::Start(tag) if tag.local_name().as_ref() == name => {
+                    let text = reader.read_text(tag.name()).ok()?;
+                    return Some(quick_xml::escape::unescape(&text).ok()?.trim().to_owned());
+                }
+                Event::Eof => return None,
+                _ => {}
+            }
+        }
+    })
 }
 
 fn element(xml: &str, name: &str) -> Result<String> {
     elements(xml, name)
         .next()
-        .map(String::from)
         .attempt(|| format!("AWS's answer has no {name}"))
 }
 
@@ -305,5 +316,12 @@ mod tests {
     #[test]
     fn the_policy_fits_in_a_users_inline_policies() {
         assert!(super::policy().len() <= 2048);
+    }
+
+    #[test]
+    fn reads_elements_with_prefixes_attributes_and_entities() {
+        let xml =
+            r#"<a><!-- <Id>no</Id> --><Id>x&amp;y&#43;</Id><n:Id k="v">z</n:Id><Ids>no</Ids></a>"#;
+        assert_eq!(Vec::from_iter(super::elements(xml, "Id")), ["x&y+", "z"]);
     }
 }

@@ -23,29 +23,34 @@ use super::kit::Kit;
 use kspray_data::{Error, Result, files};
 use kspray_modules::declare::{Table, define, define_shared};
 
-pub fn table(kit: &Arc<Kit>, restoring: Option<archive::Backup>) -> Table {
-    let restoring = Arc::new((kit.clone(), restoring));
-    let reports = Arc::new((kit.clone(), Default::default()));
+pub fn table(kit: &Result<Arc<Kit>>, restoring: Option<archive::Backup>) -> Table {
+    let restoring = beside(kit, restoring);
+    let reports = beside(kit, Default::default());
     vec![
-        define_shared::<adopt::ClusterAdopt>(Arc::new((kit.clone(), Default::default()))),
-        define_shared::<backup::ClusterBackup>(kit.clone()),
-        define_shared::<backup::ClusterPlanRestore>(restoring.clone()),
-        define_shared::<backup::ClusterSendSnapshot>(restoring),
+        define_shared::<adopt::ClusterAdopt>(&beside(kit, Default::default())),
+        define_shared::<backup::ClusterBackup>(kit),
+        define_shared::<backup::ClusterPlanRestore>(&restoring),
+        define_shared::<backup::ClusterSendSnapshot>(&restoring),
         define::<diagnose::ClusterDiagnose>(),
-        define_shared::<progress::ClusterFinish>(kit.clone()),
-        define_shared::<progress::ClusterRecall>(kit.clone()),
-        define_shared::<removal::ClusterForget>(kit.clone()),
-        define_shared::<removal::ClusterPlanRemoval>(kit.clone()),
-        define_shared::<removal::ClusterPlanReset>(kit.clone()),
-        define_shared::<removal::ClusterReset>(kit.clone()),
-        define_shared::<rotation::ClusterRenew>(kit.clone()),
-        define_shared::<rotation::ClusterRotateAuthorities>(kit.clone()),
-        define_shared::<status::ClusterInspect>(reports.clone()),
-        define_shared::<status::ClusterStatus>(reports),
-        define_shared::<steps::ClusterConfirm>(kit.clone()),
+        define_shared::<progress::ClusterFinish>(kit),
+        define_shared::<progress::ClusterRecall>(kit),
+        define_shared::<removal::ClusterForget>(kit),
+        define_shared::<removal::ClusterPlanRemoval>(kit),
+        define_shared::<removal::ClusterPlanReset>(kit),
+        define_shared::<removal::ClusterReset>(kit),
+        define_shared::<rotation::ClusterRenew>(kit),
+        define_shared::<rotation::ClusterRotateAuthorities>(kit),
+        define_shared::<status::ClusterInspect>(&reports),
+        define_shared::<status::ClusterStatus>(&reports),
+        define_shared::<steps::ClusterConfirm>(kit),
         define::<steps::ClusterEnsure>(),
-        define_shared::<upgrade::ClusterPlanUpgrade>(kit.clone()),
+        define_shared::<upgrade::ClusterPlanUpgrade>(kit),
     ]
+}
+
+/// For modules that share more than the kit.
+fn beside<T>(kit: &Result<Arc<Kit>>, own: T) -> Result<Arc<(Arc<Kit>, T)>> {
+    Ok(Arc::new((kit.clone()?, own)))
 }
 
 fn controller_path(path: &str) -> PathBuf {

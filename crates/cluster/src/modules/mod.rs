@@ -21,28 +21,29 @@ mod wait;
 use std::sync::Arc;
 
 use super::kit::Kit;
+use kspray_data::Result;
 use kspray_modules::declare::{Table, define, define_shared};
 
-pub fn table(kit: &Arc<Kit>) -> Table {
+pub fn table(kit: &Result<Arc<Kit>>) -> Table {
     vec![
-        define_shared::<preflight::ClusterSurvey>(kit.clone()),
-        define_shared::<preflight::ClusterResolve>(kit.clone()),
-        define_shared::<programs::ClusterPrograms>(kit.clone()),
-        define_shared::<images::ClusterImages>(kit.clone()),
-        define_shared::<unpin::ClusterUnpin>(kit.clone()),
-        define_shared::<certificates::ClusterCertificates>(kit.clone()),
-        define_shared::<certificates::ClusterKubeconfig>(kit.clone()),
-        define_shared::<step::ClusterStep>(kit.clone()),
-        define_shared::<service::ClusterService>(kit.clone()),
-        define_shared::<reach::ClusterReach>(kit.clone()),
-        define_shared::<addon::ClusterAddon>(kit.clone()),
-        define_shared::<manifests::ClusterManifests>(kit.clone()),
-        define_shared::<marks::ClusterMarks>(kit.clone()),
-        define_shared::<credentials::ClusterCredentials>(kit.clone()),
-        define_shared::<firewall::ClusterFirewall>(kit.clone()),
-        define_shared::<renewal::ClusterRenewer>(kit.clone()),
-        define_shared::<renewal::ClusterRenewalList>(kit.clone()),
-        define_shared::<traffic::ClusterTraffic>(kit.clone()),
+        define_shared::<preflight::ClusterSurvey>(kit),
+        define_shared::<preflight::ClusterResolve>(kit),
+        define_shared::<programs::ClusterPrograms>(kit),
+        define_shared::<images::ClusterImages>(kit),
+        define_shared::<unpin::ClusterUnpin>(kit),
+        define_shared::<certificates::ClusterCertificates>(kit),
+        define_shared::<certificates::ClusterKubeconfig>(kit),
+        define_shared::<step::ClusterStep>(kit),
+        define_shared::<service::ClusterService>(kit),
+        define_shared::<reach::ClusterReach>(kit),
+        define_shared::<addon::ClusterAddon>(kit),
+        define_shared::<manifests::ClusterManifests>(kit),
+        define_shared::<marks::ClusterMarks>(kit),
+        define_shared::<credentials::ClusterCredentials>(kit),
+        define_shared::<firewall::ClusterFirewall>(kit),
+        define_shared::<renewal::ClusterRenewer>(kit),
+        define_shared::<renewal::ClusterRenewalList>(kit),
+        define_shared::<traffic::ClusterTraffic>(kit),
         define::<files::ClusterFiles>(),
         define::<wait::ClusterWait>(),
     ]

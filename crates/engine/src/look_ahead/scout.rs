@@ -12,6 +12,7 @@ use kspray_data::speculation::{self, Mode};
 use kspray_data::{Map, Text, Value};
 use kspray_host::remote::Session;
 use kspray_modules::ahead::Foresight;
+use kspray_modules::definition;
 use kspray_modules::host::Batch;
 use kspray_project::playbook::{self, Action, Meta, Step, Task};
 
@@ -105,7 +106,8 @@ impl Scout<'_> {
             Some(each) => self.items(&work, each)?,
         }
         self.awaited.extend(task.register.clone());
-        if matches!(&task.call.action, Action::Module(module) if module.name() == "set_fact") {
+        if matches!(&task.call.action, Action::Module(module) if definition(module).about().sets_variables)
+        {
             self.awaited
                 .extend(task.call.arguments.names().map(Text::from));
         }

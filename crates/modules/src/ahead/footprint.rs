@@ -42,32 +42,11 @@ fn paths(module: &dyn Definition, arguments: &Map) -> Option<Vec<HostPath>> {
         let mut values = option.names.iter().rev().filter_map(|it| arguments.get(it));
         values.find(|value| !value.is_null())
     };
-    let text = |name| given(name).map(Value::to_string);
     let is_set = |name: &&str| given(name).is_some_and(|value| value.to_bool() != Some(false));
     if FAR_REACHING.iter().any(is_set) {
         return None;
     }
-    let paths = match (manual.about.name(), text("src")) {
-        // The file goes inside `dest` if that is a folder. If not, the path ends at `dest`.
-        ("copy" | "template", src) => match src.as_deref().and_then(|src| src.rsplit('/').next()) {
-            None | Some("" | "." | "..") => vec![text("dest")?],
-            Some(name) if name.contains('$') => return None,
-            Some(name) => vec![format!("{}/{name}", text("dest")?.trim_end_matches('/'))],
-        },
-        ("file", Some(src)) if text("state")? == "link" => {
-            let path = text("path")?;
-            match path.trim_end_matches('/').rsplit_once('/') {
-                Some((folder, _)) if !src.starts_with(['/', '~', '$']) => {
-                    vec![format!("{folder}/{src}"), path]
-                }
-                _ => vec![src, path],
-            }
-        }
-        ("file" | "stat" | "lineinfile" | "blockinfile" | "replace" | "ini_file", None) => {
-            vec![text("path")?]
-        }
-        _ => return None,
-    };
+    let paths = (manual.about.touches)(&|name| given(name).map(Value::to_string))?;
     let is_plain = |path: &String| !path.contains('\0') && !path.split('/').contains(&"..");
     (paths.iter().all(is_plain)).then(|| paths.into_iter().map(HostPath::expanding).collect())
 }

@@ -5,5 +5,5 @@ mod foresight;
 mod relay;
 
 pub use footprint::{Footprint, Footprints, Written};
-pub use foresight::{Foresight, QUIET};
+pub use foresight::Foresight;
 pub use relay::{Relay, Request};

@@ -10,6 +10,8 @@ use crate::host::split_words;
 use crate::prelude::*;
 use kspray_host::remote;
 
+const GUARDED: Manner = Manner::ProbesWith(&["creates", "removes"]);
+
 options! {
     /// Runs a program. No shell reads the line, so `|`, `>` and `*` are ordinary arguments.
     pub struct Command {
@@ -54,7 +56,9 @@ impl Module for Command {
     )
     .free_form()
     .exclusive(&[&["cmd", "argv"]])
-    .supports_async();
+    .supports_async()
+    .manner(GUARDED)
+    .watched();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         if self.executable.is_some() {
@@ -82,7 +86,9 @@ impl Module for ShellCommand {
     )
     .free_form()
     .exclusive(&[&["cmd", "argv"]])
-    .supports_async();
+    .supports_async()
+    .manner(GUARDED)
+    .watched();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let script = self

@@ -15,7 +15,8 @@ options! {
 impl Module for Raw {
     const ABOUT: About = About::new("ansible.builtin.raw", "cat /etc/os-release")
         .free_form()
-        .no_check_mode();
+        .no_check_mode()
+        .watched();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let line = match &self.executable {

@@ -20,13 +20,20 @@ options! {
     } + { guards: Guards }
 }
 
+fn sent_script(arguments: &Map) -> Vec<String> {
+    let line = arguments.get("cmd").or(arguments.get("_raw_params"));
+    Vec::from_iter(line.and_then(|line| shlex::Shlex::new(&line.to_string()).next()))
+}
+
 impl Module for Script {
     const ABOUT: About = About::new(
         "ansible.builtin.script",
         "cmd: set-up.sh --quiet\ncreates: /etc/app/ready",
     )
     .free_form()
-    .supports_async();
+    .supports_async()
+    .watched()
+    .sends(sent_script);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         if let Some(excuse) = self.guards.excuse(context).await? {

@@ -18,7 +18,9 @@ impl Module for AddHost {
         "ansible.builtin.add_host",
         "name: web-3\ngroups: web\nansible_host: 192.0.2.13",
     )
-    .any_option();
+    .any_option()
+    .manner(Manner::Computes)
+    .once_for_all();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let groups: Vec<_> = self

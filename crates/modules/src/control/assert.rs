@@ -22,7 +22,8 @@ impl Module for Assert {
         "ansible.builtin.assert",
         "that:\n  - ansible_memtotal_mb >= 2048",
     )
-    .expressions(&["that"]);
+    .expressions(&["that"])
+    .manner(Manner::Computes);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let shown = |outcome: Outcome| {

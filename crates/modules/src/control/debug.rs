@@ -38,7 +38,8 @@ impl OptionType for Message {
 impl Module for Debug {
     const ABOUT: About = About::new("ansible.builtin.debug", "var: result.stdout")
         .exclusive(&[&["msg", "var"]])
-        .expressions(&["var"]);
+        .expressions(&["var"])
+        .manner(Manner::Computes);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         if self.verbosity > context.verbosity.into() {

@@ -14,7 +14,8 @@ impl Module for Fail {
     const ABOUT: About = About::new(
         "ansible.builtin.fail",
         "msg: This host has too little memory",
-    );
+    )
+    .manner(Manner::Computes);
 
     async fn run(&self, _: &Context) -> Result<Outcome> {
         Ok(Outcome::unchanged(map! { "msg" => &self.msg }).failing())

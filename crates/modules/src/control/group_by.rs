@@ -17,7 +17,8 @@ impl Module for GroupBy {
     const ABOUT: About = About::new(
         "ansible.builtin.group_by",
         "key: \"os_{{ ansible_distribution }}\"",
-    );
+    )
+    .manner(Manner::Computes);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let group = self.key.replace(' ', "-");

@@ -43,7 +43,8 @@ impl Module for IncludeVars {
     )
     .free_form()
     .exclusive(&[&["file", "dir"]])
-    .one_of(&[&["file", "dir"]]);
+    .one_of(&[&["file", "dir"]])
+    .manner(Manner::Computes);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let scope = &context.scope;

@@ -22,8 +22,10 @@ options! {
 }
 
 impl Module for Pause {
-    const ABOUT: About =
-        About::new("ansible.builtin.pause", "seconds: 10").exclusive(&[&["minutes", "seconds"]]);
+    const ABOUT: About = About::new("ansible.builtin.pause", "seconds: 10")
+        .exclusive(&[&["minutes", "seconds"]])
+        .manner(Manner::Waits)
+        .once_for_all();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let (start, since) = (jiff::ZonedDateTime::now(), Instant::now());

@@ -16,7 +16,9 @@ impl Module for SetFact {
         "ansible.builtin.set_fact",
         "workers: \"{{ ansible_processor_vcpus * 2 }}\"",
     )
-    .any_option();
+    .any_option()
+    .manner(Manner::Computes)
+    .sets_variables();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let mut variables = Map::new();

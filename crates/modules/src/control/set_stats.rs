@@ -16,7 +16,8 @@ options! {
 }
 
 impl Module for SetStats {
-    const ABOUT: About = About::new("ansible.builtin.set_stats", "data: {upgraded: 1}");
+    const ABOUT: About =
+        About::new("ansible.builtin.set_stats", "data: {upgraded: 1}").manner(Manner::Computes);
 
     async fn run(&self, _: &Context) -> Result<Outcome> {
         let (data, per_host, aggregate) = (self.data.clone(), self.per_host, self.aggregate);

@@ -20,7 +20,8 @@ impl Module for ValidateArgumentSpec {
     const ABOUT: About = About::new(
         "ansible.builtin.validate_argument_spec",
         "argument_spec:\n  port: {type: int, required: true}",
-    );
+    )
+    .manner(Manner::Computes);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let mut values = Map::new();

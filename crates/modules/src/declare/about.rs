@@ -1,6 +1,7 @@
 //! What is said of a module besides its options.
 
 use super::Spec;
+use kspray_data::Map;
 
 type Names = &'static [&'static str];
 
@@ -17,6 +18,34 @@ pub struct About {
     pub(super) edits: bool,
     pub supports_async: bool,
     pub supports_check_mode: bool,
+    pub manner: Manner,
+    pub is_for_all: bool,
+    pub is_watched: bool,
+    pub gathers_facts: bool,
+    pub sets_variables: bool,
+    pub renders_files: bool,
+    pub source_folder: Option<&'static str>,
+    pub sends: fn(&Map) -> Vec<String>,
+    pub(crate) touches: Touches,
+}
+
+/// From the text of each option, by its main name. `None` stands for any path.
+pub type Touches = fn(&dyn Fn(&str) -> Option<String>) -> Option<Vec<String>>;
+
+/// How a module goes about its work, which decides what can be done before its turn.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Manner {
+    /// It neither reaches a host nor waits.
+    Computes,
+    /// It reaches no host.
+    Waits,
+    /// Its first request only reads, and it does nothing before that which must not be done twice.
+    Probes,
+    /// As `Probes`, if one of these options is given.
+    ProbesWith(Names),
+    /// As `Probes`, unless one of these options is given.
+    ProbesWithout(Names),
+    Acts,
 }
 
 /// All that `kspray doc` says of a module.
@@ -24,6 +53,15 @@ pub struct Manual {
     pub about: About,
     pub summary: &'static str,
     pub options: &'static [Spec],
+}
+
+macro_rules! setters {
+    ($($(#[$about:meta])* $name:ident($($argument:ident: $type:ty)?) => $field:ident = $value:expr;)*) => {$(
+        $(#[$about])*
+        pub const fn $name(self $(, $argument: $type)?) -> Self {
+            Self { $field: $value, ..self }
+        }
+    )*};
 }
 
 impl About {
@@ -41,70 +79,54 @@ impl About {
             edits: false,
             supports_async: false,
             supports_check_mode: true,
+            manner: Manner::Acts,
+            is_for_all: false,
+            is_watched: false,
+            gathers_facts: false,
+            sets_variables: false,
+            renders_files: false,
+            source_folder: None,
+            sends: |_| Vec::new(),
+            touches: |_| None,
         }
     }
 
-    /// Other names of the module, short or fully qualified.
-    pub const fn aliases(self, aliases: Names) -> Self {
-        Self { aliases, ..self }
-    }
-
-    /// Options that arrive unrendered.
-    pub const fn expressions(self, expressions: Names) -> Self {
-        Self {
-            expressions,
-            ..self
-        }
-    }
-
-    /// Sets of options of which at most one may be given.
-    pub const fn exclusive(self, exclusive: &'static [Names]) -> Self {
-        Self { exclusive, ..self }
-    }
-
-    /// Sets of options of which at least one must be given.
-    pub const fn one_of(self, one_of: &'static [Names]) -> Self {
-        Self { one_of, ..self }
-    }
-
-    /// Takes a bare line. Some option needs the name or alias `_raw_params`.
-    pub const fn free_form(self) -> Self {
-        Self {
-            free_form: true,
-            ..self
-        }
-    }
-
-    /// Takes any option; `Others` collects those that are not declared.
-    pub const fn any_option(self) -> Self {
-        Self {
-            any_option: true,
-            ..self
-        }
-    }
-
-    /// Honours `Context::async_limit`. Other modules run on the controller, beside the coming tasks.
-    pub const fn supports_async(self) -> Self {
-        Self {
-            supports_async: true,
-            ..self
-        }
-    }
-
-    /// Reads a file and writes it back, so hosts that share the file take turns.
-    pub const fn edits(self) -> Self {
-        Self {
-            edits: true,
-            ..self
-        }
-    }
-
-    /// Is skipped in check mode.
-    pub const fn no_check_mode(self) -> Self {
-        Self {
-            supports_check_mode: false,
-            ..self
-        }
+    setters! {
+        /// Other names of the module, short or fully qualified.
+        aliases(aliases: Names) => aliases = aliases;
+        /// Options that arrive unrendered.
+        expressions(names: Names) => expressions = names;
+        /// Sets of options of which at most one may be given.
+        exclusive(sets: &'static [Names]) => exclusive = sets;
+        /// Sets of options of which at least one must be given.
+        one_of(sets: &'static [Names]) => one_of = sets;
+        /// Takes a bare line. Some option needs the name or alias `_raw_params`.
+        free_form() => free_form = true;
+        /// Takes any option; `Others` collects those that are not declared.
+        any_option() => any_option = true;
+        /// Honours `Context::async_limit`. Other modules run on the controller, beside the coming tasks.
+        supports_async() => supports_async = true;
+        /// Reads a file and writes it back, so hosts that share the file take turns.
+        edits() => edits = true;
+        /// Is skipped in check mode.
+        no_check_mode() => supports_check_mode = false;
+        manner(manner: Manner) => manner = manner;
+        /// Under `linear`, one host runs it for all.
+        once_for_all() => is_for_all = true;
+        /// Its output is the user's own command's, which `--follow` shows.
+        watched() => is_watched = true;
+        /// The task's `environment` may use facts that are still to come.
+        gathers_facts() => gathers_facts = true;
+        /// Each option becomes a variable.
+        sets_variables() => sets_variables = true;
+        /// Calls `Context::render_file` before its first request.
+        renders_files() => renders_files = true;
+        /// Its `src` is a file of the project, which is looked for in this folder.
+        source_in(folder: &'static str) => source_folder = Some(folder);
+        /// Names the controller's files and folders that it sends, for `--resume` to watch.
+        sends(names: fn(&Map) -> Vec<String>) => sends = names;
+        /// Names the paths that it reads and writes, so that the items of a loop can share requests.
+        touches(paths: Touches) => touches = paths;
     }
 
     pub fn name(&self) -> &'static str {

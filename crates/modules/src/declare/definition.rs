@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 
-use super::{About, Manual, Module, Options, Reader, SharedModule, Spec, spec, turns};
-use crate::ahead::QUIET;
+use super::{About, Manner, Manual, Module, Options, Reader, SharedModule, Spec, spec, turns};
 use crate::commands::job;
 use crate::{Context, Definition, Outcome};
 use kspray_data::error::Kind;
@@ -36,11 +35,13 @@ pub fn define<M: Module>() -> Arc<dyn Definition> {
     )
 }
 
-pub fn define_shared<M: SharedModule>(state: Arc<M::State>) -> Arc<dyn Definition> {
+/// Without its state, the module can be checked and documented, and fails with that error if it is run.
+pub fn define_shared<M: SharedModule>(state: &Result<Arc<M::State>>) -> Arc<dyn Definition> {
+    let state = state.clone();
     declare::<M>(
         M::ABOUT,
         Arc::new(move |reader, context| {
-            let (module, state) = (M::take(reader)?, state.clone());
+            let (module, state) = (M::take(reader)?, state.clone()?);
             Ok(Box::pin(async move {
                 turns::until_applied(&|| Box::pin(module.run(&state, context)), context).await
             }))
@@ -120,8 +121,7 @@ impl Declared {
         // Those that only compute have no host to keep a job on.
         let has_job = !self.about.supports_async
             && !context.check_mode
-            && !QUIET.contains(&name)
-            && name != "pause";
+            && !matches!(self.about.manner, Manner::Computes | Manner::Waits);
         let Some(limit) = context.async_limit.filter(|_| has_job) else {
             return self.complete(running, &arguments, context).await;
         };
@@ -202,6 +202,10 @@ impl Signature for Declared {
 impl Definition for Declared {
     fn aliases(&self) -> Vec<&str> {
         [self.about.aliases, &[self.about.full_name]].concat()
+    }
+
+    fn about(&self) -> &About {
+        &self.about
     }
 
     fn manual(&self) -> Option<Manual> {

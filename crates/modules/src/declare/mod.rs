@@ -13,7 +13,7 @@ use super::host::{Plan, Probe};
 use super::{Context, Definition, Outcome};
 use kspray_data::Result;
 
-pub use about::{About, Manual};
+pub use about::{About, Manner, Manual, Touches};
 pub use definition::{define, define_shared};
 pub use macros::{choices, options};
 pub use spec::{Options, Others, Reader, Spec};

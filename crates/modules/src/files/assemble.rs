@@ -1,6 +1,7 @@
 //! `assemble`: join the files of a folder into one.
 
 use super::placement::Care;
+use crate::files::reach;
 use crate::host::{Algorithm, Batch, Probe, Replies, Source};
 use crate::prelude::*;
 use kspray_data::checksum::sha1;
@@ -72,7 +73,8 @@ impl Module for Assemble {
     const ABOUT: About = About::new(
         "ansible.builtin.assemble",
         "src: /etc/app/conf.d\ndest: /etc/app/app.conf\nregexp: '\\.conf$'",
-    );
+    )
+    .sends(|given| reach::src_if(given, reach::is_remote(given) == Some(false)));
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let on_host = self.remote_src.then(|| Parts {

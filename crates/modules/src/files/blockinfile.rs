@@ -3,6 +3,7 @@
 use super::edit::{self, Presence};
 use super::encoding::Encoding;
 use super::placement::Care;
+use crate::files::reach;
 use crate::prelude::*;
 use kspray_data::python::Regex;
 
@@ -40,7 +41,9 @@ impl Planned for BlockInFile {
         "path: /etc/hosts\nblock: |\n  10.0.0.5 db\n  10.0.0.6 cache",
     )
     .edits()
-    .exclusive(&[&["insertbefore", "insertafter"]]);
+    .exclusive(&[&["insertbefore", "insertafter"]])
+    .manner(Manner::Probes)
+    .touches(reach::PATH);
     type Probe = Look;
 
     fn probe(&self) -> Look {

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::local_tree::{self, LocalKind};
 use super::placement::{Placement, local_mode, preserving};
 use crate::bundle::{Bundle, Entry};
+use crate::files::reach;
 use crate::host::Source;
 use crate::prelude::*;
 use kspray_data::{files, json};
@@ -45,7 +46,11 @@ impl Module for Copy {
         "ansible.builtin.copy",
         "src: app.conf\ndest: /etc/app/\nowner: app\nmode: '0640'",
     )
-    .one_of(&[&["src", "content"]]);
+    .one_of(&[&["src", "content"]])
+    .manner(Manner::Probes)
+    .source_in("files")
+    .sends(reach::src_unless_remote)
+    .touches(reach::DEST);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let src = match (

@@ -51,6 +51,9 @@ impl Copy {
                         .map(|node| (&*node.path, node.found_in(&source))),
                     &root,
                     there,
+                    // Ansible makes a `dest` that ends in a slash beforehand, as it does any parent.
+                    (!src.as_str().ends_with('/') || !placement.dest.as_str().ends_with('/'))
+                        .then(|| Mode::Bits(mode_of(&source) | 0o700)),
                 )?
             }
             (_, None) => bail!("Source {src} not readable"),
@@ -79,6 +82,7 @@ impl Copy {
         wanted: impl Iterator<Item = (&'a str, Found)>,
         root: &Found,
         mut there: HashMap<&str, Found>,
+        root_mode: Option<Mode>,
     ) -> Result<Plan> {
         let (placement, care) = (&self.placement, &self.placement.care);
         let mut plan = Plan::reporting(map! { "dest" => &root.path, "checksum" => Value::Null });
@@ -97,7 +101,7 @@ impl Copy {
                 plan.make_folders(
                     &root.path,
                     &Attributes {
-                        mode: top.mode.or(placement.directory_mode.clone()),
+                        mode: top.mode.or(placement.directory_mode.clone()).or(root_mode),
                         ..owners.clone()
                     },
                 );

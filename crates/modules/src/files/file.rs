@@ -1,6 +1,7 @@
 //! `file`: make, remove and set the attributes of files, folders and links.
 
 use super::file_times::Times;
+use crate::files::reach;
 use crate::host::{FileKind, Node, Tree, operand};
 use crate::prelude::*;
 
@@ -39,7 +40,9 @@ impl Module for File {
     const ABOUT: About = About::new(
         "ansible.builtin.file",
         "path: /var/lib/app\nstate: directory\nowner: app\nmode: '0750'",
-    );
+    )
+    .manner(Manner::Probes)
+    .touches(reach::PATH_AND_LINK_TARGET);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let src = self.src.as_ref().filter(|src| !src.as_str().is_empty());

@@ -72,8 +72,26 @@ files:
   - {path: conf.d, state: directory}
   - {path: current.conf, state: link, src: app.conf}";
 
+fn sent_files(arguments: &Map) -> Vec<String> {
+    let entries = arguments
+        .get("files")
+        .into_iter()
+        .flat_map(Value::one_or_many);
+    let is_file = |it: &&Value| {
+        it.get("state")
+            .is_none_or(|state| state.as_str() == Some("file"))
+    };
+    entries
+        .filter(is_file)
+        .filter_map(|it| Some(it.get("src")?.to_string()))
+        .collect()
+}
+
 impl Module for FileBundle {
-    const ABOUT: About = About::new("kspray.builtin.file_bundle", EXAMPLE);
+    const ABOUT: About = About::new("kspray.builtin.file_bundle", EXAMPLE)
+        .manner(Manner::Probes)
+        .renders_files()
+        .sends(sent_files);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let entries: Result<Vec<Entry>> = self

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::edit::{self, Presence};
 use super::encoding::Encoding;
 use super::ini_section::{Key, value_of};
+use crate::files::reach;
 use crate::prelude::*;
 
 options! {
@@ -75,7 +76,9 @@ impl Planned for IniFile {
         "path: /etc/dnf/dnf.conf\nsection: main\noption: proxy\nvalue: http://proxy:3128",
     )
     .edits()
-    .exclusive(&[&["value", "values"]]);
+    .exclusive(&[&["value", "values"]])
+    .manner(Manner::Probes)
+    .touches(reach::PATH);
     type Probe = (Look, Look);
 
     fn probe(&self) -> Self::Probe {

@@ -3,6 +3,7 @@
 use super::edit::{self, Presence};
 use super::encoding::Encoding;
 use super::placement::Care;
+use crate::files::reach;
 use crate::prelude::*;
 use kspray_data::python::Regex;
 
@@ -41,7 +42,9 @@ impl Planned for LineInFile {
     .exclusive(&[
         &["insertbefore", "insertafter"],
         &["regexp", "search_string"],
-    ]);
+    ])
+    .manner(Manner::Probes)
+    .touches(reach::PATH);
     type Probe = Look;
 
     fn probe(&self) -> Look {

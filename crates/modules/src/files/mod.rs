@@ -18,6 +18,7 @@ mod ini_section;
 mod lineinfile;
 mod local_tree;
 mod placement;
+pub mod reach;
 mod replace;
 mod slurp;
 mod stat;

@@ -3,6 +3,7 @@
 use super::edit;
 use super::encoding::Encoding;
 use super::placement::Care;
+use crate::files::reach;
 use crate::prelude::*;
 use kspray_data::python::{Flags, Regex};
 
@@ -29,7 +30,9 @@ impl Planned for Replace {
         "ansible.builtin.replace",
         "path: /etc/fstab\nregexp: '^([^#].*\\sswap\\s.*)$'\nreplace: '# \\1'",
     )
-    .edits();
+    .edits()
+    .manner(Manner::Probes)
+    .touches(reach::PATH);
     type Probe = Look;
 
     fn probe(&self) -> Look {

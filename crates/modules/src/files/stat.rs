@@ -1,5 +1,6 @@
 //! `stat`: describe a path.
 
+use crate::files::reach;
 use crate::host::{Algorithm, Batch, Details, FileKind, Probe, Replies, parse_listing, text};
 use crate::prelude::*;
 
@@ -72,7 +73,9 @@ impl Planned for Stat {
     const ABOUT: About = About::new(
         "ansible.builtin.stat",
         "path: /etc/app/app.conf\nget_checksum: false",
-    );
+    )
+    .manner(Manner::Probes)
+    .touches(reach::PATH);
     type Probe = Questions;
 
     fn probe(&self) -> Questions {

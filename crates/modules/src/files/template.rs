@@ -2,6 +2,7 @@
 
 use super::encoding::Encoding;
 use super::placement::Placement;
+use crate::files::reach;
 use crate::host::Source;
 use crate::prelude::*;
 use kspray_template::FileOptions;
@@ -46,7 +47,11 @@ impl Module for Template {
     const ABOUT: About = About::new(
         "ansible.builtin.template",
         "src: sshd_config.j2\ndest: /etc/ssh/sshd_config\nvalidate: sshd -t -f %s",
-    );
+    )
+    .manner(Manner::Probes)
+    .renders_files()
+    .source_in("templates")
+    .touches(reach::DEST);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let path = context.scope.find("templates", &self.src)?;

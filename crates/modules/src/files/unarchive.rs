@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::files::reach;
 use crate::host::{Batch, Details, Input, Node, Probe, Source, failure, parse_listing, text};
 use crate::net::{download, with_scratch_file};
 use crate::prelude::*;
@@ -58,7 +59,9 @@ impl Module for Unarchive {
         "ansible.builtin.unarchive",
         "src: app-3.1.tar.gz\ndest: /opt/app\nextra_opts: [--strip-components=1]",
     )
-    .exclusive(&[&["include", "exclude"], &["copy", "remote_src"]]);
+    .exclusive(&[&["include", "exclude"], &["copy", "remote_src"]])
+    .source_in("files")
+    .sends(reach::src_unless_remote);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let creates = self

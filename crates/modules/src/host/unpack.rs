@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read, Write};
 
-use flate2::read::MultiGzDecoder;
 use tar::EntryType;
 
-use super::{Batch, Input, Probe, Replies, for_each_chunk, operand, quote_name, text};
+use super::{Batch, Probe, Replies, for_each_chunk, operand, quote_name, text};
 use kspray_data::python::{from_bytes, to_bytes};
 use kspray_data::{Result, bail};
 
@@ -44,28 +43,6 @@ impl Packers {
             tar: has("tar"),
             gzip: has("gzip"),
         }
-    }
-
-    /// A command and its stdin that do as `tar -xzmof -` does with the archive that `open` gives.
-    pub fn unpack<R: Read>(
-        self,
-        open: impl Fn() -> Result<R> + Send + Sync + 'static,
-    ) -> (&'static str, Input) {
-        let command = match (self.tar, self.gzip) {
-            (true, true) => "tar -xzmof -",
-            (true, false) => "tar -xmof -",
-            (false, _) => Loose::UNPACK,
-        };
-        let input = Input::new(move |sink| {
-            let mut archive = open()?;
-            match (self.tar, self.gzip) {
-                (true, true) => io::copy(&mut archive, sink)?,
-                (true, false) => io::copy(&mut MultiGzDecoder::new(archive), sink)?,
-                (false, _) => return Loose::transcribe(MultiGzDecoder::new(archive), sink),
-            };
-            Ok(())
-        });
-        (command, input)
     }
 }
 

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use futures::TryStreamExt;
-use reqwest::{Certificate, ClientBuilder, Identity};
+use reqwest::ClientBuilder;
 use tokio::io::{AsyncReadExt, AsyncSeekExt};
 use tokio::net::UnixListener;
 use tokio_util::io::StreamReader;
@@ -13,6 +13,7 @@ use super::http::{Body, Request, Response};
 use crate::host::failure;
 use crate::prelude::*;
 use crate::system::common::refuse;
+use kspray_data::http::{Route, Rules, Trust};
 use kspray_host::remote::Session;
 
 /// Where Debian, Red Hat and SUSE keep the authorities that they trust.
@@ -134,28 +135,20 @@ async fn prepare(
         0 => Ok(output.stdout),
         _ => Err(failure("cannot read a file", &output)),
     };
-    let timeout = Duration::from_secs(request.timeout.max(1));
-    let mut builder = (reqwest::Client::builder()
-        .no_proxy()
-        .http1_only()
-        .http1_title_case_headers())
-    .redirect(reqwest::redirect::Policy::none())
-    .connect_timeout(timeout)
-    .read_timeout(timeout)
-    .tls_danger_accept_invalid_certs(!access.validate_certs);
     // A host that trusts no authority at all gets those of the controller.
-    if let Some(store) = authorities.filter(|store| store.status == 0 || request.ca_path.is_some())
-    {
-        builder = builder.tls_certs_only(
-            Certificate::from_pem_bundle(&content(store)?)
-                .attempt(|| "cannot read the authorities")?,
-        );
-    }
-    if let Some(identity) = identity {
-        builder = builder.identity(
-            Identity::from_pem(&content(identity)?).attempt(|| "cannot read `client_cert`")?,
-        );
-    }
+    let store = authorities.filter(|store| !store.stdout.is_empty() || request.ca_path.is_some());
+    let rules = Rules {
+        timeout: Duration::from_secs(request.timeout.max(1)),
+        trust: match store {
+            _ if !access.validate_certs => Trust::Anyone,
+            Some(store) => Trust::Only(content(store)?),
+            None => Trust::System,
+        },
+        identity: identity.map(content).transpose()?,
+        route: Route::Direct,
+        stays: true,
+    };
+    let builder = rules.builder()?.http1_only().http1_title_case_headers();
     let body = match &request.body {
         Body::Bytes(bytes) => Some(bytes.clone()),
         _ => file.map(content).transpose()?,

@@ -62,7 +62,8 @@ impl Module for Uri {
         "url: http://localhost:8080/health\nreturn_content: true",
     )
     .exclusive(&[&["body", "src"]])
-    .no_check_mode();
+    .no_check_mode()
+    .sends(crate::files::reach::src_unless_remote);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let start = Instant::now();

@@ -62,7 +62,8 @@ impl Module for Cron {
         "name: back up\nhour: '3'\nminute: '15'\njob: /usr/local/bin/back-up",
     )
     .edits()
-    .exclusive(&[&["insertafter", "insertbefore"]]);
+    .exclusive(&[&["insertafter", "insertbefore"]])
+    .manner(Manner::Probes);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let (file, crontab) = (self.file()?, self.crontab()?);

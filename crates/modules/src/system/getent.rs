@@ -24,7 +24,8 @@ options! {
 }
 
 impl Module for Getent {
-    const ABOUT: About = About::new("ansible.builtin.getent", "database: passwd\nkey: app");
+    const ABOUT: About =
+        About::new("ansible.builtin.getent", "database: passwd\nkey: app").manner(Manner::Probes);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let database = not_an_option("database", &self.database)?;

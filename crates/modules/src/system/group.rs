@@ -29,7 +29,8 @@ options! {
 }
 
 impl Module for Group {
-    const ABOUT: About = About::new("ansible.builtin.group", "name: deploy\nsystem: true");
+    const ABOUT: About =
+        About::new("ansible.builtin.group", "name: deploy\nsystem: true").manner(Manner::Probes);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let name = not_an_option("name", &self.name)?;

@@ -63,7 +63,8 @@ impl Planned for Modprobe {
     const ABOUT: About = About::new(
         "community.general.modprobe",
         "name: br_netfilter\npersistent: present",
-    );
+    )
+    .manner(Manner::Probes);
     type Probe = (Shell, Option<(Shell, Shell, Look, Look)>);
 
     fn probe(&self) -> Self::Probe {

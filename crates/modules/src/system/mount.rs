@@ -125,7 +125,8 @@ impl Planned for Mount {
     const ABOUT: About = About::new(
         "ansible.posix.mount",
         "path: /data\nsrc: /dev/sdb1\nfstype: ext4\nstate: mounted",
-    );
+    )
+    .manner(Manner::Probes);
     type Probe = (Look, Shell, Content);
 
     fn probe(&self) -> Self::Probe {

@@ -81,7 +81,8 @@ impl Module for Service {
             "masked",
             "daemon_reload",
             "daemon_reexec",
-        ]]);
+        ]])
+        .manner(super::systemd::UNLESS_RELOADING);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let unit = Systemd {

@@ -104,7 +104,8 @@ impl Planned for Sysctl {
     const ABOUT: About = About::new(
         "ansible.posix.sysctl",
         "name: net.ipv4.ip_forward\nvalue: 1\nsysctl_set: true",
-    );
+    )
+    .manner(Manner::Probes);
     type Probe = (Look, Shell);
 
     fn probe(&self) -> Self::Probe {

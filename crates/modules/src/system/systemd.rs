@@ -9,6 +9,14 @@ choices! {
     pub enum Scope { System = "system", User = "user", Global = "global" }
 }
 
+/// With one of these, a service's task starts with a change.
+pub const UNLESS_RELOADING: Manner = Manner::ProbesWithout(&[
+    "daemon_reload",
+    "daemon-reload",
+    "daemon_reexec",
+    "daemon-reexec",
+]);
+
 options! {
     /// Controls systemd units.
     pub struct Systemd {
@@ -49,7 +57,8 @@ impl Module for Systemd {
         "masked",
         "daemon_reload",
         "daemon_reexec",
-    ]]);
+    ]])
+    .manner(UNLESS_RELOADING);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let probes: Vec<_> = self.questions()?.into_iter().map(Shell::new).collect();

@@ -1,18 +1,14 @@
 //! ansible.cfg and the `ANSIBLE_*` variables, as one map by Ansible's names.
 
-mod table;
+mod unread;
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use table::Form;
-
 use kspray_data::error::Kind;
+use kspray_data::settings::{self, CONFIG_FILE, Form, Row};
 use kspray_data::vault::Keyring;
 use kspray_data::{Error, Map, Result, Text, Value, files, warnings};
-
-/// Under this name the map holds the path of the file that was read.
-pub const FILE: &str = "CONFIG_FILE";
 
 pub fn load() -> Result<Map> {
     let path = find();
@@ -24,8 +20,14 @@ pub fn load() -> Result<Map> {
         .unwrap_or_default();
     let here = files::normalize(".".as_ref());
     let folder = path.as_deref().and_then(Path::parent).unwrap_or(&here);
-    let mut config = kspray_data::map! { FILE => path.as_deref() };
-    for (name, keys, variables, form) in table::SETTINGS {
+    let mut config = kspray_data::map! { CONFIG_FILE.name => path.as_deref() };
+    for Row {
+        name,
+        keys,
+        variables,
+        form,
+    } in settings::ALL
+    {
         let variable = |name| {
             Some((
                 Text::from(std::env::var(format!("ANSIBLE_{name}")).ok()?).trusted(),
@@ -67,8 +69,8 @@ pub fn load() -> Result<Map> {
 
 /// The values of a section that the user names, such as `galaxy_server.NAME`.
 pub fn section(config: &Map, name: &str) -> Result<Map> {
-    let written = config
-        .text(FILE)
+    let written = CONFIG_FILE
+        .get(config)
         .map(|path| read(path.as_ref()))
         .transpose()?
         .unwrap_or_default();
@@ -80,14 +82,14 @@ pub fn section(config: &Map, name: &str) -> Result<Map> {
 }
 
 fn is_known(key: &str) -> bool {
-    table::SETTINGS
+    settings::ALL
         .iter()
-        .any(|(_, keys, ..)| keys.split_whitespace().any(|known| known == key))
+        .any(|row| row.keys.split_whitespace().any(|known| known == key))
         || key
             .rsplit('.')
             .next()
-            .is_some_and(|name| table::WITHOUT_MEANING.contains(&name))
-        || table::OTHER_SECTIONS
+            .is_some_and(|name| unread::WITHOUT_MEANING.contains(&name))
+        || unread::OTHER_SECTIONS
             .iter()
             .any(|section| key.starts_with(section))
 }
@@ -201,36 +203,4 @@ fn convert(text: &Text, form: Form, base: &Path) -> Result<Value, &'static str> 
         Form::Path => path(&plain),
         Form::Paths(separator) => parts(separator).map(path).collect(),
     })
-}
-
-/// Typed reading of the settings.
-pub trait Config {
-    fn switch(&self, name: &str) -> Option<bool>;
-    fn number(&self, name: &str) -> Option<u64>;
-    fn text(&self, name: &str) -> Option<String>;
-    fn list(&self, name: &str) -> Option<Vec<String>>;
-}
-
-impl Config for Map {
-    fn switch(&self, name: &str) -> Option<bool> {
-        self.get(name)?.to_bool()
-    }
-
-    fn number(&self, name: &str) -> Option<u64> {
-        self.get(name)?.to_int()?.try_into().ok()
-    }
-
-    fn text(&self, name: &str) -> Option<String> {
-        self.get(name)?.as_str().map(String::from)
-    }
-
-    fn list(&self, name: &str) -> Option<Vec<String>> {
-        Some(
-            self.get(name)?
-                .one_or_many()
-                .iter()
-                .map(Value::to_string)
-                .collect(),
-        )
-    }
 }

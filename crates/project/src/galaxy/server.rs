@@ -11,6 +11,7 @@ use super::staging::MOST_BYTES;
 use super::version;
 use crate::inventory::Record;
 use kspray_data::error::Attempt;
+use kspray_data::http::{Rules, Trust};
 use kspray_data::{Error, Map, Result, Value, bail, json, secrets};
 
 #[derive(Clone)]
@@ -63,13 +64,13 @@ impl Server {
         {
             secrets::register(secret);
         }
-        let client = Client::builder()
-            .user_agent(concat!("kspray/", env!("CARGO_PKG_VERSION")))
-            .tls_danger_accept_invalid_certs(!verify)
-            .connect_timeout(timeout)
-            .read_timeout(timeout)
-            .build()
-            .attempt(|| "cannot set up downloads")?;
+        let trust = if verify { Trust::System } else { Trust::Anyone };
+        let client = Rules {
+            timeout,
+            trust,
+            ..Rules::default()
+        }
+        .client()?;
         let url = parse_url(&format!("{}/", url.trim_end_matches('/')))?;
         Ok(Server {
             name: name.into(),

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use kspray_data::{Error, Map, Place, Result, Value, warnings};
+use kspray_data::settings::{self, Setting};
+use kspray_data::{Error, Map, Place, Result, warnings};
 use kspray_template::Dialect;
 
 /// The kinds of group variables, as `VARIABLE_PRECEDENCE` names them.
@@ -54,20 +55,24 @@ impl Settings {
         if dialect == Dialect::V2_18 {
             endings.push(".ini");
         }
-        let patterns = list(config, "INVENTORY_IGNORE_PATTERNS", &[])
+        let patterns = list(config, settings::INVENTORY_IGNORE_PATTERNS, &[])
             .into_iter()
             .map(|pattern| {
                 regex::Regex::new(&pattern).map_err(|error| {
                     Error::new(error).during("in the setting `inventory_ignore_patterns`")
                 })
             });
-        let levels = list(config, "VARIABLE_PRECEDENCE", &LEVELS.map(|(name, _)| name));
+        let levels = list(
+            config,
+            settings::VARIABLE_PRECEDENCE,
+            &LEVELS.map(|(name, _)| name),
+        );
         let levels = levels
             .iter()
-            .map(|name| choose("VARIABLE_PRECEDENCE", name, &LEVELS));
+            .map(|name| choose(settings::VARIABLE_PRECEDENCE.name, name, &LEVELS));
         let (replace_invalid_characters, warn_of_renaming) = choice(
             config,
-            "TRANSFORM_INVALID_GROUP_CHARS",
+            settings::TRANSFORM_INVALID_GROUP_CHARS,
             &[
                 ("never", (false, false)),
                 ("ignore", (false, false)),
@@ -78,24 +83,24 @@ impl Settings {
         Ok(Settings {
             merge_maps: choice(
                 config,
-                "DEFAULT_HASH_BEHAVIOUR",
+                settings::DEFAULT_HASH_BEHAVIOUR,
                 &[("replace", false), ("merge", true)],
             )?,
             precedence: levels.collect::<Result<_>>()?,
             mismatch: choice(
                 config,
-                "HOST_PATTERN_MISMATCH",
+                settings::HOST_PATTERN_MISMATCH,
                 &[
                     ("warning", Mismatch::Warn),
                     ("error", Mismatch::Fail),
                     ("ignore", Mismatch::Ignore),
                 ],
             )?,
-            ignored_endings: list(config, "INVENTORY_IGNORE_EXTS", &endings),
+            ignored_endings: list(config, settings::INVENTORY_IGNORE_EXTS, &endings),
             ignored_patterns: patterns.collect::<Result<_>>()?,
             yaml_extensions: list(
                 config,
-                "YAML_FILENAME_EXTENSIONS",
+                settings::YAML_FILENAME_EXTENSIONS,
                 &[".yml", ".yaml", ".json"],
             ),
             replace_invalid_characters,
@@ -118,25 +123,19 @@ impl Settings {
     }
 }
 
-/// A list setting, which may also be comma-separated text.
-fn list(config: &Map, name: &str, default: &[&str]) -> Vec<String> {
-    match config.get(name) {
-        None | Some(Value::Null) => default.iter().map(ToString::to_string).collect(),
-        Some(Value::Text(text)) => {
-            let items = text.split(',').map(str::trim);
-            items
-                .filter(|item| !item.is_empty())
-                .map(String::from)
-                .collect()
-        }
-        Some(other) => other.one_or_many().iter().map(Value::to_string).collect(),
-    }
+fn list(config: &Map, setting: Setting<Vec<String>>, default: &[&str]) -> Vec<String> {
+    let default = || default.iter().map(ToString::to_string).collect();
+    setting.get(config).unwrap_or_else(default)
 }
 
 /// The first of `choices` is the default.
-fn choice<T: Copy>(config: &Map, name: &str, choices: &[(&str, T)]) -> Result<T> {
-    let given = config.get(name).and_then(Value::as_str);
-    choose(name, given.unwrap_or(choices[0].0), choices)
+fn choice<T: Copy>(config: &Map, setting: Setting<String>, choices: &[(&str, T)]) -> Result<T> {
+    let given = setting.get(config);
+    choose(
+        setting.name,
+        given.as_deref().unwrap_or(choices[0].0),
+        choices,
+    )
 }
 
 fn choose<T: Copy>(setting: &str, given: &str, choices: &[(&str, T)]) -> Result<T> {

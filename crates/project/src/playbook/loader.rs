@@ -18,6 +18,8 @@ pub struct Options {
     pub collections_path: Vec<PathBuf>,
     /// Where roles that override the built-in ones are looked for.
     pub overrides: Vec<PathBuf>,
+    /// The run has a built-in playbook or a copy of one, so all its plays find the built-in roles.
+    pub uses_built_in: bool,
     /// Extra variables and others that are known before any host is.
     pub variables: Map,
     /// Keep each role's variables to that role.

@@ -7,6 +7,7 @@ mod inherited;
 pub mod key_value;
 mod keywords;
 mod loader;
+mod marks;
 mod module_defaults;
 mod play;
 mod role;

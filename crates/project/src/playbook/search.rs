@@ -64,7 +64,8 @@ fn built_in_folder(name: &str) -> PathBuf {
 impl Loader {
     /// The built-in playbook that `name` means, unless a file has that name.
     pub fn built_in_playbook(name: &str) -> Option<PathBuf> {
-        let path = built_in_folder("playbooks").join(format!("{name}.yml"));
+        let short = files::in_built_in_collection(name).unwrap_or(name);
+        let path = built_in_folder("playbooks").join(format!("{short}.yml"));
         (!name.contains('/') && !files::is_file(name.as_ref()) && files::is_file(&path))
             .then_some(path)
     }
@@ -135,16 +136,20 @@ impl Loader {
         if let Some(found) = in_collection {
             return Ok(found);
         }
-        let built_in = files::is_built_in(&inherited.playbook_dir);
+        let short = files::in_built_in_collection(name);
+        let built_in = files::is_built_in(&inherited.playbook_dir) || short.is_some();
+        let name = &short.map_or(name.clone(), |short| name.derive(short));
+        let overrides = self.options.overrides.iter().cloned();
+        let of_collection = overrides.chain([built_in_folder("roles")]);
         let folders: Vec<PathBuf> = if built_in {
-            self.options
-                .overrides
-                .iter()
-                .cloned()
-                .chain([built_in_folder("roles")])
-                .collect()
+            of_collection.collect()
         } else {
             let siblings = inherited.role().and_then(|role| role.path.parent());
+            let siblings = siblings.filter(|folder| !files::is_built_in(folder));
+            // An exported playbook has its roles beside its own folder, as in any collection.
+            let exported = [files::normalize(&inherited.playbook_dir.join("../roles"))]
+                .into_iter()
+                .chain(of_collection);
             let own = [inherited.playbook_dir.join("roles")]
                 .into_iter()
                 .chain(self.options.roles_path.iter().cloned());
@@ -153,6 +158,7 @@ impl Loader {
                     inherited.playbook_dir.to_path_buf(),
                     files::normalize(".".as_ref()),
                 ])
+                .chain(exported.filter(|_| self.options.uses_built_in))
                 .collect()
         };
         let mut candidates = folders

@@ -3,7 +3,11 @@
 use std::ffi::OsStr;
 use std::io::Seek;
 use std::os::unix::ffi::OsStrExt;
-use std::process::{Command, Stdio};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc;
+
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::{Table, each_text};
 use crate::call::Call;
@@ -11,7 +15,7 @@ use crate::item::Item;
 use crate::python::text_methods;
 use kspray_data::error::{Attempt, Kind};
 use kspray_data::python::{Regex, from_bytes, to_bytes};
-use kspray_data::{Error, Result, files};
+use kspray_data::{Error, Result, files, waiting};
 
 pub const LOOKUPS: Table = &[
     ("env", environment),
@@ -51,21 +55,16 @@ fn output(call: &Call, command: &str) -> Result<String> {
     call.options([])?;
     // A file, unlike a second pipe, needs no reader while the command runs.
     let mut errors = tempfile::tempfile()?;
-    let mut child = Command::new("/bin/sh")
+    let mut shell = Command::new("/bin/sh");
+    shell
         .arg("-c")
         .arg(OsStr::from_bytes(&to_bytes(command)))
         .current_dir(super::working_folder(call))
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
-        .stderr(errors.try_clone()?)
-        .spawn()
-        .attempt(|| "cannot start /bin/sh")?;
-    let output = child.stdout.take().map(files::read_all).transpose();
-    if output.is_err() {
-        child.kill()?;
-    }
-    let status = child.wait()?;
-    let output = output.attempt(|| format!("cannot read the output of `{command}`"))?;
+        .stderr(errors.try_clone()?);
+    let (status, output) = waiting::aside(|| run_in_time(shell))
+        .attempt(|| format!("cannot read the output of `{command}`"))?;
     if !status.success() {
         errors.rewind()?;
         let error = Error::new(format!("`{command}` ended with {status}"));
@@ -73,7 +72,30 @@ fn output(call: &Call, command: &str) -> Result<String> {
             .lines()
             .fold(error, Error::note));
     }
-    Ok(from_bytes(&output.unwrap_or_default()))
+    Ok(from_bytes(&output))
+}
+
+fn run_in_time(mut command: Command) -> Result<(ExitStatus, Vec<u8>)> {
+    let limit = waiting::time_left();
+    // A group of its own cannot ask at the terminal, so it gets one only when it may have to be ended.
+    if limit.is_some() {
+        command.process_group(0);
+    }
+    let mut child = command.spawn().attempt(|| "cannot start /bin/sh")?;
+    let (_running, ended) = mpsc::channel::<()>();
+    if let Some(limit) = limit {
+        let group = Pid::from_child(&child);
+        std::thread::spawn(move || {
+            if ended.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Timeout) {
+                let _ = kill_process_group(group, Signal::KILL);
+            }
+        });
+    }
+    let output = child.stdout.take().map(files::read_all).transpose();
+    if output.is_err() {
+        child.kill()?;
+    }
+    Ok((child.wait()?, output?.unwrap_or_default()))
 }
 
 fn variables(call: &Call) -> Result<Vec<Item>> {

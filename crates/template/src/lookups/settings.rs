@@ -54,7 +54,8 @@ fn known(name: &str, call: &Call) -> Option<Value> {
         .or((name == name.to_uppercase()).then_some(name))?;
     call.scope
         .templar()
-        .setting(own_name)
+        .config()
+        .get(own_name)
         .cloned()
         .or_else(|| match row.first()? {
             Value::List(paths) => Some(

@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use reqwest::redirect::Policy;
-use reqwest::{Certificate, Client, RequestBuilder};
+use reqwest::RequestBuilder;
 
 use super::{Table, each_text, flag};
 use crate::call::Call;
 use crate::item::{Item, checked_size};
 use crate::python::text_methods;
 use kspray_data::error::Attempt;
+use kspray_data::http::{self, Route, Rules, Trust};
 use kspray_data::python::from_bytes;
-use kspray_data::{Error, Result, bail, files, secrets};
+use kspray_data::{Result, bail, files, secrets};
 
 pub const LOOKUPS: Table = &[("url", |call| each_text(call, |url| fetch(url, call)))];
 
@@ -56,25 +56,21 @@ fn fetch(url: &str, call: &Call) -> Result<Vec<Item>> {
         redirects.or("all").text()?.as_str(),
         "none" | "no" | "False"
     );
-    let mut client = Client::builder()
-        .user_agent(agent.str_or("ansible-httpget")?)
-        .connect_timeout(timeout)
-        .read_timeout(timeout)
-        .tls_danger_accept_invalid_certs(!flag(validate, true)?)
-        .redirect(if stays {
-            Policy::none()
+    let rules = Rules {
+        timeout,
+        trust: match authorities.optional_str()? {
+            _ if !flag(validate, true)? => Trust::Anyone,
+            Some(path) => Trust::Only(files::read(&files::expand_home(path))?),
+            None => Trust::System,
+        },
+        route: if flag(proxy, true)? {
+            Route::Environment
         } else {
-            Policy::default()
-        });
-    if !flag(proxy, true)? {
-        client = client.no_proxy();
-    }
-    if let Some(path) = authorities.optional_str()? {
-        client = client.tls_certs_only(
-            Certificate::from_pem_bundle(&files::read(&files::expand_home(path))?)
-                .attempt(|| format!("cannot read {path}"))?,
-        );
-    }
+            Route::Direct
+        },
+        stays,
+        identity: None,
+    };
     let body = if url.scheme() == "file" {
         files::read(
             &url.to_file_path()
@@ -82,7 +78,9 @@ fn fetch(url: &str, call: &Call) -> Result<Vec<Item>> {
                 .attempt(|| format!("{url} names no file"))?,
         )?
     } else {
-        let mut request = client
+        let mut request = rules
+            .builder()?
+            .user_agent(agent.str_or("ansible-httpget")?)
             .build()
             .attempt(|| "cannot set up HTTP")?
             .get(url.clone());
@@ -101,7 +99,7 @@ fn fetch(url: &str, call: &Call) -> Result<Vec<Item>> {
             request = request.header(name.str()?, value.text()?.as_str());
         }
         let _ = url.set_password(None);
-        send(request).attempt(|| format!("cannot fetch {url}"))?
+        http::complete(download(request)).attempt(|| format!("cannot fetch {url}"))?
     };
     let text = from_bytes(&body);
     if flag(split, true)? {
@@ -111,36 +109,19 @@ fn fetch(url: &str, call: &Call) -> Result<Vec<Item>> {
     }
 }
 
-/// Rendering cannot wait for a future, and this thread may belong to a runtime, so another does the work.
-fn send(request: RequestBuilder) -> Result<Vec<u8>> {
-    let download = async move {
-        let (mut response, mut body) = (
-            request
-                .send()
-                .await
-                .map_err(reqwest::Error::without_url)
-                .attempt(|| "no answer")?,
-            Vec::new(),
-        );
-        if !response.status().is_success() {
-            bail!("the server answered {}", response.status());
-        }
-        while let Some(chunk) = response
-            .chunk()
-            .await
-            .attempt(|| "the answer was cut off")?
-        {
-            body.extend(chunk);
-            checked_size(body.len() as i128)?;
-        }
-        Ok(body)
-    };
-    let work = std::thread::spawn(|| {
-        tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()?
-            .block_on(download)
-    });
-    work.join()
-        .unwrap_or_else(|_| Err(Error::new("the download crashed")))
+async fn download(request: RequestBuilder) -> Result<Vec<u8>> {
+    let sent = request.send().await.map_err(reqwest::Error::without_url);
+    let (mut response, mut body) = (sent.attempt(|| "no answer")?, Vec::new());
+    if !response.status().is_success() {
+        bail!("the server answered {}", response.status());
+    }
+    while let Some(chunk) = response
+        .chunk()
+        .await
+        .attempt(|| "the answer was cut off")?
+    {
+        body.extend(chunk);
+        checked_size(body.len() as i128)?;
+    }
+    Ok(body)
 }

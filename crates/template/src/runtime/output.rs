@@ -4,7 +4,7 @@ use crate::Templar;
 use crate::compile::Program;
 use crate::dialect::{self, Dialect};
 use crate::item::{Item, checked_size};
-use kspray_data::{Result, Text, Value};
+use kspray_data::{Result, Text, settings};
 
 pub struct Output {
     dialect: Dialect,
@@ -55,9 +55,7 @@ impl Output {
             dialect,
             is_native: !dialect.keeps_types()
                 && !is_file
-                && templar
-                    .setting("DEFAULT_JINJA2_NATIVE")
-                    .is_some_and(Value::is_truthy),
+                && settings::DEFAULT_JINJA2_NATIVE.is_on(templar.config()),
             reads_back,
             is_file,
             current: Capture::default(),

@@ -7,6 +7,7 @@ mod rules;
 use std::path::Path;
 
 use super::fetch::on_controller;
+use crate::files::reach;
 use crate::prelude::*;
 use kspray_host::transport::Settings;
 use rules::Rules;
@@ -164,7 +165,8 @@ impl Module for Synchronize {
     const ABOUT: About = About::new(
         "ansible.posix.synchronize",
         "src: site/\ndest: /var/www\ndelete: true\nrsync_opts: [--exclude=.git]",
-    );
+    )
+    .sends(|given| reach::src_if(given, given.get("mode") != Some(&"pull".into())));
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         if [&self.src, &self.dest]

@@ -119,7 +119,8 @@ impl Module for User {
     const ABOUT: About = About::new(
         "ansible.builtin.user",
         "name: deploy\ngroups: [adm]\nshell: /bin/bash",
-    );
+    )
+    .manner(Manner::Probes);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let name = not_an_option("name", &self.name)?;

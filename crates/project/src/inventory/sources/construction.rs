@@ -7,7 +7,7 @@ use super::reader::{Reader, map_text, mapping, only_keys};
 use crate::inventory::graph::GroupId;
 use crate::inventory::variables::Reach;
 use crate::inventory::{HostId, Inventory, names};
-use kspray_data::{Error, Map, Result, Text, Value};
+use kspray_data::{Error, Map, Result, Text, Value, settings};
 use kspray_template::{Dialect, Scope};
 
 pub struct Construction {
@@ -36,11 +36,7 @@ impl Construction {
             .list("keyed_groups")
             .iter()
             .map(|entry| Keyed::new(entry, leading_separator));
-        let by_setting = inventory
-            .options
-            .config
-            .get("INVENTORY_USE_EXTRA_VARS")
-            .and_then(Value::to_bool);
+        let by_setting = settings::INVENTORY_USE_EXTRA_VARS.get(&inventory.options.config);
         let use_extra_vars = config.flag("use_extra_vars", by_setting.unwrap_or(false))?;
         Ok(Construction {
             compose: config.map("compose")?,

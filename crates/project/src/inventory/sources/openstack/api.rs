@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use reqwest::{Certificate, Client, Identity, RequestBuilder, Response, StatusCode, Url};
+use reqwest::{Client, RequestBuilder, Response, StatusCode, Url};
 use serde_json::json;
 
 use super::super::machine::Record;
 use super::clouds::Cloud;
 use kspray_data::error::Attempt;
+use kspray_data::http::{self, Rules, Trust};
 use kspray_data::{Error, Map, Result, Value, bail, files, secrets};
 
 /// The first that gives a server's flavor by name. It dates from 2017.
@@ -20,7 +21,7 @@ pub struct Server {
 }
 
 pub fn list_servers(cloud: &Cloud, filters: &Map) -> Result<Vec<Server>> {
-    let list = async {
+    http::complete(async {
         let client = client(cloud)?;
         let (token, catalog) = log_in(&client, cloud).await?;
         let mut servers = Vec::new();
@@ -32,49 +33,29 @@ pub fn list_servers(cloud: &Cloud, filters: &Map) -> Result<Vec<Server>> {
             }));
         }
         Ok(servers)
-    };
-    // On a thread of its own, since a refresh during a run is called from within a runtime.
-    let run = || {
-        tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()?
-            .block_on(list)
-    };
-    std::thread::scope(|scope| {
-        scope
-            .spawn(run)
-            .join()
-            .expect("no panic while asking OpenStack")
     })
 }
 
 fn client(cloud: &Cloud) -> Result<Client> {
     let read = |path: &str| files::read(&files::expand_home(path));
-    // A redirect would carry the token to wherever it points.
-    let mut builder = Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .user_agent(concat!("kspray/", env!("CARGO_PKG_VERSION")))
-        .connect_timeout(Duration::from_secs(20))
-        .timeout(Duration::from_secs(300));
-    if cloud.flag("verify") == Some(false) || cloud.flag("insecure") == Some(true) {
-        builder = builder.tls_danger_accept_invalid_certs(true);
-    } else if let Some(path) = cloud.text("cacert") {
-        let authorities = Certificate::from_pem_bundle(&read(&path)?)
-            .ok()
-            .filter(|found| !found.is_empty());
-        builder = builder
-            .tls_certs_only(authorities.attempt(|| format!("{path} holds no PEM certificate"))?);
-    }
-    if let Some(path) = cloud.text("cert") {
-        let key = cloud
-            .text("key")
-            .map(|path| read(&path))
-            .transpose()?
-            .unwrap_or_default();
-        let identity = Identity::from_pem(&[read(&path)?, key].join(&b'\n'));
-        builder = builder
-            .identity(identity.attempt(|| format!("cannot use the client certificate {path}"))?);
-    }
+    let is_trusting = cloud.flag("verify") == Some(false) || cloud.flag("insecure") == Some(true);
+    let identity = |certificate: &str| -> Result<_> {
+        let key = cloud.text("key").map(|path| read(&path)).transpose()?;
+        Ok([read(certificate)?, key.unwrap_or_default()].join(&b'\n'))
+    };
+    let rules = Rules {
+        timeout: Duration::from_secs(300),
+        trust: match cloud.text("cacert") {
+            _ if is_trusting => Trust::Anyone,
+            Some(path) => Trust::Only(read(&path)?),
+            None => Trust::System,
+        },
+        identity: cloud.text("cert").map(|path| identity(&path)).transpose()?,
+        // A redirect would carry the token to wherever it points.
+        stays: true,
+        ..Rules::default()
+    };
+    let builder = rules.builder()?.connect_timeout(Duration::from_secs(20));
     builder.build().attempt(|| "cannot set up TLS")
 }
 

@@ -1,0 +1,46 @@
+//! What an ansible.cfg may hold, without a warning, that kspray does not read.
+
+/// Keys that tune parts of Ansible which kspray does not have. Any other unknown key warns.
+pub const WITHOUT_MEANING: &[&str] = &[
+    "action_warnings",
+    "allow_world_readable_tmpfiles",
+    "bin_ansible_callbacks",
+    "callback_result_format",
+    "command_warnings",
+    "control_path",
+    "control_path_dir",
+    "cow_selection",
+    "deprecation_warnings",
+    "devel_warning",
+    "enable_plugins",
+    "internal_poll_interval",
+    "inventory_unparsed_warning",
+    "any_unparsed_is_failed",
+    "unparsed_is_failed",
+    "keep_remote_files",
+    "local_tmp",
+    "localhost_warning",
+    "module_compression",
+    "nocows",
+    "pipelining",
+    "poll_interval",
+    "remote_tmp",
+    "scp_extra_args",
+    "scp_if_ssh",
+    "sftp_batch_mode",
+    "sftp_extra_args",
+    "strategy_plugins",
+    "jinja2_extensions",
+    "system_warnings",
+    "transfer_method",
+    "usetty",
+];
+
+/// Sections that belong to other programs, or only to how Ansible looks.
+pub const OTHER_SECTIONS: &[&str] = &[
+    "callback_",
+    "colors",
+    "galaxy",
+    "paramiko_connection",
+    "persistent_connection",
+];
