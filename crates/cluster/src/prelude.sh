@@ -47,7 +47,7 @@ await() {
         status=$?
         [ "$status" = 0 ] && printf %s "$said" && return
         [ "$(date +%s)" -lt "$deadline" ] || break
-        sleep 0.2
+        sleep "$((patience / 5)).$((patience % 5 * 2))"
     done
     printf 'still not ready after %s s\n%s\n' $(($1 * patience)) "$said" >&2
     logs >&2

@@ -80,12 +80,13 @@ pub async fn apply(
     )
     .await?;
     let file = quote(&path(name)).to_string();
+    // A server-side apply refuses unknown fields anyway, and validation would fetch the API's whole schema.
     let step = ClusterStep::simple(
         name,
         vec![path(name)],
         format!("kubectl get --filename {file}"),
         format!(
-            "kubectl apply --server-side --force-conflicts --filename {file}\nkubectl label --overwrite --filename {file} {LABEL}={}",
+            "kubectl apply --server-side --force-conflicts --validate=false --filename {file}\nkubectl label --overwrite --filename {file} {LABEL}={}",
             quote(name)
         ),
     );
