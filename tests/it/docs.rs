@@ -102,7 +102,9 @@ fn every_playbook_spec_and_inventory_is_accepted() {
             .write("example.yaml", text);
         let starts_a_line = |start| text.lines().any(|line| line.starts_with(start));
         if starts_a_line("- hosts:") {
-            project.kspray(&["check", "example.yaml"]).succeeds();
+            project
+                .kspray(&["check", "example.yaml", "-i", "inventory.yaml"])
+                .succeeds();
         } else if starts_a_line("all:") {
             project
                 .kspray(&["inventory", "--graph", "-i", "example.yaml"])

@@ -44,6 +44,11 @@ impl Dialect {
         self == Self::V2_19
     }
 
+    /// A folder that `copy` makes by its source's name, on the host, gets that source's mode.
+    pub fn copies_top_folders_mode(self) -> bool {
+        self == Self::V2_19
+    }
+
     /// Adds the way out to an error that 2.18 would not give.
     pub fn only_in_2_19(error: Error) -> Error {
         error.note("ansible-core 2.18 accepts this; `--ansible-version 2.18` selects its rules")

@@ -41,6 +41,11 @@ impl Copy {
         let mut plan = match (source.kind(), &source.checksum) {
             (None | Some(FileKind::Link), _) => bail!("Source {src} not found"),
             (Some(FileKind::Directory), _) => {
+                let keeps_mode = match src.as_str().ends_with('/') {
+                    // Ansible makes a `dest` that ends in a slash beforehand, as it does any parent.
+                    true => !placement.dest.as_str().ends_with('/'),
+                    false => context.scope.templar().dialect().copies_top_folders_mode(),
+                };
                 let there = there
                     .iter()
                     .map(|node| (&*node.path, node.found_in(&root)))
@@ -51,9 +56,7 @@ impl Copy {
                         .map(|node| (&*node.path, node.found_in(&source))),
                     &root,
                     there,
-                    // Ansible makes a `dest` that ends in a slash beforehand, as it does any parent.
-                    (!src.as_str().ends_with('/') || !placement.dest.as_str().ends_with('/'))
-                        .then(|| Mode::Bits(mode_of(&source) | 0o700)),
+                    keeps_mode.then(|| Mode::Bits(mode_of(&source) | 0o700)),
                 )?
             }
             (_, None) => bail!("Source {src} not readable"),
