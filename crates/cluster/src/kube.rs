@@ -1,6 +1,6 @@
 //! `kube`: the module that Kubespray brings, served without Python.
 
-use kspray_modules::host::text;
+use kspray_host::text;
 use kspray_modules::prelude::*;
 
 choices! {

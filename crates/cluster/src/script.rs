@@ -8,8 +8,8 @@ use itertools::Itertools;
 use tokio::io::sink;
 
 use super::artifacts::Blob;
+use kspray_host::failure;
 use kspray_host::remote::Command;
-use kspray_modules::host::failure;
 use kspray_modules::prelude::*;
 
 pub const PRELUDE: &str = include_str!("prelude.sh");
@@ -66,7 +66,7 @@ pub fn printed(attempt: &str, output: Output) -> Result<String> {
     if output.status != 0 {
         return Err(failure(attempt, &output));
     }
-    Ok(kspray_modules::host::text(&output.stdout))
+    Ok(kspray_host::text(&output.stdout))
 }
 
 /// Shell text that defines a function which ends at its first failing command.

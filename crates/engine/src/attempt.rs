@@ -1,8 +1,10 @@
 //! One run of a task's action, with its retries, time limit and verdict.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::items::{Frame, HostTask, all_hold};
+use super::look_ahead::Relay;
 use super::replay::Recalled;
 use super::result::{Ran, flag};
 use super::target::Target;
@@ -20,10 +22,10 @@ const DEFAULT_POLL: f64 = 15.0;
 const FIRST_POLL: Duration = Duration::from_millis(100);
 
 impl HostTask {
-    pub async fn attempt(&self, frame: &Frame) -> Ran {
+    pub async fn attempt(&self, frame: &Frame, relay: Arc<Relay>) -> Ran {
         let attempted = match &self.task.call.action {
             Action::IncludeTasks | Action::IncludeRole => self.request_include(frame),
-            _ => self.run_module(frame).await,
+            _ => self.run_module(frame, relay).await,
         };
         attempted.unwrap_or_else(Ran::from)
     }
@@ -61,7 +63,7 @@ impl HostTask {
         })
     }
 
-    async fn run_module(&self, frame: &Frame) -> Result<Ran> {
+    async fn run_module(&self, frame: &Frame, relay: Arc<Relay>) -> Result<Ran> {
         let (task, scope, loader) = (&self.task, &frame.scope, &self.batch.engine.loader);
         let target = Target::of(self, frame)?;
         let call = match &task.call.action {
@@ -80,7 +82,7 @@ impl HostTask {
                 scope,
             )
         };
-        let mut context = self.context(module.about(), frame, &target)?;
+        let mut context = self.context(module.about(), frame, &target, relay)?;
         let mut ran = match self.recall(module, frame, &context, render).await? {
             Recalled::Done(ran) => *ran,
             Recalled::Due(arguments, note) => {

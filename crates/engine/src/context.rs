@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::attempt::seconds;
 use super::items::{Frame, HostTask};
+use super::look_ahead::Relay;
 use super::target::Target;
 use kspray_data::{Error, Map, Result};
 use kspray_modules::declare::About;
@@ -11,7 +12,13 @@ use kspray_modules::{Connect, Context};
 use kspray_template::Scope;
 
 impl HostTask {
-    pub(super) fn context(&self, about: &About, frame: &Frame, target: &Target) -> Result<Context> {
+    pub(super) fn context(
+        &self,
+        about: &About,
+        frame: &Frame,
+        target: &Target,
+        relay: Arc<Relay>,
+    ) -> Result<Context> {
         let (engine, inherited, scope) = (&self.batch.engine, &self.task.inherited, &frame.scope);
         let check_mode = inherited
             .switch("check_mode", scope)?
@@ -48,6 +55,8 @@ impl HostTask {
             async_limit: seconds(&self.task.async_limit, scope)?
                 .map(|limit| limit as u64)
                 .filter(|limit| *limit > 0),
+            wants_only_reads: kspray_data::speculation::is_scouting(),
+            engine: relay,
             jobs: engine.jobs.clone(),
             rendered: Default::default(),
             prompter: Arc::new(engine.events.clone()),

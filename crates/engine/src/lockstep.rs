@@ -11,10 +11,10 @@ use super::items::HostTask;
 use super::result::Finished;
 use super::{Event, Loss, Status, TaskLabel};
 
+use crate::look_ahead::Foresight;
 use kspray_data::error::Attempt;
 use kspray_data::{Result, warnings};
 use kspray_host::timeline;
-use kspray_modules::ahead::Foresight;
 use kspray_modules::definition;
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::{Action, Step, Strategy, Task};

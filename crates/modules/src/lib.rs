@@ -1,16 +1,16 @@
 //! What tasks do: one file a module, in families.
 
-pub mod ahead;
 pub mod bundle;
 mod commands;
+mod context;
 mod control;
 pub mod declare;
 mod facts;
 mod files;
 pub mod foreign;
-pub mod host;
 mod net;
 mod packages;
+mod plan;
 mod registry;
 mod rendered;
 mod system;
@@ -20,28 +20,28 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 
 use kspray_data::{Map, Result};
-use kspray_host::remote::Session;
 use kspray_project::playbook::{self, Signature};
-use kspray_template::Scope;
 
 pub use commands::job::{JOB_GRACE, Jobs};
+pub use context::{Connect, Context, Executor};
+pub use plan::Plan;
 pub use registry::Registry;
 pub use rendered::Rendered;
 
 /// What nearly every module's file needs.
 pub mod prelude {
+    pub use super::context::Run as _;
     pub use super::declare::{
         About, Manner, Module, Moot, Others, Planned, Secret, Seen, choices, options,
     };
-    pub use super::host::{
-        Attributes, Content, Exists, Found, HostPath, Look, Mode, Plan, Program, Shell, Which,
-        Write,
-    };
-    pub use super::{Context, Diff, Outcome};
+    pub use super::{Context, Diff, Outcome, Plan};
     pub use kspray_data::error::Attempt;
     pub use kspray_data::{Error, Result, bail, map};
     pub use kspray_data::{Map, Text, Value};
     pub use kspray_host::remote::{Output, quote};
+    pub use kspray_host::{
+        Attributes, Content, Exists, Found, HostPath, Look, Mode, Program, Shell, Which, Write,
+    };
 }
 
 /// A module as the engine sees it.
@@ -81,45 +81,6 @@ fn bind(definition: Arc<dyn Definition>) -> playbook::Module {
 pub fn definition(module: &playbook::Module) -> &dyn Definition {
     let definition: Option<&Arc<dyn Definition>> = module.body.downcast_ref();
     &**definition.expect("`bind` makes every module")
-}
-
-pub type Connect = Arc<dyn Fn() -> Result<Session> + Send + Sync>;
-
-/// What one run of a module may use.
-#[derive(Clone)]
-pub struct Context {
-    /// The task's host, as the inventory names it.
-    pub host: Arc<str>,
-    /// The task's variables, for templates and for finding files.
-    pub scope: Scope,
-    /// The facts of the host that the module runs on (the delegate, if any), without `ansible_`.
-    pub facts: Map,
-    pub check_mode: bool,
-    pub diff: bool,
-    pub verbosity: u8,
-    pub no_log: bool,
-    /// Whether a task or a report may read a successful result's fields. If not, those that cost work may be left out.
-    pub is_result_read: bool,
-    /// The `ansible_*` settings of the host that the module runs on.
-    pub settings: Arc<dyn kspray_host::transport::Settings + Send + Sync>,
-    /// The `environment` keyword, for every program that the module runs.
-    pub environment: Vec<(String, String)>,
-    /// The `async` keyword: start the work as a job with this many seconds, and return its id.
-    pub async_limit: Option<u64>,
-    pub jobs: Jobs,
-    pub rendered: Rendered,
-    pub prompter: Arc<dyn kspray_host::remote::Prompter>,
-    /// Reads the connection settings, so that modules that need no host never do.
-    pub connect: Connect,
-    /// When the task is delegated, the way to its own host.
-    pub connect_own: Option<Connect>,
-}
-
-impl Context {
-    pub fn session(&self) -> Result<Session> {
-        ahead::Relay::bypass()?;
-        (self.connect)()
-    }
 }
 
 /// What a module reports.

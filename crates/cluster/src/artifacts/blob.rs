@@ -8,7 +8,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, BufReader};
 
 use kspray_data::error::Attempt;
 use kspray_data::{Result, files};
-use kspray_modules::host::Algorithm;
+use kspray_host::Algorithm;
 
 const BUFFER: usize = 1 << 20;
 

@@ -2,7 +2,8 @@
 
 use crate::guard;
 use crate::kit::Kit;
-use kspray_modules::bundle::{Bundle, Entry};
+use kspray_host::Entry;
+use kspray_modules::bundle::Bundle;
 use kspray_modules::declare::SharedModule;
 use kspray_modules::prelude::*;
 

@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use crate::script;
-use kspray_modules::bundle::{Bundle, Entry};
-use kspray_modules::host::Source;
+use kspray_host::Entry;
+use kspray_host::Source;
+use kspray_modules::bundle::Bundle;
 use kspray_modules::prelude::*;
 use kspray_template::FileOptions;
 

@@ -9,7 +9,8 @@ use crate::guard;
 use crate::kit::{Kit, Resolved};
 use crate::resolve::Node;
 use crate::script::patient_prelude;
-use kspray_modules::bundle::{Bundle, Entry};
+use kspray_host::Entry;
+use kspray_modules::bundle::Bundle;
 use kspray_modules::declare::SharedModule;
 use kspray_modules::prelude::*;
 

@@ -1,10 +1,13 @@
 //! Fewer round trips than tasks. docs/performance.md describes it for users.
 //!
 //! A task's probe travels with those of the rest of its loop (`wave`) and of coming tasks (`scout`).
-//! Answers for coming tasks are kept by the exact text of the probe (`reads`), so a wrong guess only
+//! Answers for coming tasks are kept by the exact reads (`known`), so a wrong guess only
 //! costs time. A task that would write after such an answer starts again with a probe of its own.
 
-mod reads;
+mod footprint;
+mod foresight;
+mod known;
+mod relay;
 mod run;
 mod scout;
 mod trail;
@@ -13,9 +16,10 @@ mod wave;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use kspray_modules::ahead::Foresight;
+pub use foresight::Foresight;
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::{Action, Step, Task};
+pub use relay::Relay;
 pub use wave::Waves;
 
 /// The state of one batch of hosts.
@@ -23,7 +27,7 @@ pub use wave::Waves;
 pub struct LookAhead {
     /// By host, if each goes at its own pace.
     trails: Mutex<HashMap<Option<HostId>, Vec<trail::Stretch>>>,
-    reads: Mutex<HashMap<HostId, reads::Reads>>,
+    known: Mutex<HashMap<HostId, known::Known>>,
     /// What scouts have included, by the including task's place and arguments.
     included: Mutex<HashMap<String, Arc<[Step]>>>,
 }

@@ -6,11 +6,11 @@ use std::task::{Context, Poll, Waker};
 
 use futures::future::BoxFuture;
 
+use super::relay::{Relay, Request};
 use crate::items::{Frame, HostTask};
 use crate::result::Ran;
 use kspray_data::speculation::{self, Mode};
 use kspray_data::{Text, Value};
-use kspray_modules::ahead::{Relay, Request};
 use kspray_template::{Hosts, Scope, Variables};
 
 pub struct Run<'a> {
@@ -26,10 +26,19 @@ pub enum Stage {
     Spoiled,
 }
 
+impl Stage {
+    pub fn reads(&self) -> Option<&Arc<kspray_host::Reads>> {
+        match self {
+            Self::Asks(request) => request.reads(),
+            _ => None,
+        }
+    }
+}
+
 impl<'a> Run<'a> {
-    pub fn new(work: impl Future<Output = Ran> + Send + 'a) -> Self {
+    pub fn new<F: Future<Output = Ran> + Send + 'a>(work: impl FnOnce(Arc<Relay>) -> F) -> Self {
         let relay = Arc::<Relay>::default();
-        let work = Box::pin(relay.around(work));
+        let work = Box::pin(work(relay.clone()));
         Self { relay, work }
     }
 
@@ -69,12 +78,12 @@ impl<'a> Run<'a> {
 
 impl HostTask {
     /// The action, if the task's conditions hold.
-    pub(super) async fn attempt_if_due(&self, frame: Frame) -> Ran {
+    pub(super) async fn attempt_if_due(&self, frame: Frame, relay: Arc<Relay>) -> Ran {
         // Those of a task without a loop were tested before it started.
         let unmet = (self.task.each.as_ref()).and_then(|_| self.reason_to_skip(&frame));
         match unmet {
             Some(ran) => ran,
-            None => self.attempt(&frame).await,
+            None => self.attempt(&frame, relay).await,
         }
     }
 }

@@ -3,17 +3,17 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 
-use super::locked;
+use super::relay::{Request, Wish};
 use super::run::{Run, Stage};
+use super::{Foresight, locked};
 use crate::items::{Frame, HostTask};
 use crate::loops;
 use crate::result::Ran;
 use kspray_data::speculation::{self, Mode};
 use kspray_data::{Map, Text, Value};
+use kspray_host::Reads;
 use kspray_host::remote::Session;
-use kspray_modules::ahead::Foresight;
 use kspray_modules::definition;
-use kspray_modules::host::Batch;
 use kspray_project::playbook::{self, Action, Meta, Step, Task};
 
 /// How many tasks and items a scout may look at, for each probe that it is to find.
@@ -32,13 +32,13 @@ struct Scout<'a> {
     reach: usize,
     effort: usize,
     unclear: usize,
-    probes: Vec<Batch>,
+    probes: Vec<Arc<Reads>>,
 }
 
 impl HostTask {
     /// The probes that the tasks after this one are likely to send through `session`.
-    pub(super) fn scout(&self, session: &Session) -> Vec<Batch> {
-        let reach = self.reads(|reads| reads.reach());
+    pub(super) fn scout(&self, session: &Session) -> Vec<Arc<Reads>> {
+        let reach = self.known(|known| known.reach());
         let mut scout = Scout {
             from: self,
             session,
@@ -139,7 +139,7 @@ impl Scout<'_> {
             return Continue(());
         }
         let is_in_doubt = is_undecided || self.is_in_doubt;
-        let stage = || Run::new(work.attempt(&frame)).scout();
+        let stage = || Run::new(|relay| work.attempt(&frame, relay)).scout();
         match (
             &work.task.call.action,
             work.batch.engine.foresight(&work.task),
@@ -149,14 +149,17 @@ impl Scout<'_> {
             (_, Foresight::Opaque) => stop_if(!is_in_doubt)?,
             (Action::Module(_), Foresight::Quiet) => {}
             _ => match stage() {
-                Stage::Asks(request) if request.batch.is_probe() => {
-                    let key = request.batch.key();
+                Stage::Asks(Request {
+                    wish: Wish::Read(reads),
+                    session,
+                    ..
+                }) => {
                     // An earlier scout has been here.
-                    stop_if(self.from.reads(|reads| reads.is_waiting(&key)))?;
-                    let is_slow = is_in_doubt && request.batch.is_costly
-                        || self.from.reads(|reads| reads.was_slow(&key));
-                    if !is_slow && request.session.is_same(self.session) {
-                        self.probes.push(request.batch);
+                    stop_if(self.from.known(|known| known.is_waiting(&reads)))?;
+                    let is_slow = is_in_doubt && reads.are_costly()
+                        || self.from.known(|known| known.was_slow(&reads));
+                    if !is_slow && session.is_same(self.session) {
+                        self.probes.push(reads);
                     }
                 }
                 Stage::Done(Ran {

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use super::invocation::{Guards, Invocation};
 use super::job;
 use crate::declare::is_secret;
-use crate::host::split_words;
 use crate::prelude::*;
+use kspray_host::platform::split_words;
 use kspray_host::remote;
 
 const GUARDED: Manner = Manner::ProbesWith(&["creates", "removes"]);

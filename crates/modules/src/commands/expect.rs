@@ -8,9 +8,10 @@ use tokio::io::{AsyncReadExt, DuplexStream};
 
 use super::invocation::{Guards, Invocation};
 use crate::declare::OptionType;
-use crate::host::{Batch, failure, printf, split_words, text};
 use crate::prelude::*;
 use kspray_data::python::{Flags, Regex};
+use kspray_host::platform::{Batch, printf, split_words, with_staging};
+use kspray_host::{failure, text};
 
 options! {
     /// Runs a program on a terminal, and answers its prompts. The host needs util-linux's script.
@@ -74,7 +75,7 @@ impl Module for Expect {
             words.iter().map(|word| quote(word)).join(" ")
         ));
         let keyboard = make_keyboard(context).await?;
-        let mut batch = Batch::new(context)?;
+        let mut batch = Batch::new(&context.environment)?;
         batch.add(&format!(
             r#"({}command -v script >/dev/null || {{ echo '`expect` needs the program script on the host' >&2; exit 127; }}
             command -v -- {} >/dev/null || {{ echo The command was not found or was not executable: {1} >&2; exit 127; }}
@@ -116,7 +117,7 @@ async fn make_keyboard(context: &Context) -> Result<String> {
         r#"p=$ks_private/keyboard-{:08x}; ks_open_private && mkfifo "$p" && printf %s "$p""#,
         fastrand::u32(..)
     );
-    let output = context.staging_session()?.script(&script).await?;
+    let output = with_staging(&context.session()?).script(&script).await?;
     if output.status != 0 {
         return Err(failure("cannot make a pipe for the answers", &output));
     }

@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::text;
 
 /// Ends the stderr of a request whose command never started.
 const NO_FOLDER: &str = "kspray-7d1c9e42-no-folder";

@@ -10,10 +10,11 @@ use tokio::sync::RwLock;
 
 use super::invocation::Invocation;
 use crate::foreign::outcome_of;
-use crate::host::{failure, printf, text};
 use crate::prelude::*;
 use kspray_data::{speculation, warnings};
+use kspray_host::platform::printf;
 use kspray_host::remote::Command;
+use kspray_host::{failure, text};
 
 /// The file `job.json`.
 #[derive(Serialize, Deserialize)]

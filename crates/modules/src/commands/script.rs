@@ -4,9 +4,10 @@ use itertools::Itertools;
 
 use super::invocation::{Guards, Invocation};
 use super::{job, raw};
-use crate::host::{Input, Source, failure, printf, split_words, text};
 use crate::prelude::*;
+use kspray_host::platform::{printf, split_words, with_staging};
 use kspray_host::remote::Command;
+use kspray_host::{Input, Source, failure, text};
 
 options! {
     /// Sends a script to the host, runs it there and removes it.
@@ -58,7 +59,7 @@ impl Module for Script {
             });
         }
 
-        let session = context.staging_session()?;
+        let session = with_staging(&context.session()?);
         let file = format!(r#""$files"/{}"#, quote(HostPath::from(name).file_name()));
         let store = |content: &str| {
             format!(

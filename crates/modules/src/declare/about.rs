@@ -26,11 +26,7 @@ pub struct About {
     pub renders_files: bool,
     pub source_folder: Option<&'static str>,
     pub sends: fn(&Map) -> Vec<String>,
-    pub(crate) touches: Touches,
 }
-
-/// From the text of each option, by its main name. `None` stands for any path.
-pub type Touches = fn(&dyn Fn(&str) -> Option<String>) -> Option<Vec<String>>;
 
 /// How a module goes about its work, which decides what can be done before its turn.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,7 +83,6 @@ impl About {
             renders_files: false,
             source_folder: None,
             sends: |_| Vec::new(),
-            touches: |_| None,
         }
     }
 
@@ -125,8 +120,6 @@ impl About {
         source_in(folder: &'static str) => source_folder = Some(folder);
         /// Names the controller's files and folders that it sends, for `--resume` to watch.
         sends(names: fn(&Map) -> Vec<String>) => sends = names;
-        /// Names the paths that it reads and writes, so that the items of a loop can share requests.
-        touches(paths: Touches) => touches = paths;
     }
 
     pub fn name(&self) -> &'static str {

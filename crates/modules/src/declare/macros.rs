@@ -5,6 +5,7 @@
 /// A field is `name | alias | "other-alias": Type = default`. It is required unless it has a default,
 /// or is an `Option`, a `Vec` or a `Map`. `+ { field: Struct }` after the fields adds the options of
 /// another such struct. The struct is also a type for options that take a mapping.
+/// `impl Name { .. }` does the same for a struct of another crate.
 #[macro_export]
 macro_rules! options {
     (
@@ -24,6 +25,20 @@ macro_rules! options {
             $($($vis $group: $group_type,)*)?
         }
 
+        $crate::options! {
+            $(#[doc = $summary])*
+            impl $name { $($(#[doc = $help])* $field $(| $alias)*: $type $(= $default)?),* }
+            $(+ { $($group: $group_type),* })?
+        }
+    };
+    (
+        $(#[doc = $summary:literal])*
+        impl $name:ident {$(
+            $(#[doc = $help:literal])*
+            $field:ident $(| $alias:tt)*: $type:ty $(= $default:literal)?
+        ),* $(,)?}
+        $(+ { $($group:ident: $group_type:ty),* })?
+    ) => {
         const _: () = {
             use $crate::prelude::Value;
             use $crate::declare::{OptionType, Options, Reader, Spec};
@@ -96,6 +111,9 @@ macro_rules! choices {
             }
         }
 
+        $crate::choices! { impl $name { $($variant = $word $(| $synonym)*),* } }
+    };
+    (impl $name:ident { $($variant:ident = $word:literal $(| $synonym:literal)*),* $(,)? }) => {
         impl $crate::declare::OptionType for $name {
             fn type_name() -> String {
                 [$($word $(, $synonym)*),*].join(" | ")

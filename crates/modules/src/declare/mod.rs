@@ -2,6 +2,7 @@
 
 mod about;
 mod definition;
+mod host_types;
 mod macros;
 mod spec;
 mod turns;
@@ -9,11 +10,11 @@ mod types;
 
 use std::sync::Arc;
 
-use super::host::{Plan, Probe};
-use super::{Context, Definition, Outcome};
+use super::{Context, Definition, Outcome, Plan};
 use kspray_data::Result;
+use kspray_host::Probe;
 
-pub use about::{About, Manner, Manual, Touches};
+pub use about::{About, Manner, Manual};
 pub use definition::{define, define_shared};
 pub use macros::{choices, options};
 pub use spec::{Options, Others, Reader, Spec};

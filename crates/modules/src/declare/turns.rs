@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use futures::future::BoxFuture;
 use tokio::sync::OwnedMutexGuard;
 
-use crate::host::{Race, operand};
 use crate::{Context, Outcome};
 use kspray_data::{Error, Result, Value};
+use kspray_host::platform::{Race, operand};
 
 /// How long an editor tries against other programs, once its turn has come.
 const LONGEST_RACE: Duration = Duration::from_secs(600);
@@ -120,7 +120,7 @@ impl Contest {
                     let output = context.session()?.script(&evict).await?;
                     if output.status != 0 {
                         let attempt = "cannot remove the lock that another run left";
-                        return Err(crate::host::failure(attempt, &output));
+                        return Err(kspray_host::failure(attempt, &output));
                     }
                 }
             }

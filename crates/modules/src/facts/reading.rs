@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use crate::host::failure;
 use crate::prelude::*;
+use kspray_host::failure;
 
 #[derive(Default)]
 pub struct Reading {

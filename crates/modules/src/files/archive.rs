@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::wildcard;
-use crate::host::{
-    FileKind, FindPackers, Node, Tree, for_each_chunk, operand, print_tar, quote_name,
-};
 use crate::prelude::*;
+use kspray_host::platform::{for_each_chunk, operand, print_tar, quote_name};
+use kspray_host::{FileKind, Filling, FindPackers, Node, Tree};
 
 options! {
     /// Packs files and directories on the host into an archive, or compresses one file.
@@ -186,7 +185,9 @@ impl Module for Archive {
         if is_same || missing.len() == sources.len() {
             plan.set_attributes(&dest, &self.attributes);
         } else {
-            plan.write(Write::printed_by(&dest, producer).attributes(&self.attributes))?;
+            plan.write(
+                Write::filled(&dest, Filling::Printed(producer)).attributes(&self.attributes),
+            )?;
         }
         if self.remove {
             remove(&mut plan, &sources, root, &members);

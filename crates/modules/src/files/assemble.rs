@@ -2,11 +2,11 @@
 
 use super::placement::Care;
 use crate::files::reach;
-use crate::host::{Algorithm, Batch, Probe, Replies, Source};
 use crate::prelude::*;
 use kspray_data::checksum::sha1;
 use kspray_data::files;
 use kspray_data::python::Regex;
+use kspray_host::{Algorithm, Answers, Probe, Read, Source};
 
 options! {
     /// Joins the files of a directory, in the order of their names, into one file.
@@ -34,19 +34,28 @@ struct Parts<'a> {
     separator: String,
 }
 
-impl Probe for Parts<'_> {
-    type Seen = Vec<(String, Option<Vec<u8>>)>;
-
-    fn ask(&self, batch: &mut Batch) {
+impl Parts<'_> {
+    fn shell(&self) -> Shell {
         let print = format!(
             r#"printf '%s\0' "${{p##*/}}"; cat "$p"; printf '%s{}' $(($? > 0))"#,
             self.separator
         );
-        batch.add(&format!(r#"d={}; [ -d "$d" ] && for p in "$d"/* "$d"/.*; do if [ -f "$p" ]; then {print}; fi; done"#, self.folder.word()));
+        Shell::new(format!(
+            r#"d={}; [ -d "$d" ] && for p in "$d"/* "$d"/.*; do if [ -f "$p" ]; then {print}; fi; done"#,
+            self.folder.word()
+        ))
+    }
+}
+
+impl Probe for Parts<'_> {
+    type Seen = Vec<(String, Option<Vec<u8>>)>;
+
+    fn ask(&self, reads: &mut Vec<Read>) {
+        self.shell().ask(reads);
     }
 
-    fn read(&self, replies: &mut Replies) -> Result<Self::Seen> {
-        let output = replies.take()?;
+    fn answer(&self, answers: &mut Answers) -> Result<Self::Seen> {
+        let output = self.shell().answer(answers)?;
         if output.status != 0 {
             bail!(
                 "Source ({}) does not exist, or is not a directory",

@@ -3,7 +3,6 @@
 use super::edit::{self, Presence};
 use super::encoding::Encoding;
 use super::placement::Care;
-use crate::files::reach;
 use crate::prelude::*;
 use kspray_data::python::Regex;
 
@@ -42,8 +41,7 @@ impl Planned for BlockInFile {
     )
     .edits()
     .exclusive(&[&["insertbefore", "insertafter"]])
-    .manner(Manner::Probes)
-    .touches(reach::PATH);
+    .manner(Manner::Probes);
     type Probe = Look;
 
     fn probe(&self) -> Look {

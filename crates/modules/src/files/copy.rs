@@ -4,11 +4,12 @@ use std::path::Path;
 
 use super::local_tree::{self, LocalKind};
 use super::placement::{Placement, local_mode, preserving};
-use crate::bundle::{Bundle, Entry};
+use crate::bundle::Bundle;
 use crate::files::reach;
-use crate::host::Source;
 use crate::prelude::*;
 use kspray_data::{files, json};
+use kspray_host::Entry;
+use kspray_host::Source;
 
 options! {
     /// Copies a file, a directory or some text to the host. A directory travels as one tar stream.
@@ -49,8 +50,7 @@ impl Module for Copy {
     .one_of(&[&["src", "content"]])
     .manner(Manner::Probes)
     .source_in("files")
-    .sends(reach::src_unless_remote)
-    .touches(reach::DEST);
+    .sends(reach::src_unless_remote);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let src = match (

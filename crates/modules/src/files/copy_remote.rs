@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::copy::Copy;
 use super::placement::preserving;
-use crate::host::{Algorithm, FileKind, Tree, operand};
 use crate::prelude::*;
+use kspray_host::{Algorithm, FileKind, Filling, Tree};
 
 fn mode_of(found: &Found) -> u32 {
     found
@@ -14,8 +14,8 @@ fn mode_of(found: &Found) -> u32 {
         .map_or(0o644, |metadata| metadata.mode())
 }
 
-fn print(found: &Found) -> String {
-    format!("cat {}", operand(&found.path))
+fn copied(source: &Found, to: &Found) -> Write {
+    Write::filled(to, Filling::Copied(source.path.clone()))
 }
 
 impl Copy {
@@ -62,12 +62,8 @@ impl Copy {
             (_, None) => bail!("Source {src} not readable"),
             (_, Some(checksum)) => {
                 let attributes = preserving(&placement.care.attributes, || mode_of(&source));
-                let mut plan = placement.plan(
-                    &found,
-                    Write::printed_by(&found, print(&source)),
-                    checksum,
-                    &attributes,
-                )?;
+                let mut plan =
+                    placement.plan(&found, copied(&source, &found), checksum, &attributes)?;
                 plan.outcome.fields.remove("path");
                 if !placement.force && found.exists() {
                     plan.field("msg", "file already exists");
@@ -149,21 +145,14 @@ impl Copy {
                         },
                     );
                 }
-                Some(FileKind::Link) => super::file_link::replace(
-                    &mut plan,
-                    &found,
-                    "-s",
-                    &source.link.unwrap_or_default(),
-                    &owners,
-                ),
+                Some(FileKind::Link) => {
+                    plan.link(&found, &source.link.unwrap_or_default(), false, &owners)
+                }
                 Some(FileKind::File) => {
                     if !found.exists() {
                         attributes.mode.get_or_insert(Mode::Bits(mode_of(&source)));
                     }
-                    plan.write(
-                        care.write(Write::printed_by(&found, print(&source)))
-                            .attributes(&attributes),
-                    )?;
+                    plan.write(care.write(copied(&source, &found)).attributes(&attributes))?;
                 }
                 _ => {}
             }

@@ -41,10 +41,10 @@ impl Care {
             plan.set_attributes(found, &self.attributes);
         }
         let is_adjusted = match found.exists() {
-            true => !self.attributes.adjust(found, "").commands.is_empty(),
+            true => self.attributes.adjustment(found).is_some(),
             false => {
                 is_edited
-                    && (self.attributes.ownership().is_some()
+                    && (self.attributes.owners() != [None; 2]
                         || self.attributes.final_mode(None, false, found.umask)
                             != 0o666 & !found.umask)
             }

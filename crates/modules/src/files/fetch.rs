@@ -7,9 +7,10 @@ use std::sync::Mutex;
 
 use tokio::io::AsyncWriteExt;
 
-use crate::host::{Algorithm, Source, failure, operand, text};
 use crate::prelude::*;
 use kspray_data::files::{self, shown};
+use kspray_host::platform::operand;
+use kspray_host::{Algorithm, Source, failure, text};
 
 const STAGED: &str = ".kspray.staged.";
 

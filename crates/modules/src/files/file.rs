@@ -1,9 +1,8 @@
 //! `file`: make, remove and set the attributes of files, folders and links.
 
 use super::file_times::Times;
-use crate::files::reach;
-use crate::host::{FileKind, Node, Tree, operand};
 use crate::prelude::*;
+use kspray_host::{Change, FileKind, Node, Tree};
 
 options! {
     /// Makes or removes files, directories and links, and sets their attributes.
@@ -41,8 +40,7 @@ impl Module for File {
         "ansible.builtin.file",
         "path: /var/lib/app\nstate: directory\nowner: app\nmode: '0750'",
     )
-    .manner(Manner::Probes)
-    .touches(reach::PATH_AND_LINK_TARGET);
+    .manner(Manner::Probes);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let src = self.src.as_ref().filter(|src| !src.as_str().is_empty());
@@ -130,10 +128,10 @@ impl File {
         &self,
         found: &Found,
         inside: &[Node],
-        times: &[Output],
+        times: &[Option<i64>],
         context: &Context,
     ) -> Result<Plan> {
-        let (path, word) = (&found.path, operand(&found.path));
+        let path = &found.path;
         let current = found
             .metadata
             .as_ref()
@@ -144,19 +142,10 @@ impl File {
         let mut plan = Plan::reporting(map! { if is_touch { "dest" } else { "path" } => path });
         match found.kind() {
             None if is_folder => plan.make_folders(path, &self.attributes),
-            None if is_touch => {
-                let mode = self
-                    .attributes
-                    .mode
-                    .as_ref()
-                    .map(|_| self.attributes.final_mode(None, false, found.umask));
-                let commands = [
-                    vec![format!("true >>{word}")],
-                    self.attributes.initialize(&word, mode),
-                ]
-                .concat();
-                plan.shell(format!("cannot touch {path}"), commands.join(" && "));
-            }
+            None if is_touch => plan.add(Change::Touch {
+                before: found.clone(),
+                attributes: self.attributes.clone(),
+            }),
             Some(FileKind::Directory) if is_folder || is_touch => {}
             Some(_) if is_folder => {
                 return Err(self.refusal(format!("{path} already exists as a {current}")));
@@ -190,7 +179,7 @@ impl File {
         plan: &mut Plan,
         root: &Found,
         inside: &[Node],
-        times: &[Output],
+        times: &[Option<i64>],
         context: &Context,
     ) -> Result<()> {
         let mut all: Vec<Found> = inside.iter().map(|node| node.found_in(root)).collect();

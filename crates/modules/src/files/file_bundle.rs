@@ -2,9 +2,10 @@
 
 use super::copy::content_source;
 use super::placement::{local_mode, preserving};
-use crate::bundle::{Bundle, Entry};
-use crate::host::Source;
+use crate::bundle::Bundle;
 use crate::prelude::*;
+use kspray_host::Entry;
+use kspray_host::Source;
 use kspray_template::FileOptions;
 
 options! {

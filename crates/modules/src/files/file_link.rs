@@ -1,23 +1,8 @@
 //! The `file` module's symbolic and hard links.
 
 use super::file::File;
-use crate::host::{FileKind, operand, quote_name, stage_in, text};
 use crate::prelude::*;
-
-/// Makes a link, taking the place of what is there in one step. `flag` is ln's.
-pub fn replace(plan: &mut Plan, found: &Found, flag: &str, target: &str, attributes: &Attributes) {
-    let (word, target) = (operand(&found.path), quote_name(target));
-    let mut commands = vec![match found.kind() {
-        None => format!("ln {flag} -- {target} {word}"),
-        Some(FileKind::Directory) => format!("rmdir {word} && ln {flag} -- {target} {word}"),
-        Some(_) => format!(
-            r#"{}; ln {flag} -- {target} "$t" && {{ mv -fT "$t" {word} || ! rm -f "$t"; }}"#,
-            stage_in(&operand(found.parent()))
-        ),
-    }];
-    commands.extend(attributes.initialize(&word, None));
-    plan.shell(format!("cannot link {}", found.path), commands.join(" && "));
-}
+use kspray_host::Expansion;
 
 impl File {
     pub async fn link(
@@ -66,15 +51,10 @@ impl File {
                 .follow(!is_hard)
                 .for_setting(&self.attributes)
         });
-        let expanded = Shell::new(format!(
-            "printf %s {}; [ -e {} ]",
-            src.expansion(quote),
-            reached.word()
-        ));
-        let (own, expanded, target, times) = context
+        let expanded = (Expansion(src.clone()), Exists::at(&reached));
+        let (own, (src, is_reachable), target, times) = context
             .probe(&(own, expanded, target, self.times.probe()?))
             .await?;
-        let (src, is_reachable) = (text(&expanded.stdout), expanded.status == 0);
 
         let identity = |found: &Found| {
             found
@@ -115,13 +95,7 @@ impl File {
         if is_in_place {
             plan.set_attributes(&own, on_link);
         } else {
-            replace(
-                &mut plan,
-                &own,
-                if is_hard { "" } else { "-s" },
-                &src,
-                on_link,
-            );
+            plan.link(&own, &src, is_hard, on_link);
             let after = map! { "state" => if is_hard { "hard" } else { "link" }, "src" => &src };
             plan.diff_properties(
                 &own.path,

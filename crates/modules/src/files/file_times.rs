@@ -2,8 +2,8 @@
 
 use jiff::fmt::strtime;
 
-use crate::host::{operand, text};
 use crate::prelude::*;
+use kspray_host::{Change, LocalTime, Time};
 
 options! {
     pub struct Times {
@@ -34,7 +34,7 @@ impl Times {
     }
 
     /// Asks the host for each given time in seconds, since only it knows its zone.
-    pub fn probe(&self) -> Result<Vec<Shell>> {
+    pub fn probe(&self) -> Result<Vec<LocalTime>> {
         let mut questions = Vec::new();
         for (time, format) in self.both() {
             let Some(time) = time.filter(|time| !matches!(*time, "now" | "preserve")) else {
@@ -43,10 +43,7 @@ impl Times {
             let parsed = strtime::parse(format, time).and_then(|parsed| parsed.to_datetime());
             let parsed = parsed
                 .attempt(|| format!("the time `{time}` does not fit the format `{format}`"))?;
-            questions.push(Shell::new(format!(
-                "date -d '{}' +%s",
-                parsed.strftime("%Y-%m-%d %H:%M:%S")
-            )));
+            questions.push(LocalTime(parsed));
         }
         Ok(questions)
     }
@@ -56,38 +53,32 @@ impl Times {
         plan: &mut Plan,
         found: &Found,
         is_touch: bool,
-        answers: &[Output],
+        answers: &[Option<i64>],
     ) -> Result<()> {
         let current = found
             .metadata
             .as_ref()
             .map(|metadata| [metadata.mtime, metadata.atime]);
         let mut answers = answers.iter();
-        let mut flags = Vec::new();
-        for (index, ((time, _), flag)) in self.both().into_iter().zip(["-m", "-a"]).enumerate() {
-            match time.unwrap_or(if is_touch { "now" } else { "preserve" }) {
-                "preserve" => {}
-                "now" => flags.push(flag.to_owned()),
+        let mut times = [None; 2];
+        for (index, (time, _)) in self.both().into_iter().enumerate() {
+            times[index] = match time.unwrap_or(if is_touch { "now" } else { "preserve" }) {
+                "preserve" => None,
+                "now" => Some(Time::Now),
                 time => {
-                    let seconds = answers
-                        .next()
-                        .and_then(|answer| text(&answer.stdout).parse::<i64>().ok());
-                    let seconds =
-                        seconds.attempt(|| format!("the host does not know the time `{time}`"))?;
-                    if current.map(|times| times[index]) != Some(seconds) {
-                        flags.push(format!("{flag} -d @{seconds}"));
-                    }
+                    let seconds = (answers.next().copied().flatten())
+                        .attempt(|| format!("the host does not know the time `{time}`"))?;
+                    (current.map(|times| times[index]) != Some(seconds))
+                        .then_some(Time::At(seconds))
                 }
-            }
+            };
         }
-        if flags == ["-m", "-a"] {
-            flags = vec![String::new()];
-        }
-        for flags in flags {
-            plan.shell(
-                format!("cannot set the times of {}", found.path),
-                format!("touch -c {flags} {}", operand(&found.path)),
-            );
+        if times != [None; 2] {
+            plan.add(Change::Times {
+                before: found.clone(),
+                modified: times[0],
+                accessed: times[1],
+            });
         }
         Ok(())
     }

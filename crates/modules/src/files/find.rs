@@ -4,12 +4,11 @@ use std::collections::HashSet;
 
 use super::encoding::Encoding;
 use super::{stat, wildcard};
-use crate::host::{
-    Algorithm, Details, FileKind, Node, Tree, for_each_chunk, operand, parse_sums, quote_name, text,
-};
 use crate::prelude::*;
 use kspray_data::python::Regex;
 use kspray_data::warnings::warn;
+use kspray_host::platform::{for_each_chunk, operand, parse_sums, quote_name};
+use kspray_host::{Algorithm, Details, FileKind, Node, Tree, text};
 
 options! {
     /// Lists what meets all the given conditions in some directories, in the result's `files`.

@@ -7,7 +7,6 @@ use itertools::Itertools;
 use super::edit::{self, Presence};
 use super::encoding::Encoding;
 use super::ini_section::{Key, value_of};
-use crate::files::reach;
 use crate::prelude::*;
 
 options! {
@@ -77,8 +76,7 @@ impl Planned for IniFile {
     )
     .edits()
     .exclusive(&[&["value", "values"]])
-    .manner(Manner::Probes)
-    .touches(reach::PATH);
+    .manner(Manner::Probes);
     type Probe = (Look, Look);
 
     fn probe(&self) -> Self::Probe {

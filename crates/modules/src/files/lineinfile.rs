@@ -3,7 +3,6 @@
 use super::edit::{self, Presence};
 use super::encoding::Encoding;
 use super::placement::Care;
-use crate::files::reach;
 use crate::prelude::*;
 use kspray_data::python::Regex;
 
@@ -43,8 +42,7 @@ impl Planned for LineInFile {
         &["insertbefore", "insertafter"],
         &["regexp", "search_string"],
     ])
-    .manner(Manner::Probes)
-    .touches(reach::PATH);
+    .manner(Manner::Probes);
     type Probe = Look;
 
     fn probe(&self) -> Look {

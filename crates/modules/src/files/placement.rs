@@ -5,8 +5,8 @@ use std::path::Path;
 
 use futures::FutureExt;
 
-use crate::host::{Algorithm, FileKind, Source};
 use crate::prelude::*;
+use kspray_host::{Algorithm, FileKind, Source};
 
 options! {
     pub struct Placement {
@@ -33,7 +33,7 @@ options! {
 }
 
 impl Care {
-    pub fn write<'a>(&'a self, write: Write<'a>) -> Write<'a> {
+    pub fn write(&self, write: Write) -> Write {
         write
             .attributes(&self.attributes)
             .validate(self.validate.as_deref())
@@ -66,7 +66,7 @@ impl Placement {
             None => Look::at(&self.dest),
         };
         if context.diff {
-            look = look.content_up_to(Write::DIFF_LIMIT + 1);
+            look = look.content_up_to(Source::DIFF_LIMIT + 1);
         }
         look.follow(self.follow).for_setting(&self.care.attributes)
     }

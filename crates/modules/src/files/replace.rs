@@ -3,7 +3,6 @@
 use super::edit;
 use super::encoding::Encoding;
 use super::placement::Care;
-use crate::files::reach;
 use crate::prelude::*;
 use kspray_data::python::{Flags, Regex};
 
@@ -31,8 +30,7 @@ impl Planned for Replace {
         "path: /etc/fstab\nregexp: '^([^#].*\\sswap\\s.*)$'\nreplace: '# \\1'",
     )
     .edits()
-    .manner(Manner::Probes)
-    .touches(reach::PATH);
+    .manner(Manner::Probes);
     type Probe = Look;
 
     fn probe(&self) -> Look {

@@ -2,8 +2,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::Expansion;
 
 options! {
     /// Reads a file on the host into the result's `content`, as base64.
@@ -15,17 +15,13 @@ options! {
 
 impl Planned for Slurp {
     const ABOUT: About = About::new("ansible.builtin.slurp", "src: /etc/machine-id");
-    type Probe = (Shell, Content);
+    type Probe = (Expansion, Content);
 
     fn probe(&self) -> Self::Probe {
-        (
-            Shell::new(format!("printf %s {}", self.src.expansion(quote))),
-            Content::of(&self.src),
-        )
+        (Expansion(self.src.clone()), Content::of(&self.src))
     }
 
     fn plan(&self, (path, content): Seen<Self>) -> Result<Plan> {
-        let path = text(&path.stdout);
         let content = content.attempt(|| format!("File not found: {path}"))?;
         Ok(Plan::reporting(
             map! { "content" => BASE64_STANDARD.encode(content), "source" => path, "encoding" => "base64" },

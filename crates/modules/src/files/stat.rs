@@ -1,8 +1,7 @@
 //! `stat`: describe a path.
 
-use crate::files::reach;
-use crate::host::{Algorithm, Batch, Details, FileKind, Probe, Replies, parse_listing, text};
 use crate::prelude::*;
+use kspray_host::{Algorithm, Details, FileKind, Status};
 
 options! {
     /// Describes a path in the result's `stat`.
@@ -45,112 +44,31 @@ const FLAG_NAMES: [(char, &str); 20] = [
     ('Z', "compresseddirty"),
 ];
 
-pub struct Questions {
-    /// The second is for the path's metadata.
-    all: Vec<Shell>,
-    reads_content: bool,
-}
-
-impl Probe for Questions {
-    type Seen = Vec<Output>;
-
-    fn ask(&self, batch: &mut Batch) {
-        self.all.ask(batch);
-    }
-
-    fn read(&self, replies: &mut Replies) -> Result<Vec<Output>> {
-        let seen = self.all.read(replies)?;
-        if self.reads_content
-            && let Some((_, details)) = parse_listing(&seen[1].stdout)?.pop()
-        {
-            replies.require_whole(details.metadata.size)?;
-        }
-        Ok(seen)
-    }
-}
-
 impl Planned for Stat {
     const ABOUT: About = About::new(
         "ansible.builtin.stat",
         "path: /etc/app/app.conf\nget_checksum: false",
     )
-    .manner(Manner::Probes)
-    .touches(reach::PATH);
-    type Probe = Questions;
+    .manner(Manner::Probes);
+    type Probe = Status;
 
-    fn probe(&self) -> Questions {
-        let (follow, is_there) = if self.follow {
-            ("-L", r#"[ -e "$p" ]"#)
-        } else {
-            ("", r#"[ -e "$p" ] || [ -L "$p" ]"#)
-        };
-        let start = format!(
-            r#"p={}; there=; if {is_there}; then there=yes; fi; printf %s {}"#,
-            self.path.word(),
-            self.path.expansion(quote)
-        );
-        let when = |is_wanted: bool, script: &str| match is_wanted {
-            true => Shell::new(format!(r#"if [ "$there" ]; then {script}; fi"#)),
-            false => Shell::new(":"),
-        };
-        let is_plain = if self.follow {
-            ""
-        } else {
-            r#"[ ! -L "$p" ] && "#
-        };
-        let all = vec![
-            Shell::new(start),
-            // Outside an open folder, only its own message tells a missing path from one that is out of reach.
-            Shell::new(format!(
-                r#"if [ "$there" ] || [ -L "$p" ] || [ ! -x "${{p%/*}}/." ] ; then LC_ALL=C stat {follow} -c {} "$p"; fi"#,
-                Details::format().replace("%n", "")
-            )),
-            when(
-                true,
-                r#"[ -r "$p" ] && printf r; [ -w "$p" ] && printf w; [ -x "$p" ] && printf x"#,
-            ),
-            when(
-                !self.follow,
-                r#"if [ -L "$p" ]; then readlink "$p"; printf '\0'; if [ -e "$p" ]; then readlink -f "$p"; else ks_resolve "$p"; fi; fi"#,
-            ),
-            when(
-                self.get_checksum,
-                &format!(
-                    r#"if {is_plain}[ -f "$p" ] && [ -r "$p" ]; then ks_read {}; fi"#,
-                    self.checksum_algorithm.program()
-                ),
-            ),
-            when(
-                self.get_mime,
-                r#"command -v file >/dev/null && file -b --mime-type --mime-encoding "$p""#,
-            ),
-            when(
-                self.get_attributes,
-                r#"command -v lsattr >/dev/null && lsattr -vd "$p""#,
-            ),
-        ];
-        Questions {
-            all,
-            reads_content: self.get_checksum,
+    fn probe(&self) -> Status {
+        Status {
+            path: self.path.clone(),
+            follow: self.follow,
+            checksum: self.get_checksum.then_some(self.checksum_algorithm),
+            mime: self.get_mime,
+            flags: self.get_attributes,
         }
     }
 
-    fn plan(&self, seen: Vec<Output>) -> Result<Plan> {
-        let [path, listing, access, link, checksum, mime, flags] = &seen[..] else {
-            bail!("the host's reply is incomplete")
-        };
-        let has_failed = |output: &&Output| {
-            output.status != 0 && !text(&output.stderr).ends_with("No such file or directory")
-        };
-        if let Some(failed) = [listing, checksum].into_iter().find(has_failed) {
-            bail!("cannot read {}: {}", self.path, text(&failed.stderr));
-        }
-        let Some((_, details)) = parse_listing(&listing.stdout)?.pop() else {
+    fn plan(&self, seen: Seen<Self>) -> Result<Plan> {
+        let Some(seen) = seen else {
             return Ok(Plan::reporting(
                 map! { "stat" => map! { "exists" => false } },
             ));
         };
-        let mut stat = map! { "exists" => true, "path" => text(&path.stdout) };
+        let (details, mut stat) = (seen.details, map! { "exists" => true, "path" => seen.path });
         stat.merge(&describe(&details));
         stat.merge(&map! { "blocks" => details.blocks, "block_size" => details.block_size, "device_type" => details.device_type });
         for (name, letter) in [
@@ -158,28 +76,21 @@ impl Planned for Stat {
             ("writeable", b'w'),
             ("executable", b'x'),
         ] {
-            stat.insert(name, access.stdout.contains(&letter));
+            stat.insert(name, seen.access.as_bytes().contains(&letter));
         }
-        if let Some((target, source)) = text(&link.stdout).split_once("\n\0") {
+        if let Some((target, source)) = seen.link {
             stat.merge(&map! { "lnk_source" => source, "lnk_target" => target });
         }
-        if let Some(checksum) = text(&checksum.stdout).split_whitespace().next() {
+        if let Some(checksum) = seen.checksum {
             stat.insert("checksum", checksum);
         }
         if self.get_mime {
-            let mime = text(&mime.stdout);
-            let (kind, charset) = mime
-                .split_once("; charset=")
-                .unwrap_or(("unknown", "unknown"));
+            let (kind, charset) = (seen.mime).unwrap_or(("unknown".into(), "unknown".into()));
             stat.merge(&map! { "mimetype" => kind, "charset" => charset });
         }
         if self.get_attributes {
-            let flags = text(&flags.stdout);
-            let mut words = flags.split_whitespace();
-            let (version, letters) = (
-                words.next(),
-                words.next().unwrap_or_default().replace('-', ""),
-            );
+            let (version, letters) = seen.flags.unzip();
+            let letters = letters.unwrap_or_default();
             let names = letters
                 .chars()
                 .filter_map(|letter| FLAG_NAMES.iter().find(|(known, _)| *known == letter));

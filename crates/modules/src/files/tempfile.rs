@@ -52,7 +52,7 @@ impl Module for TempFile {
             bail!(
                 "cannot make a temporary {}: {}",
                 self.state.as_str(),
-                crate::host::text(&made.stderr)
+                kspray_host::text(&made.stderr)
             );
         }
         let found = context

@@ -2,9 +2,8 @@
 
 use super::encoding::Encoding;
 use super::placement::Placement;
-use crate::files::reach;
-use crate::host::Source;
 use crate::prelude::*;
+use kspray_host::Source;
 use kspray_template::FileOptions;
 
 options! {
@@ -50,13 +49,12 @@ impl Module for Template {
     )
     .manner(Manner::Probes)
     .renders_files()
-    .source_in("templates")
-    .touches(reach::DEST);
+    .source_in("templates");
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let path = context.scope.find("templates", &self.src)?;
         // The probe is the same for any content.
-        if kspray_data::speculation::is_scouting() {
+        if context.wants_only_reads {
             return self.placement.send("".into(), Some(&path), context).await;
         }
         let options = FileOptions {

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use crate::files::reach;
-use crate::host::{Batch, Details, Input, Node, Probe, Source, failure, parse_listing, text};
 use crate::net::{download, with_scratch_file};
 use crate::prelude::*;
+use kspray_host::platform::{Batch, Reading, parse_listing};
+use kspray_host::{Details, Input, Node, Source, failure, text};
 
 options! {
     /// Unpacks a tar or zip archive into a directory, unless that already has its content.
@@ -119,9 +120,9 @@ impl Unarchive {
         let step = |is_wanted: bool, script: &str| {
             format!("{{ {}\n}} || exit", if is_wanted { script } else { ":" })
         };
-        let mut batch = Batch::new(context)?;
+        let mut batch = Batch::new(&context.environment)?;
         let look = Look::at(&self.dest).follow(true);
-        look.ask(&mut batch);
+        look.add_to(&mut batch);
         batch.add(&step(
             true,
             &format!(
@@ -138,8 +139,8 @@ impl Unarchive {
             &format!("describe {}", Details::format()),
         ));
         batch.add(&step(self.list_files, "list"));
-        let mut replies = context.send(batch, input.as_ref()).await?;
-        let dest = look.read(&mut replies)?;
+        let mut replies = batch.send(&context.session()?, input.as_ref()).await?;
+        let dest = look.parse(&mut replies)?;
         require_folder(&dest)?;
         let Some([_, magic, differs, installed, listing, members]) =
             replies.finished.drain(..).collect_array()

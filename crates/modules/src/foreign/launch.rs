@@ -9,12 +9,11 @@ use super::protocol::{self, JSON_MARK, Takes};
 use super::support::Pack;
 use super::{Foreign, Style, outcome_of};
 use crate::commands::job;
-use crate::host::{
-    EXIT_ON_SIGNALS, FindPackers, Input, Loose, Packers, Source, failure, printf, text,
-};
 use crate::prelude::*;
 use kspray_data::files;
+use kspray_host::platform::{EXIT_ON_SIGNALS, Loose, Packers, printf, with_staging};
 use kspray_host::remote::Command;
+use kspray_host::{FindPackers, Input, Source, failure, text};
 
 /// Starts the reply of a shell that lacks packs, and is followed by their ids and its `Packers`.
 const LACKS: &str = "kspray-5be1c07a-lacks";
@@ -32,7 +31,7 @@ runpy.run_module(name, {'_module_fqn': name, '_modlib_path': root}, '__main__', 
 
 impl Foreign {
     pub(super) async fn launch(&self, arguments: Map, context: &Context) -> Result<Outcome> {
-        let (packs, session) = (self.packs()?, context.staging_session()?);
+        let (packs, session) = (self.packs()?, with_staging(&context.session()?));
         let script = self.script(
             protocol::with_internal(arguments, &self.name, context),
             context,
@@ -48,7 +47,7 @@ impl Foreign {
             let guard = format!(
                 r#"files=$ks_private lacks=; for id in {ids}; do [ -O "$files" ] && [ -e "$files/$id" ] || lacks="$lacks $id"; done
                 [ -z "$lacks" ] || {{ echo "{LACKS}$lacks"; {}; exit; }}"#,
-                FindPackers::SCRIPT
+                Packers::FIND
             );
             let output = session.run(&command(format!("{guard}\n{script}"))).await?;
             let Some(ids) = output.stdout.strip_prefix(LACKS.as_bytes()).map(text) else {
@@ -193,7 +192,7 @@ async fn upload(
             }
         }
         let output = Input::from(Source::from(archives))
-            .feed(&context.staging_session()?, &script)
+            .feed(&with_staging(&context.session()?), &script)
             .await?;
         if output.status != 0 {
             return Err(failure("cannot send the module", &output));

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::http::{Body, Request};
-use crate::host::printf;
 use crate::prelude::*;
+use kspray_host::platform::printf;
 
 /// The status of `script` on a host that has no program for the request. busybox's wget is none,
 /// as it takes passwords only on its command line and may check no certificate.

@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::http::{Access, Request};
 use super::scratch::with_scratch_file;
-use crate::host::{failure, text};
 use crate::prelude::*;
 use crate::system::common::given;
+use kspray_host::{Filling, failure, text};
 
 options! {
     /// Downloads a file. The request leaves from the host.
@@ -111,7 +111,7 @@ pub async fn keep(
         plan.set_attributes(&found, attributes);
     } else {
         plan.write(
-            Write::printed_by(&found, format!("cat {}", quote(download)))
+            Write::filled(&found, Filling::Copied(download.into()))
                 .attributes(attributes)
                 .backup(backup),
         )?;

@@ -7,10 +7,10 @@ use url::Url;
 
 use super::{client, relay};
 use crate::declare::OptionType;
-use crate::host::text;
 use crate::prelude::*;
 use crate::system::common::{one_line, refuse};
 use kspray_data::secrets;
+use kspray_host::text;
 
 options! {
     pub struct Access {

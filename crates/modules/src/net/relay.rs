@@ -10,10 +10,10 @@ use tokio::net::UnixListener;
 use tokio_util::io::StreamReader;
 
 use super::http::{Body, Request, Response};
-use crate::host::failure;
 use crate::prelude::*;
 use crate::system::common::refuse;
 use kspray_data::http::{Route, Rules, Trust};
+use kspray_host::failure;
 use kspray_host::remote::Session;
 
 /// Where Debian, Red Hat and SUSE keep the authorities that they trust.

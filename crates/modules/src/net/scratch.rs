@@ -1,7 +1,7 @@
 //! A private folder on the host that holds a download while a task needs it.
 
-use crate::host::{failure, text};
 use crate::prelude::*;
+use kspray_host::{failure, text};
 
 /// Runs `work` with the path of a file in a private folder, and removes that whatever the result.
 pub async fn with_scratch_file<T, F: Future<Output = Result<T>>>(

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use tokio::time::sleep;
 
-use crate::host::{FileKind, text};
 use crate::prelude::*;
 use crate::system::common::not_an_option;
 use kspray_data::python::{Flags, Regex};
+use kspray_host::{FileKind, text};
 
 choices! {
     pub enum State { Started = "started", Present = "present", Stopped = "stopped", Absent = "absent", Drained = "drained" }

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use tokio::time::{sleep, timeout};
 
-use crate::host::failure;
 use crate::prelude::*;
+use kspray_host::failure;
 
 options! {
     /// Waits until the host can be reached and gives a working shell.

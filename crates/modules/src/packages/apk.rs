@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::State;
-use crate::host::text;
 use crate::prelude::*;
 use crate::system::common::joined;
+use kspray_host::text;
 
 options! {
     /// Installs, upgrades and removes packages with apk.

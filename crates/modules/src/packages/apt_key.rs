@@ -4,10 +4,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 
 use super::openpgp::{self, Key, last_digits};
-use crate::host::{Race, text};
 use crate::net::download;
 use crate::prelude::*;
 use crate::system::common::{Presence, given, text_file};
+use kspray_host::platform::Race;
+use kspray_host::text;
 
 options! {
     /// Adds or removes a key that apt trusts.

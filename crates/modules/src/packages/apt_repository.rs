@@ -6,11 +6,11 @@ use super::apt::cache::Retries;
 use super::apt_key::key_server_url;
 use super::openpgp;
 use crate::facts::pairs;
-use crate::host::text;
 use crate::net::download;
 use crate::prelude::*;
 use crate::system::common::{Presence, given, joined, one_line, text_file};
 use kspray_data::json;
+use kspray_host::text;
 
 options! {
     /// Adds or removes a line in apt's sources.

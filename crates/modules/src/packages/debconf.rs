@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::host::text;
 use crate::prelude::*;
 use crate::system::common::{not_an_option, one_line};
+use kspray_host::text;
 
 choices! {
     pub enum Kind {

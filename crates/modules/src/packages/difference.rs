@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::host::text;
 use crate::prelude::*;
 use crate::system::common::joined;
+use kspray_host::text;
 
 pub struct Difference {
     pub added: Vec<String>,

@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::difference::Difference;
 use super::{State, rpm};
-use crate::host::text;
 use crate::prelude::*;
 use crate::system::common::given;
+use kspray_host::text;
 
 choices! {
     pub enum Backend { Auto = "auto" | "dnf" | "dnf4" | "yum" | "yum4", Dnf5 = "dnf5" }

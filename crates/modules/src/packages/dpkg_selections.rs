@@ -1,8 +1,8 @@
 //! `dpkg_selections`: hold a Debian package, or let it go.
 
-use crate::host::text;
 use crate::prelude::*;
 use crate::system::common::one_line;
+use kspray_host::text;
 
 choices! {
     pub enum Selection { Install = "install", Hold = "hold", Deinstall = "deinstall", Purge = "purge" }

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::text;
 
 options! {
     /// Installs or removes packages with whichever manager the host has. Other options go to that manager's module.

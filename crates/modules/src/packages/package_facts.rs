@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::text;
 
 choices! {
     pub enum Manager { Auto = "auto", Apt = "apt", Rpm = "rpm" | "dnf" | "dnf5" | "yum" | "zypper", Pacman = "pacman", Apk = "apk" }

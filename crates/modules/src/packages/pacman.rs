@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::State;
 use super::difference::Difference;
-use crate::host::{failure, text};
 use crate::prelude::*;
 use crate::system::common::words;
+use kspray_host::{failure, text};
 
 choices! {
     pub enum Reason { Dependency = "dependency", Explicit = "explicit" }

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::difference::Difference;
-use crate::host::text;
 use crate::prelude::*;
 use crate::system::common::{given, words};
+use kspray_host::text;
 
 choices! {
     pub enum State { Present = "present", Absent = "absent", Latest = "latest", Reinstalled = "forcereinstall" }
@@ -127,7 +127,7 @@ impl Module for Pip {
         let run = async |line: String| {
             let output = shell(&line).output(context).await?;
             if output.status != 0 {
-                return Err(crate::host::failure("pip failed", &output)
+                return Err(kspray_host::failure("pip failed", &output)
                     .with_fields(map! { "cmd" => shlex::split(&line) }));
             }
             Ok(

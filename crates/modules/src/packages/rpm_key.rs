@@ -4,10 +4,11 @@ use itertools::Itertools;
 
 use super::openpgp::{self, last_digits};
 use super::rpm::rpm;
-use crate::host::{printf, text};
 use crate::net::download;
 use crate::prelude::*;
 use crate::system::common::Presence;
+use kspray_host::platform::printf;
+use kspray_host::text;
 
 options! {
     /// Adds or removes a key in the RPM database.

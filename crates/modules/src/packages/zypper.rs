@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::difference::Difference;
 use super::rpm;
-use crate::host::text;
 use crate::prelude::*;
 use crate::system::common::words;
+use kspray_host::text;
 
 choices! {
     pub enum State { Present = "present" | "installed", Absent = "absent" | "removed", Latest = "latest", DistUpgrade = "dist-upgrade" }

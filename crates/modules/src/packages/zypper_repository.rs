@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use crate::facts::pairs;
-use crate::host::text;
 use crate::net::download;
 use crate::prelude::*;
 use crate::system::common::{Presence, given};
+use kspray_host::text;
 
 options! {
     /// Adds, changes or removes a zypper repository.

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::text;
 
 /// The commands that change accounts.
 #[derive(Clone, Copy, PartialEq)]

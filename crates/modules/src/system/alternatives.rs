@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::common::{given, not_an_option};
-use crate::host::{failure, text};
 use crate::prelude::*;
+use kspray_host::{failure, text};
 
 choices! {
     pub enum State { Selected = "selected", Present = "present", Auto = "auto", Absent = "absent" }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::common::{Presence, not_an_option};
-use crate::host::{failure, text};
 use crate::prelude::*;
+use kspray_host::{failure, text};
 
 options! {
     /// Gives a file a capability, or takes it away, with setcap.

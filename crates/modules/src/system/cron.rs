@@ -1,8 +1,9 @@
 //! `cron`: keep a job or a variable in a crontab.
 
 use super::common::{Presence, given, joined, not_an_option, one_line, text_file};
-use crate::host::{Claim, failure, printf, text};
 use crate::prelude::*;
+use kspray_host::platform::{Claim, printf};
+use kspray_host::{Change, failure, text};
 
 const LABEL: &str = "#Ansible: ";
 
@@ -118,11 +119,11 @@ impl Module for Cron {
                 // All tables share one lock, since a task may name its user or become it.
                 let claim =
                     Claim::on_output("crontab", &format!("{crontab}table -l"), &listed.stdout);
-                plan.shell_claiming(
-                    "cannot install the crontab",
-                    &claim,
-                    &format!("{crontab}{} | table -", printf(after.as_bytes())),
-                );
+                plan.add(Change::Opaque {
+                    attempt: "cannot install the crontab".into(),
+                    script: format!("{crontab}{} | table -", printf(after.as_bytes())),
+                    claim: Some(claim),
+                });
                 plan.diff(Diff::new("crontab", before, after));
             }
         }

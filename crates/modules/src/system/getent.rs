@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 
 use super::accounts;
 use super::common::{given, not_an_option};
-use crate::host::{failure, text};
 use crate::prelude::*;
+use kspray_host::{failure, text};
 
 options! {
     /// Reads entries of a database such as passwd, group or hosts into the fact `getent_DATABASE`.

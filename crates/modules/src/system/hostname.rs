@@ -1,8 +1,8 @@
 //! `hostname`: the host's name, now and after the next boot.
 
 use super::common::{HAS_SYSTEM_BUS, joined, not_an_option, text_file};
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::text;
 
 choices! {
     pub enum Strategy { Usual = "systemd" | "debian" | "generic", File = "alpine" | "sles", OpenRc = "openrc", RedHat = "redhat" }

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::common::{Presence, joined, text_file};
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::text;
 
 options! {
     /// Compiles or removes locales, through /etc/locale.gen.

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::common::{Presence, not_an_option, one_line, text_file, words};
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::text;
 
 choices! {
     pub enum Persistence { Disabled = "disabled", Present = "present", Absent = "absent" }

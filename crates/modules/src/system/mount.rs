@@ -2,9 +2,10 @@
 
 use super::common::{given, joined, text_file};
 use crate::facts::MountEntry;
-use crate::host::{operand, text};
 use crate::prelude::*;
 use kspray_data::secrets;
+use kspray_host::platform::operand;
+use kspray_host::text;
 
 choices! {
     pub enum State {

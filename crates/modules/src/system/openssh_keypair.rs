@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::common::{Presence, one_line};
 use super::keygen;
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::text;
 
 choices! {
     pub enum Kind { Rsa = "rsa", Dsa = "dsa", Ecdsa = "ecdsa", Ed25519 = "ed25519" }

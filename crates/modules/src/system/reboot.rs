@@ -6,10 +6,10 @@ use itertools::Itertools;
 use tokio::time::{sleep, timeout};
 
 use super::common::given;
-use crate::host::{failure, text};
 use crate::net::WaitForConnection;
 use crate::prelude::*;
 use kspray_data::error::Kind;
+use kspray_host::{failure, text};
 
 options! {
     /// Restarts the host, and waits until it takes commands again.

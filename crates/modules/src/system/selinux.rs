@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::common::{given, joined, not_an_option, text_file};
 use crate::facts::pairs;
-use crate::host::text;
 use crate::prelude::*;
 use kspray_data::warnings;
+use kspray_host::text;
 
 choices! {
     pub enum State { Enforcing = "enforcing", Permissive = "permissive", Disabled = "disabled" }

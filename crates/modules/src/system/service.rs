@@ -1,22 +1,22 @@
 //! `service`: control a service under whichever init system the host runs.
 
-use super::systemd::{Scope, Systemd};
+use super::systemd::Systemd;
 use super::sysvinit::Sysvinit;
 use crate::prelude::*;
+use kspray_host::{Manager, Scope, ServiceState, Turn};
 
 choices! {
     pub enum State { Started = "started", Stopped = "stopped", Restarted = "restarted", Reloaded = "reloaded" }
 }
 
 impl State {
-    /// What to tell the init system, if anything.
-    pub fn verb(self, is_running: bool) -> Option<&'static str> {
+    /// What becomes of a service, if anything.
+    pub fn turn(self, is_running: bool) -> Option<Turn> {
         match (self, is_running) {
             (Self::Started, true) | (Self::Stopped, false) => None,
-            (Self::Stopped, true) => Some("stop"),
-            (_, false) => Some("start"),
-            (Self::Restarted, true) => Some("restart"),
-            (Self::Reloaded, true) => Some("reload"),
+            (Self::Stopped, true) | (_, false) => Some(Turn::Running(!is_running)),
+            (Self::Restarted, true) => Some(Turn::Restarted),
+            (Self::Reloaded, true) => Some(Turn::Reloaded),
         }
     }
 
@@ -26,14 +26,6 @@ impl State {
         } else {
             "started"
         }
-    }
-}
-
-choices! {
-    pub enum Manager {
-        Auto = "auto" | "service" | "ansible.builtin.service" | "ansible.legacy.service",
-        Systemd = "systemd" | "systemd_service" | "ansible.builtin.systemd" | "ansible.builtin.systemd_service",
-        Scripts = "sysvinit" | "openrc" | "ansible.builtin.sysvinit",
     }
 }
 
@@ -70,8 +62,6 @@ options! {
         no_block: bool = false,
     }
 }
-
-const HAS_SYSTEMD: &str = "[ -d /run/systemd/system ]";
 
 impl Module for Service {
     const ABOUT: About = About::new("ansible.builtin.service", "name: nginx\nstate: restarted")
@@ -114,29 +104,17 @@ impl Module for Service {
             sleep: self.sleep,
             daemonize: false,
         };
-        let test = match self.r#use {
-            Manager::Auto => HAS_SYSTEMD,
-            Manager::Systemd => "true",
-            Manager::Scripts => "false",
+        let of_unit = unit.question()?;
+        let question = ServiceState {
+            manager: self.r#use,
+            scope: self.scope,
+            enablement: of_unit.is_some_and(|it| it.enablement),
+            ..script.question()?
         };
-        // Both sets of questions travel together, and the host answers one.
-        let guarded = |negation, questions: Vec<String>| -> Vec<_> {
-            questions
-                .iter()
-                .map(|question| Shell::new(format!("if {negation} {test}; then {question}\nfi")))
-                .collect()
-        };
-        let probe = (
-            Shell::new(test),
-            guarded("", unit.questions()?),
-            guarded("!", script.questions()?),
-        );
-        unit.reloads(test).apply(context).await?;
-        let (systemd, about_unit, about_script) = context.probe(&probe).await?;
-        let plan = if systemd.status == 0 {
-            unit.plan(&about_unit)?
-        } else {
-            script.plan(&about_script)?
+        unit.reloads(self.r#use).apply(context).await?;
+        let plan = match context.probe(&question).await? {
+            found @ kspray_host::Service::Unit(_) => unit.plan(Some(found))?,
+            found => script.plan(found)?,
         };
         plan.apply(context).await
     }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::text;
 
 options! {
     /// Describes the host's services in the fact `services`.

@@ -1,8 +1,8 @@
 //! `sysctl`: a kernel parameter, in a file and in the running kernel.
 
 use super::common::{Presence, joined, not_an_option, one_line, text_file};
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::text;
 
 options! {
     /// Sets a kernel parameter in a sysctl file, and in the running kernel.

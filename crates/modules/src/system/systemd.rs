@@ -2,12 +2,8 @@
 
 use super::common::given;
 use super::service::State;
-use crate::host::{failure, text};
 use crate::prelude::*;
-
-choices! {
-    pub enum Scope { System = "system", User = "user", Global = "global" }
-}
+use kspray_host::{Change, Init, Manager, Scope, Service, ServiceState, Turn, failure};
 
 /// With one of these, a service's task starts with a change.
 pub const UNLESS_RELOADING: Manner = Manner::ProbesWithout(&[
@@ -41,9 +37,6 @@ options! {
     }
 }
 
-/// The replies to `show` and `is-enabled`.
-pub type Unit = Vec<Output>;
-
 impl Module for Systemd {
     const ABOUT: About = About::new(
         "ansible.builtin.systemd_service",
@@ -61,85 +54,58 @@ impl Module for Systemd {
     .manner(UNLESS_RELOADING);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let probes: Vec<_> = self.questions()?.into_iter().map(Shell::new).collect();
+        let question = self.question()?;
         // What the unit is depends on the reload, so that comes first. It counts as no change.
-        self.reloads("true").apply(context).await?;
-        self.plan(&context.probe(&probes).await?)?
+        self.reloads(Manager::Systemd).apply(context).await?;
+        self.plan(context.probe(&question).await?)?
             .apply(context)
             .await
     }
 }
 
 impl Systemd {
-    fn systemctl(&self, verb: &str) -> String {
-        let program = match self.scope {
-            Scope::System => "systemctl",
-            Scope::User => {
-                "XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-/run/user/$(id -u)} systemctl --user"
-            }
-            Scope::Global => "systemctl --global",
-        };
-        format!("{program} {verb}")
-    }
-
-    /// `condition` is shell text that says whether systemd is in charge.
-    pub fn reloads(&self, condition: &str) -> Plan {
+    pub fn reloads(&self, manager: Manager) -> Plan {
         let mut plan = Plan::new();
-        for (is_wanted, verb) in [
-            (self.daemon_reload, "daemon-reload"),
-            (self.daemon_reexec, "daemon-reexec"),
-        ] {
+        for (is_wanted, is_reexec) in [(self.daemon_reload, false), (self.daemon_reexec, true)] {
             if is_wanted {
-                let reload = self.systemctl(verb);
-                plan.shell(
-                    "cannot reload systemd",
-                    format!("if {condition}; then {reload}; fi"),
-                );
+                plan.add(Change::Reload {
+                    manager,
+                    scope: self.scope,
+                    is_reexec,
+                });
             }
         }
         plan
     }
 
-    pub fn questions(&self) -> Result<Vec<String>> {
-        let mut questions = Vec::new();
+    pub fn question(&self) -> Result<Option<ServiceState>> {
+        let enablement = self.enabled.or(self.masked).is_some();
         match given(&self.name) {
             Some(name) if name.contains(['*', '?', '[']) => {
                 bail!("the unit's name cannot be a pattern: {name}")
             }
-            Some(name) => {
-                let about_unit = |verb| self.systemctl(&format!("{verb} -- {}", quote(name)));
-                questions.push(about_unit("show"));
-                // `show` has the answer too, except for init scripts and while systemd is not running.
-                if self.enabled.is_some() || self.masked.is_some() {
-                    questions.push(about_unit("is-enabled"));
-                }
-            }
-            None if self.state.is_some() || self.enabled.or(self.masked).is_some() => {
+            None if self.state.is_some() || enablement => {
                 bail!("`name` is needed with `state`, `enabled` or `masked`")
             }
-            None => {}
+            name => Ok(name.map(|name| ServiceState {
+                name: name.into(),
+                manager: Manager::Systemd,
+                scope: self.scope,
+                enablement,
+                activity: false,
+                pattern: None,
+            })),
         }
-        Ok(questions)
     }
 
-    pub fn plan(&self, replies: &Unit) -> Result<Plan> {
+    pub fn plan(&self, found: Option<Service>) -> Result<Plan> {
         let mut plan =
             Plan::reporting(map! { "name" => self.name.clone(), "status" => Map::new() });
-        let (Some(name), Some(shown)) = (given(&self.name), replies.first()) else {
+        let (Some(name), Some(Service::Unit(found))) = (given(&self.name), found) else {
             return Ok(plan);
         };
-        if shown.status == 127 {
-            return Err(failure("cannot run systemctl", shown));
-        }
-        let status: Map = text(&shown.stdout)
-            .lines()
-            .filter_map(|line| line.split_once('='))
-            .collect();
+        let (status, mut enablement) = (found.properties, found.enablement);
         let property = |key| status.get(key).and_then(Value::as_str);
-        let mut enablement = replies
-            .get(1)
-            .map(|reply| text(&reply.stdout))
-            .unwrap_or_default();
         // systemd enables a unit only by its own name, such as ssh.service and not sshd.service.
         let mut unit = name;
         if let ("alias", Some(id), Some(state)) =
@@ -153,18 +119,22 @@ impl Systemd {
             });
         plan.field("status", status.clone());
 
-        let flags = [(self.force, " --force"), (self.no_block, " --no-block")]
-            .map(|(is_set, flag)| if is_set { flag } else { "" })
-            .concat();
-        let act = |plan: &mut Plan, verb: &str| {
-            plan.shell(
-                format!("Unable to {verb} service {name}"),
-                self.systemctl(&format!("{verb}{flags} -- {}", quote(unit))),
-            );
+        let act = |plan: &mut Plan, turn| {
+            let init = Init::Systemd {
+                unit: unit.into(),
+                scope: self.scope,
+                force: self.force,
+                no_block: self.no_block,
+            };
+            plan.add(Change::Service {
+                name: name.into(),
+                init,
+                turn,
+            });
         };
         let is_masked = enablement.starts_with("masked");
         if let Some(masked) = self.masked.filter(|masked| *masked != is_masked) {
-            act(&mut plan, if masked { "mask" } else { "unmask" });
+            act(&mut plan, Turn::Masked(masked));
         }
         if !is_found && (self.enabled.is_some() || self.state.is_some() && !status.is_empty()) {
             bail!("Could not find the requested service {name}: host");
@@ -177,17 +147,20 @@ impl Systemd {
                 _ => !enabled,
             };
             if !is_settled {
-                act(&mut plan, if enabled { "enable" } else { "disable" });
+                act(&mut plan, Turn::Enabled(enabled));
             }
             plan.field("enabled", enabled);
         }
         if let Some(state) = self.state {
             let Some(activity) = property("ActiveState") else {
-                return Err(failure(format!("cannot learn the state of {name}"), shown));
+                return Err(failure(
+                    format!("cannot learn the state of {name}"),
+                    &found.shown,
+                ));
             };
             let is_running = ["active", "activating", "reloading"].contains(&activity)
                 || activity == "deactivating" && state == State::Stopped;
-            state.verb(is_running).inspect(|verb| act(&mut plan, verb));
+            state.turn(is_running).inspect(|turn| act(&mut plan, *turn));
             plan.field("state", state.result());
         }
         Ok(plan)

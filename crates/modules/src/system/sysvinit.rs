@@ -1,11 +1,9 @@
 //! `sysvinit`: control a service through its script in /etc/init.d, also under OpenRC.
 
-use itertools::Itertools;
-
 use super::common::{given, not_an_option, words};
 use super::service::State;
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::{Change, Init, Manager, Scope, Service, ServiceState, Turn};
 
 options! {
     /// Controls a service that has a script in /etc/init.d.
@@ -34,137 +32,56 @@ impl Module for Sysvinit {
         .one_of(&[&["state", "enabled"]]);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let probes: Vec<_> = self.questions()?.into_iter().map(Shell::new).collect();
-        self.plan(&context.probe(&probes).await?)?
-            .apply(context)
-            .await
+        let found = context.probe(&self.question()?).await?;
+        self.plan(found)?.apply(context).await
     }
 }
 
 impl Sysvinit {
-    fn script(&self) -> String {
-        format!("/etc/init.d/{}", self.name)
+    pub fn question(&self) -> Result<ServiceState> {
+        Ok(ServiceState {
+            name: not_an_option("name", &self.name)?.into(),
+            manager: Manager::Scripts,
+            scope: Scope::System,
+            enablement: false,
+            activity: self.state.is_some(),
+            pattern: given(&self.pattern).map(String::from),
+        })
     }
 
-    pub fn questions(&self) -> Result<Vec<String>> {
-        let (name, script) = (
-            quote(not_an_option("name", &self.name)?),
-            quote(&self.script()),
-        );
-        let status = match (self.state, given(&self.pattern)) {
-            (None, _) => ":".into(),
-            (_, Some(_)) => "cat /proc/[0-9]*/cmdline | tr '\\0' ' '".into(),
-            _ => format!("{script} status"),
-        };
-        Ok(vec![
-            format!("[ -x {script} ]"),
-            status,
-            format!("for p in /etc/rc?.d/S??{name} /etc/runlevels/*/{name}; do [ -L \"$p\" ] && echo \"${{p%/*}}\"; done"),
-            "(PATH=$PATH:/sbin:/usr/sbin; command -v rc-update || command -v update-rc.d || command -v chkconfig)".into(),
-        ])
-    }
-
-    pub fn plan(&self, replies: &[Output]) -> Result<Plan> {
-        let (exists, status, links, tool) = replies
-            .iter()
-            .collect_tuple()
-            .attempt(|| "the host's reply is incomplete")?;
-        if exists.status != 0 {
+    pub fn plan(&self, found: Service) -> Result<Plan> {
+        let Service::Script(Some(script)) = found else {
             bail!("Could not find the requested service {}: host", self.name);
-        }
+        };
+        let init = Init::Script {
+            tool: script.tool,
+            runlevels: self.runlevels.clone(),
+            arguments: words("arguments", self.arguments.as_deref())?,
+            daemonize: self.daemonize,
+            pause: self.sleep,
+        };
         let mut plan = Plan::reporting(map! { "name" => &self.name });
-        let mut steps = Map::new();
+        let (mut turns, mut steps) = (Vec::new(), Map::new());
         if let Some(enabled) = self.enabled {
-            let folders = text(&links.stdout);
-            let levels = folders
-                .lines()
-                .map(|folder| {
-                    folder
-                        .trim_start_matches("/etc/runlevels/")
-                        .trim_start_matches("/etc/rc")
-                        .trim_end_matches(".d")
-                })
-                .collect_vec();
             let is_settled = match &self.runlevels[..] {
-                [] => levels.is_empty() != enabled,
-                wanted => wanted
-                    .iter()
-                    .all(|level| levels.contains(&&**level) == enabled),
+                [] => script.levels.is_empty() != enabled,
+                wanted => (wanted.iter()).all(|level| script.levels.contains(level) == enabled),
             };
-            if !is_settled {
-                self.enable(&mut plan, &text(&tool.stdout), enabled)?;
-            }
+            turns.extend((!is_settled).then_some(Turn::Enabled(enabled)));
             plan.field("enabled", enabled);
             steps.insert("enabled", map! { "changed" => !is_settled });
         }
         if let Some(state) = self.state {
-            let said = text(&status.stdout);
-            let is_running = match given(&self.pattern) {
-                Some(pattern) => said.contains(pattern),
-                None => {
-                    status.status == 0
-                        && !["not running", "stopped"]
-                            .iter()
-                            .any(|words| said.contains(words))
-                }
-            };
-            let arguments = words("arguments", self.arguments.as_deref())?;
-            let call = |verb| {
-                Program::default()
-                    .arg_if(self.daemonize, "setsid")
-                    .arg(self.script())
-                    .arg(verb)
-                    .args(&arguments)
-            };
-            match state.verb(is_running) {
-                Some("restart") if self.sleep > 0 => {
-                    plan.run(call("stop"));
-                    plan.run(Program::new("sleep").arg(self.sleep.to_string()));
-                    plan.run(call("start"));
-                }
-                Some(verb) => plan.run(call(verb)),
-                None => {}
-            }
+            let turn = state.turn(script.is_running);
+            turns.extend(turn);
             plan.field("state", state.result());
-            steps.insert(
-                state.as_str(),
-                map! { "changed" => state.verb(is_running).is_some() },
-            );
+            steps.insert(state.as_str(), map! { "changed" => turn.is_some() });
+        }
+        for turn in turns {
+            let (name, init) = (self.name.clone(), init.clone());
+            plan.add(Change::Service { name, init, turn });
         }
         plan.field("status", steps);
         Ok(plan)
-    }
-
-    fn enable(&self, plan: &mut Plan, tool: &str, enabled: bool) -> Result<()> {
-        let (program, name, levels) = (Program::new(tool), &self.name, &self.runlevels);
-        let either = |on, off| if enabled { on } else { off };
-        match tool.rsplit('/').next() {
-            Some("rc-update") => plan.run(
-                program
-                    .arg(either("add", "del"))
-                    .arg(name)
-                    .args(levels)
-                    .arg_if(levels.is_empty(), either("default", "--all")),
-            ),
-            Some("update-rc.d") => {
-                plan.run(program.clone().arg(name).arg("defaults"));
-                plan.run(
-                    program
-                        .arg(name)
-                        .arg(either("enable", "disable"))
-                        .args(levels),
-                );
-            }
-            Some("chkconfig") => plan.run(
-                program
-                    .option("--level", (!levels.is_empty()).then(|| levels.concat()))
-                    .arg(name)
-                    .arg(either("on", "off")),
-            ),
-            _ => bail!(
-                "cannot enable or disable {name}: the host has none of rc-update, update-rc.d and chkconfig"
-            ),
-        }
-        Ok(())
     }
 }

@@ -1,8 +1,8 @@
 //! `timezone`: the zone of the system clock.
 
 use super::common::{HAS_SYSTEM_BUS, given, not_an_option, text_file};
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::text;
 
 choices! {
     pub enum HardwareClock { Local = "local", Utc = "UTC" }
@@ -53,11 +53,7 @@ impl Planned for Timezone {
                 if has_timedatectl {
                     plan.run(Program::new("timedatectl").args(["set-timezone", name]));
                 } else {
-                    let link = format!(
-                        "ln -sfn {} /etc/localtime.kspray && mv -f /etc/localtime.kspray /etc/localtime",
-                        quote(&zone.path)
-                    );
-                    plan.shell("cannot replace /etc/localtime", link);
+                    plan.link(&current, &zone.path, false, &Attributes::default());
                 }
             }
             // Debian keeps the name a second time. Ansible leaves that to timedatectl, if there is one.

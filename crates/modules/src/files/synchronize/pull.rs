@@ -14,9 +14,10 @@ use tokio_util::io::SyncIoBridge;
 use super::{Rules, below, top_of};
 use crate::files::fetch::{local_default_mode, stage_beside};
 use crate::files::local_tree::{self, LocalKind};
-use crate::host::{Algorithm, FileKind, Source, Tree, failure, operand, printf};
 use crate::prelude::*;
 use kspray_data::files::shown;
+use kspray_host::platform::{operand, printf};
+use kspray_host::{Algorithm, FileKind, Source, Tree, failure};
 
 /// A file to receive.
 struct Wanted {

@@ -5,11 +5,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::{Rules, below};
-use crate::bundle::{Bundle, Entry};
+use crate::bundle::Bundle;
 use crate::files::local_tree::{self, Local, LocalKind};
-use crate::host::{FileKind, Source, Tree, for_each_chunk, operand, text};
 use crate::prelude::*;
 use kspray_data::files;
+use kspray_host::Entry;
+use kspray_host::{Change, FileKind, Source, Tree, text};
 
 /// Says what changed. `top` is the folder inside `dest` that `src` becomes, if it is one.
 pub async fn push(
@@ -90,11 +91,12 @@ pub async fn push(
     bundle.options.existing_only = rules.existing_only;
     bundle.options.keep_existing = rules.ignore_existing;
     let mut plan = bundle.plan(context).await?;
-    for command in for_each_chunk(
-        deletions.iter().map(|path| operand(&there.child(path))),
-        |words| format!("rm -rf {words}"),
-    ) {
-        plan.shell(format!("cannot delete in {}", there.path), command);
+    if !deletions.is_empty() {
+        let doomed = |path: &String| Found {
+            path: there.child(path),
+            ..Found::default()
+        };
+        plan.add(Change::Remove(deletions.iter().map(doomed).collect()));
     }
     let outcome = plan.apply(context).await?;
     let copied = outcome

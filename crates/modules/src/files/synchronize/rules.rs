@@ -1,7 +1,6 @@
 //! The task's options and rsync's, as one set of rules.
 
 use super::Synchronize;
-use crate::declare::OptionType;
 use crate::files::wildcard;
 use crate::prelude::*;
 use kspray_data::python::Regex;

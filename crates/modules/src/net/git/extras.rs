@@ -1,8 +1,9 @@
 //! Submodules, signatures, archives, and a data folder apart from the checkout.
 
 use super::repository::{Repository, absolute};
-use crate::host::{failure, operand, text};
 use crate::prelude::*;
+use kspray_host::platform::operand;
+use kspray_host::{Filling, failure, text};
 
 impl Repository<'_> {
     /// Says whether any submodule moved.
@@ -113,7 +114,7 @@ impl Repository<'_> {
         let (found, compared) = self.context.probe(&(Look::at(path), comparison)).await?;
         if compared.status != 0 {
             let mut plan = Plan::new();
-            plan.write(Write::printed_by(&found, producer))?;
+            plan.write(Write::filled(&found, Filling::Printed(producer)))?;
             outcome.changed = plan.apply(self.context).await?.changed;
         }
         Ok(())

@@ -3,10 +3,11 @@
 use itertools::Itertools;
 
 use super::Git;
-use crate::host::{failure, operand, text};
 use crate::prelude::*;
 use crate::system::common::not_an_option;
+use kspray_host::platform::operand;
 use kspray_host::remote::Command;
+use kspray_host::{failure, text};
 
 pub struct Repository<'a> {
     pub task: &'a Git,

@@ -1,9 +1,9 @@
 //! Finds what a version names, fetches it and checks it out.
 
 use super::repository::{Repository, absolute};
-use crate::host::text;
 use crate::prelude::*;
 use crate::system::common::given;
+use kspray_host::text;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::text;
 
 options! {
     pub struct Retries {

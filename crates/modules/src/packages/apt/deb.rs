@@ -2,9 +2,9 @@
 
 use super::installed::{Database, Wanted};
 use super::{Apt, State};
-use crate::host::{failure, text};
 use crate::net::{download, with_scratch_file};
 use crate::prelude::*;
+use kspray_host::{failure, text};
 
 impl Apt {
     pub(super) async fn install_file(

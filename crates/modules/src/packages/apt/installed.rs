@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::host::{failure, text};
 use crate::prelude::*;
+use kspray_host::{failure, text};
 
 /// `name`, `name:arch`, `name=1.2*`, `name>=1.2` or `name/suite`. The name may be a pattern.
 pub struct Wanted<'a> {

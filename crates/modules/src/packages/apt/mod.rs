@@ -10,8 +10,8 @@ use itertools::Itertools;
 
 use self::cache::{Age, Retries};
 use self::installed::{Database, Dependencies, Wanted};
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::text;
 
 choices! {
     pub enum State { Present = "present", Absent = "absent", Latest = "latest", BuildDep = "build-dep", Fixed = "fixed" }

@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::installed::Wanted;
 use super::{Apt, State};
-use crate::host::{failure, text};
 use crate::prelude::*;
 use crate::system::common::{given, joined};
+use kspray_host::{failure, text};
 
 /// Runs the arguments after the first with a policy-rc.d that exits with the first, then puts the old one back.
 const WITH_POLICY: &str = r#"p=/usr/sbin/policy-rc.d

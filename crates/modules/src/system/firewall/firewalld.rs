@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::host::{failure, text};
 use crate::prelude::*;
 use crate::system::common::given;
+use kspray_host::{failure, text};
 
 choices! {
     pub enum State { Enabled = "enabled", Disabled = "disabled", Present = "present", Absent = "absent" }

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::host::{failure, text};
 use crate::prelude::*;
 use crate::system::common::{Presence, given, not_an_option};
+use kspray_host::{failure, text};
 
 choices! {
     pub enum Table { Filter = "filter", Nat = "nat", Mangle = "mangle", Raw = "raw", Security = "security" }

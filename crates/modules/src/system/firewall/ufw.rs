@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use crate::facts::pairs;
-use crate::host::text;
 use crate::prelude::*;
 use crate::system::common::{given, joined};
+use kspray_host::text;
 
 choices! {
     pub enum State { Enabled = "enabled", Disabled = "disabled", Reloaded = "reloaded", Reset = "reset" }

@@ -8,8 +8,8 @@ use itertools::Itertools;
 use super::accounts::{Account, GroupEntry, Shadow, Tools, entries, own_entries};
 use super::common::{Presence, given, not_an_option, without_nulls};
 use super::keygen;
-use crate::host::text;
 use crate::prelude::*;
+use kspray_host::text;
 
 choices! {
     pub enum PasswordUpdate { Always = "always", OnCreate = "on_create" }
@@ -183,7 +183,7 @@ impl User {
         );
         let key = format!(
             "(cd \"$h\" && f={} && [ -f \"$f\" ] && echo + && cat \"$f.pub\" && ssh-keygen -lf \"$f.pub\")",
-            crate::host::operand(&self.key_file())
+            kspray_host::platform::operand(&self.key_file())
         );
         let probe = (
             (

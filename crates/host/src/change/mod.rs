@@ -1,0 +1,149 @@
+//! What a module wants done to a host, as data.
+
+mod write;
+
+use crate::platform::Claim;
+use crate::{Adjustment, Attributes, Entry, FileKind, Found, Manager, Program, Reads, Scope, Site};
+pub use write::{Filling, Write};
+
+/// Changes to make in order, and what to read afterwards. The changes, too, get the reads' variables.
+#[derive(Clone)]
+pub struct Changes {
+    pub list: Vec<Change>,
+    pub then: Reads,
+}
+
+#[derive(Clone)]
+#[allow(clippy::large_enum_variant, reason = "most are of a large kind")]
+pub enum Change {
+    File(Write),
+    /// Many files, folders and links in one stream.
+    Bundle {
+        site: Site,
+        /// Each with what is at its path now.
+        entries: Vec<(Entry, Found)>,
+        validate: Option<String>,
+        backups: Vec<Backup>,
+    },
+    /// An empty file, where nothing was.
+    Touch {
+        before: Found,
+        attributes: Attributes,
+    },
+    /// A folder and those that lead to it. Each that is new gets the attributes.
+    Folders {
+        path: String,
+        attributes: Attributes,
+    },
+    /// It takes the place of what is there in one step.
+    Link {
+        before: Found,
+        target: String,
+        is_hard: bool,
+        attributes: Attributes,
+    },
+    /// Files or whole folders.
+    Remove(Vec<Found>),
+    Attributes(Vec<(String, Adjustment)>),
+    Times {
+        before: Found,
+        modified: Option<Time>,
+        accessed: Option<Time>,
+    },
+    Service {
+        name: String,
+        init: Init,
+        turn: Turn,
+    },
+    /// Has systemd read its unit files again, or run itself anew.
+    Reload {
+        manager: Manager,
+        scope: Scope,
+        is_reexec: bool,
+    },
+    /// A host's program, whose effect is unknown.
+    Program(Program),
+    /// A module's own shell text, which fails if its last command does.
+    Opaque {
+        /// It starts the error, as in "cannot remove /x".
+        attempt: String,
+        script: String,
+        claim: Option<Claim>,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Time {
+    Now,
+    /// In seconds since 1970.
+    At(i64),
+}
+
+#[derive(Clone)]
+pub struct Backup {
+    pub(crate) of: String,
+    pub to: String,
+}
+
+/// How a service is controlled.
+#[derive(Clone)]
+pub enum Init {
+    Systemd {
+        /// The unit's own name.
+        unit: String,
+        scope: Scope,
+        force: bool,
+        no_block: bool,
+    },
+    Script {
+        tool: String,
+        runlevels: Vec<String>,
+        arguments: Vec<String>,
+        daemonize: bool,
+        /// Seconds between stop and start.
+        pause: u64,
+    },
+}
+
+/// What becomes of a service. Before, each boolean was the opposite.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Turn {
+    Masked(bool),
+    Enabled(bool),
+    Running(bool),
+    Restarted,
+    Reloaded,
+}
+
+impl Backup {
+    /// Of a regular file, under a name that starts with `path` and has the time in it.
+    pub fn of(found: &Found, path: &str) -> Option<Self> {
+        (found.kind() == Some(FileKind::File)).then(|| {
+            let now = jiff::ZonedDateTime::now();
+            // Ansible puts a process id here, which keeps two backups of one second apart.
+            let number = fastrand::u32(1000..4_000_000);
+            Self {
+                of: found.path.clone(),
+                to: format!("{path}.{number}.{}~", now.strftime("%Y-%m-%d@%H:%M:%S")),
+            }
+        })
+    }
+}
+
+impl Change {
+    /// Whether it reaches no further than the paths that were read for it.
+    pub fn stays_within_reads(&self) -> bool {
+        match self {
+            Self::File(write) => {
+                write.validate.is_none() && matches!(write.content, Filling::Sent(_))
+            }
+            Self::Link { is_hard, .. } => !is_hard,
+            Self::Touch { .. }
+            | Self::Folders { .. }
+            | Self::Remove(_)
+            | Self::Attributes(_)
+            | Self::Times { .. } => true,
+            _ => false,
+        }
+    }
+}

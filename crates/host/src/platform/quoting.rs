@@ -1,0 +1,98 @@
+//! Paths and bytes as shell words.
+
+use std::fmt::Write as _;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::HostPath;
+use crate::remote::quote;
+use kspray_data::python::to_bytes;
+
+/// As `quote`, for a name that may stand for bytes that are not UTF-8.
+pub fn quote_name(name: &str) -> String {
+    let (quoted, mut word) = (quote(name), String::new());
+    for chunk in to_bytes(&quoted).utf8_chunks() {
+        word += chunk.valid();
+        for byte in chunk.invalid() {
+            word += &format!(r#"'"$(printf '\{byte:o}')"'"#);
+        }
+    }
+    word
+}
+
+/// A literal path as one shell word that no tool takes for an option.
+pub fn operand(path: &str) -> String {
+    if path.starts_with('-') {
+        quote_name(&format!("./{path}"))
+    } else {
+        quote_name(path)
+    }
+}
+
+impl HostPath {
+    /// One shell word that no tool takes for an option.
+    pub fn word(&self) -> String {
+        let prefix = if self.text.starts_with('-') { "./" } else { "" };
+        format!("{prefix}{}", self.expansion(quote_name))
+    }
+
+    /// One shell word in which `*`, `?` and `[...]` match names.
+    pub fn glob(&self) -> String {
+        let prefix = if self.text.starts_with('-') { "./" } else { "" };
+        let escape = |letter: char| match letter {
+            '\n' => "'\n'".into(),
+            _ if letter.is_alphanumeric() || !letter.is_ascii() || "*?[]!-/.".contains(letter) => {
+                letter.to_string()
+            }
+            _ => format!("\\{letter}"),
+        };
+        format!(
+            "{prefix}{}",
+            self.expansion(|text| text.chars().map(escape).collect())
+        )
+    }
+
+    /// One shell word, with `literal` writing the parts that the host does not expand.
+    pub fn expansion(&self, literal: impl Fn(&str) -> String) -> String {
+        static EXPANDED: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?-u)^(~[\w.-]*(?:/|$))|\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\}")
+                .expect("a valid pattern")
+        });
+        if !self.expands || !self.text.contains(['~', '$']) {
+            return literal(&self.text);
+        }
+        let (mut word, mut done) = (String::new(), 0);
+        for found in EXPANDED.captures_iter(&self.text) {
+            let whole = found.get_match();
+            if whole.start() > done {
+                word += &literal(&self.text[done..whole.start()]);
+            }
+            match (found.get(2), found.get(3)) {
+                // A variable that is not set stays as it was written.
+                (Some(name), _) => word += &format!(r#""${{{0}-\${0}}}""#, name.as_str()),
+                (_, Some(name)) => word += &format!(r#""${{{0}-"\${{{0}}}"}}""#, name.as_str()),
+                _ => word += whole.as_str(),
+            }
+            done = whole.end();
+        }
+        if done < self.text.len() {
+            word += &literal(&self.text[done..]);
+        }
+        word
+    }
+}
+
+/// A command that prints the bytes. It is built into every shell: no fork, and nothing in process lists.
+pub fn printf(bytes: &[u8]) -> String {
+    if let Ok(text) = str::from_utf8(bytes)
+        && !text.contains('\0')
+    {
+        return format!("printf %s {}", quote(text));
+    }
+    let escaped = bytes.iter().fold(String::new(), |mut text, byte| {
+        let _ = write!(text, "\\{byte:03o}");
+        text
+    });
+    format!("printf '{escaped}'")
+}

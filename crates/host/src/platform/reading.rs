@@ -1,0 +1,61 @@
+//! Sends reads, and parses their answers.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::{Batch, Replies};
+use crate::remote::Session;
+use crate::{Answers, Probe, Reads};
+use kspray_data::Result;
+
+/// The shell text of one kind of read.
+pub trait Reading: Probe {
+    fn add_to(&self, batch: &mut Batch);
+
+    /// Takes one reply for each piece that `add_to` added.
+    fn parse(&self, replies: &mut Replies) -> Result<Self::Seen>;
+}
+
+impl Reads {
+    pub(super) fn add_to(&self, batch: &mut Batch) {
+        self.list.iter().for_each(|read| read.add_to(batch));
+    }
+
+    pub(super) fn parse(&self, mut replies: Replies) -> Result<Answers> {
+        let answers = self.list.iter().map(|read| read.parse(&mut replies));
+        answers.try_collect().map(Answers)
+    }
+
+    fn batch(&self) -> Result<Batch> {
+        let mut batch = Batch::new(&self.environment)?;
+        batch.is_probe = true;
+        self.add_to(&mut batch);
+        Ok(batch)
+    }
+}
+
+/// One round trip.
+pub async fn read(reads: &Reads, session: &Session) -> Result<Answers> {
+    reads.parse(reads.batch()?.send(session, None).await?)
+}
+
+/// One round trip for all. Those that the host did not come to have no entry. The `coming` ones are
+/// for tasks that may never run: they have none either unless they end within `patience`.
+pub async fn read_with_coming(
+    own: &[Arc<Reads>],
+    coming: &[Arc<Reads>],
+    patience: Duration,
+    session: &Session,
+) -> Result<[Vec<Result<Answers>>; 2]> {
+    let batches =
+        |all: &[Arc<Reads>]| -> Result<Vec<_>> { all.iter().map(|it| it.batch()).collect() };
+    let (first, then) = (batches(own)?, batches(coming)?);
+    let (first, then) = (first.iter().collect_vec(), then.iter().collect_vec());
+    let (replies, ahead) = Batch::send_ahead(&first, &then, patience, session).await?;
+    Ok([(own, replies), (coming, ahead)].map(|(all, replies)| {
+        let pairs = all.iter().zip(replies);
+        pairs.map(|(reads, replies)| reads.parse(replies)).collect()
+    }))
+}

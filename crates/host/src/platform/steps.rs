@@ -1,0 +1,221 @@
+//! Applies changes, in as few round trips as they allow.
+
+use itertools::Itertools;
+
+use super::{Batch, Race, Replies};
+use crate::remote::Session;
+use crate::{Answers, Change, Changes, Input, Program, failure};
+use kspray_data::error::Attempt;
+use kspray_data::{Error, Result};
+
+/// The host's shell holds a whole request in memory, several times over.
+const LONGEST_REQUEST: usize = 1 << 20;
+
+pub(super) struct Steps {
+    environment: Vec<(String, String)>,
+    earlier: Vec<Step>,
+    last: Request,
+    /// That of the latest piece, if there is one.
+    attempt: Option<String>,
+    has_changed: bool,
+}
+
+enum Step {
+    Request(Request),
+    Run(Program),
+}
+
+/// The pieces of one round trip.
+struct Request {
+    batch: Batch,
+    /// Each with whether the host has changed by then.
+    attempts: Vec<(String, bool)>,
+    input: Option<Input>,
+}
+
+impl Request {
+    fn new(environment: &[(String, String)]) -> Result<Self> {
+        let mut batch = Batch::new(environment)?;
+        batch.follows_probe = true;
+        Ok(Self {
+            batch,
+            attempts: Vec::new(),
+            input: None,
+        })
+    }
+
+    /// Returns the replies that follow those of the changes.
+    fn check(&self, mut replies: Replies) -> Result<Replies> {
+        for (attempt, has_changed) in &self.attempts {
+            if replies.finished.pop_front().is_none() {
+                let race = Race::error(attempt, &replies.rest, *has_changed);
+                return Err(race.unwrap_or_else(|| failure(attempt, &replies.rest)));
+            }
+        }
+        Ok(replies)
+    }
+
+    async fn send(&self, session: &Session) -> Result<Replies> {
+        self.check(self.batch.send(session, self.input.as_ref()).await?)
+    }
+}
+
+impl Steps {
+    async fn of(changes: &Changes, session: &Session) -> Result<Self> {
+        let mut steps = Self {
+            environment: changes.then.environment.clone(),
+            earlier: Vec::new(),
+            last: Request::new(&changes.then.environment)?,
+            attempt: None,
+            has_changed: false,
+        };
+        for change in &changes.list {
+            steps.add(change, session).await?;
+        }
+        changes.then.add_to(&mut steps.last.batch);
+        Ok(steps)
+    }
+
+    async fn add(&mut self, change: &Change, session: &Session) -> Result<()> {
+        match change {
+            Change::File(write) => self.write(write)?,
+            Change::Bundle {
+                site,
+                entries,
+                validate,
+                backups,
+            } => {
+                (self.install(site, entries, validate.as_deref(), backups, session)).await?;
+            }
+            Change::Touch { before, attributes } => self.touch(before, attributes),
+            Change::Folders { path, attributes } => self.make_folders(path, attributes),
+            Change::Link {
+                before,
+                target,
+                is_hard,
+                attributes,
+            } => self.link(before, target, *is_hard, attributes),
+            Change::Remove(paths) => self.remove(paths),
+            Change::Attributes(paths) => self.adjust(paths),
+            Change::Times {
+                before,
+                modified,
+                accessed,
+            } => self.set_times(&before.path, *modified, *accessed),
+            Change::Service { name, init, turn } => self.turn(name, init, *turn)?,
+            Change::Reload {
+                manager,
+                scope,
+                is_reexec,
+            } => self.reload(*manager, *scope, *is_reexec),
+            Change::Program(program) => self.run(program.clone()),
+            Change::Opaque {
+                attempt,
+                script,
+                claim,
+            } => match claim {
+                Some(claim) => self.shell_claiming(attempt, claim, script),
+                None => self.shell(attempt, script),
+            },
+        }
+        Ok(())
+    }
+
+    /// Shell text that fails if its last command does. `attempt` starts the error.
+    pub fn shell(&mut self, attempt: impl Into<String>, script: impl AsRef<str>) {
+        let attempt = attempt.into();
+        // The pieces of one write share their attempt, and only the last changes anything.
+        self.has_changed |= (self.attempt.replace(attempt.clone())).is_some_and(|it| it != attempt);
+        let script = script.as_ref();
+        self.last.batch.add(&format!("{{ {script}\n}} || exit"));
+        self.last.attempts.push((attempt, self.has_changed));
+    }
+
+    /// As `shell`, with `input` streamed to its stdin.
+    pub fn feed(&mut self, attempt: &str, script: String, input: impl Into<Input>) {
+        if self.last.input.is_some() {
+            self.end_request();
+        }
+        self.shell(attempt, script);
+        self.last.input = Some(input.into());
+    }
+
+    pub fn run(&mut self, program: Program) {
+        self.end_request();
+        self.earlier.push(Step::Run(program));
+        self.has_changed = true;
+    }
+
+    fn end_request(&mut self) {
+        if !self.last.attempts.is_empty() {
+            let next = Request::new(&self.environment).expect("it was accepted before");
+            let ended = std::mem::replace(&mut self.last, next);
+            self.earlier.push(Step::Request(ended));
+        }
+    }
+
+    fn can_share(&self) -> bool {
+        self.earlier.is_empty() && self.last.input.is_none()
+    }
+
+    async fn send(&self, changes: &Changes, session: &Session) -> Result<Answers> {
+        for step in &self.earlier {
+            match step {
+                Step::Request(request) => drop(request.send(session).await?),
+                Step::Run(program) => {
+                    program.succeeded(program.send(session, &self.environment).await?)?;
+                }
+            }
+        }
+        if self.last.attempts.is_empty() && changes.then.list.is_empty() {
+            return Ok(Answers::default());
+        }
+        changes.then.parse(self.last.send(session).await?)
+    }
+}
+
+/// Gives the answers to the reads that follow the changes.
+pub async fn apply(changes: &Changes, session: &Session) -> Result<Answers> {
+    Steps::of(changes, session)
+        .await?
+        .send(changes, session)
+        .await
+}
+
+/// As `apply` for each in turn, but neighbours share a round trip where they can.
+pub async fn apply_all(all: &[&Changes], session: &Session) -> Vec<Result<Answers>> {
+    let (mut results, mut together, mut length) = (Vec::new(), Vec::new(), 0);
+    for changes in all {
+        let steps = Steps::of(changes, session).await;
+        if length > LONGEST_REQUEST || !steps.as_ref().is_ok_and(Steps::can_share) {
+            results.extend(send_together(std::mem::take(&mut together), session).await);
+            length = 0;
+        }
+        match steps {
+            Ok(steps) if steps.can_share() => {
+                length += steps.last.batch.script().len();
+                together.push((*changes, steps.last));
+            }
+            Ok(steps) => results.push(steps.send(changes, session).await),
+            Err(error) => results.push(Err(error)),
+        }
+    }
+    results.extend(send_together(together, session).await);
+    results
+}
+
+async fn send_together(all: Vec<(&Changes, Request)>, session: &Session) -> Vec<Result<Answers>> {
+    if all.is_empty() {
+        return Vec::new();
+    }
+    let batches = all.iter().map(|(_, request)| &request.batch).collect_vec();
+    let mut replies = Batch::send_all(&batches, session).await.map(Vec::into_iter);
+    let answers = |(changes, request): &(&Changes, Request)| {
+        let replies = replies
+            .as_mut()
+            .map_err(|error| Error::clone(error))?
+            .next();
+        (changes.then).parse(request.check(replies.attempt(|| "the host's reply ended early")?)?)
+    };
+    all.iter().map(answers).collect()
+}

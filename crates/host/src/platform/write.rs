@@ -1,0 +1,183 @@
+//! The atomic write: staged beside the destination, private until it is complete, then renamed.
+
+use itertools::Itertools;
+
+use super::steps::Steps;
+use super::{Claim, operand, printf, split_words, stage_in};
+use crate::remote::quote;
+use crate::{Backup, FileKind, Filling, Write};
+use kspray_data::{Result, bail};
+
+/// Larger content is streamed, and not written into the request.
+const INLINE_LIMIT: usize = 32 << 10;
+
+impl Write {
+    /// Gives the staged file `$t` what the old one had, then what was asked for.
+    fn dress(&self, target: &str) -> String {
+        let attributes = &self.attributes;
+        let old = self
+            .model()
+            .metadata
+            .as_ref()
+            .filter(|old| old.kind() == FileKind::File);
+        let chown = |word| (attributes.ownership()).map(|who| format!("chown -- {who} {word}"));
+        let mut commands = Vec::new();
+        if let Some(old) = old {
+            let mode = attributes.mode_after(old, self.before.umask);
+            let inherit = |from: &str, to: &str, mode: u32| {
+                format!("ks_inherit {from} {to} {}:{} {mode:o}", old.uid, old.gid)
+            };
+            let (staged, model) = (r#""$t""#, r#""$t~""#);
+            if attributes.gives_away(old) || old.mode() & !mode & 0o066 != 0 {
+                // Those who lose their rights must never have them on the new content.
+                commands.push(format!(
+                    "ks_fill && true >{model} && ks_filled {:03o}",
+                    self.before.umask
+                ));
+                let (first, then) = match attributes.gives_away(old) {
+                    true => (None, chown(model)),
+                    false => (chown(model), None),
+                };
+                commands.extend(first);
+                commands.push(inherit(target, model, old.mode()));
+                commands.extend(then);
+                commands.push(format!("chmod {mode:o} {model}"));
+                commands.push(format!(
+                    r#"ks_inherit {model} {staged} "$(stat -c %u:%g {model})" {mode:o}"#
+                ));
+                commands.push(format!("rm -f {model}"));
+            } else {
+                // This fails for one who may not keep the owner that was asked for.
+                commands.extend(chown(staged));
+                commands.push(inherit(target, staged, old.mode()));
+                commands.extend((mode != old.mode()).then(|| format!("chmod {mode:o} {staged}")));
+            }
+        } else {
+            commands.extend(chown(r#""$t""#));
+            let mode = attributes.final_mode(None, false, self.before.umask);
+            commands.push(format!(r#"chmod {mode:o} "$t""#));
+        }
+        if let (Some(_), Some(label)) = (old, &self.model().label) {
+            // Some file systems have one fixed label.
+            commands.push(format!(
+                r#"{{ chcon {} "$t" 2>/dev/null || :; }}"#,
+                quote(label)
+            ));
+        }
+        commands.join(" && ")
+    }
+}
+
+/// Shell text that runs a `validate` command on the staged file `$t`.
+pub(super) fn validation(command: &str) -> Result<String> {
+    if !command.contains("%s") {
+        bail!("validate must contain %s: {command}");
+    }
+    let words = split_words(command)?;
+    let word = |word: &String| {
+        word.split("%s")
+            .map(|part| quote(&part.replace("%%", "%")))
+            .join(r#""$t""#)
+    };
+    Ok(format!(
+        r#"(PATH=$PATH:{}; exec {}) </dev/null"#,
+        super::program::SBIN,
+        words.iter().map(word).join(" ")
+    ))
+}
+
+impl Steps {
+    pub(super) fn write(&mut self, write: &Write) -> Result<()> {
+        let (found, attributes) = (&write.before, &write.attributes);
+        let (attempt, target, parent) = (
+            format!("cannot write {}", found.path),
+            operand(&found.path),
+            found.parent(),
+        );
+        if !found.has_parent {
+            let script = match write.make_parents {
+                true => format!("mkdir -p {}", operand(parent)),
+                // An earlier step may make it.
+                false => format!(
+                    "[ -d {} ] || ! echo Destination directory {} does not exist >&2",
+                    operand(parent),
+                    quote(parent)
+                ),
+            };
+            self.shell(&attempt, script);
+        }
+        let mut stage = stage_in(&operand(parent));
+        if attributes.unsafe_writes {
+            stage += &format!(
+                "; [ -w {} ] || {{ {}; }}",
+                operand(parent),
+                stage_in(r#""${TMPDIR:-/tmp}""#)
+            );
+        }
+        let claim = write.is_edit.then(|| Claim::on_file(found));
+        stage.extend(claim.iter().map(|it| format!("; {}", it.name_staged())));
+        stage += "; ks_fill";
+        let mut filled = format!("ks_filled {:03o}", found.umask);
+        filled.extend(claim.iter().map(|it| format!(" && {{ {}; }}", it.check())));
+        match (&write.content, write.bytes()) {
+            (_, Some(bytes)) if bytes.len() <= INLINE_LIMIT => self.shell(
+                &attempt,
+                format!(
+                    r#"{stage}; {} >"$t" || ks_explain && {filled}"#,
+                    printf(bytes)
+                ),
+            ),
+            (Filling::Copied(path), _) => self.shell(
+                &attempt,
+                format!(r#"{stage}; cat {} >"$t" && {filled}"#, operand(path)),
+            ),
+            (Filling::Printed(script), _) => self.shell(
+                &attempt,
+                format!("{stage}; {{ {script}\n}} >\"$t\" && {filled}"),
+            ),
+            (Filling::Sent(source), _) => self.feed(
+                &attempt,
+                format!(r#"{stage}; cat >"$t" && {filled}"#),
+                source.clone(),
+            ),
+        }
+        let claimed = |script: String| match claim {
+            Some(_) => format!("{{ {script}; }} || ks_unless_evicted"),
+            None => script,
+        };
+        let mut dress = write.dress(&target);
+        if write.bytes().is_some_and(|bytes| !bytes.is_empty()) {
+            // If a rival has just removed the staged file, cp has made an empty one.
+            dress += r#" && { [ -s "$t" ] || ! rm -f "$t"; }"#;
+        }
+        self.shell(&attempt, claimed(dress));
+        if let Some(command) = &write.validate {
+            self.shell("failed to validate", claimed(validation(command)?));
+        }
+        if let Some(backup) = &write.backup {
+            self.back_up(backup);
+        }
+        // Without -T, mv would move the file into a folder that the old link points to.
+        let flags = if found.kind() == Some(FileKind::Link) {
+            "-fT"
+        } else {
+            "-f"
+        };
+        let mut rename = format!(r#"mv {flags} "$t" {target}"#);
+        if attributes.unsafe_writes {
+            rename = format!(r#"{rename} || {{ cat <"$t" >{target} && rm "$t"; }}"#);
+        }
+        let mut commands = vec![format!("{{ {}; }}", claimed(rename)), "trap - EXIT".into()];
+        if !found.exists() {
+            commands.push(format!("ks_label {target}"));
+        }
+        commands.extend(attributes.label_and_flags(&target));
+        self.shell(attempt, commands.join(" && "));
+        Ok(())
+    }
+
+    pub(super) fn back_up(&mut self, Backup { of, to }: &Backup) {
+        let script = format!("ks_back_up {} {}", operand(of), operand(to));
+        self.shell(format!("cannot back up {of}"), script);
+    }
+}

@@ -1,0 +1,162 @@
+//! What a module must know of a host, as data.
+
+mod paths;
+mod probe;
+
+use std::collections::VecDeque;
+
+use crate::platform::{Batch, Packers, Reading, Replies};
+use crate::remote::Output;
+use crate::{Described, Found, HostPath, Manager, Node, Program, Scope, Service, Site};
+use kspray_data::Result;
+pub use paths::{Content, Exists, Expansion, Look, Place, Places, Sought, Status, Survey, Tree};
+pub use probe::Probe;
+
+/// The reads of one round trip, and the variables that they run with.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Reads {
+    pub environment: Vec<(String, String)>,
+    pub list: Vec<Read>,
+}
+
+/// One for each of the reads, in order.
+#[derive(Clone, Default)]
+pub struct Answers(pub(crate) VecDeque<Answer>);
+
+macro_rules! reads {
+    ($($name:ident => $seen:ty,)*) => {
+        #[derive(Clone, PartialEq, Eq, Hash)]
+        pub enum Read {
+            $($name($name),)*
+        }
+
+        #[derive(Clone)]
+        pub(crate) enum Answer {
+            $($name(Box<$seen>),)*
+        }
+
+        impl Read {
+            pub(crate) fn add_to(&self, batch: &mut Batch) {
+                match self {
+                    $(Self::$name(read) => read.add_to(batch),)*
+                }
+            }
+
+            pub(crate) fn parse(&self, replies: &mut Replies) -> Result<Answer> {
+                Ok(match self {
+                    $(Self::$name(read) => Answer::$name(read.parse(replies)?.into()),)*
+                })
+            }
+        }
+
+        $(impl Probe for $name {
+            type Seen = $seen;
+
+            fn ask(&self, reads: &mut Vec<Read>) {
+                reads.push(Read::$name(self.clone()));
+            }
+
+            fn answer(&self, answers: &mut Answers) -> Result<$seen> {
+                match answers.0.pop_front() {
+                    Some(Answer::$name(seen)) => Ok(*seen),
+                    _ => unreachable!("each read has an answer of its own kind"),
+                }
+            }
+        })*
+    };
+}
+
+reads! {
+    Look => Found,
+    Tree => Vec<Node>,
+    Status => Option<Described>,
+    Survey => Site,
+    Content => Option<Vec<u8>>,
+    Exists => bool,
+    Expansion => String,
+    Places => Vec<Option<Place>>,
+    FindPackers => Packers,
+    Which => Option<String>,
+    LocalTime => Option<i64>,
+    ServiceState => Service,
+    Program => Output,
+    Shell => Output,
+}
+
+/// Where a program is, in `PATH` or an `sbin` folder. No fork.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Which(pub(crate) String);
+
+impl Which {
+    pub fn is(program: impl Into<String>) -> Self {
+        Self(program.into())
+    }
+}
+
+/// Whether the host has tar and gzip. No fork.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct FindPackers;
+
+/// A time in the host's zone, in seconds since 1970.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct LocalTime(pub jiff::civil::DateTime);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct ServiceState {
+    pub name: String,
+    pub manager: Manager,
+    pub scope: Scope,
+    /// Whether to ask systemd if it starts at boot.
+    pub enablement: bool,
+    /// Whether to ask an init script if it runs.
+    pub activity: bool,
+    /// Text in the process list that answers in that script's place.
+    pub pattern: Option<String>,
+}
+
+/// A module's own shell text, whatever its status. It shares a shell with other reads, so it must not `exit`.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Shell(pub(crate) String);
+
+impl Shell {
+    pub fn new(script: impl Into<String>) -> Self {
+        Self(script.into())
+    }
+}
+
+impl Reads {
+    pub fn of(probe: &impl Probe, environment: &[(String, String)]) -> Self {
+        let mut reads = Self {
+            environment: environment.into(),
+            list: Vec::new(),
+        };
+        probe.ask(&mut reads.list);
+        reads
+    }
+
+    /// Whether their cost has no bound, as with a walk through a tree.
+    pub fn are_costly(&self) -> bool {
+        (self.list.iter()).any(|read| matches!(read, Read::Tree(_) | Read::Survey(_)))
+    }
+
+    /// The paths that the answers depend on, if they depend on nothing else that a file's change could alter.
+    pub fn paths(&self) -> Option<Vec<HostPath>> {
+        let mut paths = Vec::new();
+        for read in &self.list {
+            paths.push(match read {
+                Read::Look(look) => match look.inside.as_deref() {
+                    None => look.path.clone(),
+                    Some(name) if name.contains('$') => return None,
+                    // If the path is no folder, this one ends there.
+                    Some(name) => look.path.join(name),
+                },
+                Read::Status(Status { path, .. })
+                | Read::Content(Content(path))
+                | Read::Exists(Exists(path)) => path.clone(),
+                Read::Expansion(_) => continue,
+                _ => return None,
+            });
+        }
+        Some(paths)
+    }
+}

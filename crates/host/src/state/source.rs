@@ -1,0 +1,154 @@
+//! Content on its way to a host.
+
+use std::io::{self, BufWriter, Cursor, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures::FutureExt;
+use tokio::io::AsyncReadExt;
+use tokio_util::io::{StreamReader, SyncIoBridge};
+
+use crate::remote::{Output, Session};
+use kspray_data::error::Attempt;
+use kspray_data::files::{self, shown};
+use kspray_data::python::to_bytes;
+use kspray_data::vault::Keyring;
+use kspray_data::{Result, Text};
+
+const BUFFER: usize = 128 << 10;
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    Bytes(Arc<[u8]>),
+    /// Never shown in a diff.
+    Secret(Arc<[u8]>),
+    /// A plain file on the controller, streamed in constant memory.
+    File(PathBuf),
+}
+
+impl From<Vec<u8>> for Source {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::Bytes(bytes.into())
+    }
+}
+
+impl From<String> for Source {
+    fn from(text: String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl From<&str> for Source {
+    fn from(text: &str) -> Self {
+        Self::Bytes(to_bytes(text).into())
+    }
+}
+
+impl From<&Text> for Source {
+    fn from(text: &Text) -> Self {
+        let bytes = to_bytes(text).into();
+        if text.is_secret() {
+            Self::Secret(bytes)
+        } else {
+            Self::Bytes(bytes)
+        }
+    }
+}
+
+impl Source {
+    /// Larger files get no diff, as in Ansible.
+    pub const DIFF_LIMIT: u64 = 104_448;
+
+    /// One of the user's files or a built-in role's. With a keyring, a vault is decrypted.
+    pub fn of_file(path: &Path, keyring: Option<&Keyring>) -> Result<Self> {
+        const VAULT: &[u8] = b"$ANSIBLE_VAULT;";
+        if files::is_built_in(path) {
+            return Ok(files::read(path)?.into());
+        }
+        let file = Self::File(path.into());
+        match keyring {
+            Some(keyring) if file.start(VAULT.len() as u64)? == VAULT => {
+                Ok(Self::Secret(keyring.read(path)?.into()))
+            }
+            _ => Ok(file),
+        }
+    }
+
+    /// The same content, in memory if it is small enough for a diff.
+    pub fn loaded_if_small(self) -> Result<Self> {
+        match &self {
+            Self::File(path) if self.size()? <= Self::DIFF_LIMIT => Ok(files::read(path)?.into()),
+            _ => Ok(self),
+        }
+    }
+
+    pub fn bytes(&self) -> Option<&[u8]> {
+        match self {
+            Self::Bytes(bytes) | Self::Secret(bytes) => Some(bytes),
+            Self::File(_) => None,
+        }
+    }
+
+    /// At most the first `limit` bytes.
+    pub fn start(&self, limit: u64) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.open()?.take(limit).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    pub fn size(&self) -> Result<u64> {
+        match self {
+            Self::Bytes(bytes) | Self::Secret(bytes) => Ok(bytes.len() as u64),
+            Self::File(path) => Ok(path
+                .metadata()
+                .attempt(|| format!("cannot read {}", shown(path)))?
+                .len()),
+        }
+    }
+
+    pub fn open(&self) -> Result<Box<dyn Read + Send>> {
+        Ok(match self {
+            Self::Bytes(bytes) | Self::Secret(bytes) => Box::new(Cursor::new(bytes.clone())),
+            Self::File(path) => Box::new(
+                std::fs::File::open(path).attempt(|| format!("cannot read {}", shown(path)))?,
+            ),
+        })
+    }
+}
+
+/// Writes the stdin of a request, on a thread that may block.
+#[derive(Clone)]
+pub struct Input(Arc<Producer>);
+
+type Producer = dyn Fn(&mut dyn Write) -> Result<()> + Send + Sync;
+
+impl From<Source> for Input {
+    fn from(source: Source) -> Self {
+        Self::new(move |sink| {
+            Ok(std::io::copy(
+                &mut source.open()?,
+                &mut BufWriter::with_capacity(BUFFER, sink),
+            )
+            .map(drop)?)
+        })
+    }
+}
+
+impl Input {
+    pub fn new(produce: impl Fn(&mut dyn Write) -> Result<()> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(produce))
+    }
+
+    /// Runs `script` with this as its stdin. If producing fails, the script gets SIGTERM.
+    pub async fn feed(&self, session: &Session, script: &str) -> Result<Output> {
+        let (near, far) = tokio::io::duplex(4 * BUFFER);
+        let (produce, bridge) = (self.0.clone(), SyncIoBridge::new(near));
+        let producer = tokio::task::spawn_blocking(move || {
+            let mut sink = BufWriter::with_capacity(BUFFER, bridge);
+            produce(&mut sink).map_err(io::Error::other)?;
+            sink.flush().map(|()| &[][..])
+        });
+        let verdict = StreamReader::new(producer.map(|ended| ended?).into_stream());
+        session.feed(script, &mut far.chain(verdict)).await
+    }
+}
