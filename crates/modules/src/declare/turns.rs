@@ -1,4 +1,4 @@
-//! Editors of one file take turns. host/claim.rs keeps their edits; this keeps their work linear.
+//! Editors of one file take turns. The platform's claim.rs keeps their edits; this keeps their work linear.
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
