@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Prints APP, NODE, UID and addresses of CoreDNS's ready pods, and of the ready probes of $revision.
-# Only those on $nodes count, and it fails until each of these has its probe.
+# Only those on $nodes count, and it fails until each of these has its probe, and CoreDNS runs if $dns is set.
 
 state='{.status.conditions[?(@.type=="Ready")].status}{.metadata.deletionTimestamp}:{.metadata.labels.kspray/revision}'
 listed=$(kubectl get pods --namespace kube-system --selector 'k8s-app in (kspray-probe, kube-dns)' --output \
@@ -10,6 +10,11 @@ for node in ${nodes?}; do
     case $pods in *"kspray-probe $node "*) ;; *) echo "$node runs no probe pod" && exit 1 ;; esac
 done
 # The pods of a node that has just died, or been removed, still count as ready for a while.
-echo "$pods" | while read -r app node rest; do
+own=$(echo "$pods" | while read -r app node rest; do
     case " $nodes " in *" $node "*) echo "$app $node $rest" ;; esac
-done
+done)
+if [ "${dns?}" ] && ! echo "$own" | grep -q '^kube-dns '; then
+    echo "$pods" | awk '$1 == "kube-dns" { print "node/" $2 }' | xargs -r kubectl get --ignore-not-found --output name |
+        grep -q . || { echo "CoreDNS is ready on no node" && exit 1; }
+fi
+echo "$own"

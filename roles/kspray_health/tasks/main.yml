@@ -33,7 +33,7 @@
     - name: Wait until each node runs its probe, and list the pods to try
       cluster_wait:
         ready: |
-          nodes='{{ cluster.nodesInRun | join(' ') }}' revision=r{{ (cluster.images.sandbox | hash('sha256'))[:16] }}
+          nodes='{{ cluster.nodesInRun | join(' ') }}' dns={{ 'yes' if health_has_dns else '' }} revision=r{{ (cluster.images.sandbox | hash('sha256'))[:16] }}
           {{ lookup('file', 'list-pods.sh') }}
         logs: kubectl get events --namespace kube-system --field-selector type=Warning | tail -n 10
       register: cluster_pods

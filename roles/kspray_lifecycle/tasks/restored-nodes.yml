@@ -11,6 +11,14 @@
           | grep -vxF {% for name in cluster.nodesInRun %}-e {{ name | quote }} {% endfor %}
           | xargs -r kubectl delete node
 
+    # Kubernetes would take a minute to do so, and replace none of them until then.
+    - name: Delete the pods of those nodes
+      cluster_ensure:
+        run: >-
+          kubectl get pods --all-namespaces --field-selector 'spec.nodeName!={% for name in cluster.nodesInRun %},spec.nodeName!={{ name }}{% endfor %}'
+          --output 'jsonpath={range .items[*]}{.spec.nodeName}{"\n"}{end}' | sort -u
+          | xargs -r -I NODE kubectl delete pods --all-namespaces --field-selector spec.nodeName=NODE --force --grace-period 0
+
     - name: Wait until each node has told its address
       cluster_wait:
         ready: |
