@@ -9,7 +9,9 @@ done
 
 running=$(kubectl --kubeconfig /etc/kubernetes/scheduler.conf --server "https://$api" --request-timeout $((10 * patience))s \
     get pods --namespace kube-system --field-selector "spec.nodeName=${node:?}" \
-    --output 'jsonpath={.items[*].metadata.annotations.kspray/revision}')
+    --output 'jsonpath={range .items[*]}<{.metadata.annotations.kspray/revision}>{end}')
+# A new node has no older pods, and its kubelet may take seconds before it tries to register again.
+[ "$running" ] || exit 0
 for component in kube-apiserver kube-controller-manager kube-scheduler; do
     revision=$(sed -n 's|.* kspray/revision: ||p' "/etc/kubernetes/manifests/$component.yaml")
     case $running in

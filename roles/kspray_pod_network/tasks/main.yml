@@ -2,15 +2,15 @@
   run_once: true
   delegate_to: "{{ cluster.primary }}"
   block:
-    - name: Apply kube-proxy
-      cluster_addon:
-        name: kube-proxy
-        enabled: "{{ cluster.networking.kubeProxy.enabled }}"
-
     - name: Apply the network plugin
       cluster_addon:
         name: "{{ cluster.networking.networkType }}"
       when: cluster.networking.networkType in ['flannel', 'calico', 'cilium']
+
+    - name: Apply kube-proxy
+      cluster_addon:
+        name: kube-proxy
+        enabled: "{{ cluster.networking.kubeProxy.enabled }}"
 
 - name: Set up kubenet
   import_tasks: kubenet.yml
