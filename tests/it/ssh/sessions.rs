@@ -65,7 +65,7 @@ fn banners_profiles_daemons_and_any_bytes_leave_the_session_whole() {
     fastrand::Rng::with_seed(1).fill(&mut noise);
     lab.project.write("noise", &noise);
     let play = play_of(
-        r#"{shell: "(sleep 1; yes) & (sleep 600 >/dev/null 2>&1 &)"},
+        r#"{shell: "(until [ -e /tmp/noise ]; do sleep 0.1; done; yes) & (sleep 600 >/dev/null 2>&1 &)"},
         {copy: {src: noise, dest: /tmp/noise}},
         {fetch: {src: /tmp/noise, dest: "back/{{ inventory_hostname }}", flat: true}},
         {shell: {cmd: "cat; echo err >&2; exit 3", stdin: in}, register: it,
