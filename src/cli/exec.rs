@@ -99,5 +99,8 @@ pub fn run(args: &ExecArgs) -> Result<ExitCode> {
         one_line: args.one_line,
         tree: args.tree.clone(),
     });
-    launch.run(loader, &[playbook], |_, _| Ok(()))
+    launch.keep_history(&project, format!("exec {}", args.pattern), None)?;
+    launch
+        .run(loader, &[playbook], |_, _| Ok(()))
+        .map(ExitCode::from)
 }

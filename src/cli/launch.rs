@@ -1,8 +1,7 @@
 //! What `run` and `exec` share: their flags, and driving the engine to its exit code.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -12,13 +11,14 @@ use crate::report;
 use kspray_data::error::Kind;
 use kspray_data::{Error, Map, Result, Value, map, settings, warnings};
 use kspray_engine as engine;
+use kspray_engine::history::{Header, History};
 use kspray_engine::{Engine, Event, Events, Gathering, Journal, Recap};
 use kspray_project::playbook::{Loader, Playbook};
 use kspray_project::vars::Store;
 
-const FAILED: u8 = 2;
-const UNREACHABLE: u8 = 4;
-const INTERRUPTED: u8 = 99;
+pub const FAILED: u8 = 2;
+pub const UNREACHABLE: u8 = 4;
+pub const INTERRUPTED: u8 = 99;
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct LaunchArgs {
@@ -67,6 +67,9 @@ pub struct LaunchArgs {
     no_look_ahead: bool,
     #[command(flatten)]
     connection: ConnectionArgs,
+    /// Passwords are asked once, also if the plays are walked twice.
+    #[arg(skip)]
+    connection_defaults: OnceLock<Map>,
 }
 
 /// A run, ready to start.
@@ -141,12 +144,18 @@ impl LaunchArgs {
             log: settings::DEFAULT_LOG_PATH.get(config).map(PathBuf::from),
             ad_hoc: None,
             only_messages: false,
+            is_silent: false,
             follow: self.follow,
             junit: self.junit.clone(),
             summarise_changes: engine.check_mode && engine.diff,
         };
         let mut store = project.store()?;
-        store.connection_defaults = self.connection.defaults(config)?;
+        store.connection_defaults = match self.connection_defaults.get() {
+            Some(known) => known.clone(),
+            None => self.connection.defaults(config)?,
+        };
+        self.connection_defaults
+            .get_or_init(|| store.connection_defaults.clone());
         store.write().magic.merge(&map! {
             "ansible_check_mode" => engine.check_mode,
             "ansible_diff_mode" => engine.diff,
@@ -204,13 +213,39 @@ fn callbacks_want_profile(config: &Map) -> bool {
 }
 
 impl Launch {
+    /// Logs the run's changes for `kspray undo`, unless a setting turns that off.
+    pub fn keep_history(
+        &mut self,
+        project: &Project,
+        command: String,
+        playbook_folder: Option<PathBuf>,
+    ) -> Result<()> {
+        let is_on = match std::env::var("KSPRAY_UNDO")
+            .ok()
+            .filter(|it| !it.is_empty())
+        {
+            Some(word) => Value::from(word).to_bool().ok_or_else(|| {
+                Error::new("KSPRAY_UNDO must be true or false").of_kind(Kind::Usage)
+            })?,
+            None => settings::KSPRAY_UNDO.get(&project.config).unwrap_or(true),
+        };
+        let header = Header {
+            folder: kspray_data::files::normalize(".".as_ref()),
+            command,
+            inventory: project.sources.clone(),
+            playbook_folder,
+        };
+        self.engine.history = (is_on && !self.engine.check_mode).then(|| History::new(header));
+        Ok(())
+    }
+
     /// Runs the playbooks in turn. `after` sees the recap of each.
     pub fn run(
         mut self,
         loader: Loader,
         playbooks: &[Playbook],
         after: impl Fn(&Playbook, &Recap) -> Result<()>,
-    ) -> Result<ExitCode> {
+    ) -> Result<u8> {
         self.engine.watch = self.report.follow;
         self.engine.shows_results = self.report.shows_results();
         let trace = self
@@ -218,6 +253,7 @@ impl Launch {
             .as_deref()
             .map(report::Trace::start)
             .transpose()?;
+        let history = self.engine.history.clone();
         let (events, received) = Events::channel();
         let reporter = report::follow(received, self.report)?;
         let engine = Engine::new(
@@ -276,8 +312,9 @@ impl Launch {
             }
             _ => {}
         }
+        history.inspect(|history| history.end(*code.as_ref().unwrap_or(&1)));
         trace.map(report::Trace::finish).transpose()?;
-        code.map(ExitCode::from)
+        code
     }
 }
 

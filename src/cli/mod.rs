@@ -1,5 +1,6 @@
 //! The command line: one file a subcommand.
 
+mod apply;
 mod bundle;
 mod check;
 mod cluster;
@@ -8,12 +9,15 @@ mod doc;
 mod exec;
 mod explain;
 mod galaxy;
+mod history;
 mod inventory;
 mod kubeconfig;
 mod launch;
 mod links;
 mod listing;
 mod manuals;
+mod plan;
+mod plan_file;
 mod project;
 mod reach;
 mod run;
@@ -21,6 +25,7 @@ mod ssh;
 mod starter;
 mod status;
 mod tunnel;
+mod undo;
 mod vault;
 
 use std::process::ExitCode;
@@ -56,6 +61,16 @@ enum Command {
     Doc(doc::Args),
     /// Run playbooks; with none, bring up a Kubernetes cluster
     Run(Box<run::RunArgs>),
+    /// Show what a run would change, and save that as a plan
+    Plan(Box<plan::PlanArgs>),
+    /// Make the changes of a saved plan, unless anything differs from when it was made
+    Apply(apply::Args),
+    /// Take a run's changes back
+    Undo(Box<undo::Args>),
+    /// List the runs that changed something, or show one
+    History(history::Args),
+    /// Report which hosts differ from a playbook, and where
+    Drift(Box<plan::DriftArgs>),
     /// Run one module on some hosts
     Exec(Box<exec::ExecArgs>),
     /// Open a shell on a host, by the route that playbooks take
@@ -96,6 +111,11 @@ fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
         Command::Doc(args) => doc::run(args),
         Command::Run(args) => run::run(&args),
+        Command::Plan(args) => plan::plan(&args),
+        Command::Apply(args) => apply::run(&args),
+        Command::Undo(args) => undo::run(&args),
+        Command::History(args) => history::run(&args),
+        Command::Drift(args) => plan::drift(&args),
         Command::Exec(args) => exec::run(&args),
         Command::Ssh(args) => ssh::run(&args),
         Command::Tunnel(args) => tunnel::run(&args),

@@ -38,7 +38,7 @@ pub struct ProjectArgs {
     pub limit: Option<String>,
     /// Variables that win over all others: key=value, YAML, JSON or @FILE
     #[arg(short, long, value_name = "VARS")]
-    extra_vars: Vec<String>,
+    pub extra_vars: Vec<String>,
     /// Follow the rules of this ansible-core [default: 2.19]
     #[arg(long, value_name = "VERSION", env = "KSPRAY_ANSIBLE_VERSION")]
     ansible_version: Option<Dialect>,
@@ -199,7 +199,7 @@ fn merges_maps(config: &Map) -> bool {
     settings::DEFAULT_HASH_BEHAVIOUR.get(config).as_deref() == Some("merge")
 }
 
-fn read_extra_vars(argument: &str, keyring: &Keyring) -> Result<Map> {
+pub fn read_extra_vars(argument: &str, keyring: &Keyring) -> Result<Map> {
     if let Some(path) = argument.strip_prefix('@').map(files::expand_home) {
         return vars::as_variables(yaml::load(&files::normalize(&path), keyring)?, &path);
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use super::launch::LaunchArgs;
+use super::launch::{Launch, LaunchArgs};
 use super::listing::Listing;
 use super::project::Project;
 use kspray_cluster as cluster;
@@ -26,7 +26,7 @@ pub struct RunArgs {
     /// Playbook files, or the names of built-in playbooks [default: cluster]
     // A script that calls `ansible-playbook` with an empty variable must not build a cluster.
     #[arg(value_name = "PLAYBOOK", required = super::links::program().is_some(), default_values = super::links::program().map_or(&["cluster"][..], |_| &[]), hide_default_value = true)]
-    playbooks: Vec<String>,
+    pub playbooks: Vec<String>,
     /// Run only the tasks with these tags
     #[arg(short, long, value_delimiter = ',')]
     tags: Vec<String>,
@@ -45,6 +45,9 @@ pub struct RunArgs {
     /// Run handlers also on hosts that failed
     #[arg(long)]
     force_handlers: bool,
+    /// Take a host that fails, or a `serial` batch with one, back to where the run found it
+    #[arg(long, conflicts_with_all = ["check", "resume"])]
+    undo_on_failure: bool,
     /// Load the playbooks, and run nothing
     #[arg(long)]
     syntax_check: bool,
@@ -55,7 +58,7 @@ pub struct RunArgs {
     #[arg(long)]
     list_tags: bool,
     #[command(flatten)]
-    launch: LaunchArgs,
+    pub launch: LaunchArgs,
     #[command(flatten)]
     cluster: ClusterOptions,
 }
@@ -79,8 +82,131 @@ pub fn loader(
     Ok((project.loader(modules, &variables), variables))
 }
 
+/// Playbooks that are loaded, and all that is needed to walk them.
+pub struct Ready {
+    pub launch: Launch,
+    pub loader: Loader,
+    pub playbooks: Vec<Playbook>,
+}
+
+impl RunArgs {
+    pub fn load(&self) -> Result<Project> {
+        self.launch.load(&self.playbooks, false)
+    }
+
+    /// A flag that is given, and has no meaning for a plan.
+    pub fn flag_for_runs_only(&self) -> Option<&'static str> {
+        let flags = [
+            (self.launch.check, "--check"),
+            (self.resume, "--resume"),
+            (self.step, "--step"),
+            (self.syntax_check, "--syntax-check"),
+            (self.launch.list_hosts, "--list-hosts"),
+            (self.list_tasks, "--list-tasks"),
+            (self.list_tags, "--list-tags"),
+        ];
+        flags.into_iter().find(|it| it.0).map(|it| it.1)
+    }
+
+    /// With `is_dry`, the cluster kit stores nothing.
+    pub fn prepare(&self, project: &Project, is_dry: bool) -> Result<Ready> {
+        let (loader, variables) = loader(project, &self.cluster, is_dry)?;
+        let playbooks = self.playbooks.iter().map(|name| loader.playbook(name));
+        let playbooks = playbooks.collect::<Result<Vec<_>>>()?;
+        let mut launch = self.launch.prepare(project)?;
+        let tags = |given: &[String], setting: Setting<Vec<String>>| {
+            given
+                .iter()
+                .map(|tag| tag.trim().to_owned())
+                .chain(setting.get(&project.config).unwrap_or_default())
+                .collect()
+        };
+        let filter = TagFilter {
+            only: tags(&self.tags, settings::TAGS_RUN),
+            skip: tags(&self.skip_tags, settings::TAGS_SKIP),
+        };
+        let run_tags = if filter.only.is_empty() {
+            vec!["all".to_owned()]
+        } else {
+            filter.only.clone()
+        };
+        launch.store.write().magic.merge(
+            &map! { "ansible_run_tags" => run_tags, "ansible_skip_tags" => filter.skip.clone() },
+        );
+        launch.store.write().magic.merge(&variables);
+        for host in cluster::leaving(&project.built_in, &project.extra_vars) {
+            if project
+                .inventory
+                .groups()
+                .get("all")
+                .is_some_and(|all| all.one_or_many().contains(&host.as_str().into()))
+            {
+                *launch.engine.limit.get_or_insert("all".into()) += &format!(",!{host}");
+            }
+        }
+        launch.engine.tags = filter;
+        if self.list_tags && launch.engine.tags.only.is_empty() {
+            launch.engine.tags.only = vec!["all".into(), "never".into()];
+        }
+        launch.engine.start_at_task.clone_from(&self.start_at_task);
+        launch.engine.step = self.step;
+        if self.force_handlers {
+            launch.engine.keywords.insert("force_handlers", true);
+        }
+        Ok(Ready {
+            launch,
+            loader,
+            playbooks,
+        })
+    }
+
+    /// `verb` is the subcommand, for the history.
+    pub fn launch_on(&self, project: &Project, ready: Ready, verb: &str) -> Result<ExitCode> {
+        let Ready {
+            mut launch,
+            loader,
+            playbooks,
+        } = ready;
+        let is_cluster = !project.built_in.is_empty();
+        // A cluster goes back by its backups. Its old keys must not stay on the hosts.
+        if !is_cluster {
+            let mut plays = playbooks.iter().flat_map(|playbook| &playbook.plays);
+            let folder = plays.next().map(|play| play.folder().to_owned());
+            launch.keep_history(
+                project,
+                format!("{verb} {}", self.playbooks.join(" ")),
+                folder,
+            )?;
+        }
+        launch.engine.undoes_failures = self.undo_on_failure;
+        if self.undo_on_failure && launch.engine.history.is_none() {
+            let why = if is_cluster {
+                "the built-in playbooks keep no history"
+            } else {
+                "undo is turned off"
+            };
+            return Err(
+                Error::new(format!("--undo-on-failure cannot work: {why}")).of_kind(Kind::Usage)
+            );
+        }
+        let code = launch.run(loader, &playbooks, |playbook, recap| {
+            if let Some(name) = &recap.missed_task {
+                warnings::warn(
+                    Error::new(format!("no task is named `{name}`"))
+                        .note("`--start-at-task` sees only tasks that are imported, not included"),
+                );
+            }
+            if is_cluster && recap.failed.len() + recap.unreachable.len() > 0 {
+                cluster::advise(project.inventory.folder(), project.templar.keyring());
+            }
+            write_retry_file(playbook, recap, &project.config)
+        });
+        code.map(ExitCode::from)
+    }
+}
+
 pub fn run(args: &RunArgs) -> Result<ExitCode> {
-    let project = args.launch.load(&args.playbooks, false)?;
+    let project = args.load()?;
     let built_in = &project.built_in;
     let is_own = |name: &String| Loader::built_in_playbook(name).is_none();
     if args.resume && !built_in.is_empty() && args.playbooks.iter().any(is_own) {
@@ -96,59 +222,24 @@ pub fn run(args: &RunArgs) -> Result<ExitCode> {
         tags: args.list_tags,
     };
     let only_looks = args.syntax_check || listing.hosts || listing.tasks || listing.tags;
-    let (loader, variables) = loader(&project, &args.cluster, args.launch.check || only_looks)?;
-    let playbooks = args
-        .playbooks
-        .iter()
-        .map(|name| loader.playbook(name))
-        .collect::<Result<Vec<_>>>()?;
-
-    let mut launch = args.launch.prepare(&project)?;
-    let tags = |given: &[String], setting: Setting<Vec<String>>| {
-        given
-            .iter()
-            .map(|tag| tag.trim().to_owned())
-            .chain(setting.get(&project.config).unwrap_or_default())
-            .collect()
-    };
-    let filter = TagFilter {
-        only: tags(&args.tags, settings::TAGS_RUN),
-        skip: tags(&args.skip_tags, settings::TAGS_SKIP),
-    };
-    let run_tags = if filter.only.is_empty() {
-        vec!["all".to_owned()]
-    } else {
-        filter.only.clone()
-    };
-    launch.store.write().magic.merge(
-        &map! { "ansible_run_tags" => run_tags, "ansible_skip_tags" => filter.skip.clone() },
-    );
-    launch.store.write().magic.merge(&variables);
-    for host in cluster::leaving(built_in, &project.extra_vars) {
-        if project
-            .inventory
-            .groups()
-            .get("all")
-            .is_some_and(|all| all.one_or_many().contains(&host.as_str().into()))
-        {
-            *launch.engine.limit.get_or_insert("all".into()) += &format!(",!{host}");
-        }
-    }
-    launch.engine.tags = filter;
-    if args.list_tags && launch.engine.tags.only.is_empty() {
-        launch.engine.tags.only = vec!["all".into(), "never".into()];
-    }
-    launch.engine.start_at_task.clone_from(&args.start_at_task);
-    launch.engine.step = args.step;
-    if args.force_handlers {
-        launch.engine.keywords.insert("force_handlers", true);
-    }
+    let mut ready = args.prepare(&project, args.launch.check || only_looks)?;
     if only_looks {
+        let Ready {
+            launch,
+            loader,
+            playbooks,
+        } = ready;
         listing.print(&playbooks, &loader, &Arc::new(launch.store), &launch.engine)?;
         return Ok(ExitCode::SUCCESS);
     }
+    let launch = &mut ready.launch;
     // The built-in playbooks find out for themselves what is left to do.
-    if built_in.is_empty() && !args.launch.check && !args.step && args.start_at_task.is_none() {
+    if built_in.is_empty()
+        && !args.launch.check
+        && !args.step
+        && args.start_at_task.is_none()
+        && !args.undo_on_failure
+    {
         let run = format!(
             "{:?}",
             (
@@ -166,18 +257,7 @@ pub fn run(args: &RunArgs) -> Result<ExitCode> {
             Journal::start(&run, project.templar.keyring())
         };
     }
-    launch.run(loader, &playbooks, |playbook, recap| {
-        if let Some(name) = &recap.missed_task {
-            warnings::warn(
-                Error::new(format!("no task is named `{name}`"))
-                    .note("`--start-at-task` sees only tasks that are imported, not included"),
-            );
-        }
-        if !built_in.is_empty() && recap.failed.len() + recap.unreachable.len() > 0 {
-            cluster::advise(project.inventory.folder(), project.templar.keyring());
-        }
-        write_retry_file(playbook, recap, &project.config)
-    })
+    args.launch_on(&project, ready, "run")
 }
 
 /// The hosts that failed, for `--limit @FILE`.

@@ -28,5 +28,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut launch = args.launch.prepare(&project)?;
     launch.store.write().magic.merge(&variables);
     launch.report.only_messages = launch.report.verbosity == 0;
-    launch.run(loader, &[playbook], |_, _| Ok(()))
+    launch
+        .run(loader, &[playbook], |_, _| Ok(()))
+        .map(ExitCode::from)
 }

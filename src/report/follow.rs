@@ -31,9 +31,16 @@ impl Following {
     }
 }
 
+struct Silence;
+
+impl Reporter for Silence {
+    fn handle(&mut self, _: &Event, _: &mut String) {}
+}
+
 /// Prints a run's events until its end.
 pub fn follow(events: Receiver<Event>, options: Options) -> Result<Following> {
     let mut reporters: Vec<Box<dyn Reporter>> = vec![match (options.format, &options.ad_hoc) {
+        _ if options.is_silent => Box::new(Silence),
         (Format::Json, _) => Box::new(json::Json::new(&options)),
         (Format::Junit, _) => Box::new(junit::Junit::new(None)),
         (_, Some(own)) => Box::new(ad_hoc::AdHoc::new(&options, own)),
@@ -41,17 +48,18 @@ pub fn follow(events: Receiver<Event>, options: Options) -> Result<Following> {
         _ if options.is_live() => Box::new(live::Live::new(&options)),
         _ => Box::new(plain::Plain::new(&options)),
     }];
-    let is_for_people = !matches!(options.format, Format::Json | Format::Junit);
+    let is_for_people =
+        !matches!(options.format, Format::Json | Format::Junit) && !options.is_silent;
     if options.summarise_changes && is_for_people {
         reporters.push(Box::new(changes::Changes::new(&options)));
     }
-    if let Some(file) = &options.junit {
+    if let Some(file) = &options.junit.clone().filter(|_| !options.is_silent) {
         reporters.push(Box::new(junit::Junit::new(Some(file.clone()))));
     }
     if options.profile && is_for_people {
         reporters.push(Box::new(profile::Profile::default()));
     }
-    if let Some(path) = &options.log {
+    if let Some(path) = options.log.as_ref().filter(|_| !options.is_silent) {
         reporters.extend(
             log::Log::open(path, &options)
                 .map(|log| Box::new(log) as _)

@@ -3,7 +3,9 @@
 mod ad_hoc;
 mod changes;
 mod diagnostic;
+pub mod drift;
 mod follow;
+pub mod history;
 mod json;
 mod junit;
 mod lines;
@@ -11,6 +13,7 @@ mod live;
 mod log;
 mod messages;
 mod plain;
+pub mod plan;
 mod profile;
 mod recap;
 mod terminal;
@@ -85,6 +88,8 @@ pub struct Options {
     pub ad_hoc: Option<AdHocOptions>,
     /// Print only what `debug` says, and faults.
     pub only_messages: bool,
+    /// Print only questions and warnings.
+    pub is_silent: bool,
 }
 
 impl Options {

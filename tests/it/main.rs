@@ -12,6 +12,7 @@ mod inventory;
 mod kube;
 mod lab;
 mod manuals;
+mod plans;
 mod public_roles;
 mod speed;
 mod ssh;

@@ -11,11 +11,20 @@ pub struct Source {
     pub secret: bool,
 }
 
+static KEPT: std::sync::Mutex<Vec<&'static Source>> = std::sync::Mutex::new(Vec::new());
+
 impl Source {
     /// Sources are few and read once, so they are leaked to keep `Place` small and `Copy`.
     pub fn keep(path: impl Into<PathBuf>, text: String, secret: bool) -> &'static Source {
         let path = path.into();
-        Box::leak(Box::new(Source { path, text, secret }))
+        let source = &*Box::leak(Box::new(Source { path, text, secret }));
+        KEPT.lock().expect("no panic while reading").push(source);
+        source
+    }
+
+    /// All that has been read so far.
+    pub fn all() -> Vec<&'static Source> {
+        KEPT.lock().expect("no panic while reading").clone()
     }
 
     pub fn place(&'static self, line: usize, column: usize) -> Place {

@@ -165,6 +165,7 @@ settings! {
     INVENTORY_IGNORE_PATTERNS: List = "defaults.inventory_ignore_patterns inventory.ignore_patterns", "INVENTORY_IGNORE_REGEX";
     INVENTORY_USE_EXTRA_VARS: Switch = "inventory_plugins.use_extra_vars", "INVENTORY_USE_EXTRA_VARS";
     KSPRAY_ANSIBLE_VERSION: Text = "kspray.ansible_version", "";
+    KSPRAY_UNDO: Switch = "kspray.undo", "";
     PLAYBOOK_DIR: Path = "defaults.playbook_dir", "PLAYBOOK_DIR";
     RETRY_FILES_ENABLED: Switch = "defaults.retry_files_enabled", "RETRY_FILES_ENABLED";
     RETRY_FILES_SAVE_PATH: Path = "defaults.retry_files_save_path", "RETRY_FILES_SAVE_PATH";

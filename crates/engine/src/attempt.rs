@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::items::{Frame, HostTask, all_hold};
 use super::look_ahead::Relay;
+use super::planning::Tentative;
 use super::replay::Recalled;
 use super::result::{Ran, flag};
 use super::target::Target;
@@ -77,19 +78,26 @@ impl HostTask {
         };
         let module = kspray_modules::definition(module);
         let render = || {
-            call.render(
-                loader.module_defaults(module, &task.inherited, scope)?,
-                scope,
-            )
+            let defaults = || loader.module_defaults(module, &task.inherited, scope);
+            let (arguments, is_by_chance) = Scope::watch_chance(|| call.render(defaults()?, scope));
+            if is_by_chance {
+                self.note_chance();
+            }
+            arguments
         };
-        let mut context = self.context(module.about(), frame, &target, relay)?;
+        let no_log = self.is_hidden(scope);
+        let acting = self.acting(relay, &target, no_log);
+        let mut context = self.context(module.about(), frame, &target, acting.clone(), no_log)?;
         let mut ran = match self.recall(module, frame, &context, render).await? {
             Recalled::Done(ran) => *ran,
             Recalled::Due(arguments, note) => {
+                let tentative = self.turn_to_planning(&mut context, &target);
                 let mut ran = self
-                    .run_until_satisfied(module, &arguments, frame, &mut context)
+                    .run_until_satisfied(module, &arguments, frame, &mut context, &tentative)
                     .await
                     .unwrap_or_else(Ran::from);
+                ran.tentative = tentative;
+                acting.note_untold(module.about(), &ran, &context);
                 // Ansible registers a module's arguments only for the items of a loop.
                 if task.each.is_none() || task.register.is_none() || !ran.effects.is_empty() {
                     ran.result.remove("invocation");
@@ -125,6 +133,7 @@ impl HostTask {
         arguments: &Map,
         frame: &Frame,
         context: &mut Context,
+        tentative: &Option<Arc<Tentative>>,
     ) -> Result<Ran> {
         let (task, scope) = (&self.task, &frame.scope);
         let retries = seconds(&task.retries, scope)?.unwrap_or(if task.until.is_empty() {
@@ -136,6 +145,10 @@ impl HostTask {
         loop {
             attempts += 1;
             let mut ran = self.run_in_time(module, arguments.clone(), context).await?;
+            ran.tentative.clone_from(tentative);
+            if !self.can_foresee(module.about(), &ran, context) {
+                return Ok(ran);
+            }
             if retries > 0 {
                 ran.result.insert("attempts", attempts);
             }
@@ -144,6 +157,10 @@ impl HostTask {
                 || ran.status() == Status::Unreachable
                 || self.is_satisfied(&ran, scope)?
             {
+                return Ok(ran);
+            }
+            if context.is_planning {
+                self.note_waiting(&ran);
                 return Ok(ran);
             }
             if attempts > retries {

@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use super::attempt::seconds;
 use super::items::{Frame, HostTask};
-use super::look_ahead::Relay;
 use super::target::Target;
 use kspray_data::{Error, Map, Result};
 use kspray_modules::declare::About;
-use kspray_modules::{Connect, Context};
+use kspray_modules::{Connect, Context, Executor};
 use kspray_template::Scope;
 
 impl HostTask {
@@ -17,13 +16,13 @@ impl HostTask {
         about: &About,
         frame: &Frame,
         target: &Target,
-        relay: Arc<Relay>,
+        executor: Arc<dyn Executor>,
+        no_log: bool,
     ) -> Result<Context> {
         let (engine, inherited, scope) = (&self.batch.engine, &self.task.inherited, &frame.scope);
         let check_mode = inherited
             .switch("check_mode", scope)?
             .unwrap_or(engine.options.check_mode);
-        let no_log = self.is_hidden(scope);
         let connect = |target: Target| -> Connect {
             let (pool, watcher) = (
                 engine.pool.clone(),
@@ -44,6 +43,7 @@ impl HostTask {
                 .map(|host| engine.store.facts(host).namespaced().clone())
                 .unwrap_or_default(),
             check_mode,
+            is_planning: false,
             diff: inherited
                 .switch("diff", scope)?
                 .unwrap_or(engine.options.diff),
@@ -56,7 +56,7 @@ impl HostTask {
                 .map(|limit| limit as u64)
                 .filter(|limit| *limit > 0),
             wants_only_reads: kspray_data::speculation::is_scouting(),
-            engine: relay,
+            engine: executor,
             jobs: engine.jobs.clone(),
             rendered: Default::default(),
             prompter: Arc::new(engine.events.clone()),

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::batch::Batch;
 use super::look_ahead::Waves;
+use super::planning::Foreseeing;
 use super::result::{self, Finished, Ran};
-use super::{Event, Report, Status, TaskLabel};
+use super::{Event, Intent, Report, Status, TaskLabel};
 use kspray_data::error::Kind;
 use kspray_data::speculation::{self, Mode};
 use kspray_data::{Map, Result, Value};
@@ -22,6 +23,7 @@ pub struct HostTask {
     pub host: HostId,
     pub name: Arc<str>,
     pub whole: Frame,
+    pub plan: Option<Box<Foreseeing>>,
     /// Its condition is still to be tested.
     is_undecided: bool,
 }
@@ -44,7 +46,14 @@ impl HostTask {
         label: &Arc<TaskLabel>,
         host: HostId,
     ) -> Result<Self> {
-        let view = batch.view(task, host)?;
+        let plan = match &batch.engine.options.intent {
+            Intent::Plan(planner) => {
+                Some(Box::new(Foreseeing::new(planner, task, &label.title, host)))
+            }
+            _ => None,
+        };
+        let mut view = batch.view(task, host)?;
+        view.watch = plan.as_ref().map(|plan| plan.watch.clone());
         let whole = Frame {
             scope: batch.scope_of(&view),
             view,
@@ -58,6 +67,7 @@ impl HostTask {
             host,
             name: batch.engine.store.name(host),
             whole,
+            plan,
             is_undecided: false,
         })
     }
@@ -168,6 +178,7 @@ impl HostTask {
             Status::Unreachable => ignores("ignore_unreachable"),
             _ => false,
         };
+        self.foresee(ran);
     }
 
     fn finish_single(&self, mut ran: Ran) -> Finished {
@@ -180,6 +191,10 @@ impl HostTask {
     }
 
     fn finish(&self, whole: &Ran, looped: bool) -> Finished {
+        self.enter_into_plan(whole);
+        if let Intent::Apply(warrant) = &self.batch.engine.options.intent {
+            warrant.pass(&self.name, &self.task, whole.status() == Status::Failed);
+        }
         let report = self.report(whole, looped);
         let finished = Finished {
             status: whole.status(),

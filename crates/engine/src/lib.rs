@@ -2,10 +2,12 @@
 
 mod attempt;
 mod batch;
+mod conduct;
 mod context;
 mod events;
 mod flow;
 mod handlers;
+pub mod history;
 mod includes;
 mod inputs;
 mod items;
@@ -14,6 +16,7 @@ mod lockstep;
 mod look_ahead;
 mod loops;
 mod meta;
+pub mod planning;
 mod play;
 mod prompts;
 mod record;
@@ -27,6 +30,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use tokio::sync::Semaphore;
 
+pub use conduct::Intent;
 pub use events::{Counts, Event, Events, Recap, Report, Status, TaskLabel};
 pub use journal::Journal;
 pub use play::{hosts_of, layers_of};
@@ -70,6 +74,11 @@ pub struct Options {
     pub tolerate_missing_handlers: bool,
     /// What keywords such as `strategy`, `no_log` and `timeout` are when no play or task sets them.
     pub keywords: Map,
+    pub intent: Intent,
+    pub history: Option<Arc<history::History>>,
+    pub undoes_failures: bool,
+    /// The answers to `vars_prompt` by the prompt's place, for engines that run one playbook in turn.
+    pub answers: Option<Arc<Mutex<HashMap<String, kspray_data::Value>>>>,
 }
 
 /// Why a host has left the run.

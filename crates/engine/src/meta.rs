@@ -40,6 +40,7 @@ impl Batch {
                 .unmet_condition(&work.whole.scope)
                 .filter(|_| meta != Meta::Noop)
             {
+                _ if work.foresee_meta() => {}
                 Some(ran) => match ran.error {
                     Some(error) => return Err(error),
                     None => events.send(Event::HostFinished(Report::new(

@@ -103,6 +103,7 @@ impl Engine {
             let lost_before = self.ledger().lost.len();
             let batch = Batch::new(self, play, &layers, &scope, &unordered, members)?;
             let ending = batch.run().await?;
+            self.undo_failed(members, serial.is_truthy()).await?;
             let all_lost = self.ledger().lost.len().saturating_sub(lost_before) == members.len();
             match ending {
                 Some(Ending::Playbook) => {

@@ -22,13 +22,22 @@ impl Engine {
             .iter()
             .filter(|prompt| !self.store.extra.contains(&prompt.name))
         {
-            let answer = self
-                .ask_variable(prompt, &scope.with(answers.clone()))
-                .await;
-            answers.insert(
-                &prompt.name,
-                answer.map_err(|error| error.at(prompt.name.place()))?,
-            );
+            let (place, shared) = (format!("{:?}", prompt.name.place()), &self.options.answers);
+            let shared = || {
+                shared
+                    .as_ref()
+                    .map(|it| it.lock().expect("no panic while asking"))
+            };
+            let earlier = shared().and_then(|all| all.get(&place).cloned());
+            let answer = match earlier {
+                Some(answer) => answer,
+                None => (self
+                    .ask_variable(prompt, &scope.with(answers.clone()))
+                    .await)
+                    .map_err(|error| error.at(prompt.name.place()))?,
+            };
+            shared().map(|mut all| all.insert(place, answer.clone()));
+            answers.insert(&prompt.name, answer);
         }
         Ok(answers)
     }

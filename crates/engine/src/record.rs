@@ -3,7 +3,7 @@
 use super::batch::{Batch, Standing};
 use super::flow::Guard;
 use super::result::{Finished, Ran, flag, was_replayed};
-use super::{Loss, Status, TaskLabel};
+use super::{Intent, Loss, Status, TaskLabel};
 use kspray_data::{Map, Result, Value, map};
 use kspray_modules::Effect;
 use kspray_project::inventory::HostId;
@@ -157,6 +157,11 @@ impl Batch {
             let mut facts = facts.clone();
             if task.call.name.rsplit('.').next() == Some("gather_facts") {
                 facts.insert(Facts::GATHERED, true);
+            }
+            match &self.engine.options.intent {
+                Intent::Plan(planner) => planner.pin_clock(&store.name(host), &mut facts),
+                Intent::Apply(warrant) => warrant.pin_clock(&store.name(host), &mut facts),
+                Intent::Run => {}
             }
             holders
                 .iter()

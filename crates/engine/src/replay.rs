@@ -51,7 +51,7 @@ fn is_secret(text: &str) -> bool {
 }
 
 /// 0 for a machine that has no id.
-fn machine_of(session: &Session) -> Option<u64> {
+pub(crate) fn machine_of(session: &Session) -> Option<u64> {
     Some(match session.machine()? {
         [] => 0,
         id => fingerprint(&String::from_utf8_lossy(id)),

@@ -36,6 +36,8 @@ pub struct Ran {
     pub include: Option<Request>,
     /// For the journal, if look-ahead keeps this run.
     pub unnoted: Option<Result<super::journal::Deed, super::journal::Reason>>,
+    /// What it would change, in a plan.
+    pub tentative: Option<Arc<super::planning::Tentative>>,
     pub label: Option<Value>,
     pub no_log: bool,
     /// Its failure does not fail the host.

@@ -109,7 +109,11 @@ impl Target {
 impl HostSettings {
     /// Outside any play.
     pub fn of(store: &Arc<Store>, host: HostId, templar: &Templar) -> Self {
-        let view = View::of(store, Subject::Host(host));
+        Self::of_subject(store, Subject::Host(host), templar)
+    }
+
+    pub fn of_subject(store: &Arc<Store>, subject: Subject, templar: &Templar) -> Self {
+        let view = View::of(store, subject);
         Self {
             scope: templar.scope(Arc::new(view.clone())),
             view,

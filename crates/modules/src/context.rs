@@ -7,7 +7,7 @@ use futures::future::BoxFuture;
 use crate::{Jobs, Rendered};
 use kspray_data::{Map, Result};
 use kspray_host::remote::{Output, Session};
-use kspray_host::{Answers, Changes, Probe, Program, Reads};
+use kspray_host::{Answers, Change, Changes, Direction, Wording, Packages, Probe, Program, Reads};
 use kspray_template::Scope;
 
 /// The engine, which decides when a module's requests travel, and with which others.
@@ -18,6 +18,11 @@ pub trait Executor: Send + Sync {
 
     /// The module is going to do what it cannot describe. This fails if its turn has not come.
     fn stand_aside(&self) -> Result<()>;
+
+    /// Whether the host lacks changes that a plan has taken as made: at this path, or at all.
+    fn is_behind_plan(&self, _path: Option<&str>) -> bool {
+        false
+    }
 }
 
 pub type Connect = Arc<dyn Fn() -> Result<Session> + Send + Sync>;
@@ -32,6 +37,8 @@ pub struct Context {
     /// The facts of the host that the module runs on (the delegate, if any), without `ansible_`.
     pub facts: Map,
     pub check_mode: bool,
+    /// In check mode, the engine still takes changes. It only records them, and later reads show them.
+    pub is_planning: bool,
     pub diff: bool,
     pub verbosity: u8,
     pub no_log: bool,
@@ -63,6 +70,43 @@ impl Context {
             true => Answers::default(),
             false => self.engine.read(reads, (self.connect)()?).await?,
         })
+    }
+
+    /// Whether a read shows the changes that came before it.
+    pub fn sees_changes(&self) -> bool {
+        !self.check_mode || self.is_planning
+    }
+
+    /// Gives the output of the package manager, whatever its status. In check mode its program must be a
+    /// trial run, from whose output `foresee` completes the change and tells whether there is one.
+    pub async fn transact(
+        &self,
+        mut packages: Packages,
+        foresee: impl FnOnce(&Output, &mut Packages) -> bool,
+    ) -> Result<Output> {
+        if !self.check_mode {
+            let mut answers = self.hand_over(Change::Packages(packages)).await?;
+            return Program::default().answer(&mut answers);
+        }
+        let output = packages.program.output(self).await?;
+        if self.is_planning && foresee(&output, &mut packages) {
+            self.hand_over(Change::Packages(packages)).await?;
+        }
+        Ok(output)
+    }
+
+    /// Tells a plan what a real run would do here without describing it.
+    pub async fn foretell(&self, direction: Direction, text: impl Into<String>) -> Result<()> {
+        if self.is_planning {
+            let text = text.into();
+            self.hand_over(Change::Foretold(Wording { direction, text })).await?;
+        }
+        Ok(())
+    }
+
+    async fn hand_over(&self, change: Change) -> Result<Answers> {
+        let changes = Changes::new(vec![change], Reads::of(&None::<Program>, &self.environment));
+        self.engine.apply(changes, (self.connect)()?).await
     }
 
     /// For what is neither a read nor a change, such as a user's command.

@@ -133,6 +133,8 @@ pub struct Diff {
     pub after_header: String,
     pub before: String,
     pub after: String,
+    /// It shows a path's mode, owner or kind, and no content.
+    pub is_of_properties: bool,
 }
 
 impl Diff {
@@ -142,6 +144,7 @@ impl Diff {
             after_header: header.into(),
             before: before.into(),
             after: after.into(),
+            is_of_properties: false,
         }
     }
 

@@ -54,7 +54,10 @@ impl Plan {
                 },
             ) + "\n"
         };
-        self.diff(Diff::new("", show(before), show(after)));
+        self.diff(Diff {
+            is_of_properties: true,
+            ..Diff::new("", show(before), show(after))
+        });
     }
 
     pub fn add(&mut self, change: Change) {
@@ -112,13 +115,13 @@ impl Plan {
             return false;
         };
         self.diff_properties(&found.path, &adjustment.before, &adjustment.after);
-        self.add(Change::Attributes(vec![(found.path.clone(), adjustment)]));
+        self.add(Change::Attributes(vec![(found.clone(), adjustment)]));
         true
     }
 
     /// As `set_attributes`, without diffs.
     pub fn set_all_attributes(&mut self, paths: &[Found], attributes: &Attributes) {
-        let adjust = |found: &Found| Some((found.path.clone(), attributes.adjustment(found)?));
+        let adjust = |found: &Found| attributes.adjustment(found).map(|it| (found.clone(), it));
         let adjusted: Vec<_> = paths.iter().filter_map(adjust).collect();
         if !adjusted.is_empty() {
             self.add(Change::Attributes(adjusted));
@@ -126,9 +129,28 @@ impl Plan {
     }
 
     /// Makes a folder and those that lead to it, giving the attributes to each that is new.
-    pub fn make_folders(&mut self, path: &str, attributes: &Attributes) {
+    pub fn make_folder(&mut self, found: &Found, attributes: &Attributes) {
+        let mut new = found.missing_folders();
+        new.extend((!found.exists()).then(|| found.path.clone()));
+        self.make_folders(&found.path, new, found, attributes);
+    }
+
+    /// As `make_folder`, for the folder that holds the path.
+    pub fn make_parents(&mut self, found: &Found, attributes: &Attributes) {
+        self.make_folders(found.parent(), found.missing_folders(), found, attributes);
+    }
+
+    fn make_folders(
+        &mut self,
+        path: &str,
+        new: Vec<String>,
+        found: &Found,
+        attributes: &Attributes,
+    ) {
         self.add(Change::Folders {
             path: path.into(),
+            new,
+            before: found.clone(),
             attributes: attributes.clone(),
         });
     }
@@ -149,19 +171,17 @@ impl Plan {
         self.described = Some(Look::at(&found.path));
     }
 
-    /// Hands the changes to the engine, except in check mode.
+    /// Hands the changes to the engine, except under `--check`.
     pub async fn apply(mut self, context: &Context) -> Result<Outcome> {
         if !context.diff {
             self.outcome.diffs.clear();
         }
-        if context.check_mode || self.changes.is_empty() {
+        if !context.sees_changes() || self.changes.is_empty() {
             return Ok(self.outcome);
         }
         self.described.take_if(|_| !context.is_result_read);
-        let changes = Changes {
-            list: self.changes,
-            then: Reads::of(&self.described, &context.environment),
-        };
+        let then = Reads::of(&self.described, &context.environment);
+        let changes = Changes::new(self.changes, then);
         let mut answers = context.engine.apply(changes, (context.connect)()?).await?;
         if let Some(found) = self.described.answer(&mut answers)? {
             self.outcome.fields.merge(&found.fields());

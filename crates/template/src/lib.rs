@@ -28,7 +28,7 @@ use std::sync::Arc;
 pub use dialect::Dialect;
 pub use file::FileOptions;
 pub use scope::Scope;
-pub use shared::hosts_changed;
+pub use shared::{hosts_changed, share_renders};
 
 use compile::Form;
 use kspray_data::vault::Keyring;

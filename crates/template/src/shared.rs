@@ -25,6 +25,7 @@ const INVENTORY_WIDE: &[&str] = &[
 const PATIENCE: u32 = 3;
 const RETRY_EVERY: u32 = 64;
 
+static IS_ALLOWED: AtomicBool = AtomicBool::new(true);
 static HOSTS_VERSION: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
@@ -34,6 +35,11 @@ thread_local! {
 /// Whoever changes what `hostvars` shows says so, before anyone can read the change.
 pub fn hosts_changed() {
     HOSTS_VERSION.fetch_add(1, SeqCst);
+}
+
+/// A render that is shared does not read `hostvars` again, which a plan must see.
+pub fn share_renders(is_allowed: bool) {
+    IS_ALLOWED.store(is_allowed, SeqCst);
 }
 
 pub(super) fn note_read(name: &str) {
@@ -128,7 +134,7 @@ impl Shared {
         scope: &Scope,
         render: impl FnOnce(&Scope) -> Result<Item>,
     ) -> Result<Item> {
-        if !self.is_wide.load(SeqCst) {
+        if !self.is_wide.load(SeqCst) || !IS_ALLOWED.load(SeqCst) {
             let before = WIDE_READS.get();
             let item = render(scope)?;
             if WIDE_READS.get() != before {

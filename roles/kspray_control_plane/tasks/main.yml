@@ -25,6 +25,7 @@
 - name: Run the API server, the controller manager and the scheduler
   cluster_step:
     name: control-plane
+    restarts: the API server, controller manager and scheduler, each if its files change
     inputs:
       - /etc/kubernetes/kubeadm.yaml
       - /etc/kubernetes/audit/policy.yaml

@@ -12,6 +12,7 @@
 - name: Run Docker
   cluster_step:
     name: docker
+    restarts: docker.service
     inputs: [/etc/systemd/system/docker.service.d/kspray.conf, "{{ cluster_node.trustFile }}"]
     check: |
       systemctl is-active docker.service

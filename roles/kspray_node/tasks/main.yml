@@ -29,6 +29,7 @@
 - name: Have systemd-resolved ask the cluster's DNS
   cluster_step:
     name: resolved
+    restarts: systemd-resolved.service
     inputs: [/etc/systemd/resolved.conf.d/kspray.conf]
     check: test -f /etc/systemd/resolved.conf.d/kspray.conf || ! resolvectl dns | grep -qwF {{ cluster.networking.dnsAddresses[0] }}
     run: |

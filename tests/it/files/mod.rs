@@ -23,5 +23,6 @@ fn as_root(tasks: &str) -> String {
     format!("- hosts: all\n  become: true\n  gather_facts: false\n  tasks:\n{tasks}")
 }
 
-/// Lists what kspray has on a host for the time being.
-const LEFTOVERS: &str = "find /srv /root /home /tmp /var/tmp -name '*kspray*'";
+/// Lists what kspray has on a host for the time being, besides what undo needs.
+const LEFTOVERS: &str =
+    "find /srv /root /home /tmp /var/tmp -name .kspray_undo -prune -o -name '*kspray*' -print";

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use crate::artifacts::{self, Artifact, Machine, Release};
 use crate::kit::Kit;
 use crate::script;
+use kspray_host::{Direction, Filling};
 use kspray_modules::declare::SharedModule;
 use kspray_modules::prelude::*;
 
@@ -45,14 +46,15 @@ impl SharedModule for ClusterPrograms {
         )
         .await?;
         wanted.retain(|release| missing.lines().contains(release.name));
-        if !context.check_mode {
-            for release in &wanted {
-                let destination = if release.name == "cni-plugins" {
-                    "/opt/cni/bin"
-                } else {
-                    node.system.distribution.layout().bin_dir
-                };
+        for release in &wanted {
+            let destination = match release.name {
+                "cni-plugins" => "/opt/cni/bin",
+                _ => node.system.distribution.layout().bin_dir,
+            };
+            if !context.check_mode {
                 install(kit, context, release, destination).await?;
+            } else if context.is_planning {
+                foresee(context, release, destination).await?;
             }
         }
         Ok(Outcome::new(
@@ -60,6 +62,17 @@ impl SharedModule for ClusterPrograms {
             map! { "installed" => wanted.iter().map(|release| &release.url).collect_vec() },
         ))
     }
+}
+
+/// The services that run the program must see that it changes.
+async fn foresee(context: &Context, release: &Release, destination: &str) -> Result<()> {
+    context.foretell(Direction::Add, format!("install {}", release.url)).await?;
+    let found = context.probe(&Look::at(format!("{destination}/{}", release.name))).await?;
+    let mut plan = Plan::new();
+    if found.exists() {
+        plan.write(Write::filled(&found, Filling::Printed(String::new())))?;
+    }
+    plan.apply(context).await.map(drop)
 }
 
 async fn install(kit: &Kit, context: &Context, release: &Release, destination: &str) -> Result<()> {

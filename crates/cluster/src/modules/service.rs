@@ -51,6 +51,7 @@ impl SharedModule for ClusterService {
             ready: self.ready.clone(),
             logs: format!("journalctl --no-pager --lines 20 --unit {unit}"),
             timeout: self.timeout,
+            restarts: Some(self.name.clone()),
             rolling: self.rolling,
             rolling_start: self.rolling_start,
             after_renewal: self.after_renewal,

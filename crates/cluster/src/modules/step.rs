@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::files;
 use crate::kit::Kit;
 use crate::script::{self, function};
+use kspray_host::Direction;
 use kspray_modules::declare::SharedModule;
 use kspray_modules::prelude::*;
 
@@ -28,6 +29,8 @@ options! {
         logs: String = "",
         /// The seconds to wait for `ready`.
         timeout: u64 = 300,
+        /// What `run` starts or restarts, for a plan to name.
+        restarts: Option<String>,
         /// Where `check` succeeds, run on one host at a time, and on no more after a failure.
         rolling: bool = false,
         /// With `rolling`, take turns also where `check` fails.
@@ -47,6 +50,7 @@ impl ClusterStep {
             ready: String::new(),
             logs: String::new(),
             timeout: 0,
+            restarts: None,
             rolling: false,
             rolling_start: false,
             after_renewal: false,
@@ -87,8 +91,18 @@ impl SharedModule for ClusterStep {
                 .changed;
         }
         let state = script::ask(context, &format!("cannot check {}", self.name), &probe).await?;
-        outcome.changed |= state != "current";
-        if state == "current" || context.check_mode {
+        let is_planned = |input: &String| context.engine.is_behind_plan(Some(input));
+        if state == "current" && !self.inputs.iter().any(is_planned) {
+            return Ok(outcome);
+        }
+        outcome.changed = true;
+        if context.check_mode {
+            let (direction, text) = match &self.restarts {
+                Some(what) if state == "absent" => (Direction::Change, format!("start {what}")),
+                Some(what) => (Direction::Restart, format!("restart {what}")),
+                None => (Direction::Change, format!("run the step {}", self.name)),
+            };
+            context.foretell(direction, text).await?;
             return Ok(outcome);
         }
 

@@ -103,7 +103,8 @@ impl SharedModule for ClusterTraffic {
         "kspray.cluster.cluster_traffic",
         "pods: '{{ cluster_pods.stdout }}'\nservices: true\ndns: true",
     )
-    .no_check_mode();
+    .no_check_mode()
+    .only_observes();
     type State = Kit;
 
     async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {

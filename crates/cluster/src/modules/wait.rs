@@ -20,7 +20,8 @@ impl Module for ClusterWait {
         "kspray.cluster.cluster_wait",
         "ready: kubectl get --raw /readyz",
     )
-    .no_check_mode();
+    .no_check_mode()
+    .only_observes();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let script = format!(

@@ -6,11 +6,11 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use tokio::sync::oneshot;
 
+use crate::history::{Scribe, Sent};
 use kspray_data::error::Attempt;
 use kspray_data::{Result, bail, speculation};
 use kspray_host::remote::Session;
 use kspray_host::{Answers, Changes, Reads, platform};
-use kspray_modules::Executor;
 
 #[derive(Default)]
 pub struct Relay(Mutex<State>);
@@ -31,16 +31,35 @@ pub struct Request {
 
 pub enum Wish {
     Read(Arc<Reads>),
-    Change(Changes),
+    Change(Changes, Option<Arc<Scribe>>),
 }
 
 impl Wish {
-    async fn send(&self, session: &Session) -> Result<Answers> {
+    /// Logs a change that is about to be sent.
+    pub async fn announce(&mut self, session: &Session) -> Option<Sent> {
         match self {
-            Self::Read(reads) => platform::read(reads, session).await,
-            // That future is large, and most tasks change nothing.
-            Self::Change(changes) => Box::pin(platform::apply(changes, session)).await,
+            Self::Change(changes, Some(scribe)) => scribe.announce(changes, session).await,
+            _ => None,
         }
+    }
+
+    async fn send(&mut self, session: &Session) -> Result<Answers> {
+        if let Self::Read(reads) = self {
+            return platform::read(reads, session).await;
+        }
+        // That future is large, and most tasks change nothing.
+        Box::pin(async {
+            let sent = self.announce(session).await;
+            let Self::Change(changes, _) = self else {
+                unreachable!("reads have returned")
+            };
+            let result = platform::apply(changes, session).await;
+            if let Some(sent) = sent {
+                sent.conclude(&result, session).await;
+            }
+            result
+        })
+        .await
     }
 }
 
@@ -48,14 +67,14 @@ impl Request {
     pub fn reads(&self) -> Option<&Arc<Reads>> {
         match &self.wish {
             Wish::Read(reads) => Some(reads),
-            Wish::Change(_) => None,
+            Wish::Change(..) => None,
         }
     }
 
     pub fn changes(&self) -> Option<&Changes> {
         match &self.wish {
             Wish::Read(_) => None,
-            Wish::Change(changes) => Some(changes),
+            Wish::Change(changes, _) => Some(changes),
         }
     }
 
@@ -65,7 +84,7 @@ impl Request {
     }
 
     /// In a round trip of its own.
-    pub async fn send(self) {
+    pub async fn send(mut self) {
         let answers = self.wish.send(&self.session).await;
         self.answer(answers);
     }
@@ -94,7 +113,7 @@ impl Relay {
         self.state().is_closed
     }
 
-    async fn pass(&self, wish: Wish, session: Session) -> Result<Answers> {
+    async fn pass(&self, mut wish: Wish, session: Session) -> Result<Answers> {
         if self.is_closed() || self.state().waiting.is_some() {
             self.stand_aside()?;
             return wish.send(&session).await;
@@ -107,18 +126,22 @@ impl Relay {
         });
         replied.await.attempt(|| "the request was dropped")?
     }
-}
 
-impl Executor for Relay {
-    fn read(&self, reads: Reads, session: Session) -> BoxFuture<'_, Result<Answers>> {
+    pub fn read(&self, reads: Reads, session: Session) -> BoxFuture<'_, Result<Answers>> {
         self.pass(Wish::Read(reads.into()), session).boxed()
     }
 
-    fn apply(&self, changes: Changes, session: Session) -> BoxFuture<'_, Result<Answers>> {
-        self.pass(Wish::Change(changes), session).boxed()
+    pub async fn change(
+        &self,
+        changes: Changes,
+        session: Session,
+        scribe: Option<Arc<Scribe>>,
+    ) -> Result<Answers> {
+        self.pass(Wish::Change(changes, scribe), session).await
     }
 
-    fn stand_aside(&self) -> Result<()> {
+    /// The module is going to reach its host by itself. This fails if its turn has not come.
+    pub fn stand_aside(&self) -> Result<()> {
         if speculation::is_active() {
             speculation::spoil();
             bail!("the task's turn has not come");

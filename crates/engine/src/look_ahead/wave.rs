@@ -284,10 +284,19 @@ async fn settle(members: Vec<Member<'_>>, heard: Heard) -> (VecDeque<Ran>, bool)
 /// Only the last can be another read.
 async fn send_in_order(mut requests: Vec<Request>) {
     let last = requests.pop_if(|request| request.reads().is_some());
-    if let Some(first) = requests.first() {
+    if let Some(session) = requests.first().map(|first| first.session.clone()) {
+        let mut logged = Vec::new();
+        for request in &mut requests {
+            logged.push(request.wish.announce(&session).await);
+        }
         let all = Vec::from_iter(requests.iter().filter_map(Request::changes));
-        let results = platform::apply_all(&all, &first.session).await;
-        (requests.into_iter().zip(results)).for_each(|(request, result)| request.answer(result));
+        let results = platform::apply_all(&all, &session).await;
+        for ((request, result), sent) in requests.into_iter().zip(results).zip(logged) {
+            if let Some(sent) = sent {
+                sent.conclude(&result, &session).await;
+            }
+            request.answer(result);
+        }
     }
     if let Some(last) = last {
         last.send().await;

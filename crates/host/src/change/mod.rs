@@ -1,9 +1,21 @@
 //! What a module wants done to a host, as data.
 
+mod account;
+mod delta;
+mod packages;
+mod undoing;
+mod wording;
 mod write;
+
+use serde::{Deserialize, Serialize};
 
 use crate::platform::Claim;
 use crate::{Adjustment, Attributes, Entry, FileKind, Found, Manager, Program, Reads, Scope, Site};
+pub use account::{GroupChange, GroupNumber, GroupWay, Profile, UserChange, UserWay};
+pub use delta::{Delta, Edit, PathDelta};
+pub use packages::Packages;
+pub use undoing::{Keep, Kept, KeptStep, Undoing};
+pub use wording::{Direction, Wording};
 pub use write::{Filling, Write};
 
 /// Changes to make in order, and what to read afterwards. The changes, too, get the reads' variables.
@@ -11,6 +23,21 @@ pub use write::{Filling, Write};
 pub struct Changes {
     pub list: Vec<Change>,
     pub then: Reads,
+    pub keep: Option<Keep>,
+}
+
+impl Changes {
+    pub fn new(list: Vec<Change>, then: Reads) -> Self {
+        Self {
+            list,
+            then,
+            keep: None,
+        }
+    }
+
+    pub fn deltas(&self) -> Vec<Delta> {
+        self.list.iter().flat_map(Change::deltas).collect()
+    }
 }
 
 #[derive(Clone)]
@@ -33,6 +60,10 @@ pub enum Change {
     /// A folder and those that lead to it. Each that is new gets the attributes.
     Folders {
         path: String,
+        /// Those that were missing, from the top down.
+        new: Vec<String>,
+        /// The folder, or what is to be in it.
+        before: Found,
         attributes: Attributes,
     },
     /// It takes the place of what is there in one step.
@@ -44,7 +75,7 @@ pub enum Change {
     },
     /// Files or whole folders.
     Remove(Vec<Found>),
-    Attributes(Vec<(String, Adjustment)>),
+    Attributes(Vec<(Found, Adjustment)>),
     Times {
         before: Found,
         modified: Option<Time>,
@@ -61,6 +92,12 @@ pub enum Change {
         scope: Scope,
         is_reexec: bool,
     },
+    Packages(Packages),
+    User(UserChange),
+    Group(GroupChange),
+    Undoing(Undoing),
+    /// Only for a plan: what the module would do by itself in a real run.
+    Foretold(Wording),
     /// A host's program, whose effect is unknown.
     Program(Program),
     /// A module's own shell text, which fails if its last command does.
@@ -86,7 +123,8 @@ pub struct Backup {
 }
 
 /// How a service is controlled.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Init {
     Systemd {
         /// The unit's own name.
@@ -106,7 +144,8 @@ pub enum Init {
 }
 
 /// What becomes of a service. Before, each boolean was the opposite.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Turn {
     Masked(bool),
     Enabled(bool),

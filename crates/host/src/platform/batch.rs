@@ -165,6 +165,7 @@ fn equipped(session: &Session) -> Session {
     session
         .using(super::staging::LIBRARY)
         .using(super::look::LIBRARY)
+        .using(super::keep::LIBRARY)
 }
 
 /// Removes what comes before the next fence, and the status that follows it.

@@ -75,7 +75,7 @@ impl Reading for Look {
         let attempt = || format!("cannot read {}", self.path);
         let first_word = |bytes: &[u8]| text(bytes).split_whitespace().next().map(String::from);
         let printed = from_bytes(&replies.stdout(attempt)?);
-        let [link, unresolved, path, parent, rest] =
+        let [link, unresolved, path, parent, near, real, rest] =
             printed.split('\0').collect_array().attempt(attempt)?;
         let mut lines = rest.lines();
         let umask = lines.next().unwrap_or_default();
@@ -103,7 +103,9 @@ impl Reading for Look {
             unresolved: unresolved.into(),
             link: link.strip_suffix('\n').map(String::from),
             is_read_whole: self.content_limit == Some(u64::MAX),
-            has_parent: !parent.is_empty(),
+            missing_parents: parent.len(),
+            is_blocked: parent.contains('x'),
+            alias: (!real.is_empty()).then(|| (near.into(), real.into())),
             umask: u32::from_str_radix(umask, 8).attempt(attempt)?,
             ..Found::default()
         };

@@ -2,13 +2,13 @@
 # The host's half of `Look`. Starting a program costs far more than all the rest, so while
 # $ks_gathers is set, paths are noted for ks_gathered to read with one stat and one sha1sum.
 
-# Sets $p, and prints the link's text, the path, where it leads, whether its folder is there, the umask
+# Sets $p, and prints the link's text, the path, where it leads, what ks_locate finds, the umask
 # and its metadata. $2 is a name to look at if $1 is a folder, and $3 asks to follow a link:
 # `always` also one that leads nowhere.
 ks_look() {
 	p=$1
 	[ "$2" ] && [ -d "$p" ] && p=${p%/}/$2
-	ks_given=$p ks_parent=+
+	ks_given=$p
 	if [ -L "$p" ]; then
 		readlink "$p" || return
 		if [ "$3" ] && [ -e "$p" ]; then
@@ -19,11 +19,29 @@ ks_look() {
 			p=${p%??}
 		fi
 	fi
-	case $p in ?*/*) [ -d "${p%/*}" ] || ks_parent= ;; esac
-	printf '\0%s\0%s\0%s\0' "$ks_given" "$p" "$ks_parent"
+	ks_locate "$p"
+	printf '\0%s\0%s\0%s\0%s\0%s\0' "$ks_given" "$p" "$ks_parent" "${ks_real:+$ks_near}" "$ks_real"
 	umask
 	[ -e "$p" ] || [ -L "$p" ] || return 0
 	if ks_can_wait; then ks_to_stat="$ks_to_stat $p"; else ks_stat "$p"; fi
+}
+
+# Sets $ks_near to the nearest folder above $1 that exists, and $ks_parent to a mark for each path between:
+# a dash, or an x if something else is there.
+# If a link or a relative path leads there, $ks_real is where it really is. Only that costs a fork.
+ks_locate() {
+	ks_near=${1%/} ks_parent='' ks_real=''
+	while :; do
+		case $ks_near in */*) ks_near=${ks_near%/*} ;; *) ks_near=. ;; esac
+		[ "$ks_near" != . ] && [ ! -d "$ks_near/" ] || break
+		if [ -e "$ks_near" ] || [ -L "$ks_near" ]; then ks_parent=${ks_parent}x; else ks_parent=$ks_parent-; fi
+	done
+	ks_up=$ks_near
+	while [ "$ks_up" ]; do
+		case $ks_up in /*) [ -L "$ks_up" ] || { ks_up=${ks_up%/*} && continue; } ;; esac
+		ks_real=$(cd -P -- "$ks_near/" 2>/dev/null && echo "$PWD/")
+		break
+	done
 }
 
 ks_sum() {

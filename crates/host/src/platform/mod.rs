@@ -1,12 +1,15 @@
 //! Turns reads and changes into shell text, for Linux with GNU's tools or busybox.
 
+mod accounts;
 mod attributes;
 mod batch;
 mod claim;
 mod gathered;
 mod install;
+mod keep;
 mod look;
 mod pack;
+mod packages;
 mod paths;
 mod print_tar;
 mod program;

@@ -22,9 +22,9 @@ impl Steps {
     }
 
     /// One fork for all the paths that need the same change.
-    pub(super) fn adjust(&mut self, paths: &[(String, Adjustment)]) {
+    pub(super) fn adjust(&mut self, paths: &[(Found, Adjustment)]) {
         let mut by_commands: IndexMap<Vec<String>, Vec<&String>> = IndexMap::new();
-        for (path, Adjustment { wanted, .. }) in paths {
+        for (Found { path, .. }, Adjustment { wanted, .. }) in paths {
             let mode = (wanted.mode.as_ref()).map(|mode| mode.resolve(0, false, 0));
             let commands = wanted.initialize(r#""$@""#, mode);
             by_commands.entry(commands).or_default().push(path);
@@ -66,7 +66,7 @@ impl Steps {
             None => format!("{link} {word}"),
             Some(FileKind::Directory) => format!("rmdir {word} && {link} {word}"),
             Some(_) => format!(
-                r#"{}; {link} "$t" && {{ mv -fT "$t" {word} || ! rm -f "$t"; }}"#,
+                r#"{}; {link} "$t" && {{ ks_replace "$t" {word} || ! rm -f "$t"; }}"#,
                 stage_in(&operand(found.parent()))
             ),
         }];

@@ -95,7 +95,7 @@ impl Reading for ServiceState {
 }
 
 impl Turn {
-    fn verb(self) -> &'static str {
+    pub(crate) fn verb(self) -> &'static str {
         match self {
             Self::Masked(true) => "mask",
             Self::Masked(false) => "unmask",

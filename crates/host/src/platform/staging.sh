@@ -97,6 +97,15 @@ ks_inherit_all() {
 	for ks_old; do ks_copy_extras "$ks_old" "$ks_folder/${ks_old##*/}"; done
 }
 
+# Renames $1 to $2, and never into a folder there. busybox's mv looks where a link at $2 leads, and may refuse.
+ks_replace() {
+	if [ -L "$2" ] && [ ! -f "$2" ]; then
+		mv -fT "$1" "$2" 2>/dev/null && return
+		[ ! -e "$1" ] && [ ! -L "$1" ] || rm -f "$2"
+	fi
+	mv -fT "$1" "$2"
+}
+
 ks_back_up() {
 	cp -p --preserve=xattr "$1" "$2" 2>/dev/null || { cp -fp "$1" "$2" && ks_copy_extras "$1" "$2"; }
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Batch, Race, Replies};
 use crate::remote::Session;
-use crate::{Answers, Change, Changes, Input, Program, failure};
+use crate::{Answer, Answers, Change, Changes, Input, Program, failure};
 use kspray_data::error::Attempt;
 use kspray_data::{Error, Result};
 
@@ -23,6 +23,8 @@ pub(super) struct Steps {
 enum Step {
     Request(Request),
     Run(Program),
+    /// Its output is an answer, whatever its status.
+    Ask(Program),
 }
 
 /// The pieces of one round trip.
@@ -69,8 +71,16 @@ impl Steps {
             attempt: None,
             has_changed: false,
         };
+        let mut keep = changes.keep.clone();
         for change in &changes.list {
+            let afterwards = match &mut keep {
+                Some(keep) => steps.keep(change, keep).await?,
+                None => String::new(),
+            };
             steps.add(change, session).await?;
+            if !afterwards.is_empty() {
+                steps.aside(&afterwards);
+            }
         }
         changes.then.add_to(&mut steps.last.batch);
         Ok(steps)
@@ -88,7 +98,9 @@ impl Steps {
                 (self.install(site, entries, validate.as_deref(), backups, session)).await?;
             }
             Change::Touch { before, attributes } => self.touch(before, attributes),
-            Change::Folders { path, attributes } => self.make_folders(path, attributes),
+            Change::Folders {
+                path, attributes, ..
+            } => self.make_folders(path, attributes),
             Change::Link {
                 before,
                 target,
@@ -108,6 +120,18 @@ impl Steps {
                 scope,
                 is_reexec,
             } => self.reload(*manager, *scope, *is_reexec),
+            Change::Packages(packages) => {
+                self.end_request();
+                self.earlier.push(Step::Ask(packages.program.clone()));
+            }
+            Change::User(change) => {
+                // usermod and userdel refuse a user who has processes, and an open shell would keep its old groups.
+                session.close_shells_of(&change.name).await;
+                self.user(change);
+            }
+            Change::Group(change) => self.group(change),
+            Change::Foretold(_) => {}
+            Change::Undoing(undoing) => self.undo(undoing),
             Change::Program(program) => self.run(program.clone()),
             Change::Opaque {
                 attempt,
@@ -128,6 +152,13 @@ impl Steps {
         self.has_changed |= (self.attempt.replace(attempt.clone())).is_some_and(|it| it != attempt);
         let script = script.as_ref();
         self.last.batch.add(&format!("{{ {script}\n}} || exit"));
+        self.last.attempts.push((attempt, self.has_changed));
+    }
+
+    /// Shell text that always succeeds, and counts as no change.
+    pub fn aside(&mut self, script: &str) {
+        self.last.batch.add(script);
+        let attempt = "cannot note the change for undo".into();
         self.last.attempts.push((attempt, self.has_changed));
     }
 
@@ -159,22 +190,28 @@ impl Steps {
     }
 
     async fn send(&self, changes: &Changes, session: &Session) -> Result<Answers> {
+        let mut answers = Answers::default();
         for step in &self.earlier {
             match step {
                 Step::Request(request) => drop(request.send(session).await?),
                 Step::Run(program) => {
                     program.succeeded(program.send(session, &self.environment).await?)?;
                 }
+                Step::Ask(program) => {
+                    let output = program.send(session, &self.environment).await?;
+                    answers.0.push_back(Answer::Program(output.into()));
+                }
             }
         }
-        if self.last.attempts.is_empty() && changes.then.list.is_empty() {
-            return Ok(Answers::default());
+        if !self.last.attempts.is_empty() || !changes.then.list.is_empty() {
+            let replies = self.last.send(session).await?;
+            answers.0.extend(changes.then.parse(replies)?.0);
         }
-        changes.then.parse(self.last.send(session).await?)
+        Ok(answers)
     }
 }
 
-/// Gives the answers to the reads that follow the changes.
+/// Gives the output of each package manager, then the answers to the reads that follow the changes.
 pub async fn apply(changes: &Changes, session: &Session) -> Result<Answers> {
     Steps::of(changes, session)
         .await?

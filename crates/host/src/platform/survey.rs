@@ -57,7 +57,7 @@ impl Reading for Survey {
     fn parse(&self, replies: &mut Replies) -> Result<Site> {
         let attempt = || format!("cannot look into {}", self.dest);
         let located = text(&replies.stdout(attempt)?);
-        let [dest, near, base, mark, umask] =
+        let [dest, near, base, blocked, mark, umask] =
             located.split('\0').collect_array().attempt(attempt)?;
         let mut by_path = |wanted: Sought| -> Result<HashMap<String, String>> {
             let printed = String::from_utf8_lossy(&replies.take()?.stdout).into_owned();
@@ -70,6 +70,7 @@ impl Reading for Survey {
         Ok(Site {
             dest: dest.into(),
             base: base.into(),
+            is_blocked: !blocked.is_empty(),
             mark: mark.into(),
             missing: missing.to_string_lossy().trim_matches('/').into(),
             umask: u32::from_str_radix(umask, 8).attempt(attempt)?,

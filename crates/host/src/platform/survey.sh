@@ -1,11 +1,14 @@
 # shellcheck shell=sh disable=SC2154
 # Where the destination $d is: itself, its nearest folder that exists, and that folder without links.
-# Then how the names of staged files start, and the umask.
+# Then whether a file is in the way, how the names of staged files start, and the umask.
 locate() {
 	case $d in /*) ;; *) d=$PWD/$d ;; esac
-	near=$d
-	while [ ! -d "$near/" ]; do near=${near%/*}; done
-	cd -P "$near/" && printf '%s\0' "$d" "$near" "$PWD" "$ks_mark$$" && umask
+	near=$d blocked=
+	while [ ! -d "$near/" ]; do
+		[ ! -e "$near" ] && [ ! -L "$near" ] || blocked=x
+		near=${near%/*}
+	done
+	cd -P "$near/" && printf '%s\0' "$d" "$near" "$PWD" "$blocked" "$ks_mark$$" && umask
 }
 # Where each folder really is. Nothing for one that is missing.
 folders() {

@@ -94,7 +94,7 @@ impl Steps {
             operand(&found.path),
             found.parent(),
         );
-        if !found.has_parent {
+        if !found.has_parent() {
             let script = match write.make_parents {
                 true => format!("mkdir -p {}", operand(parent)),
                 // An earlier step may make it.
@@ -157,13 +157,10 @@ impl Steps {
         if let Some(backup) = &write.backup {
             self.back_up(backup);
         }
-        // Without -T, mv would move the file into a folder that the old link points to.
-        let flags = if found.kind() == Some(FileKind::Link) {
-            "-fT"
-        } else {
-            "-f"
+        let mut rename = match found.kind() {
+            Some(FileKind::Link) => format!(r#"ks_replace "$t" {target}"#),
+            _ => format!(r#"mv -f "$t" {target}"#),
         };
-        let mut rename = format!(r#"mv {flags} "$t" {target}"#);
         if attributes.unsafe_writes {
             rename = format!(r#"{rename} || {{ cat <"$t" >{target} && rm "$t"; }}"#);
         }

@@ -4,10 +4,16 @@ mod paths;
 mod probe;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 use crate::platform::{Batch, Packers, Reading, Replies};
 use crate::remote::Output;
-use crate::{Described, Found, HostPath, Manager, Node, Program, Scope, Service, Site};
+use crate::{
+    Described, Found, HostPath, Kept, Manager, Node, Package, Packager, Program, Scope, Service,
+    Site,
+};
 use kspray_data::Result;
 pub use paths::{Content, Exists, Expansion, Look, Place, Places, Sought, Status, Survey, Tree};
 pub use probe::Probe;
@@ -79,6 +85,9 @@ reads! {
     Which => Option<String>,
     LocalTime => Option<i64>,
     ServiceState => Service,
+    Installed => Arc<[Package]>,
+    Rows => Vec<String>,
+    FindKept => Option<Kept>,
     Program => Output,
     Shell => Output,
 }
@@ -113,6 +122,59 @@ pub struct ServiceState {
     /// Text in the process list that answers in that script's place.
     pub pattern: Option<String>,
 }
+
+/// All that a package manager's database holds.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Installed {
+    pub packager: Packager,
+    pub root: String,
+}
+
+impl Installed {
+    pub fn by(packager: Packager) -> Self {
+        Self {
+            packager,
+            root: "/".into(),
+        }
+    }
+}
+
+/// One account by name or number, or all of them, as the name service has them.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Rows {
+    pub database: Database,
+    pub key: Option<String>,
+    /// Only the host's own files count, and no directory.
+    pub is_local: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Database {
+    Passwd,
+    Shadow,
+    Group,
+    Gshadow,
+}
+
+impl Database {
+    pub const ALL: [Self; 4] = [Self::Passwd, Self::Shadow, Self::Group, Self::Gshadow];
+
+    pub fn name(self) -> &'static str {
+        ["passwd", "shadow", "group", "gshadow"][self as usize]
+    }
+
+    pub fn rows(self, key: Option<&str>, is_local: bool) -> Rows {
+        Rows {
+            database: self,
+            key: key.map(String::from),
+            is_local,
+        }
+    }
+}
+
+/// What the run with this folder has kept, if that is still there.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct FindKept(pub String);
 
 /// A module's own shell text, whatever its status. It shares a shell with other reads, so it must not `exit`.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -26,6 +26,16 @@ pub struct Adjustment {
     pub after: Map,
 }
 
+/// Sets them all, whatever the path has.
+impl From<Attributes> for Adjustment {
+    fn from(wanted: Attributes) -> Self {
+        Self {
+            wanted,
+            ..Self::default()
+        }
+    }
+}
+
 impl Adjustment {
     fn note(&mut self, name: &str, before: &str, after: &str) {
         self.before.insert(name, before);

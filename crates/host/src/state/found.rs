@@ -3,6 +3,9 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
 use super::Entry;
 use crate::platform::Packers;
 use kspray_data::python::from_bytes;
@@ -29,7 +32,12 @@ pub struct Found {
     pub flags: Option<String>,
     /// The SELinux context, where SELinux is on.
     pub label: Option<String>,
-    pub has_parent: bool,
+    /// How many of the folders that lead to it are missing.
+    pub missing_parents: usize,
+    /// In place of the first of them is something that is no folder.
+    pub is_blocked: bool,
+    /// A folder above it that is reached through a link or a relative path, and where that really is.
+    pub alias: Option<(String, String)>,
     pub umask: u32,
 }
 
@@ -41,7 +49,7 @@ pub enum FileKind {
     Other,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Metadata {
     /// With the bits of the file's type.
     pub raw_mode: u32,
@@ -83,7 +91,32 @@ impl Metadata {
     }
 }
 
+/// The last `count` folders that lead to a path, from the top down.
+fn last_parents(path: &str, count: usize) -> Vec<String> {
+    let path = path.trim_end_matches('/');
+    let parents = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
+    let is_named = |it: &&str| !matches!(it.rsplit('/').next(), Some("" | "." | ".."));
+    let parents = parents.take(count).filter(is_named).collect_vec();
+    parents.into_iter().rev().map(String::from).collect()
+}
+
 impl Found {
+    pub fn missing(path: &str, umask: u32) -> Self {
+        Self {
+            path: path.into(),
+            umask,
+            ..Self::default()
+        }
+    }
+
+    pub fn has_parent(&self) -> bool {
+        self.missing_parents == 0
+    }
+
+    pub fn missing_folders(&self) -> Vec<String> {
+        last_parents(&self.path, self.missing_parents)
+    }
+
     pub fn exists(&self) -> bool {
         self.metadata.is_some()
     }
@@ -208,7 +241,6 @@ impl Node {
             metadata: Some(self.metadata().clone()),
             link: self.link.clone(),
             checksum: self.checksum.clone(),
-            has_parent: true,
             umask: root.umask,
             ..Found::default()
         }
@@ -222,6 +254,8 @@ pub struct Site {
     /// The nearest folder that exists, without links, and the way from it to a `dest` that is missing.
     pub(crate) base: String,
     pub(crate) missing: String,
+    /// In place of the first missing folder is something else.
+    pub(crate) is_blocked: bool,
     /// How the name of a private folder starts.
     pub(crate) mark: String,
     pub umask: u32,
@@ -256,10 +290,15 @@ impl Site {
                 .and_then(|link| link.strip_suffix('\n'))
                 .map(String::from),
             checksum: self.sums.get(&key).cloned(),
-            has_parent: true,
+            is_blocked: self.is_blocked,
             umask: self.umask,
             ..Found::default()
         }
+    }
+
+    /// Those that lead to `dest`.
+    pub(crate) fn missing_folders(&self) -> Vec<String> {
+        last_parents(&self.dest, self.missing.matches('/').count())
     }
 
     /// Where a folder of the bundle is, without links, if it exists.

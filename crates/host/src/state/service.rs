@@ -1,9 +1,12 @@
 //! A service, as its init system knows it.
 
+use serde::{Deserialize, Serialize};
+
 use crate::remote::Output;
 use kspray_data::Map;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Manager {
     /// systemd, if it is running.
     Auto,
@@ -13,7 +16,8 @@ pub enum Manager {
 }
 
 /// Whose units: the system's, this user's, or all users'.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Scope {
     System,
     User,

@@ -24,7 +24,8 @@ impl Module for AsyncStatus {
     const ABOUT: About = About::new(
         "ansible.builtin.async_status",
         "jid: \"{{ started.ansible_job_id }}\"",
-    );
+    )
+    .only_observes();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let job = Job::with_id(&self.jid, context)?;

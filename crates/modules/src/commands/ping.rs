@@ -11,7 +11,7 @@ options! {
 }
 
 impl Planned for Ping {
-    const ABOUT: About = About::new("ansible.builtin.ping", "data: pong");
+    const ABOUT: About = About::new("ansible.builtin.ping", "data: pong").only_observes();
     type Probe = Shell;
 
     fn probe(&self) -> Shell {

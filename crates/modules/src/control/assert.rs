@@ -23,7 +23,8 @@ impl Module for Assert {
         "that:\n  - ansible_memtotal_mb >= 2048",
     )
     .expressions(&["that"])
-    .manner(Manner::Computes);
+    .manner(Manner::Computes)
+    .only_observes();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let shown = |outcome: Outcome| {

@@ -39,7 +39,8 @@ impl Module for Debug {
     const ABOUT: About = About::new("ansible.builtin.debug", "var: result.stdout")
         .exclusive(&[&["msg", "var"]])
         .expressions(&["var"])
-        .manner(Manner::Computes);
+        .manner(Manner::Computes)
+        .only_observes();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         if self.verbosity > context.verbosity.into() {

@@ -15,7 +15,8 @@ impl Module for Fail {
         "ansible.builtin.fail",
         "msg: This host has too little memory",
     )
-    .manner(Manner::Computes);
+    .manner(Manner::Computes)
+    .only_observes();
 
     async fn run(&self, _: &Context) -> Result<Outcome> {
         Ok(Outcome::unchanged(map! { "msg" => &self.msg }).failing())

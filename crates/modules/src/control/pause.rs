@@ -25,9 +25,13 @@ impl Module for Pause {
     const ABOUT: About = About::new("ansible.builtin.pause", "seconds: 10")
         .exclusive(&[&["minutes", "seconds"]])
         .manner(Manner::Waits)
+        .only_observes()
         .once_for_all();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
+        if context.is_planning {
+            return Ok(Outcome::skipped("a plan does not wait"));
+        }
         let (start, since) = (jiff::ZonedDateTime::now(), Instant::now());
         let mut typed = String::new();
         match self

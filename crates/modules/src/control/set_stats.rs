@@ -16,8 +16,9 @@ options! {
 }
 
 impl Module for SetStats {
-    const ABOUT: About =
-        About::new("ansible.builtin.set_stats", "data: {upgraded: 1}").manner(Manner::Computes);
+    const ABOUT: About = About::new("ansible.builtin.set_stats", "data: {upgraded: 1}")
+        .manner(Manner::Computes)
+        .only_observes();
 
     async fn run(&self, _: &Context) -> Result<Outcome> {
         let (data, per_host, aggregate) = (self.data.clone(), self.per_host, self.aggregate);

@@ -21,7 +21,8 @@ impl Module for ValidateArgumentSpec {
         "ansible.builtin.validate_argument_spec",
         "argument_spec:\n  port: {type: int, required: true}",
     )
-    .manner(Manner::Computes);
+    .manner(Manner::Computes)
+    .only_observes();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let mut values = Map::new();

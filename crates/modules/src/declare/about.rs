@@ -15,12 +15,13 @@ pub struct About {
     pub(super) one_of: &'static [Names],
     pub(super) free_form: bool,
     pub(super) any_option: bool,
-    pub(super) edits: bool,
+    pub edits: bool,
     pub supports_async: bool,
     pub supports_check_mode: bool,
     pub manner: Manner,
     pub is_for_all: bool,
     pub is_watched: bool,
+    pub only_observes: bool,
     pub gathers_facts: bool,
     pub sets_variables: bool,
     pub renders_files: bool,
@@ -78,6 +79,7 @@ impl About {
             manner: Manner::Acts,
             is_for_all: false,
             is_watched: false,
+            only_observes: false,
             gathers_facts: false,
             sets_variables: false,
             renders_files: false,
@@ -110,6 +112,8 @@ impl About {
         once_for_all() => is_for_all = true;
         /// Its output is the user's own command's, which `--follow` shows.
         watched() => is_watched = true;
+        /// It changes nothing on a host, so a plan that cannot run it still holds.
+        only_observes() => only_observes = true;
         /// The task's `environment` may use facts that are still to come.
         gathers_facts() => gathers_facts = true;
         /// Each option becomes a variable.

@@ -46,7 +46,7 @@ pub async fn wait_for_turn(
     path: Option<&Value>,
     context: &Context,
 ) -> Result<Option<OwnedMutexGuard<()>>> {
-    if context.connect_own.is_none() && !(context.connect)()?.is_local() {
+    if context.is_planning || context.connect_own.is_none() && !(context.connect)()?.is_local() {
         return Ok(None);
     }
     let machine = if context.session()?.is_local() {

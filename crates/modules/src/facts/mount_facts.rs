@@ -32,7 +32,8 @@ options! {
 }
 
 impl Module for MountFacts {
-    const ABOUT: About = About::new("ansible.builtin.mount_facts", "fstypes: [ext4, xfs]");
+    const ABOUT: About =
+        About::new("ansible.builtin.mount_facts", "fstypes: [ext4, xfs]").only_observes();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let (devices, fstypes) = (

@@ -25,7 +25,8 @@ options! {
 impl Module for Setup {
     const ABOUT: About = About::new("ansible.builtin.setup", "gather_subset: ['!all', network]")
         .aliases(&["gather_facts", "ansible.builtin.gather_facts"])
-        .gathers_facts();
+        .gathers_facts()
+        .only_observes();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let subjects = subjects::select(&self.gather_subset)?;

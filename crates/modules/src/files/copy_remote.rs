@@ -96,9 +96,9 @@ impl Copy {
         };
         match root.kind() {
             None => {
-                plan.make_folders(root.parent(), &placement.folder_attributes());
-                plan.make_folders(
-                    &root.path,
+                plan.make_parents(root, &placement.folder_attributes());
+                plan.make_folder(
+                    &Found::missing(&root.path, root.umask),
                     &Attributes {
                         mode: top.mode.or(placement.directory_mode.clone()).or(root_mode),
                         ..owners.clone()
@@ -110,12 +110,7 @@ impl Copy {
         }
         plan.describe(root);
         for (path, source) in wanted {
-            let absent = || Found {
-                path: root.child(path),
-                has_parent: true,
-                umask: root.umask,
-                ..Found::default()
-            };
+            let absent = || Found::missing(&root.child(path), root.umask);
             let found = there.remove(path).unwrap_or_else(absent);
             let is_same = (found.kind(), &found.checksum, &found.link)
                 == (source.kind(), &source.checksum, &source.link);
@@ -137,8 +132,8 @@ impl Copy {
                         .directory_mode
                         .clone()
                         .or(Some(Mode::Bits(mode_of(&source) | 0o700)));
-                    plan.make_folders(
-                        &found.path,
+                    plan.make_folder(
+                        &found,
                         &Attributes {
                             mode,
                             ..owners.clone()

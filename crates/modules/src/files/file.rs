@@ -141,7 +141,7 @@ impl File {
             || self.state.is_none() && (self.recurse || found.is_directory());
         let mut plan = Plan::reporting(map! { if is_touch { "dest" } else { "path" } => path });
         match found.kind() {
-            None if is_folder => plan.make_folders(path, &self.attributes),
+            None if is_folder => plan.make_folder(found, &self.attributes),
             None if is_touch => plan.add(Change::Touch {
                 before: found.clone(),
                 attributes: self.attributes.clone(),

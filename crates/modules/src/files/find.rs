@@ -149,7 +149,8 @@ impl Module for Find {
         "ansible.builtin.find",
         "paths: /var/log\npatterns: '*.gz'\nage: 4w\nrecurse: true",
     )
-    .one_of(&[&["paths"]]);
+    .one_of(&[&["paths"]])
+    .only_observes();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let age = amount(

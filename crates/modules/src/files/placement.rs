@@ -161,8 +161,8 @@ impl Placement {
             plan.field("path", &found.path);
             plan.set_attributes(found, attributes);
         } else {
-            if !found.has_parent && self.dest.as_str().ends_with('/') {
-                plan.make_folders(found.parent(), &self.folder_attributes());
+            if !found.has_parent() && self.dest.as_str().ends_with('/') {
+                plan.make_parents(found, &self.folder_attributes());
             }
             let write = self.care.write(write).attributes(attributes);
             plan.write(write.only_if_missing(!self.force))?;

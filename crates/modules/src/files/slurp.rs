@@ -14,7 +14,8 @@ options! {
 }
 
 impl Planned for Slurp {
-    const ABOUT: About = About::new("ansible.builtin.slurp", "src: /etc/machine-id");
+    const ABOUT: About =
+        About::new("ansible.builtin.slurp", "src: /etc/machine-id").only_observes();
     type Probe = (Expansion, Content);
 
     fn probe(&self) -> Self::Probe {

@@ -49,7 +49,8 @@ impl Planned for Stat {
         "ansible.builtin.stat",
         "path: /etc/app/app.conf\nget_checksum: false",
     )
-    .manner(Manner::Probes);
+    .manner(Manner::Probes)
+    .only_observes();
     type Probe = Status;
 
     fn probe(&self) -> Status {

@@ -123,5 +123,6 @@ fn diff(described: &Value) -> Diff {
         after_header: side("after_header"),
         before: side("before"),
         after: side("after") + &side("prepared"),
+        is_of_properties: false,
     }
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::State;
 use crate::prelude::*;
 use crate::system::common::joined;
-use kspray_host::text;
+use kspray_host::{Installed, Packager, Packages, text};
 
 options! {
     /// Installs, upgrades and removes packages with apk.
@@ -83,29 +83,38 @@ impl Module for Apk {
                 State::Latest => true,
             });
         let pending = pending.map(|(name, _)| *name).collect_vec();
-        let mut steps = Vec::from_iter(self.upgrade.then(|| {
-            apk.clone()
-                .arg("upgrade")
-                .arg_if(self.available, "--available")
-        }));
+        let database = Installed::by(Packager::Apk);
+        let upgrade = apk
+            .clone()
+            .arg("upgrade")
+            .arg_if(self.available, "--available");
+        let mut steps = Vec::from_iter(
+            self.upgrade
+                .then(|| Packages::adding(&database, &pending[..0], upgrade)),
+        );
         if !pending.is_empty() {
-            let verb = if self.state == State::Absent {
-                ["del", "--purge"].as_slice()
-            } else {
-                &["add"]
-            };
-            steps.push(
-                apk.args(verb)
-                    .arg_if(self.state == State::Latest, "--upgrade")
-                    .args(&pending),
-            );
+            steps.push(match self.state {
+                State::Absent => Packages::removing(
+                    &database,
+                    &pending,
+                    apk.args(["del", "--purge"]).args(&pending),
+                ),
+                state => {
+                    let add = apk.arg("add").arg_if(state == State::Latest, "--upgrade");
+                    Packages::adding(&database, &pending, add.args(&pending))
+                }
+            });
         }
         let (mut stdout, mut stderr) = (String::new(), String::new());
-        for step in steps {
-            let output = step
-                .arg_if(context.check_mode, "--simulate")
-                .run(context)
-                .await?;
+        for mut step in steps {
+            step.program = step.program.arg_if(context.check_mode, "--simulate");
+            let program = step.program.clone();
+            let has_work = |output: &Output, _: &mut _| {
+                text(&output.stdout)
+                    .lines()
+                    .any(|it| acted_on(it).is_some())
+            };
+            let output = program.succeeded(context.transact(step, has_work).await?)?;
             stdout += &String::from_utf8_lossy(&output.stdout);
             stderr += &String::from_utf8_lossy(&output.stderr);
         }

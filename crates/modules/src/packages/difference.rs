@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::prelude::*;
 use crate::system::common::joined;
-use kspray_host::text;
+use kspray_host::{Package, text};
 
 pub struct Difference {
     pub added: Vec<String>,
@@ -12,16 +12,23 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// From two lists with a package on each line.
-    pub fn between(before: &Output, after: &Output) -> Self {
-        let set = |output: &Output| -> BTreeSet<_> {
-            text(&output.stdout)
-                .lines()
-                .filter(|line| !line.starts_with("gpg-pubkey-"))
-                .map(String::from)
-                .collect()
+    /// Packages are named as rpm names them, or as pacman does.
+    pub fn of_packages(before: &[Package], after: &[Package]) -> Self {
+        let label = |it: &Package| match &*it.architecture {
+            "" => format!("{} {}", it.name, it.version),
+            architecture => format!("{}-{}.{architecture}", it.name, it.version),
         };
-        let (before, after) = (set(before), set(after));
+        Self::between([before, after].map(|all| all.iter().map(label).collect()))
+    }
+
+    /// From a list before and one after, with a package on each line.
+    pub fn of_listings(before: &Output, after: &Output) -> Self {
+        Self::between(
+            [before, after].map(|it| text(&it.stdout).lines().map(String::from).collect()),
+        )
+    }
+
+    fn between([before, after]: [BTreeSet<String>; 2]) -> Self {
         Self {
             added: after.difference(&before).cloned().collect(),
             removed: before.difference(&after).cloned().collect(),

@@ -6,7 +6,7 @@ use super::difference::Difference;
 use super::{State, rpm};
 use crate::prelude::*;
 use crate::system::common::given;
-use kspray_host::text;
+use kspray_host::{Installed, Packager, Packages, text};
 
 choices! {
     pub enum Backend { Auto = "auto" | "dnf" | "dnf4" | "yum" | "yum4", Dnf5 = "dnf5" }
@@ -273,7 +273,11 @@ impl Dnf {
         manager: Program,
         steps: Vec<(&str, Vec<&str>)>,
     ) -> Result<Outcome> {
-        let before = context.probe(&rpm::listing(&self.installroot)).await?;
+        let database = Installed {
+            packager: Packager::Dnf,
+            root: self.installroot.clone(),
+        };
+        let before = context.probe(&database).await?;
         let (mut has_work, mut foreseen) = (false, Vec::new());
         for (verb, names) in steps {
             let (is_adding, is_upgrade) =
@@ -296,10 +300,15 @@ impl Dnf {
             .arg_if(is_upgrade && self.security, "--security")
             .arg_if(is_upgrade && self.bugfix, "--bugfix")
             .args(names.iter().filter(|name| !is_upgrade || **name != "*"));
-            let output = program.output(context).await?;
+            let packages = match is_adding {
+                true => Packages::adding(&database, &names, program.clone()),
+                false => Packages::removing(&database, &names, program.clone()),
+            };
+            let output = context
+                .transact(packages, |output, _| has_transaction(output))
+                .await?;
             let (printed, complaint) = (text(&output.stdout), text(&output.stderr));
-            let is_planned =
-                printed.contains("Transaction Summary") && !printed.contains("Nothing to do");
+            let is_planned = has_transaction(&output);
             has_work |= is_planned;
             if context.check_mode {
                 foreseen.extend(planned(&printed));
@@ -311,10 +320,7 @@ impl Dnf {
                 program.succeeded(output)?;
             }
         }
-        let difference = Difference::between(
-            &before,
-            &context.probe(&rpm::listing(&self.installroot)).await?,
-        );
+        let difference = Difference::of_packages(&before, &context.probe(&database).await?);
         let results = [
             ("Installed", &difference.added),
             ("Removed", &difference.removed),
@@ -339,6 +345,11 @@ impl Dnf {
         );
         Ok(outcome)
     }
+}
+
+fn has_transaction(output: &Output) -> bool {
+    let printed = text(&output.stdout);
+    printed.contains("Transaction Summary") && !printed.contains("Nothing to do")
 }
 
 /// The `results` that the table of a transaction foretells. A row may wrap, so its words are counted.

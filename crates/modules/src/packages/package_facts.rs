@@ -58,7 +58,8 @@ impl PackageFacts {
 }
 
 impl Planned for PackageFacts {
-    const ABOUT: About = About::new("ansible.builtin.package_facts", "manager: auto");
+    const ABOUT: About =
+        About::new("ansible.builtin.package_facts", "manager: auto").only_observes();
     type Probe = Vec<Shell>;
 
     fn probe(&self) -> Vec<Shell> {

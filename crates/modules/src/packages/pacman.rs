@@ -6,7 +6,7 @@ use super::State;
 use super::difference::Difference;
 use crate::prelude::*;
 use crate::system::common::words;
-use kspray_host::{failure, text};
+use kspray_host::{Installed, Packager, Packages, text};
 
 choices! {
     pub enum Reason { Dependency = "dependency", Explicit = "explicit" }
@@ -85,17 +85,14 @@ impl Module for Pacman {
                     "-Qqe"
                 })
             });
+        let database = Installed::by(Packager::Pacman);
         let (before, unmet, others) = context
             .probe(&(
-                pacman().arg("-Q"),
+                database.clone(),
                 pacman().args(["-T", "--"]).args(&names),
                 others,
             ))
             .await?;
-        // It also fails, in silence, when nothing is installed.
-        if before.status != 0 && !before.stderr.is_empty() {
-            return Err(failure("cannot list the installed packages", &before));
-        }
         let unmet = text(&unmet.stdout);
         let is_wanted = |name: &&str| {
             self.state == State::Latest
@@ -147,13 +144,16 @@ impl Module for Pacman {
         let mut touched = Vec::new();
         for (program, names) in &steps {
             let preview = context.check_mode.then_some(["--print-format", "%n"]);
-            let output = program
-                .clone()
-                .args(preview.into_iter().flatten())
-                .arg("--")
-                .args(names)
-                .run(context)
-                .await?;
+            let program = program.clone().args(preview.into_iter().flatten());
+            let program = program.arg("--").args(names);
+            let packages = match self.state {
+                State::Absent => Packages::removing(&database, names, program.clone()),
+                _ => Packages::adding(&database, names, program.clone()),
+            };
+            let has_work = |output: &Output, _: &mut _| {
+                text(&output.stdout).lines().any(|it| !it.contains(' '))
+            };
+            let output = program.succeeded(context.transact(packages, has_work).await?)?;
             touched.extend(
                 text(&output.stdout)
                     .lines()
@@ -165,8 +165,7 @@ impl Module for Pacman {
             );
         }
         if !steps.is_empty() {
-            let difference =
-                Difference::between(&before, &context.probe(&pacman().arg("-Q")).await?);
+            let difference = Difference::of_packages(&before, &context.probe(&database).await?);
             touched.extend(
                 difference
                     .added

@@ -152,7 +152,7 @@ impl Module for Pip {
             .get("stdout")
             .map(Value::to_string)
             .unwrap_or_default();
-        let mut outcome = Difference::between(&before, &context.probe(&listing()).await?)
+        let mut outcome = Difference::of_listings(&before, &context.probe(&listing()).await?)
             .outcome(context, fields);
         outcome.changed |=
             is_new || said.contains("Successfully installed") || said.contains("Would install");

@@ -27,7 +27,3 @@ pub fn is_installed(root: &str, spec: &str) -> Option<Shell> {
         false => format!("{rpm} -q --quiet {word} || {rpm} -q --quiet --whatprovides {word}"),
     }))
 }
-
-pub fn listing(root: &str) -> Program {
-    rpm(root).args(["-qa", "--qf", "%{NAME}-%{VERSION}-%{RELEASE}.%{ARCH}\n"])
-}

@@ -6,7 +6,7 @@ use super::difference::Difference;
 use super::rpm;
 use crate::prelude::*;
 use crate::system::common::words;
-use kspray_host::text;
+use kspray_host::{Installed, Packager, Packages, text};
 
 choices! {
     pub enum State { Present = "present" | "installed", Absent = "absent" | "removed", Latest = "latest", DistUpgrade = "dist-upgrade" }
@@ -105,8 +105,16 @@ impl Module for Zypper {
             return Ok(Outcome::unchanged(fields));
         }
         let program = self.command(zypper, &pending, context.check_mode)?;
-        let before = context.probe(&rpm::listing("/")).await?;
-        let output = program.output(context).await?;
+        let database = Installed::by(Packager::Zypper);
+        let before = context.probe(&database).await?;
+        let packages = match self.state {
+            State::Absent => Packages::removing(&database, &pending, program.clone()),
+            _ => Packages::adding(&database, &pending, program.clone()),
+        };
+        let has_work = |output: &Output| text(&output.stdout).contains(" going to be ");
+        let output = context
+            .transact(packages.clone(), |output, _| has_work(output))
+            .await?;
         // These ask for a reboot or a second run, name a skipped repository, or find nothing to remove.
         let is_fine = matches!(output.status, 102 | 103 | 106)
             || output.status == 107 && self.skip_post_errors
@@ -117,12 +125,12 @@ impl Module for Zypper {
             program.succeeded(output)?
         };
         if output.status == 103 && !context.check_mode {
-            program.run(context).await?;
+            program.succeeded(context.transact(packages, |_, _| false).await?)?;
         }
         fields.merge(&map! { "rc" => output.status, "cmd" => shlex::split(&program.line()), "stdout" => text(&output.stdout), "stderr" => text(&output.stderr) });
-        let mut outcome = Difference::between(&before, &context.probe(&rpm::listing("/")).await?)
+        let mut outcome = Difference::of_packages(&before, &context.probe(&database).await?)
             .outcome(context, fields);
-        outcome.changed |= context.check_mode && text(&output.stdout).contains(" going to be ");
+        outcome.changed |= context.check_mode && has_work(&output);
         Ok(outcome)
     }
 }

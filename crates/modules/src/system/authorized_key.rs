@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::accounts::{self, Account};
 use super::common::{Presence, given, joined, one_line};
 use crate::net::download;
 use crate::prelude::*;
+use kspray_host::{Account, Database};
 
 options! {
     /// Adds or removes the public keys that may log in as a user.
@@ -106,7 +106,7 @@ impl Module for AuthorizedKey {
         let given_keys = self.given_keys(context).await?;
         let account = Account::read(
             &context
-                .probe(&accounts::entries("passwd", Some(&self.user)))
+                .probe(&Database::Passwd.rows(Some(&self.user), false))
                 .await?,
         );
         let path = match (&self.path, &account) {
@@ -129,13 +129,13 @@ impl Module for AuthorizedKey {
                 group: account.as_ref().map(|account| account.gid.to_string()),
                 ..Attributes::with_mode(mode)
             };
-            if self.manage_dir && found.has_parent {
+            if self.manage_dir && found.has_parent() {
                 plan.set_attributes(
                     &context.probe(&Look::at(found.parent())).await?,
                     &private(0o700),
                 );
             } else if self.manage_dir {
-                plan.make_folders(found.parent(), &private(0o700));
+                plan.make_parents(&found, &private(0o700));
             }
             plan.write(
                 Write::new(&found, joined(lines))

@@ -2,9 +2,9 @@
 
 use indexmap::IndexMap;
 
-use super::accounts;
 use super::common::{given, not_an_option};
 use crate::prelude::*;
+use kspray_host::Database;
 use kspray_host::{failure, text};
 
 options! {
@@ -24,26 +24,30 @@ options! {
 }
 
 impl Module for Getent {
-    const ABOUT: About =
-        About::new("ansible.builtin.getent", "database: passwd\nkey: app").manner(Manner::Probes);
+    const ABOUT: About = About::new("ansible.builtin.getent", "database: passwd\nkey: app")
+        .manner(Manner::Probes)
+        .only_observes();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let database = not_an_option("database", &self.database)?;
-        let is_accounts = matches!(database, "passwd" | "shadow" | "group" | "gshadow");
+        let of_accounts = Database::ALL.into_iter().find(|it| it.name() == database);
         let mut output = context.probe(&self.program()).await?;
-        if output.status == 127 && is_accounts {
-            output = context
-                .probe(&accounts::entries(database, self.key.as_deref()))
+        if let Some(accounts) = of_accounts.filter(|_| output.status == 127) {
+            let rows = context
+                .probe(&accounts.rows(self.key.as_deref(), false))
                 .await?;
-            if output.stdout.is_empty() && self.key.is_some() {
-                output.status = 2;
-            }
+            output.status = if rows.is_empty() && self.key.is_some() {
+                2
+            } else {
+                0
+            };
+            output.stdout = rows.join("\n").into();
         }
         let fact = |entries: Map| map! { "ansible_facts" => map! { format!("getent_{database}") => entries } };
         let not_found = "One or more supplied key could not be found in the database.";
         match output.status {
             0 => {
-                let separator = given(&self.split).or(is_accounts.then_some(":"));
+                let separator = given(&self.split).or(of_accounts.map(|_| ":"));
                 Ok(Outcome::unchanged(fact(entries(
                     &text(&output.stdout),
                     separator,

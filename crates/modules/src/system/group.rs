@@ -1,8 +1,8 @@
 //! `group`: a group of users.
 
-use super::accounts::{GroupEntry, Tools, own_entries};
 use super::common::{Presence, not_an_option, refuse};
 use crate::prelude::*;
+use kspray_host::{Change, Database, GroupChange, GroupEntry, GroupNumber, GroupWay, Tools};
 
 options! {
     /// Adds, changes or removes a group.
@@ -34,78 +34,36 @@ impl Module for Group {
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let name = not_an_option("name", &self.name)?;
-        let (entry, groupadd) = context
-            .probe(&(
-                own_entries(self.local, "group", Some(name)),
-                Which::is("groupadd"),
-            ))
+        let question = Database::Group.rows(Some(name), self.local);
+        let (rows, groupadd) = context
+            .probe(&(question.clone(), Which::is("groupadd")))
             .await?;
-        let mut entry = GroupEntry::read(&entry);
+        let mut entry = GroupEntry::read(&rows);
         let tools = Tools::choose(self.local, groupadd.is_some());
         let mut plan = Plan::reporting(map! { "name" => name, "state" => self.state.as_str() });
-        let numbered = |program| {
-            Program::new(program)
-                .option("-g", self.gid)
-                .arg_if(self.non_unique && self.gid.is_some(), "-o")
-        };
-        match (self.state, &entry) {
-            (Presence::Absent, None) => {}
-            (Presence::Absent, Some(_)) => {
-                refuse("with `local`", &[("force", self.force && self.local)])?;
-                let program = match tools {
-                    Tools::Shadow => Program::new("groupdel").arg_if(self.force, "-f"),
-                    Tools::Busybox => Program::new("delgroup"),
-                    Tools::Libuser => Program::new("lgroupdel"),
-                };
-                plan.run(program.arg(name))
-            }
-            (Presence::Present, None) if tools != Tools::Shadow => {
-                let (program, system) = if self.local {
-                    ("lgroupadd", "-r")
-                } else {
-                    ("addgroup", "-S")
-                };
-                refuse(
-                    &format!("with {program}"),
-                    &[
-                        ("non_unique", self.non_unique),
-                        ("gid_min", self.gid_min.is_some()),
-                        ("gid_max", self.gid_max.is_some()),
-                    ],
-                )?;
-                plan.run(numbered(program).arg_if(self.system, system).arg(name));
-            }
-            (Presence::Present, None) => {
-                let limit =
-                    |key, number: Option<u32>| number.map(|number| format!("GID_{key}={number}"));
-                let program = numbered("groupadd").arg_if(self.system, "-r");
-                plan.run(
-                    program
-                        .option("-K", limit("MIN", self.gid_min))
-                        .option("-K", limit("MAX", self.gid_max))
-                        .arg(name),
-                );
-            }
-            (Presence::Present, Some(entry)) if self.gid.is_none_or(|gid| gid == entry.gid) => {}
-            (Presence::Present, Some(_)) => {
-                refuse(
-                    "for an existing group without groupmod",
-                    &[("gid", tools == Tools::Busybox)],
-                )?;
-                refuse(
-                    "with `local`",
-                    &[("non_unique", self.non_unique && self.local)],
-                )?;
-                plan.run(numbered(if self.local { "lgroupmod" } else { "groupmod" }).arg(name));
-            }
+        let is_present = self.state == Presence::Present;
+        let is_due = entry.as_ref().map_or(is_present, |entry| {
+            !is_present || self.gid.is_some_and(|gid| gid != entry.gid)
+        });
+        if is_due {
+            self.refuse_unsupported(tools, entry.is_some())?;
+            plan.add(Change::Group(GroupChange {
+                name: name.into(),
+                tools,
+                before: entry.clone(),
+                after: is_present.then_some(GroupNumber { gid: self.gid }),
+                way: GroupWay {
+                    non_unique: self.non_unique,
+                    system: self.system,
+                    force: self.force,
+                    gid_min: self.gid_min,
+                    gid_max: self.gid_max,
+                },
+            }));
         }
         let mut outcome = plan.apply(context).await?;
-        if outcome.changed && !context.check_mode {
-            entry = GroupEntry::read(
-                &context
-                    .probe(&own_entries(self.local, "group", Some(name)))
-                    .await?,
-            );
+        if outcome.changed && context.sees_changes() {
+            entry = GroupEntry::read(&context.probe(&question).await?);
         }
         if let Some(entry) = entry {
             outcome
@@ -113,5 +71,30 @@ impl Module for Group {
                 .merge(&map! { "gid" => entry.gid, "system" => self.system });
         }
         Ok(outcome)
+    }
+}
+
+impl Group {
+    fn refuse_unsupported(&self, tools: Tools, exists: bool) -> Result<()> {
+        let non_unique = ("non_unique", self.non_unique);
+        let ranges = [
+            ("gid_min", self.gid_min.is_some()),
+            ("gid_max", self.gid_max.is_some()),
+        ];
+        match (self.state, exists, tools) {
+            (Presence::Absent, _, Tools::Libuser) => {
+                refuse("with `local`", &[("force", self.force)])
+            }
+            (Presence::Absent, ..) | (.., Tools::Shadow) => Ok(()),
+            (_, true, Tools::Libuser) => refuse("with `local`", &[non_unique]),
+            (_, true, _) => refuse("for an existing group without groupmod", &[("gid", true)]),
+            (_, false, _) => {
+                let program = if self.local { "lgroupadd" } else { "addgroup" };
+                refuse(
+                    &format!("with {program}"),
+                    &[non_unique, ranges[0], ranges[1]],
+                )
+            }
+        }
     }
 }

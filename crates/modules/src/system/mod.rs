@@ -1,6 +1,5 @@
 //! Modules for services, accounts and the operating system's settings.
 
-mod accounts;
 mod alternatives;
 mod authorized_key;
 mod capabilities;

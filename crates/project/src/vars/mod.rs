@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 pub use cache::FactCache;
 pub use facts::Facts;
 pub use store::{HostState, Store};
-pub use view::{Definition, PlayLayers, Subject, TaskLayers, View};
+pub use view::{Definition, PlayLayers, Subject, TaskLayers, View, Watch};
 
 use kspray_data::{Error, Map, Result, Value, files};
 

@@ -1,6 +1,8 @@
 //! One host's variables at one point of a play, looked up layer by layer and never merged.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
 
 use itertools::Itertools;
 
@@ -61,6 +63,27 @@ pub struct View {
     pub play_magic: Option<Map>,
     /// Set by earlier items of the running loop.
     pub pending: Option<Map>,
+    pub watch: Option<Arc<Watch>>,
+}
+
+/// Notes the variables that are looked up, and whose they are.
+#[derive(Default)]
+pub struct Watch(Mutex<HashMap<Option<HostId>, HashSet<String>>>);
+
+impl Watch {
+    fn note(&self, host: Option<HostId>, name: &str) {
+        let mut all = self.0.lock().expect("no panic while watching");
+        let names = all.entry(host).or_default();
+        if !names.contains(name) {
+            names.insert(name.into());
+        }
+    }
+
+    pub fn each(&self, mut visit: impl FnMut(Option<HostId>, &str)) {
+        for (host, names) in self.0.lock().expect("no panic while watching").iter() {
+            names.iter().for_each(|name| visit(*host, name));
+        }
+    }
 }
 
 /// One place that defines a variable.
@@ -85,6 +108,7 @@ impl View {
             task: None,
             play_magic: None,
             pending: None,
+            watch: None,
         }
     }
 
@@ -146,6 +170,9 @@ impl View {
 
     /// A variable that somebody defined, as opposed to a connection setting's fallback.
     pub fn defined(&self, name: &str) -> Option<Value> {
+        if let Some(watch) = &self.watch {
+            watch.note(self.host(), name);
+        }
         let world = self.store.read();
         let inventory = || match self.subject {
             Subject::Host(host) => world.inventory.variable(host, name),
@@ -277,11 +304,11 @@ impl Variables for View {
     }
 
     fn hosts(&self) -> Option<Arc<dyn Hosts>> {
-        Some(Arc::new(AllHosts(self.store.clone())))
+        Some(Arc::new(AllHosts(self.store.clone(), self.watch.clone())))
     }
 }
 
-struct AllHosts(Arc<Store>);
+struct AllHosts(Arc<Store>, Option<Arc<Watch>>);
 
 impl Hosts for AllHosts {
     fn names(&self) -> Vec<String> {
@@ -296,7 +323,10 @@ impl Hosts for AllHosts {
 
     fn variables(&self, host: &str) -> Option<Arc<dyn Variables>> {
         let host = self.0.read().inventory.find(host)?;
-        Some(Arc::new(View::of(&self.0, Subject::Host(host))))
+        Some(Arc::new(View {
+            watch: self.1.clone(),
+            ..View::of(&self.0, Subject::Host(host))
+        }))
     }
 
     fn matching(&self, pattern: &str) -> Result<Vec<String>> {

@@ -92,10 +92,7 @@ pub async fn push(
     bundle.options.keep_existing = rules.ignore_existing;
     let mut plan = bundle.plan(context).await?;
     if !deletions.is_empty() {
-        let doomed = |path: &String| Found {
-            path: there.child(path),
-            ..Found::default()
-        };
+        let doomed = |path: &String| Found::missing(&there.child(path), there.umask);
         plan.add(Change::Remove(deletions.iter().map(doomed).collect()));
     }
     let outcome = plan.apply(context).await?;

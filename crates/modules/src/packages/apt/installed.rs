@@ -1,9 +1,9 @@
 //! What dpkg has installed, and whether that meets a task's package names.
 
-use itertools::Itertools;
+use std::sync::Arc;
 
 use crate::prelude::*;
-use kspray_host::{failure, text};
+use kspray_host::{Package, text};
 
 /// `name`, `name:arch`, `name=1.2*`, `name>=1.2` or `name/suite`. The name may be a pattern.
 pub struct Wanted<'a> {
@@ -76,76 +76,33 @@ fn fits(pattern: &str, text: &str) -> bool {
     pattern == text || glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(text))
 }
 
-pub struct Package<'a> {
-    pub name: &'a str,
-    architecture: &'a str,
-    status: &'a str,
-    version: &'a str,
-    provides: &'a str,
-}
-
-impl Package<'_> {
-    pub fn is_installed(&self) -> bool {
-        self.status == "installed"
-    }
-
-    pub fn has_version_of(&self, wanted: &Wanted) -> bool {
-        wanted
-            .version
-            .is_none_or(|version| fits(version, self.version))
-    }
-
-    /// Whether there is anything to remove.
-    pub fn has_traces(&self, purge: bool) -> bool {
-        self.status != "not-installed" && (purge || self.status != "config-files")
+impl Wanted<'_> {
+    pub fn is_version_of(&self, package: &Package) -> bool {
+        (self.version).is_none_or(|version| fits(version, &package.version))
     }
 }
 
-pub struct Database(String);
+/// Whether there is anything to remove.
+pub fn has_traces(package: &Package, purge: bool) -> bool {
+    package.status != "not-installed" && (purge || package.status != "config-files")
+}
+
+pub struct Database(pub Arc<[Package]>);
 
 impl Database {
-    pub fn query() -> Program {
-        Program::new("dpkg-query").args([
-            "-W",
-            "-f",
-            "${Package}\t${Architecture}\t${db:Status-Status}\t${Version}\t${Provides}\n",
-        ])
-    }
-
-    pub fn read(output: &Output) -> Result<Self> {
-        if output.status != 0 {
-            return Err(failure("cannot list the installed packages", output));
-        }
-        Ok(Self(text(&output.stdout)))
-    }
-
-    fn packages(&self) -> impl Iterator<Item = Package<'_>> {
-        let rows = self
-            .0
-            .lines()
-            .filter_map(|line| line.split('\t').collect_tuple());
-        rows.map(|(name, architecture, status, version, provides)| Package {
-            name,
-            architecture,
-            status,
-            version,
-            provides,
-        })
-    }
-
-    pub fn named<'a>(&'a self, wanted: &'a Wanted) -> impl Iterator<Item = Package<'a>> {
-        let is_named = |name| {
+    pub fn named<'a>(&'a self, wanted: &'a Wanted) -> impl Iterator<Item = &'a Package> {
+        let is_named = |name: &str| {
             if wanted.is_pattern() {
                 fits(wanted.name, name)
             } else {
                 wanted.name == name
             }
         };
-        self.packages().filter(move |package| {
-            is_named(package.name)
+        self.0.iter().filter(move |package| {
+            is_named(&package.name)
                 && wanted
                     .architecture
-                    .is_none_or(|kind| [kind, "all"].contains(&package.architecture))
+                    .is_none_or(|kind| [kind, "all", ""].contains(&&*package.architecture))
         })
     }
 
@@ -157,8 +114,7 @@ impl Database {
                 .split(", ")
                 .any(|entry| entry.split(' ').next() == Some(name))
         };
-        self.packages()
-            .any(|package| package.is_installed() && is_provider(&package))
+        (self.0.iter()).any(|package| package.is_installed() && is_provider(package))
     }
 
     /// A pattern is never met, as only apt knows all that it stands for.
@@ -166,6 +122,6 @@ impl Database {
         !wanted.is_pattern()
             && self
                 .named(wanted)
-                .any(|package| package.is_installed() && package.has_version_of(wanted))
+                .any(|package| package.is_installed() && wanted.is_version_of(package))
     }
 }

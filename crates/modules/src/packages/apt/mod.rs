@@ -9,9 +9,9 @@ mod transaction;
 use itertools::Itertools;
 
 use self::cache::{Age, Retries};
-use self::installed::{Database, Dependencies, Wanted};
+use self::installed::{Database, Dependencies, Wanted, has_traces};
 use crate::prelude::*;
-use kspray_host::text;
+use kspray_host::{Direction, Installed, Packager, text};
 
 choices! {
     pub enum State { Present = "present", Absent = "absent", Latest = "latest", BuildDep = "build-dep", Fixed = "fixed" }
@@ -94,7 +94,7 @@ impl Module for Apt {
             .request(&wanted, |_| true)
             .filter(|_| self.needs_apt(&wanted) && !(may_update && self.cache_valid_time == 0));
         let probe = (
-            Database::query(),
+            Installed::by(Packager::Apt),
             Age::query(),
             wanted.iter().map(Wanted::is_new_enough).collect_vec(),
             foreseen.as_ref().map(|request| self.simulation(request)),
@@ -102,7 +102,7 @@ impl Module for Apt {
         );
         let (database, age, comparisons, mut simulated, dependencies) =
             context.probe(&probe).await?;
-        let (database, mut age) = (Database::read(&database)?, Age::read(&age));
+        let (database, mut age) = (Database(database), Age::read(&age));
 
         let mut is_updated = may_update && age.seconds >= self.cache_valid_time;
         if is_updated && !context.check_mode {
@@ -110,6 +110,9 @@ impl Module for Apt {
             let before =
                 std::mem::replace(&mut age, Age::read(&context.probe(&Age::query()).await?));
             (is_updated, simulated) = (before.updated_at != age.updated_at, None);
+        }
+        if is_updated {
+context.foretell(Direction::Change, "update apt's package lists").await?;
         }
         let provided = self.provided(context, &wanted, &database).await?;
         let is_pending = |index: usize| {
@@ -121,7 +124,7 @@ impl Module for Apt {
             );
             match self.state {
                 State::Absent => database.named(wanted).any(|package| {
-                    package.has_traces(self.purge) && package.has_version_of(wanted)
+                    has_traces(package, self.purge) && wanted.is_version_of(package)
                 }),
                 State::Present if self.only_upgrade => {
                     database.named(wanted).any(|package| package.is_installed())

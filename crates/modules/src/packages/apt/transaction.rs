@@ -6,7 +6,7 @@ use super::installed::Wanted;
 use super::{Apt, State};
 use crate::prelude::*;
 use crate::system::common::{given, joined};
-use kspray_host::{failure, text};
+use kspray_host::{Installed, Packager, Packages, failure, text};
 
 /// Runs the arguments after the first with a policy-rc.d that exits with the first, then puts the old one back.
 const WITH_POLICY: &str = r#"p=/usr/sbin/policy-rc.d
@@ -21,6 +21,13 @@ pub fn is_idle(output: &Output) -> bool {
     output.status == 0
         && printed.lines().any(is_nothing)
         && !printed.contains(" not fully installed or removed")
+}
+
+/// The name and version in a trial run's line such as `Inst curl [7.0] (8.0 Debian:12 [amd64])`.
+fn installed_in(line: &str) -> Option<(String, String)> {
+    let (name, rest) = line.strip_prefix("Inst ")?.split_once(' ')?;
+    let version = rest.split_once('(')?.1.split(' ').next()?;
+    Some((name.into(), version.into()))
 }
 
 impl Apt {
@@ -92,7 +99,30 @@ impl Apt {
             ),
             None => self.apt_get(Program::default(), request),
         };
-        let output = program.output(context).await?;
+        let (verb, database) = (&*request[0], Installed::by(Packager::Apt));
+        let names = request[1..]
+            .iter()
+            .filter(|word| !word.starts_with('-'))
+            .collect_vec();
+        let packages = match verb {
+            "remove" => Packages::removing(&database, &names, program),
+            _ => Packages::adding(&database, &names, program),
+        };
+        // The lists or the repository that offer a package may be still to come.
+        let is_to_come = |output: &Output| {
+            output.status != 0 && context.is_planning && context.engine.is_behind_plan(None)
+        };
+        let foresee = |output: &Output, packages: &mut Packages| {
+            packages.foreseen = text(&output.stdout)
+                .lines()
+                .filter_map(installed_in)
+                .collect();
+            output.status == 0 && !is_idle(output) || is_to_come(output)
+        };
+        let output = context.transact(packages, foresee).await?;
+        if is_to_come(&output) {
+            return Ok(Outcome::new(true, map! { "stdout" => "", "stderr" => "" }));
+        }
         let stderr = text(&output.stderr);
         if let Some(name) = stderr
             .lines()

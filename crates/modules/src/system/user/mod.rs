@@ -1,15 +1,13 @@
 //! `user`: an account, its groups, password and SSH key.
 
 mod changes;
-mod libuser;
 
 use itertools::Itertools;
 
-use super::accounts::{Account, GroupEntry, Shadow, Tools, entries, own_entries};
 use super::common::{Presence, given, not_an_option, without_nulls};
 use super::keygen;
 use crate::prelude::*;
-use kspray_host::text;
+use kspray_host::{Account, Change, Database, GroupEntry, Shadow, Tools, text};
 
 choices! {
     pub enum PasswordUpdate { Always = "always", OnCreate = "on_create" }
@@ -106,12 +104,12 @@ struct Current {
     account: Option<Account>,
     shadow: Shadow,
     has_home: bool,
-    /// The groups that list the user.
-    memberships: Vec<GroupEntry>,
+    /// The groups that list the user, if they matter.
+    memberships: Option<Vec<String>>,
     primary: Option<GroupEntry>,
     others: Vec<GroupEntry>,
-    /// A group named like the user, which useradd would refuse to make again.
-    has_namesake: bool,
+    /// The group that is named like the user.
+    namesake: Option<GroupEntry>,
     tools: Tools,
 }
 
@@ -126,22 +124,22 @@ impl Module for User {
         let name = not_an_option("name", &self.name)?;
         let (mut current, mut key) = self.look(context).await?;
         let mut plan = Plan::reporting(map! { "name" => name, "state" => self.state.as_str() });
-        match (self.state, &current.account) {
-            (Presence::Absent, None) => {}
-            (Presence::Absent, Some(_)) => self.delete(&mut plan, &current),
-            (Presence::Present, None) => self.create(&mut plan, &current)?,
-            (Presence::Present, Some(account)) => self.modify(&mut plan, &current, account)?,
-        }
-        let is_acting = plan.is_changed() && !context.check_mode;
-        if is_acting && current.account.is_some() {
-            // usermod and userdel refuse a user who has processes, and an open shell would keep its old groups.
-            context.session()?.close_shells_of(name).await;
+        plan.outcome
+            .fields
+            .merge(&match (self.state, &current.account) {
+                (Presence::Absent, None) => Map::new(),
+                (Presence::Absent, _) => map! { "force" => self.force, "remove" => self.remove },
+                (_, None) => map! { "system" => self.system, "create_home" => self.create_home },
+                _ => map! { "append" => self.append, "move_home" => self.move_home },
+            });
+        if let Some(change) = self.change(&current, self.state == Presence::Present)? {
+            plan.add(Change::User(change));
         }
         let mut outcome = plan.apply(context).await?;
         if self.state == Presence::Absent {
             return Ok(outcome);
         }
-        if is_acting {
+        if outcome.changed && context.sees_changes() {
             (current, key) = self.look(context).await?;
         }
         let Some(account) = &current.account else {
@@ -187,20 +185,18 @@ impl User {
         );
         let probe = (
             (
-                own_entries(self.local, "passwd", name),
-                own_entries(self.local, "shadow", name),
-                entries("group", name),
+                Database::Passwd.rows(name, self.local),
+                Database::Shadow.rows(name, self.local),
+                Database::Group.rows(name, false),
             ),
             (
                 Shell::new(format!("{enter_home} && [ -e \"$h\" ]")),
                 self.generate_ssh_key.then(|| Shell::new(key)),
             ),
-            self.groups
-                .as_ref()
-                .map(|_| own_entries(self.local, "group", None)),
+            (self.groups.is_some() || !is_present).then(|| Database::Group.rows(None, self.local)),
             named
                 .iter()
-                .map(|group| entries("group", Some(group)))
+                .map(|group| Database::Group.rows(Some(group), false))
                 .collect_vec(),
             Which::is("useradd"),
         );
@@ -211,7 +207,7 @@ impl User {
             groups.push(match GroupEntry::read(output) {
                 Some(group) => group,
                 // An earlier task would have made it.
-                None if context.check_mode => GroupEntry {
+                None if !context.sees_changes() => GroupEntry {
                     name: name.to_string(),
                     gid: u32::MAX,
                     members: Vec::new(),
@@ -219,18 +215,26 @@ impl User {
                 None => bail!("Group {name} does not exist"),
             });
         }
+        let account = Account::read(&account);
+        // In a plan, the host knows neither a new user nor a new home.
+        let has_home = home.status == 0
+            || match account.as_ref().filter(|_| context.is_planning) {
+                Some(account) => context.probe(&Exists::at(&account.home)).await?,
+                None => false,
+            };
+        let listing = |rows: Vec<String>| {
+            let all = GroupEntry::read_all(&rows).into_iter();
+            let own = all.filter(|group| group.members.contains(&self.name));
+            own.map(|group| group.name).collect()
+        };
         let current = Current {
-            account: Account::read(&account),
+            account,
             shadow: Shadow::read(&shadow),
-            has_home: home.status == 0,
-            memberships: all_groups
-                .iter()
-                .flat_map(GroupEntry::read_all)
-                .filter(|group| group.members.contains(&self.name))
-                .collect(),
+            has_home,
+            memberships: all_groups.map(listing),
             primary: primary.map(|_| groups.remove(0)),
             others: groups,
-            has_namesake: GroupEntry::read(&namesake).is_some(),
+            namesake: GroupEntry::read(&namesake),
             tools: Tools::choose(self.local, useradd.is_some()),
         };
         Ok((current, key))

@@ -1,0 +1,388 @@
+//! Corrects what a host says of its paths by those that are planned.
+
+use super::Footing;
+use super::paths::{Content, Paths, Planned, Sight, beside, key, path_of};
+use crate::{
+    Algorithm, Answer, Described, Details, FileKind, Found, HostPath, Look, Metadata, Node, Read,
+    Site, Source, Status, Survey, Tree,
+};
+
+impl Planned {
+    /// `of_host` is what the host said, which stands if only attributes change.
+    fn derive<T>(
+        &self,
+        of_host: Option<T>,
+        footing: &mut Footing,
+        from: impl Fn(&Source) -> kspray_data::Result<T>,
+    ) -> Option<T> {
+        footing.is_guess |= matches!(self.content, Content::Unknown);
+        match &self.content {
+            Content::Kept => of_host,
+            Content::Known(source) => from(source).ok(),
+            Content::Unknown => from(&"".into()).ok(),
+            Content::Empty => None,
+        }
+    }
+
+    fn checksum(
+        &self,
+        of_host: Option<String>,
+        kind: Algorithm,
+        footing: &mut Footing,
+    ) -> Option<String> {
+        self.derive(of_host, footing, |source| kind.hash(source.open()?))
+    }
+
+    fn details(&self) -> Details {
+        let time = self.metadata.mtime as f64;
+        Details {
+            metadata: self.metadata.clone(),
+            atime: time,
+            mtime: time,
+            ctime: time,
+            blocks: self.metadata.size.div_ceil(512),
+            block_size: 4096,
+            device_type: 0,
+        }
+    }
+}
+
+/// Only the host can expand the others.
+fn literal(path: &HostPath) -> Option<&str> {
+    let is_open = path.expands && (path.text.starts_with('~') || path.text.contains('$'));
+    (!is_open).then_some(&path.text)
+}
+
+impl Paths {
+    /// The path that a `Look` names, where that is, and where a link there leads.
+    fn aim(&self, look: &Look, found: &Found) -> (String, String, String) {
+        let mut given = found.unresolved.clone();
+        if let Some(name) = &look.inside
+            && self.has_folder(&given)
+        {
+            given = format!("{}/{name}", given.trim_end_matches('/'));
+        }
+        let own = self.resolve(&given, false);
+        let is_planned = own != key(&given) || !matches!(self.at(&own), Sight::Unchanged);
+        let followed = match &found.link {
+            Some(target) if !is_planned && found.kind() == Some(FileKind::Link) => {
+                self.resolve(&beside(&own, target), true)
+            }
+            Some(_) if !is_planned => self.resolve(&found.path, true),
+            _ => self.resolve(&given, true),
+        };
+        (given, own, followed)
+    }
+
+    /// The same read at the place where planned links lead it.
+    pub(super) fn detour(&self, read: &Read, answer: &Answer) -> Option<Read> {
+        let moved = |path: &HostPath, follow| {
+            let (path, to) = literal(path).map(|path| (path, self.resolve(path, follow)))?;
+            (to != key(path)).then(|| HostPath::from(path_of(&to)))
+        };
+        Some(match (read, answer) {
+            _ if self.is_empty() => return None,
+            (Read::Look(look), Answer::Look(found)) => {
+                let (given, own, followed) = self.aim(look, found);
+                let is_planned = own != key(&given) || !matches!(self.at(&own), Sight::Unchanged);
+                // Contents are read through a link, also by a look that does not follow it.
+                let to = if look.follow || matches!(self.at(&own), Sight::Planned(_)) {
+                    followed
+                } else {
+                    own
+                };
+                (is_planned && to != key(&found.path)).then(|| {
+                    Read::Look(Look {
+                        path: path_of(&to).into(),
+                        inside: None,
+                        ..look.clone()
+                    })
+                })?
+            }
+            (Read::Status(status), _) => Read::Status(Status {
+                path: moved(&status.path, status.follow)?,
+                ..status.clone()
+            }),
+            (Read::Content(read), _) => Read::Content(crate::Content(moved(&read.0, true)?)),
+            (Read::Exists(read), _) => Read::Exists(crate::Exists(moved(&read.0, true)?)),
+            _ => return None,
+        })
+    }
+
+    pub(super) fn correct(
+        &self,
+        read: &Read,
+        answer: &mut Answer,
+        detour: Option<Answer>,
+        footing: &mut Footing,
+    ) {
+        if let (Read::Look(look), Answer::Look(found)) = (read, &mut *answer) {
+            let detour = match detour {
+                Some(Answer::Look(found)) => Some(*found),
+                _ => None,
+            };
+            return self.correct_look(look, found, detour, footing);
+        }
+        if let Some(detour) = detour {
+            *answer = detour;
+        }
+        let mut sight = |path: &HostPath, follow| {
+            footing.is_uncorrected |= literal(path).is_none();
+            footing.is_guess |= self.is_in_new_home(path.as_str());
+            self.at(&self.resolve(path.as_str(), follow))
+        };
+        let is_absent = match (read, answer) {
+            (Read::Exists(read), Answer::Exists(exists)) => {
+                match sight(&read.0, true) {
+                    Sight::Unchanged => {}
+                    sight => **exists = matches!(sight, Sight::Planned(_)),
+                }
+                !**exists
+            }
+            (Read::Content(read), Answer::Content(bytes)) => {
+                match sight(&read.0, true) {
+                    Sight::Unchanged => {}
+                    Sight::Absent => **bytes = None,
+                    Sight::Planned(it) => {
+                        **bytes = it.derive(bytes.take(), footing, |it| it.start(u64::MAX))
+                    }
+                }
+                bytes.is_none()
+            }
+            (Read::Status(read), Answer::Status(described)) => {
+                match sight(&read.path, read.follow) {
+                    Sight::Unchanged => {}
+                    Sight::Absent => **described = None,
+                    Sight::Planned(it) => {
+                        **described = Some(self.describe(read, it, described.take(), footing))
+                    }
+                }
+                described.is_none()
+            }
+            (Read::Tree(read), Answer::Tree(nodes)) => {
+                footing.is_uncorrected |=
+                    literal(&read.root).is_none() || read.follow || read.enter_links;
+                self.correct_tree(read, nodes, footing);
+                true
+            }
+            (Read::Survey(read), Answer::Survey(site)) => self.correct_site(read, site, footing),
+            _ => false,
+        };
+        footing.rests_on_absence |= is_absent;
+    }
+
+    fn correct_look(
+        &self,
+        look: &Look,
+        found: &mut Found,
+        detour: Option<Found>,
+        footing: &mut Footing,
+    ) {
+        if !self.is_empty() {
+            let (given, own, followed) = self.aim(look, found);
+            footing.is_guess |= self.is_in_new_home(&given);
+            let own_link = found.link.take();
+            let own_metadata = found.metadata.clone();
+            if let Some(detour) = detour {
+                *found = detour;
+            }
+            found.link = match self.at(&own) {
+                Sight::Unchanged if own != key(&given) && !look.follow => found.link.take(),
+                Sight::Unchanged
+                | Sight::Planned(Planned {
+                    content: Content::Kept,
+                    ..
+                }) => own_link,
+                Sight::Absent => None,
+                Sight::Planned(it) => it.link.clone(),
+            };
+            let leads_nowhere = match self.at(&followed) {
+                Sight::Unchanged => found.kind().is_none_or(|kind| kind == FileKind::Link),
+                sight => matches!(sight, Sight::Absent),
+            };
+            let stays = !look.follow || leads_nowhere && !look.follows_to_nowhere;
+            // A module names the path as the host would: only a link at its end is followed.
+            let at = if stays || followed == own {
+                &own
+            } else {
+                &followed
+            };
+            if *at == own {
+                found.path.clone_from(&given);
+            } else if !matches!(self.at(&own), Sight::Unchanged)
+                || !matches!(self.at(at), Sight::Unchanged)
+            {
+                found.path = path_of(at).into();
+            }
+            found.unresolved = given;
+            match self.at(at) {
+                // The host's own link, whose target the plan takes away.
+                Sight::Unchanged if found.link.is_some() && stays && look.follow => {
+                    let link = |it: Metadata| Metadata {
+                        raw_mode: 0o120777,
+                        ..it
+                    };
+                    found.metadata = own_metadata.map(link);
+                }
+                Sight::Unchanged => {}
+                Sight::Absent => found.metadata = None,
+                Sight::Planned(it) => found.metadata = Some(it.metadata.clone()),
+            }
+            match self.at(&followed) {
+                Sight::Unchanged => {}
+                Sight::Absent => (found.checksum, found.content) = (None, None),
+                Sight::Planned(it) => {
+                    if look.checksum {
+                        found.checksum =
+                            it.checksum(found.checksum.take(), Algorithm::Sha1, footing);
+                    }
+                    if let Some(limit) = look.content_limit {
+                        found.content =
+                            it.derive(found.content.take(), footing, |it| it.start(limit));
+                    }
+                }
+            }
+            self.count_missing_parents(found);
+        }
+        footing.rests_on_absence |= !found.exists();
+    }
+
+    fn count_missing_parents(&self, found: &mut Found) {
+        let (of_host, was_blocked) = (found.missing_parents, found.is_blocked);
+        (found.missing_parents, found.is_blocked) = (0, false);
+        if found.exists() {
+            return;
+        }
+        let path = key(&found.path);
+        for (index, (end, _)) in path.rmatch_indices('/').enumerate() {
+            let [own, led_to] =
+                [false, true].map(|follow| self.at(&self.resolve(path_of(&path[..end]), follow)));
+            let is_folder = match led_to {
+                Sight::Planned(it) => it.metadata.kind() == FileKind::Directory,
+                Sight::Absent => false,
+                Sight::Unchanged => index >= of_host,
+            };
+            if is_folder {
+                return;
+            }
+            found.missing_parents += 1;
+            found.is_blocked = match own {
+                Sight::Planned(_) => true,
+                Sight::Absent => false,
+                // A link of the host's, if the plan takes away what it leads to.
+                Sight::Unchanged => was_blocked && index + 1 == of_host || index >= of_host,
+            };
+            if matches!(own, Sight::Planned(_)) {
+                return;
+            }
+        }
+    }
+
+    fn describe(
+        &self,
+        read: &Status,
+        planned: &Planned,
+        old: Option<Described>,
+        footing: &mut Footing,
+    ) -> Described {
+        // Its times and inode are not known.
+        footing.is_guess = true;
+        let path = read.path.as_str();
+        let is_runnable = planned.metadata.mode() & 0o111 != 0;
+        let leads_to =
+            |target: &String| (target.clone(), path_of(&self.resolve(path, true)).into());
+        let (link, checksum) = old.map(|old| (old.link, old.checksum)).unwrap_or_default();
+        Described {
+            path: path.into(),
+            details: planned.details(),
+            access: if is_runnable { "rwx" } else { "rw" }.into(),
+            link: (planned.link.as_ref().map(leads_to))
+                .or(link.filter(|_| planned.metadata.kind() == FileKind::Link)),
+            checksum: (read.checksum).and_then(|kind| planned.checksum(checksum, kind, footing)),
+            mime: None,
+            flags: None,
+        }
+    }
+
+    fn correct_tree(&self, read: &Tree, nodes: &mut Vec<Node>, footing: &mut Footing) {
+        let root = self.resolve(read.root.as_str(), true);
+        footing.is_uncorrected |= root != key(read.root.as_str());
+        footing.is_guess |= (self.backups.iter()).any(|it| it.starts_with(&format!("{root}/")));
+        let mut changed = std::collections::HashMap::new();
+        for node in std::mem::take(nodes) {
+            match self.at(&format!("{root}/{}", node.path)) {
+                Sight::Unchanged => nodes.push(node),
+                _ => drop(changed.insert(node.path.clone(), node)),
+            }
+        }
+        for (path, planned) in self.inside(&root) {
+            if read
+                .depth
+                .is_some_and(|depth| path.split('/').count() > depth as usize)
+            {
+                continue;
+            }
+            let (link, checksum) = changed
+                .remove(path)
+                .map(|it| (it.link, it.checksum))
+                .unwrap_or_default();
+            nodes.push(Node {
+                checksum: (read.checksums)
+                    .and_then(|kind| planned.checksum(checksum, kind, footing)),
+                link: planned.link.clone().filter(|_| read.links).or(link),
+                ..Node::new(path, planned.details())
+            });
+        }
+        nodes.sort_by(|a, b| a.path.cmp(&b.path));
+    }
+
+    /// Says whether an entry is missing.
+    fn correct_site(&self, read: &Survey, site: &mut Site, footing: &mut Footing) -> bool {
+        let mut lacks_one = false;
+        let first = site
+            .missing_folders()
+            .into_iter()
+            .next()
+            .unwrap_or(site.dest.clone());
+        site.is_blocked &= matches!(self.at(&self.resolve(&first, false)), Sight::Unchanged);
+        footing.is_guess |= self.is_in_new_home(&site.dest);
+        footing.is_uncorrected |= self.resolve(&site.dest, true) != key(&site.dest);
+        for (path, _) in &read.entries {
+            let (name, whole) = (Site::key(path), format!("{}/{path}", site.dest));
+            let sight = self.at(&self.resolve(&whole, path.is_empty()));
+            if !matches!(sight, Sight::Unchanged) {
+                let (sum, link) = (site.sums.remove(&name), site.links.remove(&name));
+                site.metadata.remove(&name);
+                site.folders.remove(&name);
+                if let Sight::Planned(it) = sight {
+                    let link = it
+                        .link
+                        .as_ref()
+                        .map(|target| format!("{target}\n"))
+                        .or(link);
+                    let sum = it.checksum(sum, Algorithm::Sha256, footing);
+                    site.sums.extend(sum.map(|sum| (name.clone(), sum)));
+                    site.links.extend(link.map(|link| (name.clone(), link)));
+                    site.folders
+                        .extend(self.has_folder(&whole).then(|| (name.clone(), whole)));
+                    site.metadata.insert(name.clone(), it.metadata.clone());
+                }
+            }
+            lacks_one |= !site.metadata.contains_key(&name);
+        }
+        // Folders that the plan has removed must be made again. Those that it has made are passed over later.
+        let dest = key(&site.dest);
+        let ends = dest
+            .match_indices('/')
+            .map(|(end, _)| end)
+            .chain([dest.len()]);
+        let gone = ends
+            .filter(|end| matches!(self.at(&dest[..*end]), Sight::Absent))
+            .count();
+        if gone > site.missing.matches('/').count() + 1 {
+            let parts = Vec::from_iter(dest.split('/'));
+            site.missing = parts[parts.len() - gone..].join("/");
+        }
+        lacks_one
+    }
+}
