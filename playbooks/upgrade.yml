@@ -29,7 +29,7 @@
 
         - name: Check the nodes
           cluster_wait:
-            ready: kubectl wait --timeout 10s --for condition=Ready nodes {{ cluster.nodesInRun | join(' ') }}
+            ready: are_ready {{ cluster.nodesInRun | join(' ') }}
             timeout: 60
           run_once: true
           delegate_to: "{{ cluster.primary }}"

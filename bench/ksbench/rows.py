@@ -105,6 +105,32 @@ def mixed(bench: Bench) -> Cases:
         return bench.contest(tools.lab, command, sizes, ["mixed, first", "mixed, converged"])
 
 
+def plans(bench: Bench) -> Cases:
+    with bench.tools(bench.hosts_with_python()) as tools:
+        lab = tools.lab
+        run = tools.playbook(KSPRAY, WORKLOADS / "mixed.yml", size=SERVICES)
+        plan: Command = [bench.kspray, "plan", *run[2:]]
+        bare: Command = ["env", "KSPRAY_UNDO=false", *run]
+        fresh = "rm -rf /srv/bench"
+        edited = "find /srv/bench -type f | while read -r file; do echo >>$file; done"
+        # Each with what is done to the hosts first. They take turns, so that noise hits all alike.
+        commands = {
+            "plan, fresh hosts": (fresh, plan),
+            "first run, no undo": (":", bare),
+            "first run": (fresh, run),
+            "every file edited, no undo": (edited, bare),
+            "every file edited": (edited, run),
+            "plan, converged": (":", plan),
+            "converged run": (":", run),
+        }
+        samples: dict[str, list[Sample]] = {name: [] for name in commands}
+        for _ in range(bench.repeats):
+            for name, (script, command) in commands.items():
+                lab.on_hosts(script)
+                samples[name].append(lab.time(command))
+        return {f"plans, {name}": {KSPRAY: Measurement(own)} for name, own in samples.items()}
+
+
 def templates(bench: Bench) -> Cases:
     with bench.tools(bench.hosts_with_python()) as tools:
         sizes = {
@@ -254,6 +280,7 @@ ROWS = {
     row.__name__.replace("_", "-"): row
     for row in (
         mixed,
+        plans,
         small_files,
         skipped,
         inventory,

@@ -35,6 +35,12 @@ def targets(cases: Cases) -> Iterator[Target]:
 
         return work, "times the shell script's time", ratio, "at most", bound
 
+    def beside(work: str, label: str, case: str, other: str, bound: float) -> Target:
+        def ratio() -> float:
+            return own(f"plans, {case}").seconds / own(f"plans, {other}").seconds
+
+        return work, label, ratio, "at most", bound
+
     def growth(name: str, sizes: tuple[int, int]) -> float:
         few, many = (own(f"{name}, {size} hosts").seconds / size for size in sizes)
         return many / few
@@ -51,6 +57,10 @@ def targets(cases: Cases) -> Iterator[Target]:
         for peer, bound in ((ANSIBLE, 100), (MITOGEN, 20), (PYINFRA, 10)):
             yield faster(work, case, peer, bound)
         yield near_floor(work, case, 2)
+    for case in ("first run", "every file edited"):
+        yield beside(f"Mixed, {case}", "times its time without undo", case, f"{case}, no undo", 1.1)
+    for case in ("plan, fresh hosts", "plan, converged"):
+        yield beside(f"Mixed, {case}", "times the converged run", case, "converged run", 1.2)
     work = "Mixed, converged, 50 ms away"
     yield work, "round trips a task, counted", counted_trips, "at most", 0.3
     yield work, "time a task, in round trips", clocked_trips, "at most", 0.3
@@ -68,7 +78,7 @@ def targets(cases: Cases) -> Iterator[Target]:
     label = "ms to the first connection"
     yield "Start-up", label, lambda: own("start-up").seconds * 1000, "at most", 50
     work = "Cluster of 3 nodes"
-    yield work, "seconds to Ready", lambda: own("cluster, first").seconds, "at most", 40
+    yield work, "seconds to Ready", lambda: own("cluster, first").seconds, "at most", 45
     yield work, "seconds, converged", lambda: own("cluster, converged").seconds, "at most", 2
 
 

@@ -49,10 +49,18 @@ pub struct DriftArgs {
 }
 
 /// Walks the playbooks without changing anything. `None` if that is interrupted.
-pub fn foresee(mut ready: Ready, project: &Project, earlier: Option<&Forecast>) -> Result<Option<Arc<Planner>>> {
+pub fn foresee(
+    mut ready: Ready,
+    project: &Project,
+    earlier: Option<&Forecast>,
+) -> Result<Option<Arc<Planner>>> {
     let (launch, is_cluster) = (&mut ready.launch, !project.built_in.is_empty());
     let planner = Planner::new(earlier, is_cluster);
-    launch.store.write().magic.insert("ansible_check_mode", is_cluster);
+    launch
+        .store
+        .write()
+        .magic
+        .insert("ansible_check_mode", is_cluster);
     launch.engine.intent = Intent::Plan(planner.clone());
     launch.engine.diff = true;
     launch.report.is_silent = true;

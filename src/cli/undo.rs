@@ -13,7 +13,6 @@ use kspray_data::{Error, Result, bail, files};
 use kspray_engine::HostSettings;
 use kspray_engine::history::{PastRun, Reversal, Reversals, Step};
 use kspray_host::remote::{Pool, Prompter};
-use kspray_project::inventory::ROUTE_KEY;
 use kspray_project::vars::Subject;
 
 const CHANGED_SINCE: u8 = 3;
@@ -78,9 +77,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     let (inventory, mut store) = (&project.inventory, project.store()?);
     store.connection_defaults = args.connection.defaults(&project.config)?;
-    if !inventory.is_from_metadata() {
-        store.extra.insert(ROUTE_KEY, kspray_data::Value::Null);
-    }
     let (store, pool) = (Arc::new(store), Pool::new(Arc::new(Terminal)));
     let chosen = (project.limit.as_ref())
         .map(|hosts| HashSet::<_>::from_iter(hosts.iter().map(|it| &**inventory.name(*it))));

@@ -1,23 +1,9 @@
 # shellcheck shell=sh
 # Comes before every script of the cluster's modules.
 
-export PATH="/usr/local/bin:/opt/bin:$PATH:/usr/sbin:/sbin" KUBECONFIG=/etc/kubernetes/admin.conf
-export KUBECACHEDIR=/var/lib/kspray/kubectl no_proxy='*' NO_PROXY='*'
+export PATH="/usr/local/bin:/opt/bin:$PATH:/usr/sbin:/sbin" no_proxy='*' NO_PROXY='*'
 umask 022
 records=/var/lib/kspray patience=${patience:-1}
-
-# Straight to the server that the balancer has chosen, since its proxy holds small packets back for 40 ms.
-kubectl() {
-    chosen=
-    [ ! -s /run/kspray-balancer/server ] || read -r chosen </run/kspray-balancer/server
-    GOGC=400 command kubectl ${chosen:+"--server=https://$chosen"} "$@"
-}
-
-# as_host CURL-ARGUMENT...: asks the API with the login that every host has, since it may take none without.
-as_host() {
-    curl -fsS --max-time $((5 * patience)) --cacert /etc/kubernetes/pki/ca.crt \
-        --cert /etc/kubernetes/pki/host-client.crt --key /etc/kubernetes/pki/host-client.key "$@"
-}
 
 # certificates_in FILE...: of kubeconfigs or of files in PEM, without any key.
 certificates_in() {

@@ -12,7 +12,7 @@ use kspray_host::failure;
 use kspray_host::remote::Command;
 use kspray_modules::prelude::*;
 
-pub const PRELUDE: &str = include_str!("prelude.sh");
+pub const PRELUDE: &str = concat!(include_str!("prelude.sh"), include_str!("api.sh"));
 const LARGEST_PULL: u64 = 256 << 20;
 
 /// What comes before a script that waits. `kspray_patience` multiplies its time-outs, for slow hosts.

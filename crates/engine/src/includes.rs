@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::batch::{Batch, Standing};
 use super::flow::Guard;
+use super::items::HostTask;
 use super::result::{Finished, HIDDEN_ITEM, Ran};
 use super::{Event, Report, Status, TaskLabel};
 use kspray_data::error::Kind;
@@ -24,8 +25,8 @@ struct Group<'a> {
 impl Batch {
     /// Also gives the hosts that failed for want of their file or role.
     pub fn read_includes(
-        &self,
-        task: &Task,
+        self: &Arc<Self>,
+        task: &Arc<Task>,
         label: &Arc<TaskLabel>,
         hosts: &[HostId],
         results: &[Finished],
@@ -82,8 +83,8 @@ impl Batch {
     }
 
     fn fail_to_include(
-        &self,
-        task: &Task,
+        self: &Arc<Self>,
+        task: &Arc<Task>,
         label: &Arc<TaskLabel>,
         hosts: &[HostId],
         error: &Error,
@@ -98,6 +99,9 @@ impl Batch {
                     &mut counts.failed
                 }) += 1
             });
+            if let Ok(work) = HostTask::new(self, task, label, host) {
+                work.enter_into_plan(&ran);
+            }
             self.fail_by(task, label, host, (&ran.result, None), &[host], guard);
             let report = Report::new(
                 label,

@@ -111,6 +111,9 @@ impl Batch {
         if !guard.rescue {
             return;
         }
+        if let Intent::Plan(planner) = &self.engine.options.intent {
+            planner.note_rescue(&self.engine.store.name(host));
+        }
         let name = task.name.as_ref().map_or("", |_| {
             task.inherited
                 .role()

@@ -7,7 +7,7 @@ use futures::future::BoxFuture;
 use crate::{Jobs, Rendered};
 use kspray_data::{Map, Result};
 use kspray_host::remote::{Output, Session};
-use kspray_host::{Answers, Change, Changes, Direction, Wording, Packages, Probe, Program, Reads};
+use kspray_host::{Answers, Change, Changes, Direction, Packages, Probe, Program, Reads, Wording};
 use kspray_template::Scope;
 
 /// The engine, which decides when a module's requests travel, and with which others.
@@ -99,7 +99,8 @@ impl Context {
     pub async fn foretell(&self, direction: Direction, text: impl Into<String>) -> Result<()> {
         if self.is_planning {
             let text = text.into();
-            self.hand_over(Change::Foretold(Wording { direction, text })).await?;
+            self.hand_over(Change::Foretold(Wording { direction, text }))
+                .await?;
         }
         Ok(())
     }

@@ -7,9 +7,8 @@ for port in 10257 10259; do
     curl -fsS --max-time $((5 * ${patience:?})) --insecure "https://127.0.0.1:$port/healthz"
 done
 
-running=$(kubectl --kubeconfig /etc/kubernetes/scheduler.conf --server "https://$api" --request-timeout $((10 * patience))s \
-    get pods --namespace kube-system --field-selector "spec.nodeName=${node:?}" \
-    --output 'jsonpath={range .items[*]}<{.metadata.annotations.kspray/revision}>{end}')
+running=$(for_each pods '<{.metadata.annotations.kspray/revision}>' --namespace kube-system --field-selector "spec.nodeName=${node:?}" \
+    --kubeconfig /etc/kubernetes/scheduler.conf --server "https://$api" --request-timeout $((10 * patience))s)
 # A new node has no older pods, and its kubelet may take seconds before it tries to register again.
 [ "$running" ] || exit 0
 for component in kube-apiserver kube-controller-manager kube-scheduler; do

@@ -12,7 +12,7 @@ place() {
     draft=$drafts/$1.yaml manifest=manifests/$1.yaml
     shift
     revision=$(cat "$draft" "$@" | sha256sum | cut -c 1-16)
-    kubectl annotate --local --filename "$draft" --output yaml "kspray/revision=r$revision" >"$drafts/new"
+    mark_objects annotate --local --filename "$draft" --output yaml "kspray/revision=r$revision" >"$drafts/new"
     chmod 600 "$drafts/new"
     cmp -s "$drafts/new" "$manifest" || mv "$drafts/new" "$manifest"
 }

@@ -58,7 +58,7 @@
   cluster_step:
     name: kubeadm
     inputs: [/etc/kubernetes/kubeadm.yaml, /var/lib/kubelet/config.yaml, /etc/kubernetes/pki/ca.crt]
-    check: kubectl get --namespace kube-system configmap/kubeadm-config
+    check: list_objects --namespace kube-system configmap/kubeadm-config
     run: |
       config=/var/lib/kspray/kubeadm.yaml
       { cat /etc/kubernetes/kubeadm.yaml; echo ---; cat /var/lib/kubelet/config.yaml; } >$config

@@ -3,8 +3,8 @@
 # Only those on $nodes count, and it fails until each of these has its probe, and CoreDNS runs if $dns is set.
 
 state='{.status.conditions[?(@.type=="Ready")].status}{.metadata.deletionTimestamp}:{.metadata.labels.kspray/revision}'
-listed=$(kubectl get pods --namespace kube-system --selector 'k8s-app in (kspray-probe, kube-dns)' --output \
-    "jsonpath={range .items[*]}$state {.metadata.labels.k8s-app} {.spec.nodeName} {.metadata.uid} {.status.podIPs[*].ip}{\"\\n\"}{end}")
+listed=$(for_each pods "$state {.metadata.labels.k8s-app} {.spec.nodeName} {.metadata.uid} {.status.podIPs[*].ip}" \
+    --namespace kube-system --selector 'k8s-app in (kspray-probe, kube-dns)')
 pods=$(echo "$listed" | sed -En "s/^True:(${revision:?})? //p")
 for node in ${nodes?}; do
     case $pods in *"kspray-probe $node "*) ;; *) echo "$node runs no probe pod" && exit 1 ;; esac
@@ -14,7 +14,8 @@ own=$(echo "$pods" | while read -r app node rest; do
     case " $nodes " in *" $node "*) echo "$app $node $rest" ;; esac
 done)
 if [ "${dns?}" ] && ! echo "$own" | grep -q '^kube-dns '; then
-    echo "$pods" | awk '$1 == "kube-dns" { print "node/" $2 }' | xargs -r kubectl get --ignore-not-found --output name |
-        grep -q . || { echo "CoreDNS is ready on no node" && exit 1; }
+    holders=$(echo "$pods" | awk '$1 == "kube-dns" { print $2 }')
+    # shellcheck disable=SC2086 # one word for each node
+    { [ "$holders" ] && find_nodes $holders | grep -q .; } || { echo "CoreDNS is ready on no node" && exit 1; }
 fi
 echo "$own"

@@ -12,16 +12,16 @@
 - name: Wait until the nodes and CoreDNS are ready
   cluster_wait:
     ready: |
-      nodes=$(kubectl get nodes --output 'jsonpath={range .items[*]}<{.metadata.name}>{.status.conditions[?(@.type=="Ready")].status}{end}')
+      nodes=$(for_each nodes '<{.metadata.name}>{.status.conditions[?(@.type=="Ready")].status}')
       for node in {{ cluster.nodesInRun | join(' ') }}; do
         case $nodes in *"<$node>True"*) ;; *) echo "$node is not Ready"; exit 1 ;; esac
       done
       {% if health_has_dns %}
-      kubectl rollout status --timeout 20s --namespace kube-system deployment/coredns
+      is_rolled_out deployment/coredns
       {% endif %}
     logs: |
-      kubectl get nodes
-      kubectl get pods --namespace kube-system --output wide
+      show_objects nodes
+      show_objects pods --namespace kube-system
   run_once: true
   delegate_to: "{{ cluster.primary }}"
   # Neither can be ready before the user has installed a network.
@@ -35,7 +35,7 @@
         ready: |
           nodes='{{ cluster.nodesInRun | join(' ') }}' dns={{ 'yes' if health_has_dns else '' }} revision=r{{ (cluster.images.sandbox | hash('sha256'))[:16] }}
           {{ lookup('file', 'list-pods.sh') }}
-        logs: kubectl get events --namespace kube-system --field-selector type=Warning | tail -n 10
+        logs: show_objects events --namespace kube-system --field-selector type=Warning | tail -n 10
       register: cluster_pods
       run_once: true
       delegate_to: "{{ cluster.primary }}"

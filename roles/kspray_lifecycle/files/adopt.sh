@@ -26,9 +26,9 @@ manifest=/etc/kubernetes/manifests/kube-apiserver.yaml
 if [ -f $manifest ]; then
     take encryption.yaml "$(sed -n 's/.*--encryption-provider-config=//p' $manifest)"
     sed -n 's/.*--secure-port=//p' $manifest >port
-    kubectl get configmap --namespace kube-system kubeadm-config --output 'jsonpath={.data.ClusterConfiguration}' >kubeadm.yaml
+    system_object configmap/kubeadm-config '{.data.ClusterConfiguration}' >kubeadm.yaml
     # shellcheck disable=SC2094 # the first `nodes` is no file
-    kubectl get nodes --output 'jsonpath={range .items[*]}{.metadata.name} {.status.nodeInfo.containerRuntimeVersion} {.status.addresses[?(@.type=="InternalIP")].address}{"\n"}{end}' >nodes
+    for_each nodes '{.metadata.name} {.status.nodeInfo.containerRuntimeVersion} {.status.addresses[?(@.type=="InternalIP")].address}' >nodes
 fi
 
 # etcd takes each setting from a flag or from its environment.

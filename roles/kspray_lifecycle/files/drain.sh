@@ -3,12 +3,9 @@
 # it gives up on a node that is not ready, whose pods can never end. A pod that has no controller
 # goes only with $force, or if it is in the plan that was $agreed.
 
-field() { kubectl get node "${node:?}" --output "jsonpath={$1}"; }
+field() { node_field "${node:?}" "{$1}"; }
 
-lease() {
-    kubectl get lease kube-controller-manager --namespace kube-system --ignore-not-found \
-        --output 'jsonpath={.spec.holderIdentity} {.spec.renewTime}' || true
-}
+lease() { system_object lease/kube-controller-manager '{.spec.holderIdentity} {.spec.renewTime}' || true; }
 
 # Only the leading controller manager takes evicted pods out of their Services, and after its restart
 # none leads for a while. So its lease must be renewed once, or three times by a new holder.
@@ -27,7 +24,7 @@ done
 # The mark tells our cordon from one that an operator wants to keep.
 cordoned=$(field .spec.unschedulable)
 [ "$cordoned" = true ] ||
-    kubectl patch node "$node" --patch '{"metadata": {"annotations": {"kspray/cordoned": "true"}}, "spec": {"unschedulable": true}}' >/dev/null
+    patch_node "$node" '{"metadata": {"annotations": {"kspray/cordoned": "true"}}, "spec": {"unschedulable": true}}' >/dev/null
 
 lost=$(losses "$node")
 unplanned=$(echo "$lost" | grep 'has no controller' | grep -vxF -e "${agreed:-nothing}" || true)
@@ -40,7 +37,7 @@ fi
 [ "$force$agreed" ] && forced=true || forced=false
 deadline=$(($(date +%s) + ${seconds:?}))
 until [ -n "${leaving-}" ] && [ "$(field '.status.conditions[?(@.type=="Ready")].status')" != True ]; do
-    said=$(kubectl drain "$node" --ignore-daemonsets --delete-emptydir-data --force="$forced" --timeout "$((seconds < 30 ? seconds + 1 : 30))s" 2>&1) && break
+    said=$(evict_from "$node" --force="$forced" --timeout "$((seconds < 30 ? seconds + 1 : 30))s" 2>&1) && break
     if [ "$(date +%s)" -ge "$deadline" ]; then
         echo "$node still has pods after $seconds s, and stays cordoned; -e node_drain_timeout=SECONDS waits longer"
         echo "$said" | sort -u | tail -n 10

@@ -5,7 +5,7 @@
       kspray-etcdctl endpoint health
       {% endif %}
       {% if cluster_node.controlPlane %}
-      kubectl --server https://{{ cluster_node.urlAddress }}:{{ cluster.apiPort }} --request-timeout 10s get --raw /readyz
+      api_is_ready '{{ cluster_node.urlAddress }}:{{ cluster.apiPort }}'
       {% endif %}
     timeout: "{{ cluster_health_timeout | default(600) }}"
   when: cluster_node.etcd or cluster_node.controlPlane

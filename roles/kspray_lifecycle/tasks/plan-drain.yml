@@ -9,7 +9,7 @@
         ready: |
           {{ lookup('file', 'losses.sh') }}
           # A lone node is not drained.
-          nodes=$(kubectl get nodes --output name)
+          nodes=$(find_nodes)
           [ "$(echo "$nodes" | wc -l)" = 1 ] || losses {{ cluster_draining | map('quote') | join(' ') }}
         timeout: 60
       register: cluster_losses

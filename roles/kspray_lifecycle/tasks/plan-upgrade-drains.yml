@@ -1,9 +1,9 @@
 - name: Find the nodes whose kubelet is outdated
   cluster_wait:
     ready: |
-      nodes=$(kubectl get nodes {{ cluster.nodesInRun | join(' ') }} --ignore-not-found --no-headers \
-        --output custom-columns=NAME:.metadata.name,VERSION:.status.nodeInfo.kubeletVersion)
-      echo "$nodes" | awk '{ sub(/[-+].*/, "", $2) } NF && $2 != "v{{ cluster_upgrade.kubernetes }}" { print $1 }'
+      nodes=$(for_each nodes '{.metadata.name} {.status.nodeInfo.kubeletVersion}')
+      echo "$nodes" | awk -v own=' {{ cluster.nodesInRun | join(' ') }} ' \
+        '{ sub(/[-+].*/, "", $2) } NF && index(own, " " $1 " ") && $2 != "v{{ cluster_upgrade.kubernetes }}" { print $1 }'
     timeout: 60
   register: cluster_outdated
   check_mode: false

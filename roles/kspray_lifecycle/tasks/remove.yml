@@ -23,7 +23,7 @@
 - name: Drain the nodes
   cluster_ensure:
     done: |
-      found=$(kubectl get node {{ item | quote }} --ignore-not-found --output name)
+      found=$(find_nodes {{ item | quote }})
       test -z "$found"
     run: |
       leaving=yes
@@ -48,15 +48,15 @@
 
 - name: Wait until the API answers without them
   cluster_wait:
-    ready: kubectl --request-timeout 10s get --raw /readyz
+    ready: api_is_ready
   delegate_to: "{{ cluster.primary }}"
 
 - name: Delete the nodes
   cluster_ensure:
     done: |
-      found=$(kubectl get node {{ item | quote }} --ignore-not-found --output name)
+      found=$(find_nodes {{ item | quote }})
       test -z "$found"
-    run: kubectl delete node {{ item | quote }}
+    run: delete_objects node {{ item | quote }}
   loop: "{{ cluster_leaving.nodes }}"
   delegate_to: "{{ cluster.primary }}"
 

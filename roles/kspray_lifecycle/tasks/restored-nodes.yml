@@ -6,24 +6,27 @@
   block:
     - name: Delete the nodes that are not in the inventory
       cluster_ensure:
-        run: >-
-          kubectl get nodes --output name | sed 's|.*/||'
-          | grep -vxF {% for name in cluster.nodesInRun %}-e {{ name | quote }} {% endfor %}
-          | xargs -r kubectl delete node
+        run: |
+          nodes=$(find_nodes)
+          for node in $nodes; do
+            case ' {{ cluster.nodesInRun | join(' ') }} ' in *" $node "*) ;; *) delete_objects node "$node" ;; esac
+          done
 
     # Kubernetes would take a minute to do so, and replace none of them until then.
     - name: Delete the pods of those nodes
       cluster_ensure:
-        run: >-
-          kubectl get pods --all-namespaces --field-selector 'spec.nodeName!={% for name in cluster.nodesInRun %},spec.nodeName!={{ name }}{% endfor %}'
-          --output 'jsonpath={range .items[*]}{.spec.nodeName}{"\n"}{end}' | sort -u
-          | xargs -r -I NODE kubectl delete pods --all-namespaces --field-selector spec.nodeName=NODE --force --grace-period 0
+        run: |
+          nodes=$(for_each pods '{.spec.nodeName}' --all-namespaces)
+          for node in $(echo "$nodes" | sort -u); do
+            case ' {{ cluster.nodesInRun | join(' ') }} ' in *" $node "*) continue ;; esac
+            delete_objects pods --all-namespaces --field-selector "spec.nodeName=$node" --force --grace-period 0
+          done
 
     - name: Wait until each node has told its address
       cluster_wait:
         ready: |
-          nodes=$(kubectl get nodes --output 'jsonpath={range .items[*]}{.metadata.name}: {.status.addresses[*].address} {"\n"}{end}')
+          nodes=$(for_each nodes '{.metadata.name}: {.status.addresses[*].address} ')
           {% for node in cluster_kubelets %}
           echo "$nodes" | grep '^{{ node.name }}:' | grep -qF ' {{ node.address }} '
           {% endfor %}
-        logs: kubectl get nodes --output wide
+        logs: show_objects nodes

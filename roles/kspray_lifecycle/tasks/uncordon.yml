@@ -7,19 +7,19 @@
 - name: Wait until the node is ready
   cluster_wait:
     ready: |
-      said=$(kubectl get node {{ cluster_node.name | quote }} --output \
-        'jsonpath={.status.conditions[?(@.type=="Ready")].status} {.status.nodeInfo.bootID} {.status.nodeInfo.kubeletVersion}')
+      said=$(node_field {{ cluster_node.name | quote }} \
+        '{.status.conditions[?(@.type=="Ready")].status} {.status.nodeInfo.bootID} {.status.nodeInfo.kubeletVersion}')
       echo "$said"
       case $said in "True "{{ cluster_boot.stdout | quote }}" v{{ cluster.versions.kubernetes }}"*) ;; *) exit 1 ;; esac
-    logs: kubectl get nodes --output wide
+    logs: show_objects nodes
   delegate_to: "{{ cluster.primary }}"
 
 - name: Uncordon the node, if kspray cordoned it
   cluster_ensure:
     done: |
-      mark=$(kubectl get node {{ cluster_node.name | quote }} --output 'jsonpath={.metadata.annotations.kspray/cordoned}')
+      mark=$(node_field {{ cluster_node.name | quote }} '{.metadata.annotations.kspray/cordoned}')
       test -z "$mark"
     run: >-
-      kubectl patch node {{ cluster_node.name | quote }}
-      --patch '{"metadata": {"annotations": {"kspray/cordoned": null}}, "spec": {"unschedulable": null}}'
+      patch_node {{ cluster_node.name | quote }}
+      '{"metadata": {"annotations": {"kspray/cordoned": null}}, "spec": {"unschedulable": null}}'
   delegate_to: "{{ cluster.primary }}"

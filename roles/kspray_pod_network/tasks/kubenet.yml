@@ -1,12 +1,13 @@
 - name: Wait until each node has a subnet, and list them
   cluster_wait:
     ready: |
-      subnets=$(kubectl get nodes --output 'jsonpath={range .items[?(@.spec.podCIDR)]}<{.metadata.name}>{.spec.podCIDRs[*]} {.status.addresses[?(@.type=="InternalIP")].address}{"\n"}{end}' 2>/dev/null)
+      subnets=$(for_each nodes '<{.metadata.name}>{.spec.podCIDRs[*]} {.status.addresses[?(@.type=="InternalIP")].address}' 2>/dev/null)
+      subnets=$(echo "$subnets" | sed '/> /d')
       for node in {{ '' if ansible_check_mode else cluster.nodesInRun | join(' ') }}; do
         case $subnets in *"<$node>"*) ;; *) echo "$node has no subnet"; exit 1 ;; esac
       done
       echo "$subnets" | cut -d '>' -f 2
-    logs: kubectl get nodes
+    logs: show_objects nodes
   register: cluster_subnets
   check_mode: false
   run_once: true

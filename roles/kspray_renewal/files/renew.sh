@@ -42,7 +42,7 @@ publish() (
     set -e
     awk -v node="$node" '$1 != node' renewals >"$work/others"
     [ -s "$work/others" ] || exit 0
-    kubectl get configmaps --namespace $namespace --request-timeout 60s --output name \
+    list_objects configmaps --namespace $namespace --request-timeout 60s \
         --selector "kspray/ends>$((now + life * 5 / 6))" >"$work/listed"
     sed 's|.*/||' "$work/listed" >"$work/fresh"
     grep -vFf "$work/fresh" "$work/others" >"$work/stale" || exit 0
@@ -56,8 +56,8 @@ metadata: { name: "$id", labels: { kspray/ends: "$((now + life))" } }
 data: { host: "$holder", file: "$file", certificate: "$(base64 -w 0 "$work/signed")" }
 END
     done <"$work/stale" >"$work/objects"
-    kubectl apply --server-side --force-conflicts --namespace $namespace --filename "$work/objects" >/dev/null
-    kubectl delete configmaps --namespace $namespace --selector "kspray/ends<$now" >/dev/null
+    apply_file "$work/objects" --namespace $namespace >/dev/null
+    delete_objects configmaps --namespace $namespace --selector "kspray/ends<$now" >/dev/null
 )
 
 # config_map NAME CURL-ARGUMENT...: from any server that answers.

@@ -5,11 +5,8 @@ use std::process::Command;
 use crate::support::{KSPRAY, Run};
 
 fn agrees_with(dialect: &str) {
-    let compare = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/language/compare");
-    Run::of(Command::new(compare).args(["--dialect", dialect, KSPRAY])).succeeds();
-    let compare = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/replay");
-    let older = (dialect == "2.18").then_some("--dialect=2.18");
-    Run::of(Command::new(compare).args(older).arg(KSPRAY)).succeeds();
+    let recordings = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings");
+    Run::of(Command::new(recordings).args(["compare", "--dialect", dialect, KSPRAY])).succeeds();
 }
 
 #[test]

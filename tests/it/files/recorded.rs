@@ -1,7 +1,7 @@
 //! Runs each case of cases/*.yml in check mode, for real, and again, on dash, bash and busybox.
 //! The results and the files left behind must be those that real Ansible gave, in cases/*.txt.
 //!
-//! To record the cases that have no paragraph yet, set RECORD_WITH to the path of an `ansible-playbook`.
+//! `tests/recordings record` sets RECORD_WITH, and the cases that have no paragraph yet get one.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;

@@ -1,4 +1,4 @@
-//! The cases in tests/inventory, whose answers `record` took from real Ansible.
+//! The cases in tests/inventory, whose answers `tests/recordings` took from real Ansible.
 
 use crate::support::{Project, Run};
 

@@ -123,7 +123,7 @@ fn check(hosts: &[&str], seeds: std::ops::Range<u64>) {
     let describe = |(name, host): &(String, String)| {
         let task = tasks
             .iter()
-            .find(|task| task["name"].to_string() == *name)
+            .find(|task| task["name"] == name.trim_matches('"'))
             .unwrap();
         format!(
             "{host} planned={} {task}\n{}",
@@ -132,8 +132,10 @@ fn check(hosts: &[&str], seeds: std::ops::Range<u64>) {
         )
     };
     // Only a walk through a folder with a planned backup in it is left open.
-    let is_decided =
-        |(name, _): &&(String, String)| open.iter().all(|task| task["task"].to_string() != *name);
+    let is_decided = |(name, _): &&(String, String)| {
+        open.iter()
+            .all(|task| task["task"] != name.trim_matches('"'))
+    };
     assert!(open.len() < tasks.len() / 50);
     let differing = itertools::join(
         foreseen

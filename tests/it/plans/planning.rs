@@ -113,6 +113,19 @@ fn a_sure_failure_is_told_and_no_plan_is_saved() {
             .says(message);
         assert!(!lab.project.path("play.plan").exists());
     }
+    write_play(&lab, "tasks: [{include_tasks: none.yml}]");
+    on_play(&lab, "plan", &[])
+        .exits(2)
+        .says("! fails")
+        .says("none.yml");
+    write_play(
+        &lab,
+        "tasks: [{block: [{fail: {}}], rescue: [{name: mend, copy: {dest: /srv/file, content: x}}]}]",
+    );
+    assert_eq!(
+        outline(&planned(&lab, &[])),
+        ["mend decided create /srv/file"]
+    );
     on_play(&lab, "plan", &["--check"])
         .exits(5)
         .says("cannot be made with --check");
@@ -190,4 +203,26 @@ fn the_clock_and_chance_do_not_spoil_a_plan() {
             .unwrap()
             .contains(&lab.sh("a", "cat /srv/time"))
     );
+}
+
+#[test]
+fn a_user_who_is_to_come_and_a_temporary_file_do_not_stop_a_plan() {
+    let lab = Lab::start(&["a"]);
+    write_play(
+        &lab,
+        "tasks:
+- {name: user, user: {name: app, home: /srv/app}}
+- {getent: {database: passwd, key: app}}
+- {name: in the home, copy: {dest: '{{ ansible_facts.getent_passwd.app[4] }}/one', content: x}}
+- {tempfile: {}, register: temporary}
+- {name: checked, copy: {dest: /srv/conf, content: x, validate: 'cp %s {{ temporary.path }}'}}
+- {name: as the user, copy: {dest: ~/two, content: x}, become_user: app}",
+    );
+    let lines = outline(&planned(&lab, &[]));
+    assert_eq!(lines[1], "in the home expected create /srv/app/one");
+    assert_eq!(
+        lines[3..],
+        ["checked expected create /srv/conf", "as the user undecided"]
+    );
+    lab.kspray(&["apply", "play.plan"]).succeeds().changes(5);
 }

@@ -9,7 +9,11 @@ cd "$gathered" || exit
 note() {
     file=$1
     shift
-    timeout 60 "$@" 2>&1 | sed -E '
+    timeout 60 "$@" 2>&1 | hide >"$file"
+}
+
+hide() {
+    sed -E '
         /-----BEGIN [A-Z ]*PRIVATE KEY/ { :key
             /-----END [A-Z ]*PRIVATE KEY/! { N; b key
             }
@@ -19,7 +23,7 @@ note() {
         s/(Bearer|Basic) +[A-Za-z0-9._~+/=-]{8,}/\1 [hidden]/g
         s/eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9._-]{8,}/[hidden]/g
         s/((password|passwd|secret|token|access[-_]?key)\\?"?[=:] ?\\?"?)[^ "\\]+/\1[hidden]/Ig
-    ' >"$file"
+    '
 }
 
 note system.txt sh -c 'uname -a; cat /etc/os-release; date -u; uptime; free -m; df -h; systemctl --failed --no-pager'
@@ -39,7 +43,7 @@ if [ -x /usr/local/bin/kspray-etcdctl ]; then
     note etcd.txt sh -c 'kspray-etcdctl member list; kspray-etcdctl endpoint status --cluster; kspray-etcdctl alarm list'
 fi
 if [ -f "${KUBECONFIG:?}" ]; then
-    note objects.txt kubectl get nodes,pods,events --all-namespaces --output wide
-    note nodes.txt kubectl describe nodes
+    show_objects nodes,pods,events --all-namespaces --request-timeout 20s 2>&1 | hide >objects.txt
+    describe_nodes 2>&1 | hide >nodes.txt
 fi
 hand_over

@@ -17,9 +17,9 @@ done
 if [ -x /usr/local/bin/kspray-etcdctl ] && kspray-etcdctl --command-timeout 10s endpoint health >/dev/null 2>&1; then
     kspray-etcdctl --command-timeout 10s endpoint status | awk -F ', ' '{ print "member=" ($5 == "true" || $9 == "true" ? "leader" : "healthy") }'
 fi
-if [ -n "${api-}" ] && kubectl --server "https://$api" --request-timeout 10s get --raw /readyz >/dev/null 2>&1; then
+if [ -n "${api-}" ] && api_is_ready "$api" >/dev/null 2>&1; then
     echo api=ready
-    kubectl --server "https://$api" --request-timeout 30s get nodes --no-headers | awk '{ print "node=" $1, $2, $5 }'
+    show_objects nodes --server "https://$api" --request-timeout 30s --no-headers | awk '{ print "node=" $1, $2, $5 }'
 fi
 ! systemctl is-failed --quiet kspray-renew.service || echo "fault=kspray-renew.service has failed"
 certificates_in_use

@@ -41,7 +41,7 @@ impl SharedModule for ClusterAddon {
             && !script::ask(
                 context,
                 "cannot list the add-on",
-                &format!("kubectl get {objects} --output name"),
+                &format!("list_objects {objects}"),
             )
             .await?
             .is_empty();
@@ -50,7 +50,7 @@ impl SharedModule for ClusterAddon {
                 context,
                 "cannot delete the add-on",
                 &format!(
-                    "kubectl delete {objects} && rm -f {}",
+                    "delete_objects {objects} && rm -f {}",
                     quote(&path(&self.name))
                 ),
             )
@@ -84,9 +84,9 @@ pub async fn apply(
     let step = ClusterStep::simple(
         name,
         vec![path(name)],
-        format!("kubectl get --filename {file}"),
+        format!("list_objects --filename {file}"),
         format!(
-            "kubectl apply --server-side --force-conflicts --validate=false --filename {file}\nkubectl label --overwrite --filename {file} {LABEL}={}",
+            "apply_file {file} --validate=false\nmark_objects label --filename {file} {LABEL}={}",
             quote(name)
         ),
     );

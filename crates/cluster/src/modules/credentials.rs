@@ -40,9 +40,8 @@ impl SharedModule for ClusterCredentials {
             }
             return Ok(Outcome::default());
         }
-        let look = format!(
-            "kubectl get secret --namespace kube-system {SECRET} --ignore-not-found --output 'jsonpath=made:{{.metadata.annotations.kspray/mode}}'"
-        );
+        let look =
+            format!("system_object secret/{SECRET} 'made:{{.metadata.annotations.kspray/mode}}'");
         let found = script::ask(context, "cannot look for the cloud's Secret", &look).await?;
         let made = found.strip_prefix("made:");
         if wanted == Some(CredentialsMode::Manual) {

@@ -42,7 +42,7 @@ impl SharedModule for ClusterManifests {
             return Ok(Outcome::default());
         }
         let mut outcome = files::send(context, entries).await?;
-        let check = format!("kubectl get --output name --filename {}", paths.join(","));
+        let check = format!("list_objects --filename {}", paths.join(","));
         let run = format!(
             "seconds={}\nset -- {}\n{APPLY}",
             self.timeout,

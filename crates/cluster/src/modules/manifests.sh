@@ -6,7 +6,7 @@ deadline=$(($(date +%s) + ${seconds:?}))
 while [ $# != 0 ]; do
     file=$1 retries=3
     shift
-    until said=$(kubectl apply --server-side --force-conflicts --filename "$file" 2>&1 >/dev/null); do
+    until said=$(apply_file "$file" 2>&1 >/dev/null); do
         if [ "$(date +%s)" -ge "$deadline" ] || ! echo "$said" | grep -qE \
             'no matches for kind|could not find the requested resource|failed calling webhook|(namespaces|serviceaccount) "[^"]*" not found'; then
             printf 'cannot apply %s:\n%s\n' "${file##*/}" "$said" >&2

@@ -12,7 +12,7 @@ use crate::script;
 use kspray_modules::declare::SharedModule;
 use kspray_modules::prelude::*;
 
-const COLUMNS: &str = r#"{range .items[*]}{.metadata.name}{"\t"}{.metadata.labels}{"\t"}{.spec.taints}{"\t"}{.metadata.annotations.kspray/marks}{"\tend\n"}{end}"#;
+const COLUMNS: &str = r#"{.metadata.name}{"\t"}{.metadata.labels}{"\t"}{.spec.taints}{"\t"}{.metadata.annotations.kspray/marks}{"\tend"}"#;
 
 options! {
     /// Waits until some nodes have registered, and gives them their labels and taints.
@@ -39,9 +39,9 @@ impl SharedModule for ClusterMarks {
             .collect();
         let selector = format!("kubernetes.io/hostname in ({})", self.nodes.join(","));
         let list = format!(
-            "kubectl get nodes --selector {} --output {}",
-            quote(&selector),
-            quote(&format!("jsonpath={COLUMNS}"))
+            "for_each nodes {} --selector {}",
+            quote(COLUMNS),
+            quote(&selector)
         );
         let enough = if context.check_mode {
             0
@@ -86,7 +86,7 @@ impl SharedModule for ClusterMarks {
                     .copied()
                     .chain(arguments.iter().map(String::as_str));
                 format!(
-                    "kubectl {} --overwrite nodes {}\n",
+                    "mark_objects {} nodes {}\n",
                     STEPS[*step],
                     words.map(quote).join(" ")
                 )

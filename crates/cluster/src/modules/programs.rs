@@ -66,8 +66,12 @@ impl SharedModule for ClusterPrograms {
 
 /// The services that run the program must see that it changes.
 async fn foresee(context: &Context, release: &Release, destination: &str) -> Result<()> {
-    context.foretell(Direction::Add, format!("install {}", release.url)).await?;
-    let found = context.probe(&Look::at(format!("{destination}/{}", release.name))).await?;
+    context
+        .foretell(Direction::Add, format!("install {}", release.url))
+        .await?;
+    let found = context
+        .probe(&Look::at(format!("{destination}/{}", release.name)))
+        .await?;
     let mut plan = Plan::new();
     if found.exists() {
         plan.write(Write::filled(&found, Filling::Printed(String::new())))?;

@@ -16,12 +16,9 @@ options! {
 }
 
 impl Module for ClusterWait {
-    const ABOUT: About = About::new(
-        "kspray.cluster.cluster_wait",
-        "ready: kubectl get --raw /readyz",
-    )
-    .no_check_mode()
-    .only_observes();
+    const ABOUT: About = About::new("kspray.cluster.cluster_wait", "ready: api_is_ready")
+        .no_check_mode()
+        .only_observes();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let script = format!(

@@ -230,7 +230,7 @@ impl Reversal {
         self.repeat_restarts(&items);
         for item in items
             .iter()
-            .filter(|it| matches!(it.delta, Delta::Opaque(_)))
+            .filter(|it| matches!(it.delta, Delta::Opaque(_) | Delta::Foretold(_)))
         {
             self.left.push(format!(
                 "`{}`: kspray cannot tell what it did",
@@ -283,7 +283,11 @@ impl Reversal {
                 );
             }
             if !added.is_empty() {
-                self.leave(item, &format!("all of `{}`", item.step.task), "packages leave their configuration, accounts and data");
+                self.leave(
+                    item,
+                    &format!("all of `{}`", item.step.task),
+                    "packages leave their configuration, accounts and data",
+                );
             }
             if !item.step.replaced_packages.is_empty() {
                 self.leave(

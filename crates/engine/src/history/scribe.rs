@@ -155,7 +155,7 @@ impl Scribe {
         let way = known(&state).or_else(|| {
             let way = state.ways.len();
             state.append(&Record::Way(new?));
-            state.ways.push((session.clone(), 0));
+            state.ways.push((session.unwatched(), 0));
             state.ways_of.entry(name.clone()).or_default().push(way);
             Some(way)
         })?;

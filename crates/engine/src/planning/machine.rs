@@ -159,8 +159,8 @@ impl Asking {
     pub async fn read(&self, reads: Reads, session: Session) -> Result<Answers> {
         let corrected = self.corrected(&reads, &session).await;
         // What cannot be read now, as through a user who is still to come, may be readable then.
-        let doubt =
-            locked(&self.tentative.machine).doubt(corrected.as_ref().map_or(Footing::UNCORRECTED, |it| it.1));
+        let doubt = locked(&self.tentative.machine)
+            .doubt(corrected.as_ref().map_or(Footing::UNCORRECTED, |it| it.1));
         let notes = &mut *locked(&self.tentative.notes);
         let known = if notes.has_deltas && corrected.is_ok() {
             &mut notes.result_doubt
@@ -215,9 +215,9 @@ impl Asking {
         let identity = self.identity(&session).await?;
         for delta in changes.deltas() {
             let fingerprint = match self.planner.is_loose {
-true => digest(&self.planner.salt, &delta.wording().text),
-false => fingerprint(&self.planner.salt, &delta).await?,
-};
+                true => digest(&self.planner.salt, &delta.wording().text),
+                false => fingerprint(&self.planner.salt, &delta).await?,
+            };
             if let Delta::Path(delta) = &delta {
                 self.require_no_full_folder(delta, &session).await?;
             }

@@ -116,6 +116,15 @@ impl Planner {
         locked(&self.read_in_secret).contains(name)
     }
 
+    /// A `rescue` takes up the host's last failure, so the run would go on.
+    pub(crate) fn note_rescue(&self, host: &str) {
+        let mut entries = locked(&self.entries);
+        let last = entries.iter_mut().rfind(|entry| entry.host == host);
+        if let Some(entry) = last.filter(|it| matches!(it.verdict, Verdict::Fails(_))) {
+            entry.verdict = Verdict::Decided;
+        }
+    }
+
     pub(crate) fn pin_clock(&self, host: &str, facts: &mut Map) {
         self.clocks.pin(host, facts);
     }

@@ -146,9 +146,20 @@ impl HostTask {
             plan.add(Doubt::new(Weight::Steady, "it has `check_mode: true`"));
             return None;
         }
-        let is_once = self.task.inherited.switch("run_once", &context.scope).is_ok_and(|it| it == Some(true));
-        if self.about().is_some_and(|it| it.edits) && target.delegate.is_some() && self.batch.members.len() > 1 && !is_once {
-            plan.add(Doubt::new(Weight::Volatile, "hosts that share a delegate edit its files in any order"));
+        let is_once = self
+            .task
+            .inherited
+            .switch("run_once", &context.scope)
+            .is_ok_and(|it| it == Some(true));
+        if self.about().is_some_and(|it| it.edits)
+            && target.delegate.is_some()
+            && self.batch.members.len() > 1
+            && !is_once
+        {
+            plan.add(Doubt::new(
+                Weight::Volatile,
+                "hosts that share a delegate edit its files in any order",
+            ));
         }
         let tentative = Tentative::new(&plan.planner, &target.name);
         context.engine = Arc::new(Asking {
@@ -230,12 +241,21 @@ impl HostTask {
             );
             plan.add(Doubt::new(Weight::Unknown, reason));
         }
-        if ran.error.as_ref().is_some_and(|it| it.kind == Kind::Undefined) {
+        if ran
+            .error
+            .as_ref()
+            .is_some_and(|it| it.kind == Kind::Undefined)
+        {
             let hosts = locked(&plan.planner.hosts);
-            let task = hosts.get(&self.host).and_then(|it| it.may_lack_variables.clone());
+            let task = hosts
+                .get(&self.host)
+                .and_then(|it| it.may_lack_variables.clone());
             drop(hosts);
             if let Some(task) = task {
-                plan.add(Doubt::new(Weight::Unknown, format!("it needs a variable that `{task}` may define")));
+                plan.add(Doubt::new(
+                    Weight::Unknown,
+                    format!("it needs a variable that `{task}` may define"),
+                ));
             }
         }
         let own = || plan.planner.machine(&self.name);
@@ -379,7 +399,8 @@ impl HostTask {
         };
         let masked = |doubt: &Doubt| secrets::mask(&doubt.reason).into_owned();
         let verdict = match (whole.status(), &doubt) {
-            (Status::Unreachable, _) if !whole.ignored => Verdict::Unreachable(message()),
+            (Status::Unreachable, _) if whole.ignored => Verdict::Undecided(message()),
+            (Status::Unreachable, _) => Verdict::Unreachable(message()),
             (Status::Failed, _) if !whole.ignored => Verdict::Fails(message()),
             (Status::Skipped, None) => return,
             (_, None) if plan.planner.is_loose => Verdict::Expected {
@@ -421,8 +442,11 @@ impl HostTask {
             &[self.host]
         };
         let steers = self.about().is_none_or(|it| it.sets_variables) && plan.has_read_the_mode();
-        // Includes, `include_vars` and modules that are not built in.
-        let may_define = !self.is_inert() && (self.about()).is_none_or(|it| it.manner == Manner::Computes || it.full_name.is_empty());
+        // Modules that return facts may too, which cannot be told from their names.
+        let defines_none = |it: &About| {
+            it.is_watched || it.sets_variables || it.only_observes && it.manner == Manner::Computes
+        };
+        let may_define = !self.about().is_some_and(defines_none);
         let derived = |doubt: Option<&Doubt>, words: &str| {
             doubt.map(|it| Doubt::new(it.weight, format!("{words} `{title}`")))
         };

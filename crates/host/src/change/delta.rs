@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Backup, Change, Filling, GroupChange, Init, Packages, Time, Turn, UserChange, Wording};
+use super::{
+    Backup, Change, Filling, GroupChange, Init, Packages, Time, Turn, UserChange, Wording,
+};
 use crate::{Attributes, EntryKind, FileKind, Found, Manager, Metadata, Scope};
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -96,7 +96,7 @@ pub enum Change {
     User(UserChange),
     Group(GroupChange),
     Undoing(Undoing),
-    /// Only for a plan: what the module would do by itself in a real run.
+    /// What the module does by itself, in words.
     Foretold(Wording),
     /// A host's program, whose effect is unknown.
     Program(Program),

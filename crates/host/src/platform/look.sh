@@ -33,7 +33,7 @@ ks_locate() {
 	ks_near=${1%/} ks_parent='' ks_real=''
 	while :; do
 		case $ks_near in */*) ks_near=${ks_near%/*} ;; *) ks_near=. ;; esac
-		[ "$ks_near" != . ] && [ ! -d "$ks_near/" ] || break
+		if [ "$ks_near" = . ] || [ -d "$ks_near/" ]; then break; fi
 		if [ -e "$ks_near" ] || [ -L "$ks_near" ]; then ks_parent=${ks_parent}x; else ks_parent=$ks_parent-; fi
 	done
 	ks_up=$ks_near

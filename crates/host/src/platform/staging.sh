@@ -101,7 +101,7 @@ ks_inherit_all() {
 ks_replace() {
 	if [ -L "$2" ] && [ ! -f "$2" ]; then
 		mv -fT "$1" "$2" 2>/dev/null && return
-		[ ! -e "$1" ] && [ ! -L "$1" ] || rm -f "$2"
+		if [ -e "$1" ] || [ -L "$1" ]; then rm -f "$2"; fi
 	fi
 	mv -fT "$1" "$2"
 }

@@ -69,6 +69,14 @@ impl Session {
         }
     }
 
+    /// For keeping beyond its task, whose watcher must end with it.
+    pub fn unwatched(&self) -> Session {
+        Session {
+            watcher: None,
+            ..self.clone()
+        }
+    }
+
     /// Runs our own shell text in a subshell with no stdin: one round trip, fewest forks.
     pub async fn script(&self, script: &str) -> Result<Output> {
         self.request(Request::Script(checked(script)?), Sinks::default())

@@ -1,6 +1,7 @@
 //! `tempfile`: make a private file or folder with a fresh name.
 
 use crate::prelude::*;
+use kspray_host::{Change, Direction, Wording};
 
 options! {
     /// Makes a temporary file or directory that only its owner can use. The result's `path` names it.
@@ -27,10 +28,12 @@ impl Module for TempFile {
     const ABOUT: About = About::new(
         "ansible.builtin.tempfile",
         "state: directory\nsuffix: .build",
-    )
-    .no_check_mode();
+    );
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
+        if context.check_mode {
+            return self.pretend(context).await;
+        }
         let random: String = std::iter::repeat_with(|| fastrand::digit(36))
             .take(8)
             .collect();
@@ -61,5 +64,33 @@ impl Module for TempFile {
         let mut fields = found.fields();
         fields.insert("path", found.path);
         Ok(Outcome::new(true, fields))
+    }
+}
+
+impl TempFile {
+    /// A plan goes on with a made-up name, so that the tasks which use it can be foreseen.
+    async fn pretend(&self, context: &Context) -> Result<Outcome> {
+        if !context.is_planning {
+            return Ok(Outcome::skipped(
+                "remote module (tempfile) does not support check mode",
+            ));
+        }
+        let folder = self.path.clone().unwrap_or("/tmp".into());
+        let name = format!("{}XXXXXXXX{}", self.prefix, self.suffix);
+        let found = context.probe(&Look::at(folder.join(&name))).await?;
+        let mut plan = Plan::reporting(map! { "path" => &found.path });
+        let text = "choose a name by chance".into();
+        plan.add(Change::Foretold(Wording {
+            direction: Direction::Change,
+            text,
+        }));
+        match self.state {
+            State::Directory => plan.make_folder(&found, &Attributes::with_mode(0o700)),
+            State::File => plan.add(Change::Touch {
+                before: found,
+                attributes: Attributes::with_mode(0o600),
+            }),
+        }
+        plan.apply(context).await
     }
 }

@@ -6,7 +6,7 @@ use crate::files::reach;
 use crate::net::{download, with_scratch_file};
 use crate::prelude::*;
 use kspray_host::platform::{Batch, Reading, parse_listing};
-use kspray_host::{Details, Input, Node, Source, failure, text};
+use kspray_host::{Change, Details, Direction, Input, Node, Source, Wording, failure, text};
 
 options! {
     /// Unpacks a tar or zip archive into a directory, unless that already has its content.
@@ -163,7 +163,12 @@ impl Unarchive {
         } else {
             installed
         };
-        plan.outcome.changed = !text(&verdict.stdout).is_empty();
+        if !text(&verdict.stdout).is_empty() {
+            plan.add(Change::Foretold(Wording {
+                direction: Direction::Change,
+                text: format!("unpack an archive into {}", dest.path),
+            }));
+        }
         let unpacked = parse_listing(&listing.stdout)?
             .into_iter()
             .map(|(name, details)| Node::new(&name, details).found_in(&dest));

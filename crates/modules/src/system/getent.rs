@@ -31,8 +31,12 @@ impl Module for Getent {
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let database = not_an_option("database", &self.database)?;
         let of_accounts = Database::ALL.into_iter().find(|it| it.name() == database);
-        let mut output = context.probe(&self.program()).await?;
-        if let Some(accounts) = of_accounts.filter(|_| output.status == 127) {
+        // A plan knows of the accounts that are to come, and the program does not.
+        let is_foreseen =
+            context.is_planning && of_accounts.is_some() && given(&self.service).is_none();
+        let program = (!is_foreseen).then(|| self.program());
+        let mut output = context.probe(&program).await?.unwrap_or_default();
+        if let Some(accounts) = of_accounts.filter(|_| is_foreseen || output.status == 127) {
             let rows = context
                 .probe(&accounts.rows(self.key.as_deref(), false))
                 .await?;

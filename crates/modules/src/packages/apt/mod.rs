@@ -112,7 +112,9 @@ impl Module for Apt {
             (is_updated, simulated) = (before.updated_at != age.updated_at, None);
         }
         if is_updated {
-context.foretell(Direction::Change, "update apt's package lists").await?;
+            context
+                .foretell(Direction::Change, "update apt's package lists")
+                .await?;
         }
         let provided = self.provided(context, &wanted, &database).await?;
         let is_pending = |index: usize| {

@@ -1,8 +1,4 @@
-#!/usr/bin/env python3
-"""Fills in the answers of tables of template cases by running real Ansible.
-
-Usage: record BIN_2_19 BIN_2_18 TABLE...
-Each BIN is a folder that holds ansible-playbook, with netaddr, jmespath, passlib and bcrypt.
+"""tests/templates: fills in the answers of tables of cases.
 
 A line is CASE ==> ANSWER, then ==2.18=> ANSWER where that differs. Lines that lack an answer are
 run. A case is a list of expressions, or starts with `text:`, `when:`, `file:` or `with_NAME:`.
@@ -10,13 +6,12 @@ In a case, ⏎ is a line break. An answer is JSON, or `error`.
 """
 
 import json
-import os
 import shutil
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
+
+from recorder.sandbox import DIALECTS, TESTS, Tool, ansible, sandbox
 
 ARROW = " ==> "
 OLDER = " ==2.18=> "
@@ -58,30 +53,25 @@ def answer(case: str, result: dict[str, Any], output: Path) -> str:
     return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
-def run(folder: str, cases: list[str]) -> list[str]:
-    with tempfile.TemporaryDirectory() as scratch:
-        project = Path(scratch) / "project"
-        shutil.copytree(Path(__file__).parent / "project", project)
+def run(tool: Tool, cases: list[str]) -> list[str]:
+    with sandbox(tool) as box:
+        project = box.work
+        shutil.copytree(TESTS / "templates/project", project, dirs_exist_ok=True)
         play = {
             "hosts": "a",
             "gather_facts": False,
             "connection": "local",
-            "vars": {"ansible_python_interpreter": f"{folder}/python"},
+            "vars": {"ansible_python_interpreter": f"{tool.path}/python"},
             "ignore_errors": True,
             "tasks": [task(case, project, n) for n, case in enumerate(cases)],
         }
         (project / "play.yml").write_text(json.dumps([play], ensure_ascii=False))
-        done = subprocess.run(
-            [f"{folder}/ansible-playbook", "-i", "a,b,", "play.yml"]
-            + ["--vault-password-file", "password"],
-            cwd=project,
-            env=os.environ | {"ANSIBLE_STDOUT_CALLBACK": "ansible.posix.json"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            check=False,
+        done = box.run(
+            "ansible-playbook -i a,b, play.yml --vault-password-file password",
+            ANSIBLE_STDOUT_CALLBACK="ansible.posix.json",
         )
         if not done.stdout:
-            sys.exit(done.stderr.decode())
+            sys.exit(done.stderr)
         tasks = json.loads(done.stdout)["plays"][0]["tasks"]
         return [
             answer(case, ran["hosts"]["a"], project / f"{n}.out")
@@ -89,19 +79,14 @@ def run(folder: str, cases: list[str]) -> list[str]:
         ]
 
 
-def record(folders: list[str], table: Path) -> None:
+def fill(table: Path) -> None:
     lines = table.read_text().split("\n")
     cases = [line for line in lines if line and line[0] != "#" and ARROW not in line]
     if not cases:
         return
-    newer, older = (run(folder, cases) for folder in folders)
+    newer, older = (run(ansible(dialect), cases) for dialect in DIALECTS)
     filled = {
         case: case + ARROW + new + (OLDER + old if old != new else "")
         for case, new, old in zip(cases, newer, older, strict=True)
     }
     table.write_text("\n".join(filled.get(line, line) for line in lines))
-
-
-if __name__ == "__main__":
-    for name in sys.argv[3:]:
-        record(sys.argv[1:3], Path(name))

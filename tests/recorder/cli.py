@@ -1,0 +1,94 @@
+"""The command line."""
+
+import argparse
+import difflib
+import os
+import subprocess
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from recorder import conformance, inventory, language, templates
+from recorder.sandbox import DIALECTS, NEWER, OLDER, TESTS, Tool, ansible
+
+
+@dataclass(frozen=True)
+class Case:
+    """It has a recording of its own, and one for 2.18 where that differs."""
+
+    path: Path
+    recording: Callable[[Path, str], Path]
+    observe: Callable[[Path, Tool], tuple[str, str]]
+
+    def record(self) -> None:
+        newer, older = (self.observe(self.path, ansible(dialect))[0] for dialect in DIALECTS)
+        self.recording(self.path, NEWER).write_text(newer)
+        self.recording(self.path, OLDER).unlink(missing_ok=True)
+        if older != newer:
+            self.recording(self.path, OLDER).write_text(older)
+
+    def differences(self, tool: Tool) -> list[str]:
+        own = self.recording(self.path, tool.dialect)
+        recording = own if own.exists() else self.recording(self.path, NEWER)
+        observed, complaints = self.observe(self.path, tool)
+        sides = recording.read_text().split("\n"), observed.split("\n")
+        lines = list(difflib.unified_diff(*sides, str(recording), "observed", lineterm=""))
+        return lines + [f"stderr: {line}" for line in complaints.splitlines()[-5:] if lines]
+
+
+def cases() -> list[Case]:
+    texts = sorted(TESTS.glob("language/cases/*.txt"))
+    folders = sorted(TESTS.glob("conformance/cases/*"))
+    return [Case(path, language.recording, language.observe) for path in texts] + [
+        Case(path, conformance.recording, conformance.observe) for path in folders
+    ]
+
+
+def record_on_hosts(path: Path) -> None:
+    """These need a lab, which the test that compares them starts."""
+    test = ["cargo", "test", "--test", "it", "--", "--exact", f"files::recorded::{path.stem}"]
+    playbook = ansible(NEWER).path / "ansible-playbook"
+    subprocess.run(test, cwd=TESTS, env=os.environ | {"RECORD_WITH": str(playbook)}, check=True)
+
+
+def record(path: Path) -> None:
+    fillers: dict[Path, Callable[[Path], None]] = {
+        TESTS / "inventory": inventory.fill,
+        TESTS / "templates": templates.fill,
+        TESTS / "it/files/cases": record_on_hosts,
+    }
+    if path.parent in fillers:
+        fillers[path.parent](path)
+    elif case := next((case for case in cases() if case.path == path), None):
+        case.record()
+    else:
+        raise SystemExit(f"{path} is no case or table of cases")
+
+
+def compare(tool: Tool, prefixes: list[str]) -> int:
+    chosen = [case for case in cases() if case.path.name.startswith(tuple(prefixes))]
+    agreeing = 0
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for lines in pool.map(lambda case: case.differences(tool), chosen):
+            agreeing += not lines
+            print("".join(f"{line}\n" for line in lines), end="", flush=True)
+    print(f"{agreeing} of {len(chosen)} cases agree with ansible-core {tool.dialect}")
+    return 0 if chosen and agreeing == len(chosen) else 1
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tests/recordings")
+    commands = parser.add_subparsers(dest="command", required=True)
+    recording = commands.add_parser("record", help="run real Ansible, and write down what it did")
+    recording.add_argument("paths", nargs="+", type=Path, metavar="CASE")
+    comparing = commands.add_parser("compare", help="run the language and conformance cases")
+    comparing.add_argument("--dialect", choices=DIALECTS, default=NEWER)
+    comparing.add_argument("kspray", type=Path)
+    comparing.add_argument("prefixes", nargs="*", metavar="PREFIX", default=[""])
+    args = parser.parse_args()
+    if args.command == "compare":
+        return compare(Tool(args.kspray.absolute(), args.dialect), args.prefixes)
+    for path in args.paths:
+        record(path.resolve())
+    return 0

@@ -1,0 +1,62 @@
+"""tests/language: a case is one file that holds a project. Its recording has what was printed."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from recorder.sandbox import Tool, sandbox
+
+DEFAULTS = {
+    "cmd": "ansible-playbook -i hosts play.yml\n",
+    "hosts": "[web]\na\nb\n[db]\nc\n[all:vars]\nansible_connection=local\n",
+}
+FILE = re.compile(r"^-- (\S+) --\n", re.MULTILINE)
+HEADER = re.compile(r"((?:PLAY|TASK|RUNNING HANDLER) \[.*\].*?|PLAY RECAP) \*+")
+RESULT = re.compile(r"(ok|changed|skipping|included|fatal|failed): |FAILED - RETRYING")
+FAILURE = re.compile(r"^((?:fatal|failed): .*?) => \{.*")
+RECAP = re.compile(r"\S+\s+: ok=")
+
+
+def transcript(stdout: str) -> Iterator[str]:
+    """Headers in order, each with its results sorted by host. The wording of failures is left out."""
+    results: list[str] = []
+    in_play = in_details = False
+    for line in stdout.splitlines():
+        header = HEADER.fullmatch(line)
+        if in_details:
+            in_details = line != "}"
+            if not results[-1].startswith(("fatal", "failed")):
+                results[-1] += " " + line.strip()
+        elif header or line.startswith("== "):
+            yield from sorted(results, key=lambda result: re.findall(r"\[(\w+)", result)[:1])
+            yield header[1] if header else line
+            results = []
+            in_play = bool(header) and not line.startswith("PLAY RECAP")
+        elif in_play and RESULT.match(line):
+            in_details = line.endswith("{")
+            results.append(FAILURE.sub(r"\1", line).strip())
+        elif RECAP.match(line):
+            yield " ".join(word for word in line.split() if not word.endswith("=0"))
+        elif not in_play and line.strip():
+            yield line.rstrip()
+    yield from sorted(results)
+
+
+def observe(case: Path, tool: Tool) -> tuple[str, str]:
+    """Returns the case's transcript, and its stderr."""
+    parts = FILE.split(case.read_text())[1:]
+    files = DEFAULTS | dict(zip(parts[::2], parts[1::2], strict=True))
+    with sandbox(tool) as box:
+        for name, text in files.items():
+            box.write(name, text)
+        # Each line of `cmd` is one command, with its own heading and exit code.
+        runs = [box.run(command) for command in files["cmd"].splitlines()]
+        printed = "".join(
+            f"== {run.args}\n{run.stdout}\n== exit {run.returncode}\n" for run in runs
+        )
+        text = "\n".join(transcript(printed)).replace(str(box.work), ".") + "\n"
+        return text, "".join(run.stderr for run in runs)
+
+
+def recording(case: Path, dialect: str) -> Path:
+    return case.with_suffix(f".{dialect}")
