@@ -26,12 +26,20 @@ fn builds_a_cluster_from_a_bundle() {
         .succeeds();
         fs::remove_dir_all(lab.home().join(".cache/kspray")).unwrap();
     }
+    (lab.on_cluster("plan", &[]).succeeds())
+        .says("~ start etcd.service")
+        .never_says("PRIVATE KEY");
+    assert!(!lab.project.path(".kspray").exists());
     lab.run_cluster(&["--diff", "-vv"])
         .succeeds()
         .says("export KUBECONFIG=")
         .never_says("PRIVATE KEY")
         .never_says("client-key-data");
-    assert_eq!((lab.connections("node2"), lab.connections("node3")), (1, 1));
+    assert_eq!(
+        (lab.connections("node2"), lab.connections("node3")),
+        (2, 2),
+        "one for the plan, and one for the run"
+    );
     assert!(!lab.home().join(".cache/kspray").exists());
     lab.evidence().succeeds();
 
@@ -40,6 +48,7 @@ fn builds_a_cluster_from_a_bundle() {
     keys_are_only_where_they_belong(&lab);
     secrets_are_encrypted_and_audited(&lab);
     certificates_are_one_stream_and_their_restart_stays_owed(&lab);
+    a_plan_names_its_restart(&lab);
     addons_are_accepted(&lab);
     the_api_answers_through_a_tunnel(&lab);
     the_cluster_is_kept_from_harm(&lab);
@@ -199,6 +208,20 @@ fn certificates_are_one_stream_and_their_restart_stays_owed(lab: &Lab) {
 }
 
 /// Their images are not in the lab, so they go no further than the API server.
+fn a_plan_names_its_restart(lab: &Lab) {
+    lab.on_cluster("drift", &[]).succeeds().says("3 clean");
+    lab.sh("node3", "echo '# edited' >>/var/lib/kubelet/config.yaml");
+    let before = processes(lab, "node3");
+    (lab.on_cluster("plan", &["-o", "cluster.plan"]).succeeds())
+        .says("~ rewrite /var/lib/kubelet/config.yaml")
+        .says("* restart kubelet.service")
+        .says("Plan: 0 to add, 1 to change, 0 to remove, 1 to restart, on 1 of 3 hosts.");
+    assert_eq!(processes(lab, "node3"), before);
+    lab.kspray(&["apply", "cluster.plan"])
+        .succeeds()
+        .counts("node3", "changed=2");
+}
+
 fn addons_are_accepted(lab: &Lab) {
     for name in [
         "flannel",

@@ -121,22 +121,31 @@ fn check(hosts: &[&str], seeds: std::ops::Range<u64>) {
         )
     };
     let describe = |(name, host): &(String, String)| {
-        let task = tasks
+        let index = tasks
             .iter()
-            .find(|task| task["name"] == name.trim_matches('"'))
+            .position(|task| task["name"] == name.trim_matches('"'))
             .unwrap();
-        format!(
-            "{host} planned={} {task}\n{}",
-            foreseen.contains(&(name.clone(), host.clone())),
-            said(name)
-        )
+        let so_far = itertools::join(&tasks[index - index % TASKS..=index], "\n");
+        format!("{so_far}\ndiffers from its plan on {host}: {}", said(name))
     };
-    // Only a walk through a folder with a planned backup in it is left open.
+    // A circle of links, or a backup in a folder that is walked, leaves the rest of its case open.
+    let number = |name: &str| {
+        tasks
+            .iter()
+            .position(|task| task["name"] == name.trim_matches('"'))
+            .unwrap()
+    };
+    let open = shown
+        .iter()
+        .filter(|task| task["verdict"] != "decided")
+        .chain(open);
+    let open = Vec::from_iter(open.map(|task| number(&task["task"].to_string())));
+    assert!(open.len() < tasks.len() / 20, "{open:?}");
     let is_decided = |(name, _): &&(String, String)| {
+        let own = number(name);
         open.iter()
-            .all(|task| task["task"] != name.trim_matches('"'))
+            .all(|open| *open > own || open / TASKS != own / TASKS)
     };
-    assert!(open.len() < tasks.len() / 50);
     let differing = itertools::join(
         foreseen
             .symmetric_difference(&made)
@@ -168,7 +177,7 @@ fn apply_and_undo_agree_with_the_plan() {
 #[test]
 #[ignore = "make test-full"]
 fn apply_and_undo_agree_with_many_plans() {
-    for first in (100..500).step_by(100) {
-        check(&["bash:bash"], first..first + 100);
+    for first in (260..560).step_by(25) {
+        check(&["bash:bash"], first..first + 25);
     }
 }

@@ -45,8 +45,14 @@ impl Lab {
 
     /// Runs the built-in `cluster` playbook in a `demo` lab.
     pub fn run_cluster(&self, args: &[&str]) -> Run {
+        self.on_cluster("run", args)
+    }
+
+    pub fn on_cluster(&self, subcommand: &str, args: &[&str]) -> Run {
         let mut command = self.command(KSPRAY);
-        command.args(["run", "-i", "inventory.yaml"]).args(args);
+        command
+            .args([subcommand, "-i", "inventory.yaml"])
+            .args(args);
         if self.project.path("bundle.tar").exists() {
             command.args(["--bundle", "bundle.tar"]);
         }

@@ -12,10 +12,13 @@ use kspray_modules::Diff;
 pub struct Forecast {
     pub salt: String,
     pub entries: Vec<Entry>,
-    /// For each machine and each thing that was read on it, the digests of what was seen.
-    pub(super) observed: BTreeMap<String, BTreeMap<String, BTreeSet<String>>>,
+    /// By machine.
+    pub(super) observed: BTreeMap<String, Observed>,
     pub(super) clocks: BTreeMap<String, Vec<String>>,
 }
+
+/// For each thing that was read, the digests of each question and of its answer.
+pub(super) type Observed = BTreeMap<String, BTreeMap<String, String>>;
 
 /// One task on one host. A task that is certain to be skipped has none.
 #[derive(Clone, Serialize, Deserialize)]
@@ -101,7 +104,11 @@ impl Forecast {
         for (machine, things) in &self.observed {
             for (thing, seen) in things {
                 let now = later.observed.get(machine).and_then(|it| it.get(thing));
-                if now.is_some_and(|now| !now.is_subset(seen) && !seen.is_subset(now)) {
+                let differs = |(question, state)| {
+                    now.and_then(|now| now.get::<String>(question))
+                        .is_some_and(|now| now != state)
+                };
+                if seen.iter().any(differs) {
                     found.push(format!("{machine}: {thing} has changed"));
                 }
             }

@@ -1,11 +1,11 @@
 //! One machine during a plan: it answers reads as if the changes so far had been made.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
+use super::forecast::Observed;
 use super::{Doubt, PlannedChange, Planner, Weight, digest, fingerprint, locked};
 use kspray_data::{Result, bail, secrets};
-use kspray_host::planned::{Footing, Identity, Overlay, observations};
+use kspray_host::planned::{Footing, Identity, Observation, Overlay, observations};
 use kspray_host::remote::Session;
 use kspray_host::{
     Answers, Changes, Delta, Edit, FileKind, PathDelta, Probe, Program, Reads, Tree, Turn,
@@ -23,7 +23,7 @@ pub struct Machine {
     /// The first task that may have done anything, and the first that may have added something.
     after_anything: Option<String>,
     after_additions: Option<String>,
-    pub(super) observed: BTreeMap<String, BTreeSet<String>>,
+    pub(super) observed: Observed,
 }
 
 impl Machine {
@@ -197,7 +197,12 @@ impl Asking {
         let answers = self.host.read(reads.clone(), session.clone()).await?;
         let (salt, mut machine) = (&self.planner.salt, locked(&self.tentative.machine));
         machine.overlay.learn(&answers);
-        for (thing, state) in observations(reads, &answers) {
+        for Observation {
+            thing,
+            question,
+            state,
+        } in observations(reads, &answers)
+        {
             let name = match self.no_log || secrets::is_in(&thing) {
                 true => format!("something secret ({:.8})", digest(salt, &thing)),
                 false => thing,
@@ -206,7 +211,7 @@ impl Asking {
                 .observed
                 .entry(name)
                 .or_default()
-                .insert(digest(salt, &state));
+                .insert(digest(salt, &question)[..6].into(), digest(salt, &state));
         }
         Ok(answers)
     }

@@ -9,7 +9,7 @@ mod services;
 use std::collections::HashMap;
 
 use crate::{Answer, Answers, Delta, Installed, Package, Packager, Read, Reads};
-pub use observed::observations;
+pub use observed::{Observation, observations};
 pub use paths::Identity;
 
 #[derive(Default)]
@@ -84,11 +84,15 @@ impl Overlay {
             match answer {
                 Answer::Look(found) => {
                     (found.alias.iter()).for_each(|(folder, real)| self.paths.learn(folder, real));
-                    if found.link.is_some() && found.is_directory() {
-                        self.paths.learn(&found.unresolved, &found.path);
+                    if let Some(target) = &found.link {
+                        self.paths.learn_link(&found.unresolved, target);
                     }
                 }
                 Answer::Survey(site) => {
+                    if let Some(near) = site.dest.trim_end_matches('/').strip_suffix(&site.missing)
+                    {
+                        self.paths.learn(near, &site.base);
+                    }
                     for (path, real) in &site.folders {
                         self.paths.learn(&format!("{}/{path}", site.dest), real);
                     }

@@ -1,7 +1,15 @@
 //! What a plan has learnt of a host, so that `apply` can tell whether it still holds.
 
-use crate::{Answer, Answers, FileKind, Metadata, Read, Reads, Service};
+use crate::{Answer, Answers, Entry, FileKind, Metadata, Read, Reads, Service};
 use kspray_data::checksum::sha1;
+
+pub struct Observation {
+    pub thing: String,
+    /// Only what was asked in the same way can be compared.
+    pub question: String,
+    /// It changes when the thing does.
+    pub state: String,
+}
 
 /// Without times and inode, which say nothing of what a path is.
 fn essence(metadata: Option<&Metadata>) -> String {
@@ -12,37 +20,46 @@ fn essence(metadata: Option<&Metadata>) -> String {
     )
 }
 
-/// Each thing's name, and text that changes when the thing does. Shell text is left out: its output
-/// often has the time in it.
-pub fn observations(reads: &Reads, answers: &Answers) -> Vec<(String, String)> {
+/// Shell text is left out: its output often has the time in it.
+pub fn observations(reads: &Reads, answers: &Answers) -> Vec<Observation> {
     let mut all = Vec::new();
+    let mut add = |thing: String, question: &dyn std::fmt::Debug, state: &dyn std::fmt::Debug| {
+        let (question, state) = (format!("{question:?}"), format!("{state:?}"));
+        if !thing.starts_with("/proc/") {
+            all.push(Observation {
+                thing,
+                question,
+                state,
+            });
+        }
+    };
     for (read, answer) in reads.list.iter().zip(&answers.0) {
         match (read, answer) {
-            (_, Answer::Look(found)) => {
-                let rest = (
+            (Read::Look(read), Answer::Look(found)) => add(
+                found.unresolved.clone(),
+                &(
+                    read.follow,
+                    read.follows_to_nowhere,
+                    read.checksum,
+                    read.content_limit,
+                ),
+                &(
+                    essence(found.metadata.as_ref()),
                     &found.link,
                     &found.checksum,
                     found.content.as_deref().map(sha1),
-                );
-                all.push((
-                    found.unresolved.clone(),
-                    format!("{}{rest:?}", essence(found.metadata.as_ref())),
-                ));
-            }
+                ),
+            ),
             (Read::Status(read), Answer::Status(described)) => {
-                let described = described.as_ref().as_ref();
-                let metadata = essence(described.map(|it| &it.details.metadata));
-                let rest = described.map(|it| (&it.link, &it.checksum));
-                all.push((read.path.to_string(), format!("{metadata}{rest:?}")));
+                let state = (described.as_ref().as_ref())
+                    .map(|it| (essence(Some(&it.details.metadata)), &it.link, &it.checksum));
+                add(read.path.to_string(), &(read.follow, read.checksum), &state);
             }
             (Read::Content(read), Answer::Content(bytes)) => {
-                all.push((
-                    read.0.to_string(),
-                    format!("{:?}", bytes.as_deref().map(sha1)),
-                ));
+                add(read.0.to_string(), &"content", &bytes.as_deref().map(sha1))
             }
             (Read::Exists(read), Answer::Exists(exists)) => {
-                all.push((read.0.to_string(), exists.to_string()))
+                add(read.0.to_string(), &"exists", exists)
             }
             (Read::Tree(read), Answer::Tree(nodes)) => {
                 let each = nodes.iter().map(|it| {
@@ -53,48 +70,59 @@ pub fn observations(reads: &Reads, answers: &Answers) -> Vec<(String, String)> {
                         &it.checksum,
                     )
                 });
-                all.push((
+                let question = (
+                    read.depth,
+                    read.follow,
+                    read.enter_links,
+                    read.checksums,
+                    read.links,
+                );
+                add(
                     format!("what is in {}", read.root),
-                    format!("{:?}", Vec::from_iter(each)),
-                ));
+                    &question,
+                    &Vec::from_iter(each),
+                );
             }
             (Read::Survey(read), Answer::Survey(site)) => {
-                for (path, _) in &read.entries {
-                    let found = site.found(&crate::Entry::directory(path));
-                    let rest = (found.link, found.checksum);
-                    all.push((
+                for (path, sought) in &read.entries {
+                    let found = site.found(&Entry::directory(path));
+                    add(
                         found.path,
-                        format!("{}{rest:?}", essence(found.metadata.as_ref())),
-                    ));
+                        sought,
+                        &(essence(found.metadata.as_ref()), found.link, found.checksum),
+                    );
                 }
             }
             (Read::ServiceState(read), Answer::ServiceState(service)) => {
-                let state = match &**service {
-                    Service::Unit(unit) => format!(
-                        "{} {:?}",
-                        unit.enablement,
-                        unit.properties.get("ActiveState").map(ToString::to_string)
+                let (thing, question) = (
+                    format!("service {}", read.name),
+                    (read.scope, read.enablement, read.activity),
+                );
+                match &**service {
+                    Service::Unit(unit) => {
+                        let activity = unit.properties.get("ActiveState").map(ToString::to_string);
+                        add(thing, &question, &(&unit.enablement, activity));
+                    }
+                    Service::Script(script) => add(
+                        thing,
+                        &question,
+                        &script.as_ref().map(|it| (it.is_running, &it.levels)),
                     ),
-                    Service::Script(script) => format!(
-                        "{:?}",
-                        script.as_ref().map(|it| (it.is_running, &it.levels))
-                    ),
-                };
-                all.push((format!("service {}", read.name), state));
+                }
             }
-            (_, Answer::Installed(packages)) => {
-                all.push(("the installed packages".into(), format!("{packages:?}")))
+            (Read::Installed(read), Answer::Installed(packages)) => {
+                add("the installed packages".into(), &read.root, packages)
             }
             (Read::Rows(read), Answer::Rows(rows)) => {
                 let whose = read.key.as_deref().unwrap_or("all");
-                all.push((
+                add(
                     format!("the {} entry of {whose}", read.database.name()),
-                    rows.join("\n"),
-                ));
+                    &read.is_local,
+                    rows,
+                );
             }
             _ => {}
         }
     }
-    all.retain(|(name, _)| !name.starts_with("/proc/"));
     all
 }

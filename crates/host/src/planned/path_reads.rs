@@ -1,7 +1,7 @@
 //! Corrects what a host says of its paths by those that are planned.
 
 use super::Footing;
-use super::paths::{Content, Paths, Planned, Sight, beside, key, path_of};
+use super::paths::{Content, Paths, Planned, Sight, key, path_of};
 use crate::{
     Algorithm, Answer, Described, Details, FileKind, Found, HostPath, Look, Metadata, Node, Read,
     Site, Source, Status, Survey, Tree,
@@ -63,13 +63,16 @@ impl Paths {
             given = format!("{}/{name}", given.trim_end_matches('/'));
         }
         let own = self.resolve(&given, false);
-        let is_planned = own != key(&given) || !matches!(self.at(&own), Sight::Unchanged);
-        let followed = match &found.link {
-            Some(target) if !is_planned && found.kind() == Some(FileKind::Link) => {
-                self.resolve(&beside(&own, target), true)
+        // The host has followed its own links further than they are known here.
+        let is_followed = found.link.is_some() && found.path != found.unresolved;
+        let followed = match self.resolve(&given, true) {
+            to if is_followed
+                && !self.passes_planned_link(&given, true)
+                && matches!(self.at(&to), Sight::Unchanged) =>
+            {
+                self.resolve(&found.path, true)
             }
-            Some(_) if !is_planned => self.resolve(&found.path, true),
-            _ => self.resolve(&given, true),
+            to => to,
         };
         (given, own, followed)
     }
@@ -77,21 +80,22 @@ impl Paths {
     /// The same read at the place where planned links lead it.
     pub(super) fn detour(&self, read: &Read, answer: &Answer) -> Option<Read> {
         let moved = |path: &HostPath, follow| {
-            let (path, to) = literal(path).map(|path| (path, self.resolve(path, follow)))?;
-            (to != key(path)).then(|| HostPath::from(path_of(&to)))
+            let path = literal(path).filter(|path| self.passes_planned_link(path, follow))?;
+            Some(HostPath::from(path_of(&self.resolve(path, follow))))
         };
         Some(match (read, answer) {
             _ if self.is_empty() => return None,
             (Read::Look(look), Answer::Look(found)) => {
                 let (given, own, followed) = self.aim(look, found);
-                let is_planned = own != key(&given) || !matches!(self.at(&own), Sight::Unchanged);
                 // Contents are read through a link, also by a look that does not follow it.
-                let to = if look.follow || matches!(self.at(&own), Sight::Planned(_)) {
-                    followed
-                } else {
+                let is_there = matches!(self.at(&own), Sight::Unchanged)
+                    && self.passes_planned_link(&given, false);
+                let to = if is_there && !look.follow {
                     own
+                } else {
+                    followed
                 };
-                (is_planned && to != key(&found.path)).then(|| {
+                self.passes_planned_link(&given, true).then(|| {
                     Read::Look(Look {
                         path: path_of(&to).into(),
                         inside: None,
@@ -102,6 +106,14 @@ impl Paths {
             (Read::Status(status), _) => Read::Status(Status {
                 path: moved(&status.path, status.follow)?,
                 ..status.clone()
+            }),
+            (Read::Tree(tree), _) => Read::Tree(Tree {
+                root: moved(&tree.root, true)?,
+                ..tree.clone()
+            }),
+            (Read::Survey(survey), Answer::Survey(site)) => Read::Survey(Survey {
+                dest: moved(&(&site.dest).into(), true)?,
+                ..survey.clone()
             }),
             (Read::Content(read), _) => Read::Content(crate::Content(moved(&read.0, true)?)),
             (Read::Exists(read), _) => Read::Exists(crate::Exists(moved(&read.0, true)?)),
@@ -123,7 +135,10 @@ impl Paths {
             };
             return self.correct_look(look, found, detour, footing);
         }
-        if let Some(detour) = detour {
+        if let Some(mut detour) = detour {
+            if let (Answer::Survey(own), Answer::Survey(other)) = (&*answer, &mut detour) {
+                other.dest.clone_from(&own.dest);
+            }
             *answer = detour;
         }
         let mut sight = |path: &HostPath, follow| {
@@ -180,14 +195,14 @@ impl Paths {
     ) {
         if !self.is_empty() {
             let (given, own, followed) = self.aim(look, found);
-            footing.is_guess |= self.is_in_new_home(&given);
+            footing.is_guess |= self.is_in_new_home(&given) || self.is_endless(&given);
             let own_link = found.link.take();
             let own_metadata = found.metadata.clone();
             if let Some(detour) = detour {
                 *found = detour;
             }
             found.link = match self.at(&own) {
-                Sight::Unchanged if own != key(&given) && !look.follow => found.link.take(),
+                Sight::Unchanged if self.passes_planned_link(&given, false) => found.link.take(),
                 Sight::Unchanged
                 | Sight::Planned(Planned {
                     content: Content::Kept,
@@ -214,10 +229,14 @@ impl Paths {
             {
                 found.path = path_of(at).into();
             }
-            found.unresolved = given;
+            found.unresolved.clone_from(&given);
             match self.at(at) {
-                // The host's own link, whose target the plan takes away.
-                Sight::Unchanged if found.link.is_some() && stays && look.follow => {
+                // The host's own link, whose metadata may be those of what it leads to.
+                Sight::Unchanged
+                    if found.link.is_some()
+                        && stays
+                        && !self.passes_planned_link(&given, false) =>
+                {
                     let link = |it: Metadata| Metadata {
                         raw_mode: 0o120777,
                         ..it
@@ -306,7 +325,6 @@ impl Paths {
 
     fn correct_tree(&self, read: &Tree, nodes: &mut Vec<Node>, footing: &mut Footing) {
         let root = self.resolve(read.root.as_str(), true);
-        footing.is_uncorrected |= root != key(read.root.as_str());
         footing.is_guess |= (self.backups.iter()).any(|it| it.starts_with(&format!("{root}/")));
         let mut changed = std::collections::HashMap::new();
         for node in std::mem::take(nodes) {
@@ -339,14 +357,7 @@ impl Paths {
     /// Says whether an entry is missing.
     fn correct_site(&self, read: &Survey, site: &mut Site, footing: &mut Footing) -> bool {
         let mut lacks_one = false;
-        let first = site
-            .missing_folders()
-            .into_iter()
-            .next()
-            .unwrap_or(site.dest.clone());
-        site.is_blocked &= matches!(self.at(&self.resolve(&first, false)), Sight::Unchanged);
         footing.is_guess |= self.is_in_new_home(&site.dest);
-        footing.is_uncorrected |= self.resolve(&site.dest, true) != key(&site.dest);
         for (path, _) in &read.entries {
             let (name, whole) = (Site::key(path), format!("{}/{path}", site.dest));
             let sight = self.at(&self.resolve(&whole, path.is_empty()));
@@ -370,19 +381,14 @@ impl Paths {
             }
             lacks_one |= !site.metadata.contains_key(&name);
         }
-        // Folders that the plan has removed must be made again. Those that it has made are passed over later.
-        let dest = key(&site.dest);
-        let ends = dest
-            .match_indices('/')
-            .map(|(end, _)| end)
-            .chain([dest.len()]);
-        let gone = ends
-            .filter(|end| matches!(self.at(&dest[..*end]), Sight::Absent))
-            .count();
-        if gone > site.missing.matches('/').count() + 1 {
-            let parts = Vec::from_iter(dest.split('/'));
-            site.missing = parts[parts.len() - gone..].join("/");
-        }
+        // The folders on the way, as a look at something in `dest` would count them.
+        let mut inside = Found::missing(&format!("{}/-", site.dest), 0);
+        inside.missing_parents = site.missing.split('/').filter(|it| !it.is_empty()).count();
+        inside.is_blocked = site.is_blocked;
+        self.count_missing_parents(&mut inside);
+        let parts = Vec::from_iter(site.dest.split('/').filter(|it| !it.is_empty()));
+        site.missing = parts[parts.len().saturating_sub(inside.missing_parents)..].join("/");
+        site.is_blocked = inside.is_blocked;
         lacks_one
     }
 }

@@ -116,6 +116,14 @@ impl Paths {
         Path::new(path).ancestors().any(is_file)
     }
 
+    pub fn learn_link(&mut self, path: &str, target: &str) {
+        // Behind a planned link, the host has told of another path than the plan means.
+        if !self.passes_planned_link(path, false) {
+            let own = self.resolve(path, false);
+            self.aliases.insert(own.clone(), beside(&own, target));
+        }
+    }
+
     pub fn learn(&mut self, folder: &str, real: &str) {
         if key(folder) != key(real) {
             self.aliases.insert(key(folder), key(real));
@@ -124,30 +132,47 @@ impl Paths {
 
     /// The key that a path has once known links are followed; the last part's only with `follow`.
     pub fn resolve(&self, path: &str, follow: bool) -> String {
-        let mut path = key(path);
+        self.walk(path, follow).0
+    }
+
+    /// Whether links lead in a circle from here.
+    pub fn is_endless(&self, path: &str) -> bool {
+        let end = self.resolve(path, true);
+        match self.at(&end) {
+            Sight::Planned(planned) => planned.link.is_some(),
+            Sight::Unchanged => self.aliases.contains_key(&end),
+            Sight::Absent => false,
+        }
+    }
+
+    pub fn passes_planned_link(&self, path: &str, follow: bool) -> bool {
+        self.walk(path, follow).1
+    }
+
+    fn walk(&self, path: &str, follow: bool) -> (String, bool) {
+        let (mut path, mut has_passed) = (key(path), false);
         for _ in 0..MOST_LINKS {
             let ends = path.match_indices('/').map(|(end, _)| end);
             let next = ends.chain(follow.then_some(path.len())).find_map(|end| {
                 let (start, rest) = path.split_at(end);
-                let target = match self.at(start) {
+                Some(match self.at(start) {
                     Sight::Planned(Planned {
                         link: Some(target), ..
-                    }) => beside(start, target),
+                    }) => (beside(start, target) + rest, true),
                     Sight::Unchanged
                     | Sight::Planned(Planned {
                         content: Content::Kept,
                         ..
-                    }) => self.aliases.get(start)?.clone(),
+                    }) => (self.aliases.get(start)?.clone() + rest, false),
                     _ => return None,
-                };
-                Some(target + rest)
+                })
             });
-            let Some(next) = next else {
+            let Some((next, is_planned)) = next else {
                 break;
             };
-            path = next;
+            (path, has_passed) = (next, has_passed || is_planned);
         }
-        path
+        (path, has_passed)
     }
 
     pub fn at(&self, key: &str) -> Sight<'_> {

@@ -97,9 +97,11 @@ ks_inherit_all() {
 	for ks_old; do ks_copy_extras "$ks_old" "$ks_folder/${ks_old##*/}"; done
 }
 
-# Renames $1 to $2, and never into a folder there. busybox's mv looks where a link at $2 leads, and may refuse.
+# Renames $1 to $2, and never into a folder there. mv may refuse because of where a link leads:
+# busybox's for one at $2, and GNU's for one at $1 that leads to $2.
 ks_replace() {
-	if [ -L "$2" ] && [ ! -f "$2" ]; then
+	# shellcheck disable=SC3013 # every sh has -ef
+	if { [ -L "$2" ] && [ ! -f "$2" ]; } || { [ -L "$1" ] && [ "$1" -ef "$2" ] && [ ! -d "$2" ]; }; then
 		mv -fT "$1" "$2" 2>/dev/null && return
 		if [ -e "$1" ] || [ -L "$1" ]; then rm -f "$2"; fi
 	fi

@@ -161,7 +161,7 @@ pub struct Survey {
 }
 
 /// What a `Survey` reads of a path, besides its metadata.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sought {
     Folder,
     Link,

@@ -108,9 +108,15 @@ impl Apt {
             "remove" => Packages::removing(&database, &names, program),
             _ => Packages::adding(&database, &names, program),
         };
-        // The lists or the repository that offer a package may be still to come.
+        // apt does not see a plan's changes: new lists, a repository, or packages that come and go.
+        let is_plain = matches!(self.state, State::Present | State::Absent)
+            && !(self.only_upgrade
+                || names.is_empty()
+                || names.iter().any(|it| Wanted::parse(it).is_pattern()));
         let is_to_come = |output: &Output| {
-            output.status != 0 && context.is_planning && context.engine.is_behind_plan(None)
+            context.is_planning
+                && context.engine.is_behind_plan(None)
+                && (output.status != 0 || is_plain && is_idle(output))
         };
         let foresee = |output: &Output, packages: &mut Packages| {
             packages.foreseen = text(&output.stdout)
