@@ -6,10 +6,13 @@
 mod accounts;
 mod file;
 mod on_failure;
+mod packages;
 mod paths;
+mod perform;
 mod record;
 mod reversal;
 mod scribe;
+mod services;
 
 pub use file::PastRun;
 pub use record::{Header, Step, Way};

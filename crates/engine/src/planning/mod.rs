@@ -4,16 +4,19 @@
 //! cannot be foreseen is a `Doubt`. It spreads to the tasks that read what it may have altered, and
 //! through the variables that they set (`task`). A `Warrant` holds a real run to the outcome.
 
+mod asking;
 mod forecast;
 mod machine;
+mod outcome;
 mod task;
 mod warrant;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+pub(crate) use asking::Asking;
 pub use forecast::{Entry, Forecast, PlannedChange, Verdict};
-pub(crate) use machine::{Asking, Tentative};
+pub(crate) use machine::Tentative;
 pub(crate) use task::Foreseeing;
 pub use warrant::Warrant;
 

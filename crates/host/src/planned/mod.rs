@@ -1,6 +1,7 @@
 //! A host as a plan's changes would leave it. Reads still go to the host, and are corrected here.
 
 mod accounts;
+mod look;
 mod observed;
 mod path_reads;
 mod paths;

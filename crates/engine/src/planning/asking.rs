@@ -1,0 +1,192 @@
+//! Takes a module's requests during a plan: reads are corrected, and changes only recorded.
+
+use std::sync::Arc;
+
+use super::machine::Tentative;
+use super::{Doubt, PlannedChange, Planner, Weight, digest, fingerprint, locked};
+use kspray_data::{Result, bail, secrets};
+use kspray_host::planned::{Footing, Identity, Observation, observations};
+use kspray_host::remote::Session;
+use kspray_host::{
+    Answers, Changes, Delta, Edit, FileKind, PathDelta, Probe, Program, Reads, Tree, Turn,
+    platform, text,
+};
+use kspray_modules::Executor;
+
+pub struct Asking {
+    pub planner: Arc<Planner>,
+    pub tentative: Arc<Tentative>,
+    /// The way to the host, for reads.
+    pub host: Arc<dyn Executor>,
+    pub no_log: bool,
+}
+
+impl Asking {
+    pub async fn read(&self, reads: Reads, session: Session) -> Result<Answers> {
+        let corrected = self.corrected(&reads, &session).await;
+        // What cannot be read now, as through a user who is still to come, may be readable then.
+        let doubt = locked(&self.tentative.machine)
+            .doubt(corrected.as_ref().map_or(Footing::UNCORRECTED, |it| it.1));
+        let notes = &mut *locked(&self.tentative.notes);
+        let known = if notes.has_deltas && corrected.is_ok() {
+            &mut notes.result_doubt
+        } else {
+            &mut notes.doubt
+        };
+        doubt.into_iter().for_each(|doubt| doubt.add_to(known));
+        corrected.map(|it| it.0)
+    }
+
+    async fn corrected(&self, reads: &Reads, session: &Session) -> Result<(Answers, Footing)> {
+        let mut answers = self.observe(reads, session).await?;
+        let detours = locked(&self.tentative.machine)
+            .overlay
+            .detours(reads, &answers);
+        let further = Reads {
+            environment: reads.environment.clone(),
+            list: detours.iter().flatten().cloned().collect(),
+        };
+        let detoured = match further.list.is_empty() {
+            true => Answers::default(),
+            false => self.observe(&further, session).await?,
+        };
+        let footing = (locked(&self.tentative.machine).overlay).correct(
+            reads,
+            &mut answers,
+            &detours,
+            detoured,
+        );
+        Ok((answers, footing))
+    }
+
+    async fn observe(&self, reads: &Reads, session: &Session) -> Result<Answers> {
+        let answers = self.host.read(reads.clone(), session.clone()).await?;
+        let (salt, mut machine) = (&self.planner.salt, locked(&self.tentative.machine));
+        machine.overlay.learn(&answers);
+        for Observation {
+            thing,
+            question,
+            state,
+        } in observations(reads, &answers)
+        {
+            let name = match self.no_log || secrets::is_in(&thing) {
+                true => format!("something secret ({:.8})", digest(salt, &thing)),
+                false => thing,
+            };
+            machine
+                .observed
+                .entry(name)
+                .or_default()
+                .insert(digest(salt, &question)[..6].into(), digest(salt, &state));
+        }
+        Ok(answers)
+    }
+
+    pub async fn record(&self, changes: Changes, session: Session) -> Result<Answers> {
+        let identity = self.identity(&session).await?;
+        for delta in changes.deltas() {
+            let fingerprint = match self.planner.is_loose {
+                true => digest(&self.planner.salt, &delta.wording().text),
+                false => fingerprint(&self.planner.salt, &delta).await?,
+            };
+            if let Delta::Path(delta) = &delta {
+                self.require_no_full_folder(delta, &session).await?;
+            }
+            let mut machine = locked(&self.tentative.machine);
+            if let Delta::Path(delta) = &delta {
+                let parent = kspray_host::Found::missing(&delta.path, 0)
+                    .parent()
+                    .to_owned();
+                if delta.edit == Edit::Folder && machine.overlay.has_folder(&delta.path) {
+                    continue;
+                }
+                if delta.is_blocked
+                    || delta.edit == Edit::Folder && machine.overlay.is_blocked(&delta.path)
+                {
+                    bail!("cannot make {}: a file is in the way", delta.path);
+                }
+                let may_come =
+                    machine.after_anything.is_some() || machine.after_additions.is_some();
+                if delta.lacks_parent && !may_come && !machine.overlay.has_folder(&parent) {
+                    bail!(
+                        "cannot write {}: Destination directory {parent} does not exist",
+                        delta.path
+                    );
+                }
+            }
+            let mut notes = locked(&self.tentative.notes);
+            if let Some(doubt) = notes.result_doubt.take() {
+                doubt.add_to(&mut notes.doubt);
+            }
+            if let Delta::Foretold(_) | Delta::Opaque(_) = delta {
+                Doubt::new(Weight::Steady, "it runs a program of the host's")
+                    .add_to(&mut notes.doubt);
+            }
+            notes.adds_more |= match &delta {
+                Delta::Path(_) | Delta::User(_) | Delta::Group(_) | Delta::Reload { .. } => false,
+                Delta::Service { turn, .. } => *turn != Turn::Running(false),
+                Delta::Packages(_) | Delta::Foretold(_) | Delta::Opaque(_) => true,
+            };
+            let wording = delta.wording();
+            notes.changes.push(PlannedChange {
+                wording,
+                fingerprint,
+            });
+            notes.has_deltas = true;
+            machine.overlay.add(&delta, &identity);
+            machine
+                .deltas
+                .push((self.tentative.number, delta, identity.clone()));
+        }
+        match changes.then.list.is_empty() {
+            true => Ok(Answers::default()),
+            false => self.read(changes.then, session).await,
+        }
+    }
+
+    /// A link can take the place only of a folder that is empty.
+    async fn require_no_full_folder(&self, delta: &PathDelta, session: &Session) -> Result<()> {
+        let is_folder = (delta.before.as_ref()).is_some_and(|it| it.kind() == FileKind::Directory);
+        if is_folder && matches!(delta.edit, Edit::Link(_) | Edit::HardLink(_)) {
+            let inside = Tree::under(&delta.path).depth(Some(1));
+            let mut answers = self.read(Reads::of(&inside, &[]), session.clone()).await?;
+            if !inside.answer(&mut answers)?.is_empty() {
+                bail!("cannot link {}: Directory not empty", delta.path);
+            }
+        }
+        Ok(())
+    }
+
+    /// What the module learns by itself is not corrected.
+    pub fn stand_aside(&self) -> Result<()> {
+        let doubt = locked(&self.tentative.machine).doubt(Footing::UNCORRECTED);
+        doubt.into_iter().for_each(|it| self.tentative.doubt(it));
+        self.host.stand_aside()
+    }
+
+    pub fn is_behind_plan(&self, path: Option<&str>) -> bool {
+        let machine = locked(&self.tentative.machine);
+        path.map_or(machine.is_behind_plan(), |path| {
+            machine.overlay.touches(path)
+        })
+    }
+
+    /// Asked once for each user, and past look-ahead, which takes a second read for a write.
+    async fn identity(&self, session: &Session) -> Result<Identity> {
+        let machine = &self.tentative.machine;
+        if let Some((_, known)) = locked(machine)
+            .identities
+            .iter()
+            .find(|it| it.0.is_same(session))
+        {
+            return Ok(known.clone());
+        }
+        let id = Program::new("id");
+        let output = id.answer(&mut platform::read(&Reads::of(&id, &[]), session).await?)?;
+        let identity = Identity::parse(&text(&output.stdout));
+        locked(machine)
+            .identities
+            .push((session.clone(), identity.clone()));
+        Ok(identity)
+    }
+}
