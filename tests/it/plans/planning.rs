@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 
 use super::{on_play, outline, planned, tree, write_play};
-use crate::support::Lab;
+use crate::support::{Lab, Project};
 
 #[test]
 fn later_tasks_are_planned_on_what_earlier_ones_would_leave() {
@@ -225,4 +225,35 @@ fn a_user_who_is_to_come_and_a_temporary_file_do_not_stop_a_plan() {
         ["checked expected create /srv/conf", "as the user undecided"]
     );
     lab.kspray(&["apply", "play.plan"]).succeeds().changes(5);
+}
+
+#[test]
+fn relative_and_home_paths_on_the_controller_are_planned_and_undone() {
+    let project = Project::new();
+    project.write("sub/old", "was").write(
+        "sub/play.yml",
+        "- hosts: all
+  connection: local
+  gather_facts: false
+  tasks:
+  - {copy: {dest: 'out/{{ inventory_hostname }}/', src: old}}
+  - {copy: {dest: ~/new, content: x}, run_once: true}
+  - {stat: {path: ~/new}, register: new, run_once: true}
+  - {copy: {dest: old, content: '{{ new.stat.exists }}'}, run_once: true}",
+    );
+    project
+        .kspray(&["plan", "sub/play.yml", "-i", "a,b,", "-o", "plan"])
+        .succeeds()
+        .says("+True");
+    project.kspray(&["apply", "plan"]).succeeds();
+    assert_eq!(
+        [project.read("sub/old"), project.read("sub/out/b/old")],
+        ["True", "was"]
+    );
+    project
+        .kspray(&["undo", "--yes"])
+        .succeeds()
+        .never_says("left");
+    assert_eq!(project.read("sub/old"), "was");
+    assert!(!project.path("sub/out").exists());
 }

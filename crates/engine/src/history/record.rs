@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use kspray_data::{Result, Value, secrets};
 use kspray_host::Delta;
+use kspray_host::remote::Session;
 use kspray_host::transport::Settings;
 
 /// The settings that a task can choose, and that hold no secret. The last spelling is the usual one.
@@ -60,6 +61,7 @@ pub struct Header {
 pub struct Way {
     /// As the inventory or `delegate_to` names it.
     pub target: String,
+    pub is_local: bool,
     /// A digest of /etc/machine-id.
     pub machine: Option<u64>,
     settings: BTreeMap<String, Option<String>>,
@@ -85,7 +87,7 @@ pub struct Step {
 }
 
 impl Way {
-    pub(super) fn new(target: &str, machine: Option<u64>, settings: &dyn Settings) -> Self {
+    pub(super) fn new(target: &str, session: &Session, settings: &dyn Settings) -> Self {
         let setting = |names: &[&str]| {
             let value = settings.get(names).ok()?.map(|value| value.to_string());
             let is_secret = value.as_deref().is_some_and(secrets::is_in);
@@ -93,8 +95,18 @@ impl Way {
         };
         Self {
             target: target.into(),
-            machine,
+            is_local: session.is_local(),
+            machine: crate::replay::machine_of(session),
             settings: CHOSEN.into_iter().filter_map(setting).collect(),
+        }
+    }
+
+    /// The same for all names of the controller.
+    pub fn machine_name(&self) -> &str {
+        if self.is_local {
+            "localhost"
+        } else {
+            &self.target
         }
     }
 

@@ -116,18 +116,18 @@ impl Reversal {
         let mut by_target = BTreeMap::<_, Vec<_>>::new();
         for (index, step) in wanted {
             by_target
-                .entry(&run.ways[step.way].target)
+                .entry(run.ways[step.way].machine_name())
                 .or_default()
                 .push(index);
         }
-        let find = async |(target, steps): (&String, Vec<usize>)| {
+        let find = async |(target, steps): (&str, Vec<usize>)| {
             let ways = steps
                 .iter()
                 .map(|step| run.steps[*step].way)
                 .unique()
                 .collect_vec();
             let mut reversal = Self {
-                target: target.clone(),
+                target: target.into(),
                 id: run.id.clone(),
                 finished_ways: ways
                     .iter()

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::file::{Log, folder_on_host};
 use super::record::{Header, Record, Step, Way};
-use crate::replay::machine_of;
 use crate::target::Target;
 use kspray_data::{Result, secrets, warnings};
 use kspray_host::platform::{self, Race};
@@ -148,7 +147,7 @@ impl Scribe {
         };
         // Settings are rendered, which must not happen under the lock.
         let is_new = known(&history.state()).is_none();
-        let new = is_new.then(|| Way::new(name, machine_of(session), &self.target.settings));
+        let new = is_new.then(|| Way::new(name, session, &self.target.settings));
         let mut state = history.state();
         let log = (state.log).get_or_insert_with(|| Log::create(&history.header).map_err(give_up));
         let id = log.as_ref().ok()?.id.clone();

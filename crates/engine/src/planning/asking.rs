@@ -8,8 +8,8 @@ use kspray_data::{Result, bail, secrets};
 use kspray_host::planned::{Footing, Identity, Observation, observations};
 use kspray_host::remote::Session;
 use kspray_host::{
-    Answers, Changes, Delta, Edit, FileKind, PathDelta, Probe, Program, Reads, Tree, Turn,
-    platform, text,
+    Answers, Changes, Delta, Edit, Expansion, FileKind, HostPath, PathDelta, Probe, Program, Reads,
+    Tree, Turn, platform, text,
 };
 use kspray_modules::Executor;
 
@@ -39,9 +39,11 @@ impl Asking {
 
     async fn corrected(&self, reads: &Reads, session: &Session) -> Result<(Answers, Footing)> {
         let mut answers = self.observe(reads, session).await?;
-        let detours = locked(&self.tentative.machine)
-            .overlay
-            .detours(reads, &answers);
+        let home = self.known_identity(session).map(|it| it.home);
+        let detours =
+            locked(&self.tentative.machine)
+                .overlay
+                .detours(reads, &answers, home.as_deref());
         let further = Reads {
             environment: reads.environment.clone(),
             list: detours.iter().flatten().cloned().collect(),
@@ -55,6 +57,7 @@ impl Asking {
             &mut answers,
             &detours,
             detoured,
+            home.as_deref(),
         );
         Ok((answers, footing))
     }
@@ -171,19 +174,24 @@ impl Asking {
         })
     }
 
+    fn known_identity(&self, session: &Session) -> Option<Identity> {
+        let machine = locked(&self.tentative.machine);
+        let known = machine.identities.iter().find(|it| it.0.is_same(session));
+        known.map(|it| it.1.clone())
+    }
+
     /// Asked once for each user, and past look-ahead, which takes a second read for a write.
     async fn identity(&self, session: &Session) -> Result<Identity> {
-        let machine = &self.tentative.machine;
-        if let Some((_, known)) = locked(machine)
-            .identities
-            .iter()
-            .find(|it| it.0.is_same(session))
-        {
-            return Ok(known.clone());
+        if let Some(known) = self.known_identity(session) {
+            return Ok(known);
         }
-        let id = Program::new("id");
-        let output = id.answer(&mut platform::read(&Reads::of(&id, &[]), session).await?)?;
-        let identity = Identity::parse(&text(&output.stdout));
+        let (machine, probe) = (
+            &self.tentative.machine,
+            (Program::new("id"), Expansion(HostPath::expanding("~"))),
+        );
+        let (id, home) =
+            probe.answer(&mut platform::read(&Reads::of(&probe, &[]), session).await?)?;
+        let identity = Identity::parse(&text(&id.stdout), home);
         locked(machine)
             .identities
             .push((session.clone(), identity.clone()));

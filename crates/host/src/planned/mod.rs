@@ -119,9 +119,15 @@ impl Overlay {
     }
 
     /// For each read, the one to make as well if a planned link leads it elsewhere.
-    pub fn detours(&self, reads: &Reads, answers: &Answers) -> Vec<Option<Read>> {
+    /// `home` is that of the user who reads, if it is known.
+    pub fn detours(
+        &self,
+        reads: &Reads,
+        answers: &Answers,
+        home: Option<&str>,
+    ) -> Vec<Option<Read>> {
         let each = reads.list.iter().zip(&answers.0);
-        each.map(|(read, answer)| self.paths.detour(read, answer))
+        each.map(|(read, answer)| self.paths.detour(read, answer, home))
             .collect()
     }
 
@@ -132,6 +138,7 @@ impl Overlay {
         answers: &mut Answers,
         detours: &[Option<Read>],
         mut detoured: Answers,
+        home: Option<&str>,
     ) -> Footing {
         let mut footing = Footing::default();
         for ((read, answer), detour) in reads.list.iter().zip(&mut answers.0).zip(detours) {
@@ -158,7 +165,7 @@ impl Overlay {
                 }
                 (Read::Which(_), Answer::Which(path)) => footing.rests_on_absence |= path.is_none(),
                 (Read::Program(_) | Read::Shell(_), _) => footing.is_uncorrected = true,
-                (read, answer) => self.paths.correct(read, answer, detour, &mut footing),
+                (read, answer) => self.paths.correct(read, answer, detour, home, &mut footing),
             }
         }
         footing

@@ -47,18 +47,13 @@ impl Planned {
     }
 }
 
-/// Only the host can expand the others.
-fn literal(path: &HostPath) -> Option<&str> {
-    let is_open = path.expands && (path.text.starts_with('~') || path.text.contains('$'));
-    (!is_open).then_some(&path.text)
-}
-
 impl Paths {
     /// The same read at the place where planned links lead it.
-    pub(super) fn detour(&self, read: &Read, answer: &Answer) -> Option<Read> {
+    pub(super) fn detour(&self, read: &Read, answer: &Answer, home: Option<&str>) -> Option<Read> {
         let moved = |path: &HostPath, follow| {
-            let path = literal(path).filter(|path| self.passes_planned_link(path, follow))?;
-            Some(HostPath::from(path_of(&self.resolve(path, follow))))
+            let path =
+                (path.expanded_in(home)).filter(|path| self.passes_planned_link(path, follow))?;
+            Some(HostPath::from(path_of(&self.resolve(&path, follow))))
         };
         Some(match (read, answer) {
             _ if self.is_empty() => return None,
@@ -103,6 +98,7 @@ impl Paths {
         read: &Read,
         answer: &mut Answer,
         detour: Option<Answer>,
+        home: Option<&str>,
         footing: &mut Footing,
     ) {
         if let (Read::Look(look), Answer::Look(found)) = (read, &mut *answer) {
@@ -119,9 +115,11 @@ impl Paths {
             *answer = detour;
         }
         let mut sight = |path: &HostPath, follow| {
-            footing.is_uncorrected |= literal(path).is_none();
-            footing.is_guess |= self.is_in_new_home(path.as_str());
-            self.at(&self.resolve(path.as_str(), follow))
+            let expanded = path.expanded_in(home);
+            footing.is_uncorrected |= expanded.is_none();
+            let path = expanded.as_deref().unwrap_or(path.as_str());
+            footing.is_guess |= self.is_in_new_home(path);
+            self.at(&self.resolve(path, follow))
         };
         let is_absent = match (read, answer) {
             (Read::Exists(read), Answer::Exists(exists)) => {
@@ -152,9 +150,14 @@ impl Paths {
                 described.is_none()
             }
             (Read::Tree(read), Answer::Tree(nodes)) => {
-                footing.is_uncorrected |=
-                    literal(&read.root).is_none() || read.follow || read.enter_links;
-                self.correct_tree(read, nodes, footing);
+                let root = read.root.expanded_in(home);
+                footing.is_uncorrected |= root.is_none() || read.follow || read.enter_links;
+                self.correct_tree(
+                    read,
+                    root.as_deref().unwrap_or(read.root.as_str()),
+                    nodes,
+                    footing,
+                );
                 true
             }
             (Read::Survey(read), Answer::Survey(site)) => self.correct_site(read, site, footing),
@@ -189,8 +192,8 @@ impl Paths {
         }
     }
 
-    fn correct_tree(&self, read: &Tree, nodes: &mut Vec<Node>, footing: &mut Footing) {
-        let root = self.resolve(read.root.as_str(), true);
+    fn correct_tree(&self, read: &Tree, root: &str, nodes: &mut Vec<Node>, footing: &mut Footing) {
+        let root = self.resolve(root, true);
         footing.is_guess |= (self.backups.iter()).any(|it| it.starts_with(&format!("{root}/")));
         let mut changed = std::collections::HashMap::new();
         for node in std::mem::take(nodes) {

@@ -16,11 +16,12 @@ pub(super) const UNKNOWN_ID: u32 = u32::MAX - 1;
 pub struct Identity {
     user: (u32, String),
     group: (u32, String),
+    pub home: String,
 }
 
 impl Identity {
     /// From what `id` prints.
-    pub fn parse(printed: &str) -> Self {
+    pub fn parse(printed: &str, home: String) -> Self {
         let part = |mark: &str| {
             let word = printed.split_once(mark)?.1.split([')', ' ']).next()?;
             let (number, name) = word.split_once('(').unwrap_or((word, word));
@@ -29,6 +30,7 @@ impl Identity {
         Self {
             user: part("uid=").unwrap_or_default(),
             group: part("gid=").unwrap_or_default(),
+            home,
         }
     }
 }

@@ -24,6 +24,19 @@ impl HostPath {
         &self.text
     }
 
+    /// `None` if only the host can expand it.
+    pub(crate) fn expanded_in(&self, home: Option<&str>) -> Option<String> {
+        match self.text.strip_prefix('~') {
+            _ if !self.expands => Some(self.text.clone()),
+            _ if self.text.contains('$') => None,
+            Some(rest) if rest.is_empty() || rest.starts_with('/') => {
+                Some(format!("{}{rest}", home?))
+            }
+            Some(_) => None,
+            None => Some(self.text.clone()),
+        }
+    }
+
     pub fn join(&self, name: &str) -> Self {
         Self {
             text: format!("{}/{name}", self.text.trim_end_matches('/')),
