@@ -23,9 +23,9 @@ pub struct Batch {
 
 impl Batch {
     fn empty() -> Self {
-        let fence = format!("{:032x}", fastrand::u128(..));
+        let fence = format!("{:016x}", fastrand::u64(..));
         Self {
-            script: format!("ks_cut={fence}\n"),
+            script: format!("ks_cut={fence};"),
             fence,
             is_probe: false,
             follows_probe: false,
@@ -122,8 +122,23 @@ impl Batch {
 
     /// The pieces share one shell, so `exit` ends them all.
     pub fn add(&mut self, piece: &str) {
-        self.script.push_str(piece);
-        self.script.push_str("\nks_part\n");
+        self.add_ending(piece, "ks_part;");
+    }
+
+    /// A piece that ends them all if it fails.
+    pub(super) fn add_step(&mut self, piece: &str) {
+        self.add_ending(piece, "ks_step;");
+    }
+
+    /// The host's shell reads a request byte by byte, and a line end takes ten of them.
+    fn add_ending(&mut self, piece: &str, ending: &str) {
+        let last_line = piece.rsplit('\n').next().unwrap_or_default().trim_end();
+        let is_open = !(last_line.is_empty()
+            || last_line.contains('#')
+            || last_line.ends_with([';', '&'])
+            || piece.contains("<<"));
+        self.script
+            .extend([piece, if is_open { ";" } else { "\n" }, ending]);
     }
 
     pub fn script(&self) -> &str {
@@ -165,6 +180,7 @@ fn equipped(session: &Session) -> Session {
     session
         .using(super::staging::LIBRARY)
         .using(super::look::LIBRARY)
+        .using(super::status::LIBRARY)
         .using(super::keep::LIBRARY)
 }
 

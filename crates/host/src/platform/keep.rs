@@ -112,13 +112,6 @@ impl Steps {
             }
             log += &format!("{number} {checksum} {slot}\n");
         }
-        let quietly = |commands: Vec<String>| {
-            format!(
-                "if ks_open_kept {}; then {}\nfi >/dev/null 2>&1; :",
-                keep.folder,
-                commands.join("\n")
-            )
-        };
         let folders = deltas.iter().filter_map(|(_, delta)| match delta {
             Delta::Path(delta) => Some(format!(
                 "{}/.",
@@ -126,11 +119,26 @@ impl Steps {
             )),
             _ => None,
         });
-        let note = |words: &str| format!("ks_note_places {first}-{} {words}", keep.first);
-        commands.extend(for_each_chunk(folders.unique(), note));
+        let (folder, numbers) = (&keep.folder, format!("{first}-{}", keep.first));
+        let quietly = |commands: Vec<String>| {
+            format!(
+                "if ks_open_kept {folder}; then {}\nfi >/dev/null 2>&1; :",
+                commands.join("\n")
+            )
+        };
         if !log.is_empty() {
-            commands.push(format!(r#"printf %s {} >>"$ks_kept/log""#, quote(&log)));
-            self.aside(&quietly(commands));
+            let mut script = if commands.is_empty() {
+                String::new()
+            } else {
+                quietly(commands) + "; "
+            };
+            // A function takes any number of arguments.
+            script += &format!(
+                "ks_note {folder} {} {numbers} {}",
+                quote(log.trim_end()),
+                folders.unique().join(" ")
+            );
+            self.aside(&script);
         }
         Ok(match later.is_empty() {
             true => String::new(),

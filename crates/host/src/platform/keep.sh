@@ -29,6 +29,16 @@ ks_note_places() {
 	done
 }
 
+# ks_note FOLDER LINES NUMBERS PATH...: all that a change needs which destroys nothing.
+ks_note() {
+	ks_open_kept "$1" || return 0
+	ks_lines=$2
+	shift 2
+	ks_note_places "$@"
+	printf '%s\n' "$ks_lines" >>"$ks_kept/log"
+	return 0
+} >/dev/null 2>&1
+
 # Whether $1 KiB more may be kept. The oldest runs make way.
 ks_has_room() {
 	[ "$1" -le $ks_largest ] || return

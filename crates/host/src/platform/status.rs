@@ -5,35 +5,27 @@ use crate::remote::{Output, quote};
 use crate::{Described, Details, Status, text};
 use kspray_data::{Result, bail};
 
+pub(super) const LIBRARY: &str = include_str!("status.sh");
+
 impl Reading for Status {
     fn add_to(&self, batch: &mut Batch) {
-        let (follow, is_there, is_plain) = match self.follow {
-            true => ("-L", r#"[ -e "$p" ]"#, ""),
-            false => ("", r#"[ -e "$p" ] || [ -L "$p" ]"#, r#"[ ! -L "$p" ] && "#),
-        };
+        let follow = if self.follow { "-L" } else { "''" };
+        let (word, expansion) = (self.path.word(), self.path.expansion(quote));
+        batch.add(&format!("ks_find {word} {follow}; printf %s {expansion}"));
         batch.add(&format!(
-            r#"p={}; there=; if {is_there}; then there=yes; fi; printf %s {}"#,
-            self.path.word(),
-            self.path.expansion(quote)
-        ));
-        // Outside an open folder, only its own message tells a missing path from one that is out of reach.
-        batch.add(&format!(
-            r#"if [ "$there" ] || [ -L "$p" ] || [ ! -x "${{p%/*}}/." ] ; then LC_ALL=C stat {follow} -c {} "$p"; fi"#,
+            "ks_details {}",
             Details::format().replace("%n", "")
         ));
-        let checksum = self.checksum.map(|algorithm| {
-            let program = algorithm.program();
-            format!(r#"if {is_plain}[ -f "$p" ] && [ -r "$p" ]; then ks_read {program}; fi"#)
-        });
+        let checksum =
+            (self.checksum).map(|algorithm| format!("ks_digest {}", algorithm.program()));
         for script in [
-            Some(r#"[ -r "$p" ] && printf r; [ -w "$p" ] && printf w; [ -x "$p" ] && printf x"#),
-            (!self.follow).then_some(r#"if [ -L "$p" ]; then readlink "$p"; printf '\0'; if [ -e "$p" ]; then readlink -f "$p"; else ks_resolve "$p"; fi; fi"#),
+            Some("ks_access"),
+            (!self.follow).then_some("ks_target"),
             checksum.as_deref(),
-            (self.mime).then_some(r#"command -v file >/dev/null && file -b --mime-type --mime-encoding "$p""#),
-            (self.flags).then_some(r#"command -v lsattr >/dev/null && lsattr -vd "$p""#),
+            self.mime.then_some("ks_mime"),
+            self.flags.then_some("ks_flags"),
         ] {
-            let script = script.unwrap_or(":");
-            batch.add(&format!(r#"if [ "$there" ]; then {script}; fi"#));
+            batch.add(script.unwrap_or(":"));
         }
     }
 

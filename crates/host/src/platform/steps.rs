@@ -150,8 +150,7 @@ impl Steps {
         let attempt = attempt.into();
         // The pieces of one write share their attempt, and only the last changes anything.
         self.has_changed |= (self.attempt.replace(attempt.clone())).is_some_and(|it| it != attempt);
-        let script = script.as_ref();
-        self.last.batch.add(&format!("{{ {script}\n}} || exit"));
+        self.last.batch.add_step(script.as_ref());
         self.last.attempts.push((attempt, self.has_changed));
     }
 

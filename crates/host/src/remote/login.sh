@@ -39,6 +39,12 @@ ks_is_current() {
 	[ "$ks_text" = "$ks_login" ]
 }
 
+ks_serves() {
+	ks_is_current && return
+	ks_fence declined
+	return 1
+}
+
 ks_read_login 2>/dev/null
 ks_machine=
 [ ! -r /etc/machine-id ] || read -r ks_machine </etc/machine-id

@@ -21,6 +21,15 @@ ks_part() {
 	printf %s000 "$ks_cut" >&2
 }
 
+# As ks_part, but a failure ends the request.
+ks_step() {
+	set -- $?
+	case $1 in
+	0) ks_part ;;
+	*) exit "$1" ;;
+	esac
+}
+
 # `read` takes a system call a byte, so a long request follows as a counted block.
 ks_long() {
 	ks_line=$(dd bs="$1" count=1 iflag=fullblock 2>/dev/null)

@@ -82,8 +82,8 @@ pub struct Reply {
     pub is_declined: bool,
 }
 
-/// The status of a request that was declined.
-pub const DECLINED: &str = "declined";
+/// The status of a request that `ks_serves` declined.
+const DECLINED: &str = "declined";
 
 struct Side {
     scanner: Scanner,

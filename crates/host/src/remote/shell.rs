@@ -9,7 +9,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use super::fence;
 use super::quote::{compact, printf_format, quote_on_one_line};
-use super::reply::{self, DECLINED, Reply, Shape, Sinks, Tail};
+use super::reply::{self, Reply, Shape, Sinks, Tail};
 use crate::transport::{Input, Process};
 use kspray_data::Result;
 use kspray_data::error::Attempt;
@@ -25,7 +25,7 @@ static PRELUDE: LazyLock<String> = LazyLock::new(|| {
 const CHILDRENS_SILENCE: Duration = Duration::from_secs(1);
 
 /// Past this length, starting `dd` costs less than the shell's reading byte by byte.
-const LONGEST_LINE: usize = 4096;
+const LONGEST_LINE: usize = 2048;
 
 const BLOCK: usize = 64 << 10;
 
@@ -153,7 +153,7 @@ impl Shell {
         let may_decline = self.state != State::Fresh
             && !matches!(request, Request::Stream { .. } | Request::FollowUp(_));
         if may_decline {
-            let _ = write!(line, "if ! ks_is_current;then ks_fence {DECLINED};else ");
+            line += "ks_serves&&";
         }
         let _ = write!(line, "{function} {}", quote_on_one_line(script));
         if let Request::Run {
@@ -162,9 +162,6 @@ impl Shell {
         } = request
         {
             let _ = write!(line, " {}", printf_format(stdin));
-        }
-        if may_decline {
-            line += ";fi";
         }
         line = if line.len() > LONGEST_LINE {
             let block = format!("{line} #{id}.");
