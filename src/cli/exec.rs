@@ -81,7 +81,10 @@ pub fn run(args: &ExecArgs) -> Result<ExitCode> {
     } else {
         typed(&args.args).into()
     };
-    let task = map! { module => arguments, "async" => args.background, "poll" => args.poll, "timeout" => args.task_timeout };
+    let mut task = map! { module => arguments, "timeout" => args.task_timeout };
+    if args.background.is_some() {
+        task.merge(&map! { "async" => args.background, "poll" => args.poll });
+    }
     let play = map! { "hosts" => &args.pattern, "gather_facts" => false, "tasks" => vec![Value::from(task)] };
     let folder = args.playbook_dir.clone().or_else(|| {
         settings::PLAYBOOK_DIR

@@ -44,6 +44,8 @@ pub struct Progress {
     pub due: BTreeSet<usize>,
     /// Failed through another host's `run_once` task, so the nearest `rescue` is not for it.
     pub misses_rescue: bool,
+    /// `meta: clear_host_errors` came during its `always`.
+    pub is_cleared: bool,
     /// The identities of roles in which a task ran, and of those of them that are finished.
     pub roles_begun: HashSet<Arc<str>>,
     pub roles_done: HashSet<Arc<str>>,
@@ -121,6 +123,7 @@ impl Batch {
             notified: BTreeSet::new(),
             due: BTreeSet::new(),
             misses_rescue: false,
+            is_cleared: false,
             roles_begun: HashSet::new(),
             roles_done: HashSet::new(),
         };

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::attempt::seconds;
 use super::items::{Frame, HostTask};
 use super::target::Target;
-use kspray_data::{Error, Map, Result};
+use kspray_data::error::Kind;
+use kspray_data::{Error, Map, Result, Value};
 use kspray_modules::declare::About;
 use kspray_modules::{Connect, Context, Executor};
 use kspray_template::Scope;
@@ -71,13 +72,9 @@ impl HostTask {
     fn environment(&self, about: &About, scope: &Scope) -> Result<Vec<(String, String)>> {
         let mut environment = Map::new();
         for written in &self.task.inherited.environment {
-            let rendered = match scope.resolve(written) {
+            let rendered = match without_ungathered(written, scope) {
                 // A play's environment may use the facts that this task is about to gather.
-                Err(error)
-                    if error.kind == kspray_data::error::Kind::Undefined && about.gathers_facts =>
-                {
-                    continue;
-                }
+                Err(error) if error.kind == Kind::Undefined && about.gathers_facts => continue,
                 rendered => rendered?,
             };
             for part in rendered
@@ -100,4 +97,27 @@ impl HostTask {
             .map(|(name, value)| (name.to_string(), value.to_string()))
             .collect())
     }
+}
+
+/// Renders an `environment`. An entry that needs `ansible_env` is left out until facts are gathered.
+fn without_ungathered(written: &Value, scope: &Scope) -> Result<Value> {
+    let is_ungathered = |value: &Value| {
+        scope.resolve(value).is_err_and(|error| {
+            error.kind == Kind::Undefined && error.message.starts_with("'ansible_env'")
+        })
+    };
+    scope.resolve(written).or_else(|error| match written {
+        Value::Map(entries) => {
+            let kept: Map = entries
+                .iter()
+                .filter(|(_, value)| !is_ungathered(value))
+                .collect();
+            scope.resolve(&kept.into())
+        }
+        Value::List(parts) => parts
+            .iter()
+            .map(|part| without_ungathered(part, scope))
+            .collect(),
+        _ => Err(error),
+    })
 }

@@ -152,8 +152,12 @@ impl Batch {
         }
         journal.leave_block(&entered);
         if !block.always.is_empty() {
-            let failed = self.revive(hosts);
+            let mut failed = self.revive(hosts);
+            for host in &failed {
+                self.state().host(*host).is_cleared = false;
+            }
             self.run_steps(&block.always, hosts, outer).await?;
+            failed.retain(|host| !self.state().hosts[host].is_cleared);
             self.fail_again(&failed, outer);
         }
         Ok(())

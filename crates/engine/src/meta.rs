@@ -76,8 +76,11 @@ impl Batch {
                 .members
                 .iter()
                 .for_each(|host| self.engine.store.clear_facts(*host)),
-            // Failed hosts come back for the next play, and unreachable ones at once.
+            // Failed hosts come back for the next play; unreachable ones, and those in an `always`, at once.
             Meta::ClearHostErrors => {
+                for host in &self.members {
+                    self.state().host(*host).is_cleared = true;
+                }
                 for (loss, standing) in [
                     (Loss::Failed, Standing::Ended),
                     (Loss::Unreachable, Standing::Active),

@@ -13,7 +13,13 @@ use kspray_modules::{Context, Definition};
 use kspray_template::Scope;
 
 /// All that is needed of a result that no task reads.
-const ESSENTIAL: [&str; 4] = ["changed", "failed", "skipped", "ansible_facts"];
+const ESSENTIAL: [&str; 5] = [
+    "changed",
+    "failed",
+    "failed_when_result",
+    "skipped",
+    "ansible_facts",
+];
 
 pub enum Recalled {
     Done(Box<Ran>),

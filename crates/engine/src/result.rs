@@ -77,8 +77,23 @@ pub fn status_of(result: &Map) -> Status {
     ];
     flags
         .into_iter()
-        .find(|(name, _)| flag(result, name))
+        .find(|(name, status)| {
+            flag(result, name) && !(*status == Status::Failed && is_excused(result))
+        })
         .map_or(Status::Ok, |(_, status)| status)
+}
+
+/// A task whose retries ran out says `failed`, but the verdict of its `failed_when` stands.
+fn is_excused(result: &Map) -> bool {
+    if let Some(verdict) = result.get("failed_when_result") {
+        return !verdict.is_truthy();
+    }
+    let mut failed_items = (result.get("results").into_iter())
+        .flat_map(Value::one_or_many)
+        .filter_map(Value::as_map)
+        .filter(|item| flag(item, "failed"))
+        .peekable();
+    failed_items.peek().is_some() && failed_items.all(is_excused)
 }
 
 pub fn censored(result: &Map) -> Map {

@@ -31,6 +31,8 @@ pub struct FileOptions {
 
     /// For `template_destpath`.
     pub destination: Option<String>,
+    /// For `template_path`: the name that the file was looked for by.
+    pub name: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -156,9 +158,10 @@ impl Scope {
             .nodename()
             .to_string_lossy()
             .into_owned();
+        let name = (options.name.clone()).unwrap_or_else(|| path.to_string_lossy().into());
         let mut variables = map! {
             "template_host" => &host,
-            "template_path" => path,
+            "template_path" => &name,
             "template_fullpath" => files::normalize(path).as_path(),
             "template_destpath" => options.destination.clone(),
             "template_uid" => &owner,
@@ -171,7 +174,7 @@ impl Scope {
             let filled = pattern
                 .replace("{host}", &host)
                 .replace("{uid}", &owner)
-                .replace("{file}", &path.to_string_lossy());
+                .replace("{file}", &name);
             variables.insert(
                 "ansible_managed",
                 modified.format(&filled.replace("{{", "{").replace("}}", "}")),

@@ -21,7 +21,7 @@ impl Program {
         let enter = self
             .folder
             .iter()
-            .map(|folder| format!("cd {} && ", folder.word()))
+            .map(|folder| format!("cd -P {} && ", folder.word()))
             .join("");
         format!(
             "export PATH=\"$PATH:{SBIN}\"{variables}; {enter}exec {}",

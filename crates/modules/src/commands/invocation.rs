@@ -66,7 +66,7 @@ impl Guards {
             ))
         };
         let (creates, removes) = (given(&self.creates), given(&self.removes));
-        let enter = given(&self.chdir).map(|folder| Shell::new(format!("cd {}", folder.word())));
+        let enter = given(&self.chdir).map(|folder| Shell::new(format!("cd -P {}", folder.word())));
         let (entered, created, present) = context
             .probe(&(enter, creates.map(matches), removes.map(matches)))
             .await?;
@@ -84,11 +84,11 @@ impl Guards {
         Ok(excuse(created, true).or(excuse(present, false)))
     }
 
-    /// Shell text that enters the folder.
+    /// Shell text that enters the folder. With `-P`, `..` is the real parent, also through a link.
     pub fn enter(&self) -> String {
         let enter = |folder: &HostPath| {
             format!(
-                "cd {} || {{ printf {NO_FOLDER} >&2; exit 1; }}\n",
+                "cd -P {} || {{ printf {NO_FOLDER} >&2; exit 1; }}\n",
                 folder.word()
             )
         };

@@ -68,6 +68,7 @@ impl Module for Template {
             comment_start_string: self.comment_start_string.clone(),
             comment_end_string: self.comment_end_string.clone(),
             destination: Some(self.placement.dest.to_string()),
+            name: Some(self.src.clone()),
             ..FileOptions::default()
         };
         let text = context.render_file(&context.scope, &path, &options)?;

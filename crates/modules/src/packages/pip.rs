@@ -68,7 +68,7 @@ impl Module for Pip {
         let enter = self
             .chdir
             .iter()
-            .map(|folder| format!("cd {} && ", folder.word()))
+            .map(|folder| format!("cd -P {} && ", folder.word()))
             .join("");
         let pip = match (&self.virtualenv, given(&self.executable)) {
             (Some(folder), _) => format!("{}/bin/pip", folder.word()),

@@ -91,6 +91,7 @@ pub fn file(path: &Path, text: &str, secret: bool, options: &FileOptions) -> Res
     static CACHE: LazyLock<Cache> = LazyLock::new(Cache::default);
     let options = FileOptions {
         destination: None,
+        name: None,
         ..options.clone()
     };
     let key = (path.to_owned(), options.clone());

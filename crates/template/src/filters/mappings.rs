@@ -46,16 +46,24 @@ fn combine(input: &Item, call: &Call) -> Result<Item> {
     if let [only] = &terms[..] {
         return Ok(only.defined()?.clone());
     }
-    let merged = Dict::from_pairs::<Item, Item>([])?;
-    for term in &terms {
-        merge(
-            &merged,
-            term.dict()?,
-            recursive.flag()?,
-            list_merge.str_or("replace")?,
-        )?;
+    let (recursive, list_merge) = (recursive.flag()?, list_merge.str_or("replace")?);
+    let mut merged = Dict::from_pairs::<Item, Item>([])?;
+    // Which mappings are equal depends on the order, and Ansible begins with the last.
+    if lengthens_lists(list_merge) {
+        for term in terms.iter().rev() {
+            let later = std::mem::replace(&mut merged, term.dict()?.copy());
+            merge(&merged, &later, recursive, list_merge)?;
+        }
+    } else {
+        for term in &terms {
+            merge(&merged, term.dict()?, recursive, list_merge)?;
+        }
     }
     Ok(merged.into())
+}
+
+fn lengthens_lists(list_merge: &str) -> bool {
+    matches!(list_merge, "append" | "prepend")
 }
 
 pub fn merge(into: &Dict, from: &Dict, recursive: bool, list_merge: &str) -> Result<()> {
@@ -70,6 +78,10 @@ pub fn merge(into: &Dict, from: &Dict, recursive: bool, list_merge: &str) -> Res
     .contains(&list_merge)
     {
         bail!("list_merge must be replace, keep, append, prepend, append_rp or prepend_rp");
+    }
+    let is_same = || Item::from(into.clone()).equals(&from.clone().into());
+    if lengthens_lists(list_merge) && is_same().unwrap_or(false) {
+        return Ok(());
     }
     for (key, new) in from.pairs() {
         let merged = match (into.get(&key)?, &new) {

@@ -100,7 +100,10 @@ fn template(call: &Call) -> Result<Vec<Item>> {
     each_text(call, |name| {
         Ok([scope.file_item(
             &scope.find("templates", name)?,
-            &options,
+            &FileOptions {
+                name: Some(name.to_string()),
+                ..options.clone()
+            },
             Purpose::Lookup {
                 read_back: flag(convert, true)?,
             },
