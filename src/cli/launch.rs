@@ -132,7 +132,7 @@ impl LaunchArgs {
                 .collect(),
             ..engine::Options::default()
         };
-        let report = report::Options {
+        let mut report = report::Options {
             format: self.output,
             verbosity,
             check_mode: self.check,
@@ -140,15 +140,14 @@ impl LaunchArgs {
             hide_ok: settings::DISPLAY_OK_HOSTS.get(config) == Some(false),
             custom_stats: settings::SHOW_CUSTOM_STATS.is_on(config),
             diff_context: settings::DIFF_CONTEXT.get(config).unwrap_or(3) as usize,
-            profile: self.profile | callbacks_want_profile(config),
+            profile: self.profile,
             log: settings::DEFAULT_LOG_PATH.get(config).map(PathBuf::from),
-            ad_hoc: None,
-            only_messages: false,
-            is_silent: false,
             follow: self.follow,
             junit: self.junit.clone(),
             summarise_changes: engine.check_mode && engine.diff,
+            ..report::Options::default()
         };
+        super::callbacks::follow_settings(config, &mut report);
         let mut store = project.store()?;
         store.connection_defaults = match self.connection_defaults.get() {
             Some(known) => known.clone(),
@@ -190,26 +189,6 @@ fn gathering(config: &Map) -> Result<Gathering> {
         .at(settings::DEFAULT_GATHERING.place(config))
         .of_kind(Kind::Usage)),
     }
-}
-
-/// The timing callbacks become `--profile`; others cannot run.
-fn callbacks_want_profile(config: &Map) -> bool {
-    let mut wanted = false;
-    let enabled = settings::CALLBACKS_ENABLED.get(config).unwrap_or_default();
-    for name in enabled
-        .into_iter()
-        .chain(settings::DEFAULT_STDOUT_CALLBACK.get(config))
-    {
-        match name.rsplit('.').next() {
-            Some("profile_tasks" | "profile_roles" | "timer") => wanted = true,
-            Some("default") => {}
-            _ => warnings::warn(
-                Error::new(format!("the callback `{name}` is not run"))
-                    .hint("`--output` chooses how a run is shown"),
-            ),
-        }
-    }
-    wanted
 }
 
 impl Launch {

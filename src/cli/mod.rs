@@ -2,6 +2,7 @@
 
 mod apply;
 mod bundle;
+mod callbacks;
 mod check;
 mod cluster;
 mod connection;

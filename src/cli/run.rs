@@ -110,10 +110,7 @@ impl RunArgs {
 
     /// With `is_dry`, the cluster kit stores nothing.
     pub fn prepare(&self, project: &Project, is_dry: bool) -> Result<Ready> {
-        let (loader, variables) = loader(project, &self.cluster, is_dry)?;
-        let playbooks = self.playbooks.iter().map(|name| loader.playbook(name));
-        let playbooks = playbooks.collect::<Result<Vec<_>>>()?;
-        let mut launch = self.launch.prepare(project)?;
+        let (mut loader, variables) = loader(project, &self.cluster, is_dry)?;
         let tags = |given: &[String], setting: Setting<Vec<String>>| {
             given
                 .iter()
@@ -125,6 +122,10 @@ impl RunArgs {
             only: tags(&self.tags, settings::TAGS_RUN),
             skip: tags(&self.skip_tags, settings::TAGS_SKIP),
         };
+        loader.tags = filter.clone();
+        let playbooks = self.playbooks.iter().map(|name| loader.playbook(name));
+        let playbooks = playbooks.collect::<Result<Vec<_>>>()?;
+        let mut launch = self.launch.prepare(project)?;
         let run_tags = if filter.only.is_empty() {
             vec!["all".to_owned()]
         } else {

@@ -4,8 +4,8 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use super::{
-    Format, Options, Reporter, Terminal, ad_hoc, changes, diagnostic, json, junit, live, log,
-    plain, profile,
+    AdHocOptions, Callback, Format, Options, Reporter, Terminal, ad_hoc, changes, diagnostic,
+    document, json, junit, live, log, plain, profile,
 };
 use kspray_data::{Result, secrets, warnings};
 use kspray_engine::Event;
@@ -45,11 +45,22 @@ pub fn follow(events: Receiver<Event>, options: Options) -> Result<Following> {
         (Format::Junit, _) => Box::new(junit::Junit::new(None)),
         (_, Some(own)) => Box::new(ad_hoc::AdHoc::new(&options, own)),
         _ if options.only_messages => Box::new(super::messages::Messages),
+        _ if options.callback == Some(Callback::Json) => {
+            Box::new(document::Document::new(&options))
+        }
+        _ if let Some(callback) = options.callback => {
+            let own = AdHocOptions {
+                one_line: callback == Callback::Oneline,
+                tree: None,
+            };
+            Box::new(ad_hoc::AdHoc::new(&options, &own))
+        }
         _ if options.is_live() => Box::new(live::Live::new(&options)),
         _ => Box::new(plain::Plain::new(&options)),
     }];
-    let is_for_people =
-        !matches!(options.format, Format::Json | Format::Junit) && !options.is_silent;
+    let is_for_people = !matches!(options.format, Format::Json | Format::Junit)
+        && options.callback != Some(Callback::Json)
+        && !options.is_silent;
     if options.summarise_changes && is_for_people {
         reporters.push(Box::new(changes::Changes::new(&options)));
     }

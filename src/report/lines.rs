@@ -6,7 +6,7 @@ use console::Style;
 
 use super::terminal::harmless;
 use super::{Options, diagnostic};
-use kspray_data::{Error, Map, Value, json, secrets};
+use kspray_data::{Error, Map, Value, json, secrets, yaml};
 use kspray_engine::{Report, Status};
 use kspray_modules::Diff;
 
@@ -16,7 +16,7 @@ const WIDTH: usize = 79;
 pub const HOSTS_SHOWN: usize = 6;
 
 /// Fields that the line itself, or the task, already tells.
-const IMPLIED: &[&str] = &["failed", "skipped", "invocation"];
+const IMPLIED: &[&str] = &["failed", "skipped", "invocation", "diff"];
 
 pub fn colour(status: Status) -> Style {
     match status {
@@ -64,6 +64,22 @@ pub fn as_json(result: &Map, indented: bool) -> String {
     )
 }
 
+fn as_yaml(mut result: Map) -> String {
+    for name in ["stdout_lines", "stderr_lines"] {
+        if let Some(lines) = result.get_mut(name) {
+            *lines = "<omitted>".into();
+        }
+    }
+    let style = yaml::Style {
+        indent: 4,
+        flow: Some(false),
+        lines_as_blocks: true,
+        ..Default::default()
+    };
+    let text = yaml::dump(&masked(&result.into()), &style);
+    text.lines().map(|line| format!("    {line}\n")).collect()
+}
+
 /// The fields worth printing.
 pub fn fields(report: &Report) -> Map {
     let is_debug = report.task.action == "debug"
@@ -99,6 +115,9 @@ pub fn result(out: &mut String, report: &Report, options: &Options) {
         .map(|item| format!("(item={})", masked(item)));
     diffs(out, report, options);
     let details = |indented: bool| {
+        if options.results_as_yaml {
+            return format!(" => \n{}", as_yaml(fields(report)));
+        }
         format!(
             " => {}",
             as_json(&fields(report), indented || options.verbosity > 2)

@@ -3,6 +3,7 @@
 mod ad_hoc;
 mod changes;
 mod diagnostic;
+mod document;
 pub mod drift;
 mod follow;
 pub mod history;
@@ -66,9 +67,19 @@ pub enum Format {
     Junit,
 }
 
+/// What `stdout_callback` can choose in place of the usual lines.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Callback {
+    Json,
+    Minimal,
+    Oneline,
+}
+
 #[derive(Clone, Default)]
 pub struct Options {
     pub format: Format,
+    pub callback: Option<Callback>,
+    pub results_as_yaml: bool,
     pub verbosity: u8,
     pub check_mode: bool,
     pub hide_skipped: bool,
@@ -96,13 +107,14 @@ impl Options {
     pub fn shows_results(&self) -> bool {
         self.verbosity > 0
             || self.ad_hoc.is_some()
+            || self.callback.is_some()
             || self.junit.is_some()
             || matches!(self.format, Format::Json | Format::Junit)
     }
 
     pub fn is_live(&self) -> bool {
         match self.format {
-            _ if self.ad_hoc.is_some() => false,
+            _ if self.ad_hoc.is_some() || self.callback.is_some() => false,
             Format::Auto => {
                 self.verbosity == 0 && console::Term::stdout().is_term() && !console::is_dumb()
             }

@@ -14,6 +14,8 @@ FILE = re.compile(r"^-- (\S+) --\n", re.MULTILINE)
 HEADER = re.compile(r"((?:PLAY|TASK|RUNNING HANDLER) \[.*\].*?|PLAY RECAP) \*+")
 RESULT = re.compile(r"(ok|changed|skipping|included|fatal|failed): |FAILED - RETRYING")
 FAILURE = re.compile(r"^((?:fatal|failed): .*?) => \{.*")
+# Ansible lists these as they finish.
+INCLUDERS = re.compile(r"(?<= for )\w+(, \w+)+")
 RECAP = re.compile(r"\S+\s+: ok=")
 
 
@@ -34,6 +36,8 @@ def transcript(stdout: str) -> Iterator[str]:
             in_play = bool(header) and not line.startswith("PLAY RECAP")
         elif in_play and RESULT.match(line):
             in_details = line.endswith("{")
+            if line.startswith("included"):
+                line = INCLUDERS.sub(lambda found: ", ".join(sorted(found[0].split(", "))), line)
             results.append(FAILURE.sub(r"\1", line).strip())
         elif RECAP.match(line):
             yield " ".join(word for word in line.split() if not word.endswith("=0"))
@@ -43,8 +47,12 @@ def transcript(stdout: str) -> Iterator[str]:
 
 
 def observe(case: Path, tool: Tool) -> tuple[str, str]:
+    return observe_text(case.read_text(), tool)
+
+
+def observe_text(case: str, tool: Tool) -> tuple[str, str]:
     """Returns the case's transcript, and its stderr."""
-    parts = FILE.split(case.read_text())[1:]
+    parts = FILE.split(case)[1:]
     files = DEFAULTS | dict(zip(parts[::2], parts[1::2], strict=True))
     with sandbox(tool) as box:
         for name, text in files.items():

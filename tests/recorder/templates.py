@@ -35,7 +35,6 @@ def task(case: str, project: Path, number: int) -> dict[str, Any]:
 def answer(case: str, result: dict[str, Any], output: Path) -> str:
     kind = case.partition(": ")[0]
     if result.get("failed") or result.get("msg") == "Hello world!":
-        print(f"{case}\n    {result.get('msg')!s:.200}", file=sys.stderr)
         return "error"
 
     value: Any

@@ -115,6 +115,7 @@ settings! {
     CACHE_PLUGIN_PREFIX: Text = "defaults.fact_caching_prefix", "CACHE_PLUGIN_PREFIX";
     CACHE_PLUGIN_TIMEOUT: Number = "defaults.fact_caching_timeout", "CACHE_PLUGIN_TIMEOUT";
     CALLBACKS_ENABLED: List = "defaults.callback_whitelist defaults.callbacks_enabled", "CALLBACKS_ENABLED";
+    CALLBACK_RESULT_FORMAT: Text = "defaults.callback_result_format", "CALLBACK_RESULT_FORMAT";
     COLLECTIONS_PATHS: Paths(':') = "defaults.collections_paths defaults.collections_path", "COLLECTIONS_PATHS COLLECTIONS_PATH";
     CONNECTION_PASSWORD_FILE: Path = "defaults.connection_password_file", "CONNECTION_PASSWORD_FILE";
     DEFAULT_ACTION_PLUGIN_PATH: Paths(':') = "defaults.action_plugins", "ACTION_PLUGINS";

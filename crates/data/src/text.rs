@@ -15,6 +15,7 @@ pub struct Text {
     trusted: bool,
     secret: bool,
     verbatim: bool,
+    time: bool,
 }
 
 impl Text {
@@ -48,6 +49,11 @@ impl Text {
         }
     }
 
+    /// Marks ISO 8601 text that is a date or a time to templates and in YAML, and text to all else.
+    pub fn time(self) -> Self {
+        Self { time: true, ..self }
+    }
+
     pub fn at(self, place: impl Into<Option<Place>>) -> Self {
         Self {
             place: place.into(),
@@ -59,6 +65,7 @@ impl Text {
     pub fn derive(&self, text: impl Into<Arc<str>>) -> Self {
         Self {
             text: text.into(),
+            time: false,
             ..*self
         }
     }
@@ -87,6 +94,10 @@ impl Text {
         self.verbatim
     }
 
+    pub fn is_time(&self) -> bool {
+        self.time
+    }
+
     pub fn is_template(&self) -> bool {
         let opens_tag = |pair: &[u8]| matches!(pair, b"{{" | b"{%" | b"{#");
         self.trusted
@@ -102,6 +113,7 @@ impl<T: Into<Arc<str>>> From<T> for Text {
             trusted: false,
             secret: false,
             verbatim: false,
+            time: false,
         }
     }
 }

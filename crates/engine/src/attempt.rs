@@ -65,8 +65,10 @@ impl HostTask {
     }
 
     async fn run_module(&self, frame: &Frame, relay: Arc<Relay>) -> Result<Ran> {
-        let (task, scope, loader) = (&self.task, &frame.scope, &self.batch.engine.loader);
         let target = Target::of(self, frame)?;
+        let delegated = (target.delegate.as_ref()).map(|to| self.delegated_frame(frame, to));
+        let frame = delegated.as_ref().unwrap_or(frame);
+        let (task, scope, loader) = (&self.task, &frame.scope, &self.batch.engine.loader);
         let call = match &task.call.action {
             Action::Templated(written) => {
                 &loader.settle_call(&task.call, written, &task.inherited, scope)?

@@ -44,6 +44,8 @@ pub struct Progress {
     pub due: BTreeSet<usize>,
     /// Failed through another host's `run_once` task, so the nearest `rescue` is not for it.
     pub misses_rescue: bool,
+    /// It has failed and no `rescue` awaits it, so it runs only `always` and forced handlers.
+    pub is_doomed: bool,
     /// `meta: clear_host_errors` came during its `always`.
     pub is_cleared: bool,
     /// The identities of roles in which a task ran, and of those of them that are finished.
@@ -123,6 +125,7 @@ impl Batch {
             notified: BTreeSet::new(),
             due: BTreeSet::new(),
             misses_rescue: false,
+            is_doomed: false,
             is_cleared: false,
             roles_begun: HashSet::new(),
             roles_done: HashSet::new(),
@@ -187,8 +190,16 @@ impl Batch {
         }
     }
 
-    /// Takes in the roles of a dynamic include.
-    pub fn add_roles(&self, roles: &[(Arc<Role>, bool)], hosts: &[HostId]) {
+    pub fn set_doomed(&self, hosts: &[HostId], is_doomed: bool) {
+        let mut state = self.state();
+        for host in hosts {
+            state.host(*host).is_doomed = is_doomed;
+            state.magic = None;
+        }
+    }
+
+    /// Takes in the roles of a dynamic include. A public one is seen also by hosts that skipped it.
+    pub fn add_roles(&self, roles: &[(Arc<Role>, bool)]) {
         if roles.is_empty() {
             return;
         }
@@ -202,7 +213,7 @@ impl Batch {
         for (role, _) in roles.iter().filter(|(_, public)| *public) {
             // Hosts that shared their layers go on sharing them.
             let mut exposed = HashMap::new();
-            for host in hosts {
+            for host in &self.members {
                 let layers = &mut state.host(*host).layers;
                 let (_, after) = exposed.entry(Arc::as_ptr(layers)).or_insert_with(|| {
                     let mut after = PlayLayers::clone(layers);
@@ -222,7 +233,7 @@ impl Batch {
                 || state
                     .hosts
                     .get(host)
-                    .is_some_and(|host| host.standing == Standing::Ended)
+                    .is_some_and(|host| host.is_doomed || host.standing == Standing::Ended)
         };
         let names = |hosts: &[HostId], all: bool| -> Value {
             let inventory = &self.engine.store.read().inventory;

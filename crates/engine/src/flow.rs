@@ -12,13 +12,27 @@ use super::{Gathering, Loss};
 use kspray_data::Result;
 use kspray_data::error::Attempt;
 use kspray_project::inventory::HostId;
-use kspray_project::playbook::{Block, Role, Step, Strategy};
+use kspray_project::playbook::{Block, Role, Step, Strategy, Task};
 
 /// What awaits a host that fails here.
 #[derive(Clone, Copy, Default)]
 pub struct Guard {
     pub rescue: bool,
     pub always: bool,
+    /// That `always` is only the handlers, under `force_handlers`.
+    pub only_handlers: bool,
+    /// The task stands in the very block that has the `rescue`.
+    pub is_beside_rescue: bool,
+}
+
+impl Guard {
+    /// For what is inside a further block, role or include.
+    pub fn nested(self) -> Self {
+        Self {
+            is_beside_rescue: false,
+            ..self
+        }
+    }
 }
 
 impl Batch {
@@ -68,7 +82,8 @@ impl Batch {
         // With `force_handlers`, the handlers are each section's `always`.
         let guard = Guard {
             always: self.force_handlers,
-            rescue: false,
+            only_handlers: self.force_handlers,
+            ..Guard::default()
         };
         for section in &self.play.sections {
             self.run_steps(section, hosts, guard).await?;
@@ -108,8 +123,10 @@ impl Batch {
                 }
                 match step {
                     Step::Task(task) => self.run_task(task, &active, guard).await?,
-                    Step::Block(block) => self.run_block(block, &active, guard).await?,
-                    Step::Role(role, steps) => self.run_role(role, steps, active, guard).await?,
+                    Step::Block(block) => self.run_block(block, &active, guard.nested()).await?,
+                    Step::Role(role, steps) => {
+                        self.run_role(role, steps, active, guard.nested()).await?
+                    }
                 }
             }
             Ok(())
@@ -122,23 +139,30 @@ impl Batch {
         hosts: &[HostId],
         outer: Guard,
     ) -> Result<()> {
+        // A `rescue` that tags leave nothing of rescues nobody.
+        let is_kept = |task: &Arc<Task>| {
+            task.is_handler || self.engine.options.tags.keeps(&task.inherited.tags)
+        };
+        let rescues = Step::tasks(&block.rescue, true).iter().any(is_kept);
         let before_always = Guard {
             always: outer.always || !block.always.is_empty(),
+            only_handlers: outer.only_handlers && block.always.is_empty(),
             ..outer
         };
         let before_rescue = Guard {
-            rescue: outer.rescue || !block.rescue.is_empty(),
+            rescue: outer.rescue || rescues,
+            is_beside_rescue: rescues,
             ..before_always
         };
-        let untroubled =
-            self.engine
-                .journal
-                .untroubled(if block.rescue.is_empty() { &[] } else { hosts });
-        let may_undo = !block.rescue.is_empty() || !block.always.is_empty();
+        let untroubled = self
+            .engine
+            .journal
+            .untroubled(if rescues { hosts } else { &[] });
+        let may_undo = rescues || !block.always.is_empty();
         let journal = &self.engine.journal;
         let entered = journal.enter_block(if may_undo { hosts } else { &[] }, &self.engine.store);
         self.run_steps(&block.body, hosts, before_rescue).await?;
-        if !block.rescue.is_empty() {
+        if rescues {
             let misses =
                 |host: &HostId| std::mem::take(&mut self.state().host(*host).misses_rescue);
             let (passed_over, rescued): (Vec<_>, Vec<_>) =
@@ -210,5 +234,8 @@ impl Batch {
             Standing::Lost(Loss::Failed)
         };
         self.set_standing(hosts, standing);
+        if !guard.rescue {
+            self.set_doomed(hosts, true);
+        }
     }
 }

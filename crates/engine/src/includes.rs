@@ -55,7 +55,7 @@ impl Batch {
                         hosts: names,
                         item: group.label,
                     });
-                    self.add_roles(&inclusion.roles, &group.hosts);
+                    self.add_roles(&inclusion.roles);
                     self.add_handlers(&inclusion.handlers);
                     included.push((inclusion.steps, group.hosts));
                 }
@@ -77,7 +77,7 @@ impl Batch {
         let mut waiting = self.line_up(&included);
         for (steps, hosts) in included {
             waiting.pop();
-            self.run_steps(&steps, &hosts, guard).await?;
+            self.run_steps(&steps, &hosts, guard.nested()).await?;
         }
         Ok(())
     }

@@ -219,14 +219,20 @@ impl Batch {
     fn spread_failure(&self, run_once: bool, is_fatal: bool, left_out: &[HostId], guard: Guard) {
         if run_once || is_fatal {
             let others = self.standing(&self.members, Standing::Active);
-            for host in others.iter().filter(|_| run_once && guard.rescue) {
+            for host in others.iter().filter(|_| run_once && guard.is_beside_rescue) {
                 self.state().host(*host).misses_rescue = true;
             }
             self.fail(&others, guard);
         }
         let has_failed = |host: &&HostId| {
+            let progress = &self.state().hosts[*host];
+            let has_nothing_left = guard.only_handlers
+                && progress.is_doomed
+                && progress.notified.is_empty()
+                && progress.due.is_empty();
             left_out.contains(host)
-                || self.state().hosts[*host].standing == Standing::Lost(Loss::Failed)
+                || has_nothing_left
+                || progress.standing == Standing::Lost(Loss::Failed)
         };
         let share =
             self.members.iter().filter(has_failed).count() as f64 / self.members.len() as f64;

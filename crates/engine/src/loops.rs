@@ -66,8 +66,8 @@ impl HostTask {
             self.classify(&mut ran, &frame.scope);
             let item = frame.item.clone();
             drop(frame);
-            self.carry_over(&ran, &mut pending);
             ran.result.merge(&item);
+            self.carry_over(&ran, &mut pending);
             self.batch
                 .engine
                 .events

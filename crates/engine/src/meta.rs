@@ -67,7 +67,10 @@ impl Batch {
         }
         match meta {
             Meta::Noop | Meta::ResetConnection => {}
-            Meta::FlushHandlers => self.flush_handlers(&chosen, guard).await?,
+            Meta::FlushHandlers => {
+                task.check_arguments()?;
+                self.flush_handlers(&chosen, guard).await?
+            }
             Meta::EndHost => self.set_standing(&chosen, Standing::Ended),
             Meta::EndRole => self.set_standing(&chosen, Standing::LeavingRole),
             Meta::EndBatch => self.state().ending = Some(Ending::Batch),
@@ -81,6 +84,7 @@ impl Batch {
                 for host in &self.members {
                     self.state().host(*host).is_cleared = true;
                 }
+                self.set_doomed(&self.members, false);
                 for (loss, standing) in [
                     (Loss::Failed, Standing::Ended),
                     (Loss::Unreachable, Standing::Active),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::batch::{Batch, Ending};
 use super::{Engine, Event};
+use kspray_data::error::Kind;
 use kspray_data::{Error, Result, Value};
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::{Loader, Order, Play};
@@ -100,6 +101,10 @@ impl Engine {
                 name: name.clone(),
                 hosts: members.len(),
             });
+            for host in members {
+                let unlocked = self.store.read().inventory.check_unlocked(*host);
+                unlocked.map_err(|error| error.of_kind(Kind::Parse))?;
+            }
             let lost_before = self.ledger().lost.len();
             let batch = Batch::new(self, play, &layers, &scope, &unordered, members)?;
             let ending = batch.run().await?;

@@ -106,6 +106,22 @@ impl Target {
     }
 }
 
+impl HostTask {
+    /// The same variables, and `ansible_delegated_vars`.
+    pub(super) fn delegated_frame(&self, frame: &Frame, to: &Delegate) -> Frame {
+        let subject = to.host.map_or(Subject::Stranger, Subject::Host);
+        let view = View {
+            delegate: Some((to.name.clone(), subject)),
+            ..frame.view.clone()
+        };
+        Frame {
+            scope: self.batch.scope_of(&view).with(frame.item.clone()),
+            view,
+            ..frame.clone()
+        }
+    }
+}
+
 impl HostSettings {
     /// Outside any play.
     pub fn of(store: &Arc<Store>, host: HostId, templar: &Templar) -> Self {

@@ -5,6 +5,7 @@ mod commands;
 mod context;
 mod control;
 pub mod declare;
+mod diff;
 mod facts;
 mod files;
 pub mod foreign;
@@ -24,6 +25,7 @@ use kspray_project::playbook::{self, Signature};
 
 pub use commands::job::{JOB_GRACE, Jobs};
 pub use context::{Connect, Context, Executor};
+pub use diff::{Diff, DiffForm};
 pub use plan::Plan;
 pub use registry::Registry;
 pub use rendered::Rendered;
@@ -123,37 +125,6 @@ impl Outcome {
         Self {
             skipped: true,
             ..Self::unchanged(kspray_data::map! { "msg" => reason })
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Diff {
-    pub before_header: String,
-    pub after_header: String,
-    pub before: String,
-    pub after: String,
-    /// It shows a path's mode, owner or kind, and no content.
-    pub is_of_properties: bool,
-}
-
-impl Diff {
-    pub fn new(header: &str, before: impl Into<String>, after: impl Into<String>) -> Self {
-        Self {
-            before_header: header.into(),
-            after_header: header.into(),
-            before: before.into(),
-            after: after.into(),
-            is_of_properties: false,
-        }
-    }
-
-    /// Says only that the file changes.
-    pub fn concealed(self) -> Self {
-        Self {
-            before: String::new(),
-            after: "(secret, not shown)\n".into(),
-            ..self
         }
     }
 }

@@ -1,9 +1,8 @@
 //! A module's changes and its result. Building a plan touches nothing, so check mode and diffs need no second path.
 
-use kspray_data::checksum::sha1;
 use kspray_data::{Map, Result, Value, bail, json, map};
 use kspray_host::{
-    Attributes, Change, Changes, Filling, Found, Look, Probe, Program, Reads, Source, Write,
+    Attributes, Change, Changes, Filling, Found, Look, Probe, Program, Reads, Write,
 };
 
 use crate::{Context, Diff, Outcome};
@@ -187,24 +186,5 @@ impl Plan {
             self.outcome.fields.merge(&found.fields());
         }
         Ok(self.outcome)
-    }
-}
-
-impl Diff {
-    /// What changes when `after` replaces `before`.
-    pub fn of_content(path: &str, before: &[u8], after: &Source) -> Self {
-        let too_large = format!("(more than {} bytes, not shown)\n", Source::DIFF_LIMIT);
-        let shown = |bytes: &[u8]| match bytes {
-            _ if bytes.len() as u64 > Source::DIFF_LIMIT => too_large.clone(),
-            _ if bytes.contains(&0) => format!("(binary, SHA-1 {})\n", sha1(bytes)),
-            _ => String::from_utf8_lossy(bytes).into_owned(),
-        };
-        match after {
-            Source::Bytes(after) if after.len() as u64 <= Source::DIFF_LIMIT => {
-                Diff::new(path, shown(before), shown(after))
-            }
-            Source::Secret(_) => Diff::new(path, "", "").concealed(),
-            _ => Diff::new(path, "", too_large),
-        }
     }
 }

@@ -16,6 +16,8 @@ pub struct Style {
     pub flow: Option<bool>,
     /// One of `'`, `"`, `|` and `>`, for every scalar.
     pub quote: Option<char>,
+    /// Text of several lines gets `|`.
+    pub lines_as_blocks: bool,
     pub allow_unicode: bool,
     pub explicit_start: bool,
     pub explicit_end: bool,
@@ -29,6 +31,7 @@ impl Default for Style {
             sort_keys: true,
             flow: None,
             quote: None,
+            lines_as_blocks: false,
             allow_unicode: true,
             explicit_start: false,
             explicit_end: false,

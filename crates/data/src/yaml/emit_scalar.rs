@@ -13,6 +13,7 @@ pub(super) struct Scalar {
 impl Scalar {
     pub fn of(value: &Value) -> Self {
         let (text, tag) = match value {
+            Value::Text(text) if text.is_time() => (text.replace('T', " "), Some("!!timestamp")),
             Value::Text(text) => (text.to_string(), None),
             Value::Encrypted(text) => (text.to_string(), Some("!vault")),
             Value::Bool(flag) => (flag.to_string(), Some("!")),
@@ -90,7 +91,8 @@ impl Emitter<'_> {
             || tag.is_none() && needs_quotes(text));
         let can_be_block =
             !(special || text.is_empty() || text.ends_with(' ') || self.in_flow || is_key);
-        let quote = match if *tag == Some("!vault") {
+        let is_block = *tag == Some("!vault") || self.style.lines_as_blocks && text.contains('\n');
+        let quote = match if is_block {
             Some('|')
         } else {
             self.style.quote

@@ -22,9 +22,10 @@ pub fn load(path: &Path, keyring: &Keyring) -> Result<Value> {
 
 /// Parses text that the user wrote, as `load` does.
 pub fn parse(source: &'static Source) -> Result<Value> {
-    let value = Reader::new(&source.text, Some(source))
-        .secret(source.secret)
-        .single()?;
+    let value = Reader::read(&source.text, Some(source), |reader| {
+        reader.secret = source.secret;
+        reader.single()
+    })?;
     // A list is a playbook or tasks, whose words are all over the output.
     if source.secret && value.as_map().is_some() {
         super::secrets::register_all(&value);
@@ -34,17 +35,17 @@ pub fn parse(source: &'static Source) -> Result<Value> {
 
 /// Parses a `-e` argument. Errors do not quote it, but its values are no secrets.
 pub fn parse_argument(source: &'static Source) -> Result<Value> {
-    Reader::new(&source.text, Some(source)).single()
+    Reader::read(&source.text, Some(source), |reader| reader.single())
 }
 
 /// Parses data: nothing in it is trusted.
 pub fn parse_data(text: &str) -> Result<Value> {
-    Reader::new(text, None).single()
+    Reader::read(text, None, |reader| reader.single())
 }
 
 /// Parses data that holds any number of documents.
 pub fn parse_documents(text: &str) -> Result<Vec<Value>> {
-    Reader::new(text, None).all()
+    Reader::read(text, None, |reader| reader.all())
 }
 
 /// What the `to_nice_yaml` filter gives, with this indent.
@@ -97,6 +98,14 @@ mod tests {
                 "a: &a {x: 1, y: 2}\nb: {z: 0, x: 3, <<: *a}",
                 "{'a': {'x': 1, 'y': 2}, 'b': {'x': 3, 'y': 2, 'z': 0}}",
             ),
+            (
+                "é: '#'#x\nb: [\"a\"#y\n]#z\nc: d#e",
+                "{'é': '#', 'b': ['a'], 'c': 'd#e'}",
+            ),
+            (
+                "- 2024-3-9 4:05:00.1234567 -5\n- 2024-03-09t14:05:00.0Z\n- 2024-3-9",
+                "['2024-03-09T04:05:00.123456-05:00', '2024-03-09T14:05:00+00:00', '2024-3-9']",
+            ),
             ("<<: [{a: 1}, {a: 2, b: 2}]", "{'a': 1, 'b': 2}"),
             (
                 "a: |\r\n  x\r\n  y\r\nb: 1\r\n",
@@ -143,6 +152,7 @@ mod tests {
             ("a: {{ x }}".into(), "quote"),
             ("a: {{ x }}/bin".into(), "quote"),
             ("a: 1\n---\nb: 2".into(), "more than one document"),
+            ("- 'a'#b\n".repeat(101), "comments must be separated"),
             ("a: !secret x".into(), "!secret"),
             ("a: &a [*a]".into(), "itself"),
             (format!("a0: &a0 x\n{laughs}"), "aliases"),

@@ -1,8 +1,9 @@
 //! Builds values from the parser's events.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
-use granit_parser::{Event, Marker, Options, Parser, ScalarStyle, StrInput, Tag};
+use granit_parser::{ErrorKind, Event, Marker, Options, Parser, ScalarStyle, StrInput, Tag};
 
 use super::{invalid, scalar};
 use crate::{Error, Map, Place, Result, Source, Text, Value, python, warnings};
@@ -10,6 +11,9 @@ use crate::{Error, Map, Place, Result, Source, Text, Value, python, warnings};
 const DEEPEST: usize = 200;
 /// Aliases share memory, but whatever prints or renders a value visits every copy.
 const MOST_ALIASED_NODES: usize = 10_000_000;
+
+/// Each costs another reading of the text.
+const MOST_CROWDED_COMMENTS: usize = 100;
 
 const BYTES_IN_A_NODE: usize = 16;
 const QUOTE_TEMPLATES: &str = "quote a value that starts with `{{`, as in \"{{ name }}\"";
@@ -30,16 +34,40 @@ pub struct Reader<'a> {
     /// The text is a value's, with bytes in it that are not UTF-8.
     holds_bytes: bool,
     /// The text came from a vault.
-    secret: bool,
+    pub secret: bool,
     anchors: HashMap<usize, Anchored>,
     nodes: usize,
     aliased_nodes: usize,
     deepest: usize,
+    /// The offset of a `#` that the parser refused for want of a space before it.
+    crowded_comment: Option<usize>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(text: &'a str, source: Option<&'static Source>) -> Self {
-        let text = text.trim_start_matches('\u{feff}');
+    /// Ansible takes `"a"#note` for a value and a comment. The parser does not, so each gets a space.
+    pub fn read<T>(
+        text: &str,
+        source: Option<&'static Source>,
+        walk: impl Fn(&mut Reader) -> Result<T>,
+    ) -> Result<T> {
+        let mut text = Cow::from(text.trim_start_matches('\u{feff}'));
+        let mut mended = 0;
+        loop {
+            let mut reader = Reader::new(&text, source);
+            let outcome = walk(&mut reader);
+            let Some(offset) = reader
+                .crowded_comment
+                .filter(|_| mended < MOST_CROWDED_COMMENTS)
+            else {
+                return outcome;
+            };
+            drop(reader);
+            text.to_mut().insert(offset, ' ');
+            mended += 1;
+        }
+    }
+
+    fn new(text: &'a str, source: Option<&'static Source>) -> Self {
         let mut options = Options::default();
         options.set_emit_comments(false);
         options.block_scalar_eof_without_line_feed = true;
@@ -55,14 +83,11 @@ impl<'a> Reader<'a> {
             nodes: 0,
             aliased_nodes: 0,
             deepest: 0,
+            crowded_comment: None,
         }
     }
 
-    pub fn secret(self, secret: bool) -> Self {
-        Self { secret, ..self }
-    }
-
-    pub fn single(mut self) -> Result<Value> {
+    pub fn single(&mut self) -> Result<Value> {
         let value = self.document()?.map(|(value, _)| value);
         match self.document()? {
             Some((_, start)) => Err(self
@@ -72,7 +97,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn all(mut self) -> Result<Vec<Value>> {
+    pub fn all(&mut self) -> Result<Vec<Value>> {
         std::iter::from_fn(|| self.document().transpose())
             .map(|document| Ok(document?.0))
             .collect()
@@ -91,7 +116,15 @@ impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<Option<(Event<'a>, Marker)>> {
         match self.parser.next().transpose() {
             Ok(next) => Ok(next.map(|(event, span)| (event, span.start))),
-            Err(error) => Err(self.error(error.info(), *error.marker())),
+            Err(error) => {
+                if *error.kind() == ErrorKind::CommentNotSeparated {
+                    self.crowded_comment = error.marker().byte_offset().and_then(|at| {
+                        let before = self.text.get(..=at)?;
+                        before.rfind('#')
+                    });
+                }
+                Err(self.error(error.info(), *error.marker()))
+            }
         }
     }
 
@@ -222,11 +255,13 @@ impl<'a> Reader<'a> {
         let plain = matches!(style, ScalarStyle::Plain { .. });
         let typed = match tag {
             None if plain && self.is_json => crate::json::parse(&text).ok(),
-            None if plain => scalar::resolve(&text).or(Some(text.into())),
-            None
-            | Some(
-                "!" | "!unsafe" | "!!str" | "!!timestamp" | "!!python/unicode" | "!!python/str",
-            ) => Some(text.into()),
+            None if plain => {
+                scalar::resolve(&text).or_else(|| Some(scalar::time_or_text(text).into()))
+            }
+            None | Some("!" | "!unsafe" | "!!str" | "!!python/unicode" | "!!python/str") => {
+                Some(text.into())
+            }
+            Some("!!timestamp") => Some(scalar::time_or_text(text).into()),
             Some("!vault" | "!vault-encrypted") => Some(Value::Encrypted(text)),
             Some("!!null") => Some(Value::Null),
             Some("!!bool") => scalar::resolve(&text.to_lowercase())

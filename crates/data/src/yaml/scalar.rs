@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::Value;
+use crate::{Text, Value};
 
 fn pattern(text: &str) -> Regex {
     Regex::new(&format!("^(?:{text})$")).expect("a valid pattern")
@@ -20,11 +20,11 @@ static FLOAT: LazyLock<Regex> = LazyLock::new(|| {
 });
 static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}(?:[Tt]|[ \t]+)[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]*)?(?:[ \t]*(?:Z|[-+][0-9]{1,2}(?::[0-9]{2})?))?",
+        r"[0-9]{4}-[0-9]{2}-[0-9]{2}|([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})(?:[Tt]|[ \t]+)([0-9]{1,2})(:[0-9]{2}:[0-9]{2})(?:\.([0-9]*))?(?:[ \t]*(Z|([-+])([0-9]{1,2})(:[0-9]{2})?))?",
     )
 });
 
-/// `None` for what stays text, which includes timestamps and whole numbers beyond 64 bits.
+/// `None` for what stays text, which includes whole numbers beyond 64 bits.
 pub fn resolve(text: &str) -> Option<Value> {
     Some(match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
@@ -44,6 +44,32 @@ pub fn resolve(text: &str) -> Option<Value> {
         _ if FLOAT.is_match(text) => float(text)?.into(),
         _ => return None,
     })
+}
+
+/// Marks a date or a time, and spells it as Python's `isoformat` does. Other text stays as it is.
+pub fn time_or_text(text: Text) -> Text {
+    let Some(found) = looks_numeric(&text)
+        .then(|| TIMESTAMP.captures(&text))
+        .flatten()
+    else {
+        return text;
+    };
+    let part = |index| found.get(index).map(|it| it.as_str());
+    let Some(year) = part(1) else {
+        return text.clone().time();
+    };
+    let [month, day, hour, rest, fraction] =
+        [2, 3, 4, 5, 6].map(|index| part(index).unwrap_or_default());
+    let mut iso = format!("{year}-{month:0>2}-{day:0>2}T{hour:0>2}{rest}");
+    let microseconds = format!(".{fraction:0<6.6}");
+    if microseconds != ".000000" {
+        iso += &microseconds;
+    }
+    if part(7).is_some() {
+        let (sign, hours) = (part(8).unwrap_or("+"), part(9).unwrap_or("0"));
+        iso += &format!("{sign}{hours:0>2}{}", part(10).unwrap_or(":00"));
+    }
+    text.derive(iso).time()
 }
 
 /// Whether a reader would take this text, unquoted, for something else.

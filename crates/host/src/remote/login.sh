@@ -11,11 +11,21 @@ ks_with_settings() {
 		"$HOME/.bashrc" "$HOME/.zshenv" "$HOME/.pam_environment" "$HOME/.ssh/environment"
 }
 
+# Lists those that exist, a line each. One that is made later changes the time of its folder.
+ks_watch() {
+	ks_watched=
+	for ks_file; do
+		[ ! -e "$ks_file" ] || ks_watched=$ks_watched$ks_file$ks_nl
+	done
+}
+
 # The document's pipe or file has the present time.
 ks_read_login() {
 	command exec 7<<END
 .
 END
+	ks_with_settings ks_watch /etc/passwd /etc/group /etc /etc/default /etc/security \
+		/etc/security/limits.d /etc/pam.d /etc/sudoers.d /etc/profile.d "$HOME" "$HOME/.ssh"
 	ks_login=$(
 		ks_with_settings stat -Lc '%n %i %s %z'
 		# A login's account is read once a connection, and that of `become` each time.
@@ -24,16 +34,21 @@ END
 }
 
 ks_all_older() {
+	set -f
+	IFS=$ks_nl
+	# shellcheck disable=SC2086
+	set -- $ks_watched
+	IFS=$ks_blanks
+	set +f
 	for ks_file; do
 		# shellcheck disable=SC3013
-		[ ! -e "$ks_file" ] || [ /dev/fd/7 -nt "$ks_file" ] || return
+		[ /dev/fd/7 -nt "$ks_file" ] || return
 	done
 }
 
 # Starts no program unless one of those files, or a folder of them, has been touched.
 ks_is_current() {
-	ks_with_settings ks_all_older /etc/passwd /etc/group /etc /etc/security /etc/security/limits.d \
-		/etc/pam.d /etc/sudoers.d /etc/profile.d "$HOME" && return
+	ks_all_older && return
 	ks_text=$ks_login
 	ks_read_login 2>/dev/null
 	[ "$ks_text" = "$ks_login" ]
@@ -45,6 +60,7 @@ ks_serves() {
 	return 1
 }
 
+ks_blanks=$IFS
 ks_read_login 2>/dev/null
 ks_machine=
 [ ! -r /etc/machine-id ] || read -r ks_machine </etc/machine-id

@@ -15,6 +15,7 @@ options! {
 impl Module for Raw {
     const ABOUT: About = About::new("ansible.builtin.raw", "cat /etc/os-release")
         .free_form()
+        .bare()
         .no_check_mode()
         .watched();
 

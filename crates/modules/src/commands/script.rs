@@ -32,6 +32,7 @@ impl Module for Script {
         "cmd: set-up.sh --quiet\ncreates: /etc/app/ready",
     )
     .free_form()
+    .bare()
     .supports_async()
     .watched()
     .sends(sent_script);

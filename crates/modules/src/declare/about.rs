@@ -1,6 +1,7 @@
 //! What is said of a module besides its options.
 
 use super::Spec;
+use crate::DiffForm;
 use kspray_data::Map;
 
 type Names = &'static [&'static str];
@@ -14,11 +15,13 @@ pub struct About {
     pub(super) exclusive: &'static [Names],
     pub(super) one_of: &'static [Names],
     pub(super) free_form: bool,
+    pub(super) is_bare: bool,
     pub(super) any_option: bool,
     pub edits: bool,
     pub supports_async: bool,
     pub supports_check_mode: bool,
     pub manner: Manner,
+    pub(super) diff_form: DiffForm,
     pub is_for_all: bool,
     pub is_watched: bool,
     pub only_observes: bool,
@@ -72,11 +75,13 @@ impl About {
             exclusive: &[],
             one_of: &[],
             free_form: false,
+            is_bare: false,
             any_option: false,
             edits: false,
             supports_async: false,
             supports_check_mode: true,
             manner: Manner::Acts,
+            diff_form: DiffForm::Single,
             is_for_all: false,
             is_watched: false,
             only_observes: false,
@@ -99,6 +104,8 @@ impl About {
         one_of(sets: &'static [Names]) => one_of = sets;
         /// Takes a bare line. Some option needs the name or alias `_raw_params`.
         free_form() => free_form = true;
+        /// Ansible sends no module for it, so its result has no `invocation`.
+        bare() => is_bare = true;
         /// Takes any option; `Others` collects those that are not declared.
         any_option() => any_option = true;
         /// Honours `Context::async_limit`. Other modules run on the controller, beside the coming tasks.
@@ -108,6 +115,7 @@ impl About {
         /// Is skipped in check mode.
         no_check_mode() => supports_check_mode = false;
         manner(manner: Manner) => manner = manner;
+        diff_form(form: DiffForm) => diff_form = form;
         /// Under `linear`, one host runs it for all.
         once_for_all() => is_for_all = true;
         /// Its output is the user's own command's, which `--follow` shows.

@@ -114,9 +114,13 @@ impl Declared {
         Error::all(self.name_problems(&arguments, true))?;
         let running = (self.start)(&mut Reader::new((self.specs)(), &arguments), context)?;
         if context.check_mode && !self.about.supports_check_mode {
-            return Ok(Outcome::skipped(&format!(
+            let mut skipped = Outcome::skipped(&format!(
                 "remote module ({name}) does not support check mode"
-            )));
+            ));
+            if self.about.is_bare {
+                skipped.fields.remove("msg");
+            }
+            return Ok(skipped);
         }
         // Those that only compute have no host to keep a job on.
         let has_job = !self.about.supports_async
@@ -170,6 +174,12 @@ impl Declared {
                 *diff = std::mem::take(diff).concealed();
             }
         }
+        if context.diff
+            && context.is_result_read
+            && let Some(diff) = self.about.diff_form.field(&outcome.diffs)
+        {
+            outcome.fields.insert("diff", diff);
+        }
         Ok(outcome)
     }
 }
@@ -217,6 +227,9 @@ impl Definition for Declared {
     }
 
     fn with_defaults(&self, arguments: &Map) -> Option<Map> {
+        if self.about.is_bare || matches!(self.about.manner, Manner::Computes | Manner::Waits) {
+            return None;
+        }
         let mut all = arguments.clone();
         for spec in (self.specs)() {
             let given = spec.given(arguments).map(|(_, value)| value);

@@ -41,6 +41,7 @@ impl Planned for BlockInFile {
     )
     .edits()
     .exclusive(&[&["insertbefore", "insertafter"]])
+    .diff_form(crate::DiffForm::ContentThenAttributes)
     .manner(Manner::Probes);
     type Probe = Look;
 

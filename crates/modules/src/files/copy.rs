@@ -48,6 +48,7 @@ impl Module for Copy {
         "src: app.conf\ndest: /etc/app/\nowner: app\nmode: '0640'",
     )
     .one_of(&[&["src", "content"]])
+    .diff_form(crate::DiffForm::List)
     .manner(Manner::Probes)
     .source_in("files")
     .sends(reach::src_unless_remote);

@@ -42,6 +42,7 @@ impl Planned for LineInFile {
         &["insertbefore", "insertafter"],
         &["regexp", "search_string"],
     ])
+    .diff_form(crate::DiffForm::ContentThenAttributes)
     .manner(Manner::Probes);
     type Probe = Look;
 

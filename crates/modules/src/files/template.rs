@@ -47,6 +47,7 @@ impl Module for Template {
         "ansible.builtin.template",
         "src: sshd_config.j2\ndest: /etc/ssh/sshd_config\nvalidate: sshd -t -f %s",
     )
+    .diff_form(crate::DiffForm::List)
     .manner(Manner::Probes)
     .renders_files()
     .source_in("templates");

@@ -118,6 +118,11 @@ impl Inventory {
         }
     }
 
+    /// Fails if one of the host's files of variables cannot be decrypted.
+    pub fn check_unlocked(&self, host: HostId) -> Result<()> {
+        self.stack(host).readable()
+    }
+
     /// Every layer behind `variable`, lowest precedence first.
     pub fn layers(&self, host: HostId) -> Vec<Layer> {
         self.stack(host).layers.clone()

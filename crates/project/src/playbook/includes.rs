@@ -53,7 +53,7 @@ impl Loader {
             Inclusion {
                 what,
                 steps,
-                handlers: reading.handlers,
+                handlers: [reading.handlers, reading.imported_handlers].concat(),
                 roles: reading.roles,
             },
             reading.problems,

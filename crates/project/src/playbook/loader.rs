@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::{Catalog, Inherited, Module, Role, Task};
+use super::{Catalog, Inherited, Module, Role, TagFilter, Task};
 use crate::vars::PlayLayers;
 use kspray_data::{Error, Map, Result, Text, Value, files, yaml};
 use kspray_template::{Scope, Templar};
@@ -30,6 +30,8 @@ pub struct Loader {
     templar: Templar,
     modules: Box<dyn Catalog>,
     pub(super) options: Options,
+    /// A task that these leave out cannot stop the run.
+    pub tags: TagFilter,
     files: Mutex<HashMap<PathBuf, Value>>,
 }
 
@@ -39,6 +41,7 @@ impl Loader {
             templar,
             modules,
             options,
+            tags: TagFilter::default(),
             files: Mutex::default(),
         }
     }
@@ -82,6 +85,8 @@ pub(super) struct Reading<'a> {
     /// What the play has so far, for tags and the names of imports.
     pub play: PlayLayers,
     pub handlers: Vec<Arc<Task>>,
+    /// Those of roles that `import_role` names, which come after the play's own.
+    pub imported_handlers: Vec<Arc<Task>>,
     /// The roles read, each with whether the whole play sees its variables.
     pub roles: Vec<(Arc<Role>, bool)>,
     pub problems: Vec<Error>,
@@ -97,6 +102,7 @@ impl<'a> Reading<'a> {
             loader,
             play,
             handlers: Vec::new(),
+            imported_handlers: Vec::new(),
             roles: Vec::new(),
             problems: Vec::new(),
             imports: Vec::new(),

@@ -323,11 +323,9 @@ impl Loader {
                 name == "handlers",
             ))
         };
-        let sections = [
-            section("pre_tasks")?,
-            [roles, section("tasks")?].concat(),
-            section("post_tasks")?,
-        ];
+        // Ansible reads them in this order, which decides that of imported roles' handlers.
+        let (before, after) = (section("pre_tasks")?, section("post_tasks")?);
+        let sections = [before, [roles, section("tasks")?].concat(), after];
         let handlers = Step::tasks(&section("handlers")?, false);
         let gather = reading.task(&gather_task(written), &inherited, false);
         let gather = reading.keep(gather);
@@ -347,7 +345,7 @@ impl Loader {
             prompts,
             gather,
             sections,
-            handlers: [reading.handlers, handlers].concat(),
+            handlers: [reading.handlers, handlers, reading.imported_handlers].concat(),
             roles: reading.roles,
         }))
     }

@@ -131,6 +131,7 @@ impl Reading<'_> {
     fn check_arguments(&self, task: &Task) -> Result<()> {
         let may_pass = self.rescued
             || task.is_handler
+            || !self.loader.tags.keeps(&task.inherited.tags)
             || !task.inherited.when.is_empty()
             || !task.failed_when.is_empty()
             || task.inherited.definitions("ignore_errors").next().is_some();
@@ -179,7 +180,10 @@ impl Reading<'_> {
             keywords::mapping(map, "vars")?,
             public,
         )?;
-        self.role(entry, &task.inherited)
+        let listed = self.handlers.len();
+        let steps = self.role(entry, &task.inherited);
+        self.imported_handlers.extend(self.handlers.drain(listed..));
+        steps
     }
 }
 

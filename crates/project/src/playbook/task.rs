@@ -83,6 +83,11 @@ impl Task {
 
     /// Checks the module's arguments as far as they are known before the run.
     pub fn check_arguments(&self) -> Result<()> {
+        if self.is_handler && matches!(self.call.action, Action::Meta(Meta::FlushHandlers)) {
+            return Err(
+                Error::new("`flush_handlers` cannot be a handler").at(self.call.name.place())
+            );
+        }
         let Action::Module(module) = &self.call.action else {
             return Ok(());
         };
@@ -211,9 +216,6 @@ fn check_position(task: &Task) -> Result<()> {
             "an import cannot loop; use `include_tasks` or `include_role`"
         }
         Action::IncludeRole | Action::ImportRole if task.is_handler => "a role cannot be a handler",
-        Action::Meta(Meta::FlushHandlers) if task.is_handler => {
-            "`flush_handlers` cannot be a handler"
-        }
         Action::Meta(Meta::EndRole) if task.is_handler || task.inherited.role().is_none() => {
             "`end_role` belongs in a role's tasks"
         }

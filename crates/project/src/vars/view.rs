@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::Store;
 use super::store::World;
 use crate::inventory::HostId;
-use kspray_data::{Map, Place, Result, Value};
+use kspray_data::{Map, Place, Result, Value, map};
 use kspray_template::{Hosts, Variables};
 
 #[derive(Clone, Default)]
@@ -63,6 +63,8 @@ pub struct View {
     pub play_magic: Option<Map>,
     /// Set by earlier items of the running loop.
     pub pending: Option<Map>,
+    /// The task's `delegate_to`, by the name that it was given.
+    pub delegate: Option<(Arc<str>, Subject)>,
     pub watch: Option<Arc<Watch>>,
 }
 
@@ -108,6 +110,7 @@ impl View {
             task: None,
             play_magic: None,
             pending: None,
+            delegate: None,
             watch: None,
         }
     }
@@ -238,6 +241,22 @@ impl View {
         }
     }
 
+    fn delegated_variables(&self) -> Option<Value> {
+        let (name, subject) = self.delegate.clone()?;
+        let view = View {
+            subject,
+            pending: None,
+            delegate: None,
+            ..self.clone()
+        };
+        let mut all = map! { "ansible_host" => name.clone() };
+        for name in view.names() {
+            all.insert(&name, view.get(&name));
+        }
+        all.insert("inventory_hostname", self.defined("inventory_hostname"));
+        Some(map! { name => all }.into())
+    }
+
     /// Every layer with its origin, highest precedence first.
     fn flat_layers(&self) -> Vec<(String, Map)> {
         let world = self.store.read();
@@ -275,6 +294,9 @@ impl View {
 
 impl Variables for View {
     fn get(&self, name: &str) -> Option<Value> {
+        if name == "ansible_delegated_vars" {
+            return self.delegated_variables();
+        }
         self.defined(name)
             .or_else(|| self.connection_fallback(name))
     }

@@ -130,6 +130,7 @@ fn to_yaml(input: &Item, call: &Call, nice: bool) -> Result<Item> {
             .transpose()?
             .or(nice.then_some(false)),
         quote: quote.str_or("")?.chars().next(),
+        lines_as_blocks: false,
         allow_unicode: allow_unicode.flag_or(true)?,
         explicit_start: start.flag()?,
         explicit_end: end.flag()?,

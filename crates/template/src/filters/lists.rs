@@ -57,7 +57,10 @@ pub const FILTERS: Table = &[
         selections(input, call.bind(["r"])?[0].size_or(input.length()?)?, true)
     }),
     ("combinations", |input, call| {
-        selections(input, checked_length(call.only("r")?.wide_int()?)?, false)
+        match call.only("r")?.wide_int()? {
+            ..0 => bail!("`r` must not be negative"),
+            size => selections(input, checked_length(size)?, false),
+        }
     }),
     ("shuffle", |input, call| {
         let mut items = input.items()?;
@@ -183,7 +186,11 @@ pub fn members_of(first: &Item, second: &Item, keep: fn(bool, bool) -> bool) -> 
 
 fn batch(input: &Item, call: &Call) -> Result<Item> {
     let [size, fill] = call.bind(["linecount", "fill_with"])?;
-    let (size, mut items) = (checked_length(size.int()?.max(1).into())?, input.items()?);
+    let mut items = input.items()?;
+    let size = match size.int()? {
+        ..0 => items.len().max(1),
+        size => checked_length(size.max(1).into())?,
+    };
     if let Some(fill) = fill.given() {
         items.resize(items.len().next_multiple_of(size), fill.clone());
     }

@@ -121,6 +121,9 @@ fn root(input: &Item, call: &Call) -> Result<Item> {
 
 fn log(input: &Item, call: &Call) -> Result<Item> {
     let base = call.bind(["base"])?[0].or(std::f64::consts::E).float()?;
+    if base <= 0.0 {
+        bail!("the base must be above 0");
+    }
     real(if base == 10.0 {
         input.float()?.log10()
     } else {

@@ -126,6 +126,9 @@ fn relative(input: &Item, call: &Call) -> Result<Item> {
 }
 
 fn join(input: &Item) -> Result<String> {
+    if input.one_or_many().is_empty() {
+        bail!("there is no path to join");
+    }
     let mut joined = String::new();
     for part in input.one_or_many() {
         if part.str()?.starts_with('/') {

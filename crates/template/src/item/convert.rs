@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use super::{Dict, Item, List};
+use crate::python::Time;
 use crate::{Dialect, Scope, trace};
 use kspray_data::error::Kind;
 use kspray_data::{Error, Map, Result, Text, Value};
@@ -33,6 +34,13 @@ impl Item {
             (Value::Map(map), _) => Dict::shared(map, scope).into(),
             (Value::Text(text), Some(scope)) if text.is_template() => {
                 Self::deferred(scope.render(text))
+            }
+            (Value::Text(text), _)
+                if text.is_time()
+                    && !text.is_secret()
+                    && let Some(time) = Time::from_iso(text) =>
+            {
+                time.into()
             }
             (Value::Encrypted(_), Some(scope)) => {
                 Self::deferred(scope.resolved(value).map(|value| Self::plain(&value)))
@@ -103,7 +111,7 @@ impl Item {
                     .collect()
             })?,
             Self::Dict(dict) => trace::nested(|| dict_value(dict))?.into(),
-            Self::Time(time) => time.iso('T').into(),
+            Self::Time(time) => Text::from(time.iso('T')).time().into(),
             Self::Duration(duration) => duration.to_string().into(),
             Self::Blank => {
                 return Err(Dialect::only_in_2_19(

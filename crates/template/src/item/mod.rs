@@ -82,6 +82,7 @@ impl Item {
             Self::List(_) => "list",
             Self::Tuple(_) => "tuple",
             Self::Dict(_) => "dict",
+            Self::Time(time) if time.is_date => "date",
             Self::Time(_) => "datetime",
             Self::Duration(_) => "timedelta",
             Self::Omit => "_OmitType",

@@ -59,6 +59,7 @@ impl Item {
                 });
                 pairs.process_results(|mut pairs| format!("{{{}}}", pairs.join(", ")))
             })?,
+            Self::Time(time) => time.repr(),
             Self::Blank => "Undefined".into(),
             Self::Engine(value) => value.to_string(),
             _ => python::repr(&self.to_value()?),

@@ -165,6 +165,9 @@ pub fn remainder(a: &Item, b: &Item) -> Result<Item> {
 }
 
 fn power(a: &Item, b: &Item) -> Result<Item> {
+    if a.as_float() == Some(0.0) && b.as_float().is_some_and(|exponent| exponent < 0.0) {
+        bail!("division by zero");
+    }
     let b = b
         .as_int()
         .filter(|exponent| *exponent < 0)

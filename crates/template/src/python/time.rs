@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use jiff::civil::{self, DateTime};
 use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
+use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
@@ -13,6 +15,16 @@ use kspray_data::Result;
 use kspray_data::error::Attempt;
 
 const DAY: i64 = 86_400_000_000;
+
+const FIELDS: [&str; 7] = [
+    "year",
+    "month",
+    "day",
+    "hour",
+    "minute",
+    "second",
+    "microsecond",
+];
 
 pub const METHODS: &[&str] = &[
     "strftime",
@@ -29,6 +41,8 @@ pub const METHODS: &[&str] = &[
 pub struct Time {
     clock: DateTime,
     offset: Option<Offset>,
+    /// Python's `date`, which has no time of day.
+    pub is_date: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -70,6 +84,7 @@ impl Time {
         Self {
             clock: Self::at(Timestamp::now(), utc).datetime(),
             offset: None,
+            is_date: false,
         }
     }
 
@@ -77,6 +92,7 @@ impl Time {
         Ok(Self {
             clock: Self::at(instant(seconds)?, false).datetime(),
             offset: None,
+            is_date: false,
         })
     }
 
@@ -121,7 +137,44 @@ impl Time {
         Ok(Self {
             clock,
             offset: parts.offset().or((index == 2).then_some(Offset::UTC)),
+            is_date: false,
         })
+    }
+
+    /// Reads what `iso` writes with a `T`.
+    pub fn from_iso(text: &str) -> Option<Self> {
+        let pieces = Pieces::parse(text).ok()?;
+        Some(Self {
+            clock: pieces.date().to_datetime(pieces.time().unwrap_or_default()),
+            offset: pieces.to_numeric_offset(),
+            is_date: pieces.time().is_none(),
+        })
+    }
+
+    pub fn repr(&self) -> String {
+        let count = match (self.clock.second(), self.clock.subsec_nanosecond()) {
+            _ if self.is_date => 3,
+            (0, 0) => 5,
+            (_, 0) => 6,
+            _ => 7,
+        };
+        let fields = FIELDS[..count].iter();
+        let numbers = fields
+            .filter_map(|name| self.field(name)?.as_int())
+            .join(", ");
+        let zone = match self.offset.map(Offset::seconds) {
+            None => String::new(),
+            Some(0) => ", tzinfo=datetime.timezone.utc".into(),
+            Some(seconds) => format!(
+                ", tzinfo=datetime.timezone(datetime.timedelta({}seconds={}))",
+                if seconds < 0 { "days=-1, " } else { "" },
+                seconds.rem_euclid(86_400)
+            ),
+        };
+        format!(
+            "datetime.{}({numbers}{zone})",
+            Item::Time(*self).type_name()
+        )
     }
 
     pub fn microseconds(&self) -> i64 {
@@ -171,6 +224,9 @@ impl Time {
     }
 
     pub fn iso(&self, separator: char) -> String {
+        if self.is_date {
+            return self.clock.date().to_string();
+        }
         let offset = self.offset.map(|_| self.format("%:z")).unwrap_or_default();
         format!(
             "{}{separator}{}{offset}",
@@ -213,22 +269,17 @@ impl Time {
             "timestamp" => call.just(self.zoned()?.timestamp().as_microsecond() as f64 / 1e6),
             "weekday" => call.just(i32::from(self.clock.weekday().to_monday_zero_offset())),
             "isoweekday" => call.just(i32::from(self.clock.weekday().to_monday_one_offset())),
-            "date" => call.just(self.clock.date().to_string()),
+            "date" => call.just(Self {
+                clock: self.clock.date().into(),
+                offset: None,
+                is_date: true,
+            }),
             "time" => call.just(self.time_of_day()),
             _ => self.replace(call),
         }
     }
 
     fn replace(&self, call: &Call) -> Result<Item> {
-        const FIELDS: [&str; 7] = [
-            "year",
-            "month",
-            "day",
-            "hour",
-            "minute",
-            "second",
-            "microsecond",
-        ];
         let mut numbers = [0; 7];
         for ((number, name), given) in numbers.iter_mut().zip(FIELDS).zip(call.bind(FIELDS)?) {
             *number = given.or(self.field(name)).int()?.clamp(-1, 1_000_000) as i32;
