@@ -86,7 +86,7 @@ enum Command {
     Inventory(inventory::Args),
     /// Encrypt, decrypt, view and edit Ansible Vault files
     Vault(vault::Args),
-    /// Install roles and collections
+    /// Install, list, start and remove roles and collections
     #[command(subcommand)]
     Galaxy(galaxy::Command),
     /// Write every program and image of a cluster to one file, for an install without the internet

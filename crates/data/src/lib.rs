@@ -13,6 +13,7 @@ mod serialize;
 pub mod settings;
 pub mod speculation;
 mod text;
+pub mod transfer;
 mod value;
 pub mod vault;
 pub mod waiting;

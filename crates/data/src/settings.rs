@@ -155,10 +155,15 @@ settings! {
     DISPLAY_OK_HOSTS: Switch = "defaults.display_ok_hosts", "DISPLAY_OK_HOSTS";
     DISPLAY_SKIPPED_HOSTS: Switch = "defaults.display_skipped_hosts", "DISPLAY_SKIPPED_HOSTS";
     ERROR_ON_MISSING_HANDLER: Switch = "defaults.error_on_missing_handler", "ERROR_ON_MISSING_HANDLER";
+    GALAXY_COLLECTION_SKELETON: Path = "galaxy.collection_skeleton", "GALAXY_COLLECTION_SKELETON";
+    GALAXY_COLLECTION_SKELETON_IGNORE: List = "galaxy.collection_skeleton_ignore", "GALAXY_COLLECTION_SKELETON_IGNORE";
     GALAXY_IGNORE_CERTS: Switch = "galaxy.ignore_certs", "GALAXY_IGNORE";
+    GALAXY_ROLE_SKELETON: Path = "galaxy.role_skeleton", "GALAXY_ROLE_SKELETON";
+    GALAXY_ROLE_SKELETON_IGNORE: List = "galaxy.role_skeleton_ignore", "GALAXY_ROLE_SKELETON_IGNORE";
     GALAXY_SERVER: Text = "galaxy.server", "GALAXY_SERVER";
     GALAXY_SERVER_LIST: List = "galaxy.server_list", "GALAXY_SERVER_LIST";
     GALAXY_SERVER_TIMEOUT: Number = "galaxy.server_timeout", "GALAXY_SERVER_TIMEOUT";
+    GALAXY_TOKEN_PATH: Path = "galaxy.token_path", "GALAXY_TOKEN_PATH";
     HOST_PATTERN_MISMATCH: Text = "inventory.host_pattern_mismatch", "HOST_PATTERN_MISMATCH";
     INJECT_FACTS_AS_VARS: Switch = "defaults.inject_facts_as_vars", "INJECT_FACT_VARS";
     INVENTORY_EXPORT: Switch = "inventory.export", "INVENTORY_EXPORT";

@@ -1,5 +1,6 @@
 //! `kspray galaxy install`, from local repositories, archives and a local Galaxy server.
 
+mod logins;
 mod server;
 
 use std::collections::BTreeSet;

@@ -89,7 +89,7 @@ pub fn start() -> String {
     http::serve(answer)
 }
 
-fn answer(request: &Request) -> Reply {
+pub fn answer(request: &Request) -> Reply {
     let base = request.base();
     let versions = |wanted: &str| -> Vec<_> {
         RELEASES

@@ -8,6 +8,7 @@ use std::thread;
 
 use rustls::pki_types::PrivatePkcs8KeyDer;
 
+#[derive(Clone)]
 pub struct Request {
     /// With the server's own scheme and address.
     pub url: url::Url,

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use reqwest::{Client, RequestBuilder};
 
-use super::transfer::{self, Failure};
 use super::{CONNECT_TIMEOUT, NOT_UPSTREAMS, READ_TIMEOUT, Release, blob};
 use crate::resolve::{self, Access, Manifest, shown_address};
 use kspray_data::error::Attempt;
 use kspray_data::http::{Route, Rules, Trust};
+use kspray_data::transfer::{self, Failure};
 use kspray_data::{Error, Result, checksum};
 
 const LONGEST_MANIFEST: usize = 32 << 20;

@@ -7,7 +7,6 @@ mod catalog;
 mod download;
 mod registry;
 mod repository;
-mod transfer;
 
 use crate::architecture::Architecture;
 pub use blob::Blob;

@@ -10,10 +10,10 @@ use oci_client::manifest::{self, OciImageManifest, OciManifest};
 use serde_json::json;
 
 use super::repository::Repository;
-use super::transfer::Failure;
 use super::{Architecture, Blob, NOT_UPSTREAMS, blob, download};
 use crate::resolve::{Access, ImageMirror};
 use kspray_data::error::Attempt;
+use kspray_data::transfer::Failure;
 use kspray_data::{Error, Result, checksum};
 
 /// One place that may have the image.

@@ -7,9 +7,9 @@ use oci_client::manifest;
 use reqwest::header::ACCEPT;
 use reqwest::{Client, RequestBuilder, Url};
 
-use super::transfer::{self, Failure};
 use crate::resolve::Login;
 use kspray_data::error::Attempt;
+use kspray_data::transfer::{self, Failure};
 use kspray_data::{Error, Result};
 
 const MANIFEST_TYPES: [&str; 4] = [

@@ -2,17 +2,21 @@
 
 mod collection;
 mod collections;
+pub mod installed;
 mod requirements;
 mod resolver;
 mod roles;
 mod server;
+mod sign_on;
+pub mod skeleton;
 mod staging;
 mod version;
 
 use std::path::PathBuf;
 
-pub use requirements::Requirements;
+pub use requirements::{Requirements, is_collection_name};
 pub use server::{Login, Server};
+pub use sign_on::Grant;
 
 /// Which of the things that are already installed are installed again.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,6 +48,26 @@ pub struct Installer {
 impl Installer {
     fn is_forced(&self, is_named: bool) -> bool {
         self.force == Force::Dependencies || (self.force == Force::Named && is_named)
+    }
+
+    /// The failure of a server that is not the last becomes a warning, and the next is asked.
+    fn unless_last<T: Default>(
+        answer: kspray_data::Result<T>,
+        server: &Server,
+        servers: &[Server],
+    ) -> kspray_data::Result<T> {
+        answer.or_else(|error| {
+            if servers
+                .last()
+                .is_some_and(|last| std::ptr::eq(last, server))
+            {
+                return Err(error);
+            }
+            kspray_data::warnings::warn(
+                error.note(format!("the server `{}` is passed over", server.name)),
+            );
+            Ok(T::default())
+        })
     }
 
     /// With `ignore_errors`, a failure becomes a warning.

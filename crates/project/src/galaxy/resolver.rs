@@ -213,9 +213,10 @@ impl<'a> Resolver<'a> {
                 _ => installer.servers.clone(),
             };
             let mut choices = Vec::new();
-            for server in servers {
-                let versions = server.collection_versions(name).await?;
-                let server = Rc::new(server);
+            for server in &servers {
+                let versions = server.collection_versions(name).await;
+                let versions = Installer::unless_last(versions, server, &servers)?;
+                let server = Rc::new(server.clone());
                 choices.extend(
                     versions
                         .into_iter()

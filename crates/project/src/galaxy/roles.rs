@@ -14,7 +14,7 @@ use kspray_data::vault::Keyring;
 use kspray_data::{Error, Result, Value, bail, files, warnings, yaml};
 
 /// Ansible's record of an install.
-const RECEIPT: &str = "meta/.galaxy_install_info";
+pub(super) const RECEIPT: &str = "meta/.galaxy_install_info";
 
 impl Installer {
     pub async fn install_roles(&self, named: Vec<RoleNeed>) -> Result<()> {
@@ -146,7 +146,7 @@ fn titled(name: &str, version: &str) -> String {
     }
 }
 
-fn meta_file(role: &Path, stem: &str) -> Option<PathBuf> {
+pub(super) fn meta_file(role: &Path, stem: &str) -> Option<PathBuf> {
     ["yml", "yaml"]
         .iter()
         .map(|ending| role.join(format!("meta/{stem}.{ending}")))

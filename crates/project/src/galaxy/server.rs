@@ -7,18 +7,20 @@ use reqwest::{Client, StatusCode, Url};
 use semver::Version;
 use tokio::sync::OnceCell;
 
+use super::Grant;
 use super::staging::MOST_BYTES;
 use super::version;
 use crate::inventory::Record;
 use kspray_data::error::Attempt;
 use kspray_data::http::{Rules, Trust};
-use kspray_data::{Error, Map, Result, Value, bail, json, secrets};
+use kspray_data::{Error, Map, Result, Value, json, secrets, transfer};
 
 #[derive(Clone)]
 pub enum Login {
     Anonymous,
     Token(String),
     Password { user: String, password: String },
+    SingleSignOn(Grant),
 }
 
 #[derive(Clone)]
@@ -28,6 +30,7 @@ pub struct Server {
     url: Url,
     login: Login,
     client: Client,
+    access_token: OnceCell<String>,
     /// The address of each version of the API.
     apis: OnceCell<Map>,
 }
@@ -77,6 +80,7 @@ impl Server {
             url,
             login,
             client,
+            access_token: OnceCell::new(),
             apis: OnceCell::new(),
         })
     }
@@ -88,6 +92,7 @@ impl Server {
             url: parse_url(&format!("{}/", url.trim_end_matches('/')))?,
             login: Login::Anonymous,
             client: self.client.clone(),
+            access_token: OnceCell::new(),
             apis: OnceCell::new(),
         })
     }
@@ -110,35 +115,24 @@ impl Server {
             Login::Anonymous => request,
             Login::Token(token) => request.header("Authorization", format!("Token {token}")),
             Login::Password { user, password } => request.basic_auth(user, Some(password)),
+            Login::SingleSignOn(grant) => {
+                let token = self
+                    .access_token
+                    .get_or_try_init(|| grant.redeem(&self.client));
+                request.bearer_auth(token.await?)
+            }
         };
-        let failed = || format!("cannot fetch {url}");
-        let mut response = request
-            .send()
-            .await
-            .map_err(reqwest::Error::without_url)
-            .attempt(failed)?;
-        match response.status() {
-            StatusCode::NOT_FOUND => return Ok(None),
-            status @ (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => {
-                return Err(Error::new(format!("{url} answered {status}"))
-                    .hint("check the server's `token`, or give --token"));
-            }
-            status if !status.is_success() => bail!("{url} answered {status}"),
-            _ => {}
+        let failure = match transfer::bytes(&request, MOST_BYTES as usize).await {
+            Ok(body) => return Ok(Some(body)),
+            Err(failure) => failure.during(format!("cannot fetch {url}")),
+        };
+        match failure.status {
+            Some(StatusCode::NOT_FOUND) => Ok(None),
+            Some(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => Err(failure
+                .error
+                .hint("check the server's `token`, or give --token")),
+            _ => Err(failure.error),
         }
-        let mut body = Vec::new();
-        while let Some(chunk) = response
-            .chunk()
-            .await
-            .map_err(reqwest::Error::without_url)
-            .attempt(failed)?
-        {
-            body.extend_from_slice(&chunk);
-            if body.len() as u64 > MOST_BYTES {
-                bail!("{url} is larger than {} GiB", MOST_BYTES >> 30);
-            }
-        }
-        Ok(Some(body))
     }
 
     async fn json(&self, url: &Url) -> Result<Option<Value>> {

@@ -12,6 +12,7 @@ pub mod program;
 mod reader;
 mod script;
 mod terraform;
+mod toml;
 mod vagrant;
 mod yaml;
 
@@ -178,9 +179,7 @@ fn read_file(mut reader: Reader, path: &Path) -> Result<()> {
         return terraform::read_state(&mut reader, &state);
     }
     if path.extension().is_some_and(|ending| ending == "toml") {
-        return Err(Error::parse("inventories in TOML are not supported")
-            .at(source.place(1, 1))
-            .hint("convert it with `ansible-inventory --list --export --yaml`"));
+        return yaml::read(&mut reader, &toml::groups(source)?);
     }
     let result = if is_yaml(source, &reader) {
         read_yaml(&mut reader, source)

@@ -1,4 +1,4 @@
-//! A GET that outlasts a busy server and a cut connection.
+//! A request that outlasts a busy server and a cut connection.
 
 use std::path::Path;
 use std::time::Duration;
@@ -8,8 +8,8 @@ use reqwest::header::{CONTENT_RANGE, HeaderName, RANGE, RETRY_AFTER, WWW_AUTHENT
 use reqwest::{RequestBuilder, Response, StatusCode, Url};
 use tokio::io::{AsyncWriteExt, BufWriter};
 
-use kspray_data::error::Attempt;
-use kspray_data::{Error, warnings};
+use crate::error::Attempt;
+use crate::{Error, warnings};
 
 /// It doubles with each failure in a row.
 const FIRST_DELAY: Duration = Duration::from_millis(500);

@@ -4,32 +4,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use super::project::{COLLECTIONS_PATH, ROLES_PATH, search_path};
+use super::Content;
+use crate::cli::project::{COLLECTIONS_PATH, ROLES_PATH, search_path};
 use crate::report;
 use kspray_data::error::{Attempt, Kind};
-use kspray_data::{Error, Map, Result, Value, files, secrets, settings, warnings};
+use kspray_data::{Error, Map, Result, Value, files, secrets, settings, warnings, yaml};
 use kspray_project::config;
-use kspray_project::galaxy::{Force, Installer, Login, Requirements, Server};
+use kspray_project::galaxy::{Force, Grant, Installer, Login, Requirements, Server};
 
 const PUBLIC_SERVER: &str = "https://galaxy.ansible.com";
-
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Install roles, or the roles and collections of a requirements file
-    Install(InstallArgs),
-    /// Roles only
-    #[command(subcommand)]
-    Role(Action),
-    /// Collections only
-    #[command(subcommand)]
-    Collection(Action),
-}
-
-#[derive(clap::Subcommand)]
-pub enum Action {
-    /// Install from a Galaxy server, git, an archive or a requirements file
-    Install(InstallArgs),
-}
 
 #[derive(clap::Args)]
 pub struct InstallArgs {
@@ -91,13 +74,11 @@ pub struct InstallArgs {
     verbose: u8,
 }
 
-pub fn run(command: Command) -> Result<ExitCode> {
-    let (args, with_roles, with_collections) = match &command {
-        // As in Ansible, the folder is for roles, and collections are then left out.
-        Command::Install(args) => (args, true, args.path.is_none()),
-        Command::Role(Action::Install(args)) => (args, true, false),
-        Command::Collection(Action::Install(args)) => (args, false, true),
-    };
+/// Without a kind, both are installed.
+pub fn run(args: &InstallArgs, only: Option<Content>) -> Result<ExitCode> {
+    let with_roles = only != Some(Content::Collections);
+    // As in Ansible, the folder is for roles, and collections are then left out.
+    let with_collections = only.map_or(args.path.is_none(), |only| only == Content::Collections);
     let mut needs = args
         .requirements_file
         .as_deref()
@@ -122,11 +103,26 @@ pub fn run(command: Command) -> Result<ExitCode> {
         skip("collection");
     }
     let installer = args.installer(&config::load()?)?;
-    super::block_on(async {
+    crate::cli::block_on(async {
         installer.install_roles(needs.roles).await?;
         installer.install_collections(&needs.collections).await
     })?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn saved_token(config: &Map) -> Result<Option<String>> {
+    let path = settings::GALAXY_TOKEN_PATH.get(config);
+    let path = files::expand_home(path.as_deref().unwrap_or("~/.ansible/galaxy_token"));
+    if !path.is_file() {
+        return Ok(None);
+    }
+    // Errors in data quote no line, and so no token.
+    let saved = yaml::parse_data(&String::from_utf8_lossy(&files::read(&path)?));
+    let saved = saved.map_err(|error| error.during(format!("in {}", files::shown(&path))))?;
+    Ok(saved
+        .get("token")
+        .filter(|token| token.is_truthy())
+        .map(Value::to_string))
 }
 
 impl InstallArgs {
@@ -180,7 +176,11 @@ impl InstallArgs {
             .clone()
             .or(settings::GALAXY_SERVER.get(config))
             .unwrap_or(PUBLIC_SERVER.into());
-        let login = self.token.clone().map_or(Login::Anonymous, Login::Token);
+        let token = self
+            .token
+            .clone()
+            .map_or_else(|| saved_token(config), |given| Ok(Some(given)))?;
+        let login = token.map_or(Login::Anonymous, Login::Token);
         Ok(vec![self.connect(&url, &url, login, None, config)?])
     }
 
@@ -196,11 +196,6 @@ impl InstallArgs {
         let refuse = |problem: &str| {
             Error::new(format!("the Galaxy server `{name}` {problem}")).of_kind(Kind::Usage)
         };
-        if setting("auth_url").is_some() {
-            return Err(refuse(
-                "has an `auth_url`, and single sign-on is not supported",
-            ));
-        }
         let url = setting("url").ok_or_else(|| {
             refuse("has no `url`").hint(format!("set it under [galaxy_server.{name}]"))
         })?;
@@ -209,6 +204,21 @@ impl InstallArgs {
                 user,
                 password: setting("password").unwrap_or_default(),
             },
+            (None, refresh_token) if let Some(auth_url) = setting("auth_url") => {
+                let client_secret = setting("client_secret");
+                if refresh_token.is_none() && client_secret.is_none() {
+                    return Err(refuse(
+                        "has an `auth_url`, but no `token` or `client_secret`",
+                    ));
+                }
+                let client_id = setting("client_id").unwrap_or("cloud-services".into());
+                Login::SingleSignOn(Grant {
+                    auth_url,
+                    client_id,
+                    client_secret,
+                    refresh_token,
+                })
+            }
             (None, token) => token.map_or(Login::Anonymous, Login::Token),
         };
         let verify = setting("validate_certs").and_then(|flag| Value::from(flag).to_bool());

@@ -1,0 +1,68 @@
+//! The roles and collections that a folder holds.
+
+use std::path::{Path, PathBuf};
+
+use super::collection::Collection;
+use super::roles::{RECEIPT, meta_file};
+use kspray_data::vault::Keyring;
+use kspray_data::{Result, files, warnings, yaml};
+
+pub struct Installed {
+    pub name: String,
+    pub version: Option<String>,
+    pub folder: PathBuf,
+}
+
+fn folders_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = if folder.is_dir() {
+        files::list(folder)?
+    } else {
+        Vec::new()
+    };
+    paths.retain(|path| path.is_dir());
+    Ok(paths)
+}
+
+fn name_of(folder: &Path) -> String {
+    folder
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into()
+}
+
+/// As in Ansible, a folder without meta/main.yml is no installed role.
+pub fn roles(folder: &Path) -> Result<Vec<Installed>> {
+    let folders = folders_in(folder)?.into_iter();
+    let described = folders
+        .filter(|role| meta_file(role, "main").is_some())
+        .map(|folder| {
+            let receipt =
+                yaml::load(&folder.join(RECEIPT), &Keyring::default()).unwrap_or_default();
+            let version = receipt.get("version").filter(|version| version.is_truthy());
+            Installed {
+                name: name_of(&folder),
+                version: version.map(ToString::to_string),
+                folder,
+            }
+        });
+    Ok(described.collect())
+}
+
+/// `root` is a folder named `ansible_collections`.
+pub fn collections(root: &Path) -> Result<Vec<Installed>> {
+    let mut found = Vec::new();
+    for namespace in folders_in(root)? {
+        for folder in folders_in(&namespace)? {
+            let collection = Collection::open(&folder)
+                .map_err(warnings::warn)
+                .unwrap_or_default();
+            found.push(Installed {
+                name: format!("{}.{}", name_of(&namespace), name_of(&folder)),
+                version: collection.map(|it| it.version.to_string()),
+                folder,
+            });
+        }
+    }
+    Ok(found)
+}
