@@ -14,7 +14,7 @@ demo: export KSPRAY_DEMO_KUBERNETES = $(KUBERNETES)
 demo: export KSPRAY_DEMO_NETWORK = $(NETWORK)
 demo: export KSPRAY_DEMO_HOSTS = $(HOSTS)
 
-.PHONY: bench deb demo demo-down test test-full test-lifecycle test-machines lint release-build test-build lab-cache
+.PHONY: bench deb demo demo-down differential test test-full test-lifecycle test-machines lint release-build test-build lab-cache
 
 demo:
 	lab/setup $(if $(filter machine,$(HOSTS)),machines)
@@ -54,6 +54,13 @@ lint:
 	$(CARGO) fmt --check
 	lab/lint
 	$(CARGO) clippy --locked --all-targets -- -D warnings
+
+differential: SEED ?= 1
+differential:
+	lab/setup test
+	$(CARGO) build --locked
+	fuzz/differential/language target/debug/kspray expressions --seed $(SEED) --cases 5000; status=$$?; \
+		fuzz/differential/language target/debug/kspray playbooks --seed $(SEED) --cases 500 && exit $$status
 
 bench:
 	bench/setup

@@ -14,17 +14,30 @@ from recorder.sandbox import Tool, ansible
 CASES_A_RUN = 500
 
 
+def evaluate(tool: Tool, cases: list[str]) -> list[str]:
+    """One value that Ansible cannot print ends its whole run, which is then halved."""
+    try:
+        return templates.run(tool, cases)
+    except SystemExit:
+        if len(cases) == 1:
+            return ["unprintable"]
+        half = len(cases) // 2
+        return evaluate(tool, cases[:half]) + evaluate(tool, cases[half:])
+
+
 def answers(tool: Tool, cases: list[str]) -> dict[str, str]:
     shares = [cases[start : start + CASES_A_RUN] for start in range(0, len(cases), CASES_A_RUN)]
     with ThreadPoolExecutor(2) as pool:
-        found = [it for share in pool.map(lambda it: templates.run(tool, it), shares) for it in share]
+        found = [it for share in pool.map(lambda it: evaluate(tool, it), shares) for it in share]
     return dict(zip(cases, found, strict=True))
 
 
 class Comparison:
     def __init__(self, kspray: Tool, kept: Path) -> None:
         self.kspray, self.file = kspray, kept / "expressions.json"
-        self.theirs: dict[str, str] = json.loads(self.file.read_text()) if self.file.exists() else {}
+        self.theirs: dict[str, str] = (
+            json.loads(self.file.read_text()) if self.file.exists() else {}
+        )
         self.ours: dict[str, str] = {}
 
     def differing(self, expressions: list[Expression]) -> list[Expression]:
@@ -40,9 +53,13 @@ def run(kspray: Tool, seeds: list[str], kept: Path, say: Callable[[str], None]) 
     comparison = Comparison(kspray, kept)
     whole = comparison.differing([generate(Random(seed)) for seed in seeds])
     parts = set(comparison.differing([part for it in whole for part in [it, *it.inner()]]))
-    smallest = sorted((it for it in parts if parts.isdisjoint(it.inner())), key=lambda it: len(str(it)))
+    smallest = sorted(
+        (it for it in parts if parts.isdisjoint(it.inner())), key=lambda it: len(str(it))
+    )
     for rule, count in Counter(it.rule for it in smallest).most_common():
         say(f"# {count} of {rule}")
         for case in [str(it) for it in smallest if it.rule == rule][:3]:
-            say(f"{case} ==> {comparison.theirs[case]:.150}    # kspray: {comparison.ours[case]:.150}")
+            say(
+                f"{case} ==> {comparison.theirs[case]:.150}    # kspray: {comparison.ours[case]:.150}"
+            )
     return len(whole)

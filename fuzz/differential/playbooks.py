@@ -14,7 +14,20 @@ from recorder import language
 from recorder.sandbox import Tool, ansible
 from shrink import shrink
 
-NEEDED = {"cmd", "play.yml", "hosts", "gather_facts", "name", "role", "file", "msg", "that", "delay", "f", "v"}
+NEEDED = {
+    "cmd",
+    "play.yml",
+    "hosts",
+    "gather_facts",
+    "name",
+    "role",
+    "file",
+    "msg",
+    "that",
+    "delay",
+    "f",
+    "v",
+}
 ACTIONS = {"debug", "fail", "assert", "set_fact", "raw", "meta", "block", "quiet"}
 # docs/compatibility.md says how these differ after a failure.
 DOCUMENTED = ("clear_host_errors", "end_batch", "end_play")
@@ -86,7 +99,11 @@ class Comparison:
 
     def shrunk(self, project: Project) -> Project:
         def may_go(path: tuple[object, ...]) -> bool:
-            return len(path) > 1 and path[-1] not in NEEDED | ACTIONS and not re.match("(include|import)_", str(path[-1]))
+            return (
+                len(path) > 1
+                and path[-1] not in NEEDED | ACTIONS
+                and not re.match("(include|import)_", str(path[-1]))
+            )
 
         def is_refused(project: Project) -> bool:
             text = self.theirs(as_case(project))
@@ -105,7 +122,9 @@ class Comparison:
         return smaller
 
 
-def run(kspray: Tool, seeds: list[str], kept: Path, shrinks: bool, say: Callable[[str], None]) -> int:
+def run(
+    kspray: Tool, seeds: list[str], kept: Path, shrinks: bool, say: Callable[[str], None]
+) -> int:
     """Returns how many differ."""
     comparison = Comparison(kspray, kept)
 

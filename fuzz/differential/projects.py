@@ -30,8 +30,10 @@ CONDITIONS: list[Any] = [*SOME_HOSTS, False, "f is defined", "f is not defined"]
 OWN_STATE = [
     "{{ v | default('-') }} {{ w | default('-') }} {{ f | default('-') }}",
     "{{ v | default('-') }} {{ item | default('-') }} {{ role_name | default('-') }}",
-    "{{ r | default({}) | dict2items | selectattr('key', 'in', ['changed', 'failed', 'skipped', "
-    "'attempts', 'rc', 'unreachable']) | items2dict | dictsort | join }}",
+    (
+        "{{ r | default({}) | dict2items | selectattr('key', 'in', ['changed', 'failed', 'skipped', "
+        "'attempts', 'rc', 'unreachable']) | items2dict | dictsort | join }}"
+    ),
     "{{ r | default({}) | sort | join(' ') }}",
     "{{ r.results | default([]) | map('sort') | map('join', ' ') | join('; ') }}",
     "{{ ansible_failed_task.name | default('-') }} {{ ansible_failed_result.failed | default('-') }}",
@@ -92,7 +94,11 @@ class Generator:
             {"debug": {"msg": "changes"}, "changed_when": True, "notify": self.pick(*notices)},
             {"fail": {}, "when": self.pick(*SOME_HOSTS)},
             {"assert": {"that": self.pick(*SOME_HOSTS, "item | default(0) != 1"), "quiet": True}},
-            {"set_fact": {self.pick("f", "f", "v"): self.name("fact") + "{{ inventory_hostname }}"}},
+            {
+                "set_fact": {
+                    self.pick("f", "f", "v"): self.name("fact") + "{{ inventory_hostname }}"
+                }
+            },
             {"raw": self.pick("exit 0", "exit 0", "exit {{ (inventory_hostname == 'b') | int }}")},
         )
         verdict = self.pick(False, False, *SOME_HOSTS, "item | default(0) == 2")

@@ -53,7 +53,7 @@ impl Loader {
             Inclusion {
                 what,
                 steps,
-                handlers: [reading.handlers, reading.imported_handlers].concat(),
+                handlers: [reading.imported_handlers, reading.handlers].concat(),
                 roles: reading.roles,
             },
             reading.problems,
@@ -75,10 +75,9 @@ impl Reading<'_> {
             inherited
                 .collections
                 .clone_from(&task.inherited.collections);
-            let steps = self.role(
-                Entry::included(&request.arguments, Map::new(), false)?,
-                &inherited,
-            )?;
+            let mut entry = Entry::included(&request.arguments, Map::new(), false)?;
+            entry.item.clone_from(&request.variables);
+            let steps = self.role(entry, &inherited)?;
             let name = ["name", "role"]
                 .iter()
                 .find_map(|key| request.arguments.get(key));

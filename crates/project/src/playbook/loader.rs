@@ -85,7 +85,7 @@ pub(super) struct Reading<'a> {
     /// What the play has so far, for tags and the names of imports.
     pub play: PlayLayers,
     pub handlers: Vec<Arc<Task>>,
-    /// Those of roles that `import_role` names, which come after the play's own.
+    /// Those of roles that `import_role` names, which Ansible places apart from the others.
     pub imported_handlers: Vec<Arc<Task>>,
     /// The roles read, each with whether the whole play sees its variables.
     pub roles: Vec<(Arc<Role>, bool)>,

@@ -39,6 +39,8 @@ pub struct Entry {
     vars: Map,
     /// The options of `include_role` and `import_role`.
     options: Option<Map>,
+    /// Each item of an include's loop is a use of its own.
+    pub item: Map,
     public: bool,
     is_dependency: bool,
 }
@@ -120,6 +122,7 @@ impl Entry {
                 chosen,
                 when,
                 tags,
+                sorted(&self.item),
                 sorted(&self.params),
                 sorted(&self.vars),
                 self.options.is_some()

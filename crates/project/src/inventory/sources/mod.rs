@@ -178,7 +178,10 @@ fn read_file(mut reader: Reader, path: &Path) -> Result<()> {
     if let Some(state) = terraform::state_in(source)? {
         return terraform::read_state(&mut reader, &state);
     }
-    if path.extension().is_some_and(|ending| ending == "toml") {
+    if path
+        .extension()
+        .is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
+    {
         return yaml::read(&mut reader, &toml::groups(source)?);
     }
     let result = if is_yaml(source, &reader) {
