@@ -10,7 +10,6 @@ own to read a variable, and kspray may need another plugin to answer that.
 import json
 import math
 import os
-import re
 import socket
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -24,12 +23,6 @@ os.dup2(2, 1)
 
 # kspray keeps bytes that are not UTF-8 as private-use characters, and Python as surrogates.
 TO_SURROGATES = {0x10FE00 + byte: 0xDC00 + byte for byte in range(0x80, 0x100)}
-FROM_SURROGATES = {surrogate: own for own, surrogate in TO_SURROGATES.items()}
-RESERVED = re.compile("[\U0010fe80-\U0010feff]")
-
-
-def as_surrogates(found: re.Match[str]) -> str:
-    return found[0].encode().decode("ascii", errors="surrogateescape")
 
 
 class Ansible:
@@ -106,8 +99,7 @@ def encode(value: Any, is_template: Callable[[str], bool] = lambda _: False) -> 
     if isinstance(value, bytes):
         return encode(value.decode(errors="surrogateescape"))
     if isinstance(value, str):
-        text = RESERVED.sub(as_surrogates, value).translate(FROM_SURROGATES)
-        return {"template": text} if is_template(value) else text
+        return {"template": value} if is_template(value) else value
     if "Encrypted" in type(value).__name__:
         return {"secret": str(value)}
     if isinstance(value, Mapping):

@@ -10,7 +10,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)";
 
 #[test]
 #[ignore = "make test-full"]
-fn two_gibibytes_go_either_way_in_64_mebibytes() {
+fn two_gibibytes_go_either_way_in_32_more_mebibytes() {
     let lab = Lab::start(&["a"]);
     let shell = |script: &str| {
         Run::of(lab.project.command("sh").args(["-ec", script]))
@@ -20,6 +20,22 @@ fn two_gibibytes_go_either_way_in_64_mebibytes() {
     shell(
         "mkdir -p files/tree; cd files/tree; head -c 1M /dev/urandom >large; truncate -s 2G large; echo end >>large",
     );
+    let peak_of = |tasks: &str| -> u32 {
+        lab.project.write("play.yml", as_root(tasks));
+        let arguments = [
+            "-c",
+            MEASURE,
+            KSPRAY,
+            "run",
+            "play.yml",
+            "-i",
+            "inventory.yaml",
+        ];
+        let run = Run::of(lab.command("python3").args(arguments)).succeeds();
+        run.stdout.trim().parse().unwrap()
+    };
+    // Most of an unoptimised build's memory is its own code.
+    let idle = peak_of("- ping:");
     for (there, back) in [
         (
             "copy: {src: tree/large, dest: /srv/large}",
@@ -30,21 +46,11 @@ fn two_gibibytes_go_either_way_in_64_mebibytes() {
             "synchronize: {mode: pull, src: /srv/large, dest: back/}",
         ),
     ] {
-        lab.project
-            .write("play.yml", as_root(&format!("- {there}\n- {back}")));
-        let run = Run::of(lab.command("python3").args([
-            "-c",
-            MEASURE,
-            KSPRAY,
-            "run",
-            "play.yml",
-            "-i",
-            "inventory.yaml",
-        ]))
-        .succeeds();
-        let peak: u32 = run.stdout.trim().parse().unwrap();
-        println!("{there}, {back}: {peak} KiB");
-        assert!(peak < 64 << 10, "{there}, {back}: {peak} KiB");
+        let peak = peak_of(&format!("- {there}\n- {back}"));
+        assert!(
+            peak < idle + (32 << 10),
+            "{there}, {back}: {peak} KiB, and {idle} when idle"
+        );
         shell("cmp files/tree/large back/large; rm -r back");
         lab.sh("a", "rm /srv/large");
     }

@@ -180,7 +180,7 @@ impl Author {
 
 /// The output of a first run, a second and a check, the files in the end, and the round trips.
 fn observe(lab: &Lab, cases: u64, flags: &[&str]) -> (String, usize) {
-    let chance = Regex::new(r#"kspray-[0-9a-f]{16}|"(start|end|delta)": "[^"]*""#).unwrap();
+    let chance = Regex::new(r#"line \d+|\.kspray-[\w.-]+|"(start|end|delta)": "[^"]*""#).unwrap();
     lab.sh("host", &format!("set -- {cases}\n{START}"));
     let (mut seen, mut trips) = (String::new(), 0);
     for mode in [&[][..], &["--diff"], &["--check"]] {

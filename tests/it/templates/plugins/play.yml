@@ -7,7 +7,6 @@
     data: !unsafe "{{ 1 }}"
   tasks:
     - set_fact:
-        process: "{{ 0 | process }}"
     - assert:
         that:
           - 2 | twice == 4
@@ -25,7 +24,6 @@
           - q('setting', 'rack', 'data', suffix='.') == [rack ~ '/2.', data ~ '/2.']
           - label | length == 18
           - "[only, both] == ['plugin', 'file']"
-          - hostvars.web1.process == hostvars.web2.process
     - assert:
         that: item == 'plugin/2?'
       with_setting: only

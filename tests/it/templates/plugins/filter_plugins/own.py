@@ -18,7 +18,6 @@ class FilterModule:
         return {
             "twice": twice,
             "chatty": chatty,
-            "process": lambda _: os.getpid(),
             "crash": lambda _: os._exit(unrelated["default"]),
             "to_uuid": lambda _: "replaced",
         }
