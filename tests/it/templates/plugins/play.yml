@@ -6,7 +6,6 @@
     setting_suffix: "?"
     data: !unsafe "{{ 1 }}"
   tasks:
-    - set_fact:
     - assert:
         that:
           - 2 | twice == 4
