@@ -166,7 +166,9 @@ impl HostTask {
         let is_kept = |(name, _): &(&Value, _)| {
             is_read || name.as_str().is_some_and(|it| ESSENTIAL.contains(&it))
         };
-        let result: Map = ran.result.iter().filter(is_kept).collect();
+        let mut result: Map = ran.result.iter().filter(is_kept).collect();
+        // It is a host's whole file, with whatever secrets that holds.
+        result.remove("diff");
         let has_secret = || {
             note.has_secret
                 || renders.has_secret
