@@ -210,6 +210,17 @@ fn what_one_host_did_for_all_in_an_undone_block_is_done_again() {
 }
 
 #[test]
+fn the_diff_of_a_registered_edit_is_not_kept() {
+    let playbook = gated("{lineinfile: {path: app.conf, line: added}, register: edit}");
+    let project = Project::new();
+    project.write("app.conf", "password=tok42en\n");
+    run(&project, &playbook, &["--diff"]).exits(2);
+    assert!(project.read("app.conf").contains("added"));
+    let kept = std::fs::read_to_string(journal(&project)).unwrap();
+    assert!(!kept.contains("tok42en"), "{kept}");
+}
+
+#[test]
 fn a_secret_is_kept_only_under_the_vault_password() {
     let playbook = gated(
         "{shell: 'echo one >> {{ inventory_hostname }}'}, {shell: 'echo two >> {{ inventory_hostname }}; echo tok$((6*7))en', register: token, no_log: true}",
