@@ -2,11 +2,14 @@
 
 use std::process::ExitCode;
 
+use clap::ValueEnum;
+
 use super::project::ProjectArgs;
 use crate::report::{self, counted};
 use kspray_cluster::ClusterOptions;
 use kspray_data::{Error, Result, warnings};
 use kspray_project::playbook::Survey;
+use kspray_template::Dialect;
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct CheckArgs {
@@ -36,10 +39,12 @@ pub fn run(args: &CheckArgs) -> Result<ExitCode> {
         .iter()
         .filter(|warning| !is_listed(warning))
         .for_each(report::print_warning);
-    survey
+    let unfollowed = survey
         .unfollowed
         .iter()
-        .filter(|_| args.project.verbose > 0)
+        .filter(|_| args.project.verbose > 0);
+    unfollowed
+        .chain(&survey.doubts)
         .for_each(report::print_warning);
     for need in &needs {
         report::print(&format!("note: {}\n", report::describe(need)));
@@ -51,7 +56,7 @@ pub fn run(args: &CheckArgs) -> Result<ExitCode> {
     let unfollowed = match survey.unfollowed.len() {
         0 => String::new(),
         count => format!(
-            "; {} that only a run can resolve (-v lists them)",
+            "; could not see the tasks of {}, which only a run can resolve (-v lists them)",
             counted(count, "include")
         ),
     };
@@ -60,6 +65,21 @@ pub fn run(args: &CheckArgs) -> Result<ExitCode> {
         counted(survey.tasks.len(), "task"),
         counted(survey.problems.len(), "problem")
     ));
+    let all = [&survey.problems[..], &survey.doubts].concat();
+    let votes = |dialect: &Dialect| {
+        all.iter()
+            .filter(|it| dialect.is_said_to_accept(it))
+            .count()
+    };
+    let wanted = Dialect::value_variants()
+        .iter()
+        .filter(|it| votes(it) > 0)
+        .max_by_key(|it| votes(it));
+    if let Some(name) = wanted.map(|dialect| dialect.name()) {
+        report::print(&format!(
+            "This project is written for ansible-core {name}: give `--ansible-version {name}`, or set `ansible_version = {name}` under `[kspray]` in ansible.cfg.\n"
+        ));
+    }
     Ok(ExitCode::from(if survey.problems.is_empty() {
         0
     } else {

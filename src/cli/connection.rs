@@ -15,7 +15,7 @@ pub struct LoginArgs {
     /// Log in as this user
     #[arg(short, long)]
     user: Option<String>,
-    /// ssh, local, openssh, docker or podman
+    /// ssh, local, openssh, docker, podman, kubectl, or a plugin
     #[arg(short, long)]
     connection: Option<String>,
     /// Log in with this key
@@ -60,7 +60,7 @@ pub struct ConnectionArgs {
     /// Run tasks as another user
     #[arg(short = 'b', long = "become")]
     becomes: bool,
-    /// sudo, su or doas
+    /// sudo, su, doas, or a plugin
     #[arg(long, value_name = "METHOD")]
     become_method: Option<String>,
     /// The user to become [default: root]

@@ -5,38 +5,122 @@ use std::process::ExitCode;
 use itertools::Itertools;
 
 use crate::report;
-use kspray_data::{Error, Result, Value};
+use kspray_data::{Error, Map, Result, Value, json, map};
 use kspray_modules::declare::{Manual, Spec};
 
 const WIDTH: usize = 96;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A module's short or full name. Without one, every module is listed
-    module: Option<String>,
+    /// Short or full names. Without any, every module is listed
+    modules: Vec<String>,
+    /// List the modules, each with its first sentence
+    #[arg(short, long)]
+    list: bool,
+    /// Print a task with every option, to fill in
+    #[arg(short, long)]
+    snippet: bool,
+    /// Print JSON, laid out as ansible-doc's
+    #[arg(short, long)]
+    json: bool,
+    /// Other kinds of plugin are left to Ansible
+    #[arg(short = 't', long = "type", value_parser = ["module"])]
+    kind: Option<String>,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let registry = kspray_cluster::registry();
     let manual = |name: &str| registry.find(name)?.manual();
-    let text = match &args.module {
-        Some(name) => page(&manual(name).ok_or_else(|| {
+    // Only Ansible knows all that is installed.
+    if args.list || args.json || args.modules.iter().any(|name| manual(name).is_none()) {
+        super::links::hand_over();
+    }
+    let is_list = args.list || args.modules.is_empty();
+    let names = match is_list {
+        true => registry.names(),
+        false => args.modules.iter().map(String::as_str).collect(),
+    };
+    let (mut text, mut document) = (String::new(), Map::new());
+    for name in names {
+        let manual = manual(name).ok_or_else(|| {
             Error::new(format!("there is no built-in module `{name}`"))
                 .hint("`kspray doc` lists them")
                 .suggest(name, registry.names())
-        })?),
-        None => {
-            let line = |name: &str| {
-                Some(format!(
-                    "{name:<24} {}\n",
-                    first_sentence(manual(name)?.summary)
-                ))
-            };
-            registry.names().into_iter().filter_map(line).collect()
+        })?;
+        let summary = first_sentence(manual.summary);
+        match (args.json, is_list) {
+            (true, true) => drop(document.insert(manual.about.full_name, summary)),
+            (true, false) => drop(document.insert(name, as_data(&manual))),
+            (false, true) => text += &format!("{name:<24} {summary}\n"),
+            (false, false) if args.snippet => text += &snippet(&manual),
+            (false, false) => text += &page(&manual),
         }
-    };
+    }
+    if args.json {
+        let style = json::Style {
+            indent: Some(4),
+            sort_keys: true,
+            ensure_ascii: false,
+        };
+        text = json::dump(&document.into(), style) + "\n";
+    }
     report::print(&text);
     Ok(ExitCode::SUCCESS)
+}
+
+fn as_data(manual: &Manual) -> Map {
+    fn options(all: &[Spec]) -> Map {
+        let described = |option: &Spec| {
+            let mut fields = map! {
+                "description" => vec![option.help.trim()],
+                "type" => option.type_name.as_str(),
+                "required" => option.required,
+                "default" => option.default.clone(),
+                "aliases" => option.names[1..].to_vec(),
+                "suboptions" => options(option.nested),
+            };
+            fields.entries_mut().retain(|name, value| {
+                value.is_truthy() || name.as_str() == Some("default") && !value.is_null()
+            });
+            (option.name(), fields)
+        };
+        all.iter().map(described).collect()
+    }
+    let doc = map! {
+        "module" => manual.about.name(),
+        "plugin_name" => manual.about.full_name,
+        "short_description" => first_sentence(manual.summary),
+        "description" => vec![manual.summary.trim()],
+        "options" => options(manual.options),
+    };
+    map! { "doc" => doc, "examples" => example(manual, 0) }
+}
+
+fn snippet(manual: &Manual) -> String {
+    let line = |option: &Spec| {
+        let presence = if option.required { "(required) " } else { "" };
+        format!(
+            "    {:<24} # {presence}{}\n",
+            format!("{}:", option.name()),
+            first_sentence(option.help)
+        )
+    };
+    let options = manual
+        .options
+        .iter()
+        .filter(|option| !option.name().starts_with('_'));
+    let (title, name) = (first_sentence(manual.summary), manual.about.full_name);
+    format!("# {title}\n- {name}:\n{}", options.map(line).join(""))
+}
+
+pub(super) fn example(manual: &Manual, indent: usize) -> String {
+    let lines = manual
+        .about
+        .example
+        .lines()
+        .map(|line| format!("\n{:indent$}    {line}", ""))
+        .join("");
+    format!("{:indent$}- {}:{lines}\n", "", manual.about.full_name)
 }
 
 fn first_sentence(summary: &str) -> &str {
@@ -48,13 +132,12 @@ fn first_sentence(summary: &str) -> &str {
         .trim_end()
 }
 
-fn page(
-    Manual {
+fn page(manual: &Manual) -> String {
+    let Manual {
         about,
         summary,
         options,
-    }: &Manual,
-) -> String {
+    } = manual;
     let mut text = format!("{}\n\n{}", about.full_name, wrapped(summary, 0));
     if !about.supports_check_mode {
         text += "It is skipped in check mode.\n";
@@ -63,12 +146,7 @@ fn page(
         text += "\nOptions\n";
         text.extend(options.iter().map(|option| describe(option, 2)));
     }
-    let example = about
-        .example
-        .lines()
-        .map(|line| format!("\n      {line}"))
-        .join("");
-    text + &format!("\nExample\n  - {}:{example}\n", about.full_name)
+    text + "\nExample\n" + &example(manual, 2)
 }
 
 fn describe(option: &Spec, indent: usize) -> String {

@@ -165,7 +165,7 @@ impl Explanations<'_> {
             task.call.name.ends_with("set_fact") && task.call.arguments.contains(self.name);
         if let Some(place) = task
             .place
-            .filter(|_| is_set || task.register.as_deref() == Some(self.name))
+            .filter(|_| is_set || task.registered().any(|name| &*name == self.name))
         {
             let _ = writeln!(
                 self.out,

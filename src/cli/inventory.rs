@@ -72,7 +72,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             match dialect {
                 _ if args.yaml => to_yaml(variables),
                 Dialect::V2_18 => to_json(listing.mark_data(variables)),
-                Dialect::V2_19 => to_json(variables),
+                _ => to_json(variables),
             }
         }
     };

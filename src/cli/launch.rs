@@ -79,14 +79,13 @@ pub struct Launch {
     pub report: report::Options,
     pub journal: Journal,
     trace: Option<PathBuf>,
+    config: Map,
 }
 
 impl LaunchArgs {
     pub fn load(&self, playbooks: &[String], for_cluster: bool) -> Result<Project> {
         let mut project = self.project.load_for(playbooks, for_cluster)?;
-        let configured = settings::DEFAULT_MODULE_PATH
-            .get(&project.config)
-            .unwrap_or_default();
+        let configured = settings::DEFAULT_MODULE_PATH.value(&project.config);
         let folders = self
             .module_path
             .iter()
@@ -103,7 +102,7 @@ impl LaunchArgs {
         let verbosity = self
             .project
             .verbose
-            .max(settings::DEFAULT_VERBOSITY.get(config).unwrap_or(0) as u8);
+            .max(settings::DEFAULT_VERBOSITY.value(config) as u8);
         let keywords = [
             ("strategy", settings::DEFAULT_STRATEGY.name),
             ("no_log", settings::DEFAULT_NO_LOG.name),
@@ -123,23 +122,24 @@ impl LaunchArgs {
                 .filter(|forks| *forks > 0)
                 .map(|forks| forks as usize),
             gathering: gathering(config)?,
+            keeps_invocations: settings::INJECT_INVOCATION.is_on(config),
             no_look_ahead: self.no_look_ahead,
-            tolerate_missing_handlers: settings::ERROR_ON_MISSING_HANDLER.get(config)
-                == Some(false),
+            tolerate_missing_handlers: !settings::ERROR_ON_MISSING_HANDLER.value(config),
             keywords: keywords
                 .into_iter()
                 .filter_map(|(keyword, setting)| Some((keyword, config.get(setting)?)))
                 .collect(),
             ..engine::Options::default()
         };
-        let mut report = report::Options {
+        let report = report::Options {
             format: self.output,
             verbosity,
             check_mode: self.check,
-            hide_skipped: settings::DISPLAY_SKIPPED_HOSTS.get(config) == Some(false),
-            hide_ok: settings::DISPLAY_OK_HOSTS.get(config) == Some(false),
+            hide_skipped: !settings::DISPLAY_SKIPPED_HOSTS.value(config),
+            hide_ok: !settings::DISPLAY_OK_HOSTS.value(config),
+            hide_included: !settings::DISPLAY_INCLUDED_HOSTS.value(config),
             custom_stats: settings::SHOW_CUSTOM_STATS.is_on(config),
-            diff_context: settings::DIFF_CONTEXT.get(config).unwrap_or(3) as usize,
+            diff_context: settings::DIFF_CONTEXT.value(config) as usize,
             profile: self.profile,
             log: settings::DEFAULT_LOG_PATH.get(config).map(PathBuf::from),
             follow: self.follow,
@@ -147,7 +147,6 @@ impl LaunchArgs {
             summarise_changes: engine.check_mode && engine.diff,
             ..report::Options::default()
         };
-        super::callbacks::follow_settings(config, &mut report);
         let mut store = project.store()?;
         store.connection_defaults = match self.connection_defaults.get() {
             Some(known) => known.clone(),
@@ -174,6 +173,7 @@ impl LaunchArgs {
             report,
             journal: Journal::default(),
             trace: self.trace.clone(),
+            config: config.clone(),
         })
     }
 }
@@ -206,7 +206,7 @@ impl Launch {
             Some(word) => Value::from(word).to_bool().ok_or_else(|| {
                 Error::new("KSPRAY_UNDO must be true or false").of_kind(Kind::Usage)
             })?,
-            None => settings::KSPRAY_UNDO.get(&project.config).unwrap_or(true),
+            None => settings::KSPRAY_UNDO.value(&project.config),
         };
         let header = Header {
             folder: kspray_data::files::normalize(".".as_ref()),
@@ -225,6 +225,12 @@ impl Launch {
         playbooks: &[Playbook],
         after: impl Fn(&Playbook, &Recap) -> Result<()>,
     ) -> Result<u8> {
+        let plugins = loader.templar().plugins();
+        let chosen = super::callbacks::choose(&self.config, plugins, &mut self.report);
+        let callbacks = (!chosen.is_empty())
+            .then(|| report::PythonCallbacks::start(plugins, &chosen, &self.store))
+            .transpose()?;
+        self.engine.awaits_reporters = callbacks.is_some();
         self.engine.watch = self.report.follow;
         self.engine.shows_results = self.report.shows_results();
         let trace = self
@@ -234,7 +240,7 @@ impl Launch {
             .transpose()?;
         let history = self.engine.history.clone();
         let (events, received) = Events::channel();
-        let reporter = report::follow(received, self.report)?;
+        let reporter = report::follow(received, self.report, callbacks)?;
         let engine = Engine::new(
             loader,
             Arc::new(self.store),

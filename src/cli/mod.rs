@@ -5,6 +5,7 @@ mod bundle;
 mod callbacks;
 mod check;
 mod cluster;
+mod config;
 mod connection;
 mod doc;
 mod exec;
@@ -12,6 +13,7 @@ mod explain;
 mod galaxy;
 mod history;
 mod inventory;
+mod invocation;
 mod kubeconfig;
 mod launch;
 mod links;
@@ -20,6 +22,7 @@ mod manuals;
 mod plan;
 mod plan_file;
 mod project;
+mod pull;
 mod reach;
 mod run;
 mod ssh;
@@ -31,7 +34,7 @@ mod vault;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::report;
 use kspray_data::Result;
@@ -74,6 +77,8 @@ enum Command {
     Drift(Box<plan::DriftArgs>),
     /// Run one module on some hosts
     Exec(Box<exec::ExecArgs>),
+    /// Fetch playbooks with git, and run one on this machine
+    Pull(Box<pull::Args>),
     /// Open a shell on a host, by the route that playbooks take
     Ssh(Box<ssh::Args>),
     /// Carry the API server's port, or another, to this machine
@@ -84,6 +89,9 @@ enum Command {
     Explain(explain::ExplainArgs),
     /// Show an inventory's hosts, groups and variables
     Inventory(inventory::Args),
+    /// Show the settings in force, what each means, or the configuration file
+    #[command(subcommand)]
+    Config(config::Command),
     /// Encrypt, decrypt, view and edit Ansible Vault files
     Vault(vault::Args),
     /// Install, list, start and remove roles and collections
@@ -107,6 +115,15 @@ enum Command {
     Man(manuals::ManArgs),
 }
 
+fn parse(arguments: Vec<std::ffi::OsString>) -> Command {
+    let parsed = Cli::command()
+        .try_get_matches_from(arguments)
+        .inspect(invocation::remember)
+        .and_then(|given| Cli::from_arg_matches(&given));
+    let parsed = parsed.inspect_err(links::hand_over_unknown);
+    parsed.unwrap_or_else(|error| error.exit()).command
+}
+
 /// Subcommands are plain functions; those that need it call `block_on`.
 fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
@@ -118,6 +135,8 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::History(args) => history::run(&args),
         Command::Drift(args) => plan::drift(&args),
         Command::Exec(args) => exec::run(&args),
+        Command::Pull(args) => pull::run(&args),
+        Command::Config(command) => config::run(&command),
         Command::Ssh(args) => ssh::run(&args),
         Command::Tunnel(args) => tunnel::run(&args),
         Command::Check(args) => check::run(&args),
@@ -158,7 +177,7 @@ pub fn main() -> ExitCode {
 fn run_command() -> ExitCode {
     kspray_cluster::mount();
     let result = links::arguments().and_then(|arguments| match arguments {
-        Some(arguments) => dispatch(Cli::parse_from(arguments).command),
+        Some(arguments) => dispatch(parse(arguments)),
         None => Ok(ExitCode::SUCCESS),
     });
     report::print_warnings();

@@ -1,14 +1,13 @@
 //! The flags that most subcommands share, and what they resolve to.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
 
 use clap::ValueEnum;
 use itertools::Itertools;
 
 use super::vault::VaultArgs;
 use kspray_data::error::Kind;
-use kspray_data::settings::{self, Setting};
+use kspray_data::settings;
 use kspray_data::vault::Keyring;
 use kspray_data::{Error, Map, Result, Source, Text, Value, bail, files, map, warnings, yaml};
 use kspray_modules::Registry;
@@ -20,13 +19,6 @@ use kspray_project::vars::{self, FactCache, Store};
 use kspray_template::{Dialect, Templar};
 
 const SYSTEM_INVENTORY: &str = "/etc/ansible/hosts";
-pub const ROLES_PATH: &[&str] = &[
-    "~/.ansible/roles",
-    "/usr/share/ansible/roles",
-    "/etc/ansible/roles",
-];
-pub const COLLECTIONS_PATH: &[&str] = &["~/.ansible/collections", "/usr/share/ansible/collections"];
-const CACHE_LIFETIME: u64 = 24 * 60 * 60;
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct ProjectArgs {
@@ -39,9 +31,9 @@ pub struct ProjectArgs {
     /// Variables that win over all others: key=value, YAML, JSON or @FILE
     #[arg(short, long, value_name = "VARS")]
     pub extra_vars: Vec<String>,
-    /// Follow the rules of this ansible-core [default: 2.19]
+    /// Follow the rules of this ansible-core [default: 2.22]
     #[arg(long, value_name = "VERSION", env = "KSPRAY_ANSIBLE_VERSION")]
-    ansible_version: Option<Dialect>,
+    pub ansible_version: Option<Dialect>,
     /// Print more; repeat for more still
     #[arg(short, long, action = clap::ArgAction::Count)]
     pub verbose: u8,
@@ -63,24 +55,22 @@ pub struct Project {
     pub built_in: Vec<String>,
 }
 
-pub fn dialect(chosen: Option<Dialect>, config: &Map) -> Result<Dialect> {
+/// By the environment or ansible.cfg.
+pub fn chosen_dialect(config: &Map) -> Result<Option<Dialect>> {
     let named = std::env::var("KSPRAY_ANSIBLE_VERSION")
         .ok()
         .or_else(|| settings::KSPRAY_ANSIBLE_VERSION.get(config));
     let read = |name: String| {
         let error = || {
             Error::new(format!(
-                "the Ansible version must be 2.18 or 2.19, not `{name}`"
+                "the Ansible version must be 2.18, 2.19 or 2.22, not `{name}`"
             ))
             .of_kind(Kind::Usage)
         };
         Dialect::from_str(&name, false)
             .map_err(|_| error().at(settings::KSPRAY_ANSIBLE_VERSION.place(config)))
     };
-    chosen
-        .map(Ok)
-        .or_else(|| named.map(read))
-        .unwrap_or(Ok(Dialect::default()))
+    named.map(read).transpose()
 }
 
 /// Text from the command line, which may be a template.
@@ -101,10 +91,13 @@ impl ProjectArgs {
             settings::ANSIBLE_NOCOLOR.is_on(&config),
         );
         let templar = Templar::new(
-            dialect(self.ansible_version, &config)?,
+            (self.ansible_version.or(chosen_dialect(&config)?)).unwrap_or_default(),
             self.vault.keyring(&config)?,
             config.clone(),
         );
+        templar
+            .plugins()
+            .set_command_line(super::invocation::flags(&config));
         for playbook in playbooks
             .iter()
             .map(files::expand_home)
@@ -179,20 +172,12 @@ fn built_in(
     extra_vars: &Map,
 ) -> Vec<String> {
     let options = playbook::Options {
-        collections_path: search_path(config, settings::COLLECTIONS_PATHS, COLLECTIONS_PATH),
+        collections_path: settings::COLLECTIONS_PATHS.folders(config),
         variables: extra_vars.clone(),
         ..Default::default()
     };
     let no_modules = Box::new(Library::new(Registry::default(), SearchPaths::default()));
     Loader::new(templar.clone(), no_modules, options).marks(playbooks, kspray_cluster::MARK)
-}
-
-/// The folders that a setting lists.
-pub fn search_path(config: &Map, setting: Setting<Vec<String>>, defaults: &[&str]) -> Vec<PathBuf> {
-    match setting.get(config) {
-        Some(folders) => folders.iter().map(PathBuf::from).collect(),
-        None => defaults.iter().map(files::expand_home).collect(),
-    }
 }
 
 fn merges_maps(config: &Map) -> bool {
@@ -240,24 +225,18 @@ fn expand_limit(pattern: &str) -> Result<String> {
 impl Project {
     /// `variables` are known before any host is.
     pub fn loader(&self, modules: Registry, variables: &Map) -> Loader {
-        let folders = |setting, defaults| search_path(&self.config, setting, defaults);
+        let config = &self.config;
         let mut known = self.extra_vars.clone();
         known.merge(variables);
-        let plugins = |setting, kind| {
-            let usual =
-                ["~/.ansible", "/usr/share/ansible"].map(|home| format!("{home}/plugins/{kind}"));
-            search_path(&self.config, setting, &[&usual[0], &usual[1]])
-        };
-        let collections = folders(settings::COLLECTIONS_PATHS, COLLECTIONS_PATH);
+        let collections = settings::COLLECTIONS_PATHS.folders(config);
         let paths = SearchPaths {
-            modules: plugins(settings::DEFAULT_MODULE_PATH, "modules"),
-            module_utils: plugins(settings::DEFAULT_MODULE_UTILS_PATH, "module_utils"),
-            actions: plugins(settings::DEFAULT_ACTION_PLUGIN_PATH, "action"),
-            callbacks: plugins(settings::DEFAULT_CALLBACK_PLUGIN_PATH, "callback"),
+            modules: settings::DEFAULT_MODULE_PATH.folders(config),
+            module_utils: settings::DEFAULT_MODULE_UTILS_PATH.folders(config),
+            actions: settings::DEFAULT_ACTION_PLUGIN_PATH.folders(config),
             collections: collections.clone(),
         };
         let options = playbook::Options {
-            roles_path: folders(settings::DEFAULT_ROLES_PATH, ROLES_PATH),
+            roles_path: settings::DEFAULT_ROLES_PATH.folders(config),
             collections_path: collections,
             overrides: vec![self.inventory.folder().join("roles")],
             uses_built_in: !self.built_in.is_empty(),
@@ -294,47 +273,11 @@ impl Project {
                 .map(|pattern| ("ansible_limit", pattern))
                 .collect(),
         );
-        let mut store = Store::new(self.inventory.clone(), magic, self.fact_cache()?);
+        let cache = FactCache::choose(&self.config, self.templar.plugins())?;
+        let mut store = Store::new(self.inventory.clone(), magic, cache)?;
         store.extra = self.extra_vars.clone();
         store.merges_maps = merges_maps(&self.config);
-        store.injects_facts = settings::INJECT_FACTS_AS_VARS
-            .get(&self.config)
-            .unwrap_or(true);
+        store.injects_facts = settings::INJECT_FACTS_AS_VARS.value(&self.config);
         Ok(store)
-    }
-
-    fn fact_cache(&self) -> Result<Option<FactCache>> {
-        let refuse = |message: String| {
-            Error::new(message)
-                .at(settings::CACHE_PLUGIN.place(&self.config))
-                .of_kind(Kind::Usage)
-        };
-        match settings::CACHE_PLUGIN
-            .get(&self.config)
-            .as_deref()
-            .map(|name| name.trim_start_matches("ansible.builtin."))
-        {
-            None | Some("memory") => Ok(None),
-            Some("jsonfile") => Ok(Some(FactCache {
-                folder: settings::CACHE_PLUGIN_CONNECTION
-                    .get(&self.config)
-                    .ok_or_else(|| {
-                        refuse("the `jsonfile` fact cache needs `fact_caching_connection`".into())
-                    })?
-                    .into(),
-                prefix: settings::CACHE_PLUGIN_PREFIX
-                    .get(&self.config)
-                    .unwrap_or_default(),
-                lifetime: Some(
-                    settings::CACHE_PLUGIN_TIMEOUT
-                        .get(&self.config)
-                        .unwrap_or(CACHE_LIFETIME),
-                )
-                .filter(|seconds| *seconds > 0)
-                .map(Duration::from_secs),
-            })),
-            Some(other) => Err(refuse(format!("the fact cache `{other}` is not supported"))
-                .hint("use `jsonfile` or `memory`")),
-        }
     }
 }

@@ -207,6 +207,10 @@ impl RunArgs {
 }
 
 pub fn run(args: &RunArgs) -> Result<ExitCode> {
+    // Linters and editors read Ansible's own words in what this prints.
+    if args.syntax_check {
+        super::links::hand_over();
+    }
     let project = args.load()?;
     let built_in = &project.built_in;
     let is_own = |name: &String| Loader::built_in_playbook(name).is_none();

@@ -90,6 +90,7 @@ impl Document {
             .collect();
         result.remove("failed");
         result.remove("skipped");
+        result.remove("ansible_parsed");
         if matches!(report.status, Status::Failed | Status::Skipped) {
             result.insert(report.status.word(), true);
         }

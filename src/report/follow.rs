@@ -4,8 +4,8 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use super::{
-    AdHocOptions, Callback, Format, Options, Reporter, Terminal, ad_hoc, changes, diagnostic,
-    document, json, junit, live, log, plain, profile,
+    AdHocOptions, Callback, Format, Options, PythonCallbacks, Reporter, Terminal, ad_hoc, changes,
+    diagnostic, document, json, junit, live, log, plain, profile,
 };
 use kspray_data::{Result, secrets, warnings};
 use kspray_engine::Event;
@@ -38,9 +38,13 @@ impl Reporter for Silence {
 }
 
 /// Prints a run's events until its end.
-pub fn follow(events: Receiver<Event>, options: Options) -> Result<Following> {
+pub fn follow(
+    events: Receiver<Event>,
+    options: Options,
+    callbacks: Option<PythonCallbacks>,
+) -> Result<Following> {
     let mut reporters: Vec<Box<dyn Reporter>> = vec![match (options.format, &options.ad_hoc) {
-        _ if options.is_silent => Box::new(Silence),
+        _ if options.is_silent || options.callback == Some(Callback::Plugin) => Box::new(Silence),
         (Format::Json, _) => Box::new(json::Json::new(&options)),
         (Format::Junit, _) => Box::new(junit::Junit::new(None)),
         (_, Some(own)) => Box::new(ad_hoc::AdHoc::new(&options, own)),
@@ -66,6 +70,15 @@ pub fn follow(events: Receiver<Event>, options: Options) -> Result<Following> {
     }
     if let Some(file) = &options.junit.clone().filter(|_| !options.is_silent) {
         reporters.push(Box::new(junit::Junit::new(Some(file.clone()))));
+    }
+    if options.junit_callback {
+        reporters.push(Box::new(
+            super::junit_callback::JunitCallback::from_environment(),
+        ));
+    }
+    if let Some(mut callbacks) = callbacks {
+        callbacks.keeps_off_stdout = matches!(options.format, Format::Json | Format::Junit);
+        reporters.push(Box::new(callbacks));
     }
     if options.profile && is_for_people {
         reporters.push(Box::new(profile::Profile::default()));
@@ -111,6 +124,10 @@ fn pump(events: &Receiver<Event>, mut reporters: Vec<Box<dyn Reporter>>) {
             }) => {
                 flush(reporters[0].as_ref(), &mut out);
                 reporters[0].aside(&mut || drop(answer.send(Terminal.ask(&question, secret))));
+            }
+            Some(Event::CatchUp(done)) => {
+                let objection = reporters.iter().find_map(|reporter| reporter.objection());
+                let _ = done.send(objection.map_or(Ok(()), Err));
             }
             Some(event) => {
                 expects_more = matches!(event, Event::HostStarted { .. } | Event::HostFinished(_));

@@ -97,7 +97,7 @@ fn with_text_keys(value: &Value) -> Value {
 impl Reporter for Json {
     fn handle(&mut self, event: &Event, out: &mut String) {
         let (name, fields) = match event {
-            Event::PlayStarted { name, hosts } => {
+            Event::PlayStarted { name, hosts, .. } => {
                 ("play", map! { "play" => name, "host_count" => *hosts })
             }
             Event::TaskStarted { task, .. } => ("task", about(task, &Map::new())),
@@ -105,6 +105,7 @@ impl Reporter for Json {
                 task,
                 host,
                 retries_left,
+                ..
             } => (
                 "retry",
                 about(

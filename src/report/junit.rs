@@ -14,12 +14,12 @@ use kspray_data::error::Attempt;
 use kspray_data::warnings;
 use kspray_engine::{Event, Report, Status};
 
-struct Case {
-    host: String,
-    task: String,
-    seconds: f64,
-    /// `skipped`, `failure` or `error`, with its text.
-    verdict: Option<(&'static str, String)>,
+pub struct Case {
+    pub class: String,
+    pub name: String,
+    pub seconds: f64,
+    /// `skipped`, `failure`, `error` or `system-out`, with its text.
+    pub verdict: Option<(&'static str, String)>,
 }
 
 #[derive(Default)]
@@ -58,35 +58,34 @@ impl Junit {
             _ => None,
         };
         Case {
-            host: super::terminal::harmless(&report.host),
-            task: lines::one_line(&report.task.title),
+            class: super::terminal::harmless(&report.host),
+            name: lines::one_line(&report.task.title),
             seconds: since.elapsed().as_secs_f64(),
             verdict,
         }
     }
 
-    fn document(&self) -> io::Result<Vec<u8>> {
-        let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
-        xml.write_event(Xml::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-        let suites = |xml: &mut Writer<_>| {
-            self.suites
-                .iter()
-                .try_for_each(|(name, cases)| write_suite(xml, name, cases))
-        };
-        xml.create_element("testsuites")
-            .write_inner_content(suites)?;
-        xml.get_mut().push(b'\n');
-        Ok(xml.into_inner())
-    }
-
     fn deliver(&self, out: &mut String) -> io::Result<()> {
-        let document = self.document()?;
+        let document = document(&self.suites)?;
         match &self.file {
             Some(file) => return std::fs::write(file, document),
             None => out.push_str(&String::from_utf8_lossy(&document)),
         }
         Ok(())
     }
+}
+
+pub fn document(all: &[(String, Vec<Case>)]) -> io::Result<Vec<u8>> {
+    let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
+    xml.write_event(Xml::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    let suites = |xml: &mut Writer<_>| {
+        all.iter()
+            .try_for_each(|(name, cases)| write_suite(xml, name, cases))
+    };
+    xml.create_element("testsuites")
+        .write_inner_content(suites)?;
+    xml.get_mut().push(b'\n');
+    Ok(xml.into_inner())
 }
 
 fn write_suite(xml: &mut Writer<Vec<u8>>, name: &str, cases: &[Case]) -> io::Result<()> {
@@ -119,8 +118,8 @@ fn write_suite(xml: &mut Writer<Vec<u8>>, name: &str, cases: &[Case]) -> io::Res
 fn write_case(xml: &mut Writer<Vec<u8>>, case: &Case) -> io::Result<()> {
     let time = format!("{:.3}", case.seconds);
     let element = xml.create_element("testcase").with_attributes([
-        ("classname", case.host.as_str()),
-        ("name", &case.task),
+        ("classname", case.class.as_str()),
+        ("name", &case.name),
         ("time", &time),
     ]);
     let Some((kind, text)) = &case.verdict else {
@@ -133,7 +132,7 @@ fn write_case(xml: &mut Writer<Vec<u8>>, case: &Case) -> io::Result<()> {
         .trim_start_matches("error: ");
     let verdict = |xml: &mut Writer<_>| {
         xml.create_element(*kind)
-            .with_attribute(("message", message))
+            .with_attributes((*kind != "system-out").then_some(("message", message)))
             .write_text_content(BytesText::new(text))
             .map(drop)
     };

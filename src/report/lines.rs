@@ -16,7 +16,7 @@ const WIDTH: usize = 79;
 pub const HOSTS_SHOWN: usize = 6;
 
 /// Fields that the line itself, or the task, already tells.
-const IMPLIED: &[&str] = &["failed", "skipped", "invocation", "diff"];
+const IMPLIED: &[&str] = &["failed", "skipped", "invocation", "diff", "ansible_parsed"];
 
 pub fn colour(status: Status) -> Style {
     match status {

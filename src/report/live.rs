@@ -224,7 +224,7 @@ fn summarise(running: &Running, out: &mut String) {
 impl Reporter for Live {
     fn handle(&mut self, event: &Event, out: &mut String) {
         match event {
-            Event::PlayStarted { name, hosts } => {
+            Event::PlayStarted { name, hosts, .. } => {
                 let mode = if self.options.check_mode {
                     ", check mode"
                 } else {

@@ -1,6 +1,7 @@
 //! Everything that kspray prints.
 
 mod ad_hoc;
+mod callbacks;
 mod changes;
 mod diagnostic;
 mod document;
@@ -9,6 +10,7 @@ mod follow;
 pub mod history;
 mod json;
 mod junit;
+mod junit_callback;
 mod lines;
 mod live;
 mod log;
@@ -24,6 +26,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 pub use ad_hoc::AdHocOptions;
+pub use callbacks::PythonCallbacks;
 pub use diagnostic::{describe, print_error, print_hint, print_warning, print_warnings};
 pub use follow::follow;
 pub use terminal::{Terminal, choose_colours};
@@ -73,17 +76,23 @@ pub enum Callback {
     Json,
     Minimal,
     Oneline,
+    /// One in Python.
+    Plugin,
 }
 
 #[derive(Clone, Default)]
 pub struct Options {
     pub format: Format,
     pub callback: Option<Callback>,
+    /// Callbacks in Python run, and may print.
+    pub has_plugins: bool,
+    pub junit_callback: bool,
     pub results_as_yaml: bool,
     pub verbosity: u8,
     pub check_mode: bool,
     pub hide_skipped: bool,
     pub hide_ok: bool,
+    pub hide_included: bool,
     pub custom_stats: bool,
     pub diff_context: usize,
     pub profile: bool,
@@ -108,6 +117,8 @@ impl Options {
         self.verbosity > 0
             || self.ad_hoc.is_some()
             || self.callback.is_some()
+            || self.has_plugins
+            || self.junit_callback
             || self.junit.is_some()
             || matches!(self.format, Format::Json | Format::Junit)
     }
@@ -116,7 +127,10 @@ impl Options {
         match self.format {
             _ if self.ad_hoc.is_some() || self.callback.is_some() => false,
             Format::Auto => {
-                self.verbosity == 0 && console::Term::stdout().is_term() && !console::is_dumb()
+                self.verbosity == 0
+                    && !self.has_plugins
+                    && console::Term::stdout().is_term()
+                    && !console::is_dumb()
             }
             format => format == Format::Live,
         }
@@ -126,6 +140,11 @@ impl Options {
 trait Reporter: Send {
     /// Appends to `out` what the event should print.
     fn handle(&mut self, event: &Event, out: &mut String);
+
+    /// Why the run must not go on.
+    fn objection(&self) -> Option<kspray_data::Error> {
+        None
+    }
 
     /// Masking its finished output could break its syntax.
     fn masks_itself(&self) -> bool {

@@ -125,6 +125,7 @@ impl Reporter for Plain {
                 task,
                 host,
                 retries_left,
+                ..
             } => {
                 self.ensure_banner(task, out);
                 lines::coloured(
@@ -147,7 +148,7 @@ impl Reporter for Plain {
                 what,
                 hosts,
                 item,
-            } => {
+            } if !self.options.hide_included => {
                 if !self.options.hide_skipped && !self.options.hide_ok {
                     self.ensure_banner(task, out);
                 }

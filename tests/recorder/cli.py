@@ -10,27 +10,27 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from recorder import conformance, inventory, language, templates
-from recorder.sandbox import DIALECTS, NEWER, OLDER, TESTS, Tool, ansible
+from recorder.sandbox import DIALECTS, NEWEST, TESTS, Tool, ansible, departures
 
 
 @dataclass(frozen=True)
 class Case:
-    """It has a recording of its own, and one for 2.18 where that differs."""
+    """It has a recording of the newest dialect, and of each that differs from the next newer."""
 
     path: Path
     recording: Callable[[Path, str], Path]
     observe: Callable[[Path, Tool], tuple[str, str]]
 
     def record(self) -> None:
-        newer, older = (self.observe(self.path, ansible(dialect))[0] for dialect in DIALECTS)
-        self.recording(self.path, NEWER).write_text(newer)
-        self.recording(self.path, OLDER).unlink(missing_ok=True)
-        if older != newer:
-            self.recording(self.path, OLDER).write_text(older)
+        answers = [self.observe(self.path, ansible(dialect))[0] for dialect in DIALECTS]
+        for dialect in DIALECTS:
+            self.recording(self.path, dialect).unlink(missing_ok=True)
+        for dialect, answer in departures(answers):
+            self.recording(self.path, dialect).write_text(answer)
 
     def differences(self, tool: Tool) -> list[str]:
-        own = self.recording(self.path, tool.dialect)
-        recording = own if own.exists() else self.recording(self.path, NEWER)
+        nearest = DIALECTS[DIALECTS.index(tool.dialect) :: -1]
+        recording = next(filter(Path.exists, (self.recording(self.path, it) for it in nearest)))
         observed, complaints = self.observe(self.path, tool)
         sides = recording.read_text().split("\n"), observed.split("\n")
         lines = list(difflib.unified_diff(*sides, str(recording), "observed", lineterm=""))
@@ -48,7 +48,7 @@ def cases() -> list[Case]:
 def record_on_hosts(path: Path) -> None:
     """These need a lab, which the test that compares them starts."""
     test = ["cargo", "test", "--test", "it", "--", "--exact", f"files::recorded::{path.stem}"]
-    playbook = ansible(NEWER).path / "ansible-playbook"
+    playbook = ansible(NEWEST).path / "ansible-playbook"
     subprocess.run(test, cwd=TESTS, env=os.environ | {"RECORD_WITH": str(playbook)}, check=True)
 
 
@@ -83,11 +83,14 @@ def main() -> int:
     recording = commands.add_parser("record", help="run real Ansible, and write down what it did")
     recording.add_argument("paths", nargs="+", type=Path, metavar="CASE")
     comparing = commands.add_parser("compare", help="run the language and conformance cases")
-    comparing.add_argument("--dialect", choices=DIALECTS, default=NEWER)
+    comparing.add_argument("--dialect", choices=DIALECTS, default=NEWEST)
+    comparing.add_argument("--own-ansible", action="store_true", help="for plugins, the dialect's")
     comparing.add_argument("kspray", type=Path)
     comparing.add_argument("prefixes", nargs="*", metavar="PREFIX", default=[""])
     args = parser.parse_args()
     if args.command == "compare":
+        if args.own_ansible:
+            os.environ["KSPRAY_PYTHON"] = str(ansible(args.dialect).path / "python")
         return compare(Tool(args.kspray.absolute(), args.dialect), args.prefixes)
     for path in args.paths:
         record(path.resolve())

@@ -9,10 +9,10 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from recorder.sandbox import NEWER, Tool, sandbox
+from recorder.sandbox import NEWEST, TESTS, Tool, sandbox
 
 # kspray runs plugins in a Python that has ansible-core. Only plug- cases are given one.
-PLUGIN_PYTHON = os.environ.get("KSPRAY_PYTHON", "python3")
+PLUGIN_PYTHON = TESTS.parent / "target/ansible-core/bin/python"
 DEFAULT_CMD = "ansible-playbook -i inventory.ini play.yml"
 HEADER = re.compile(r"((?:PLAY|TASK|RUNNING HANDLER) \[.*?\]|PLAY RECAP)(?: \[CHECK MODE\])?[ *]*")
 RECAP = re.compile(r"(\S+)\s+: (ok=\d+(?:\s+\w+=\d+)+)\s*")
@@ -85,7 +85,7 @@ def observe(case: Path, tool: Tool) -> tuple[str, str]:
             folder.chmod(0o755)
         variables = {"ANSIBLE_PYTHON_INTERPRETER": "auto_silent"}
         if case.name.startswith("plug-"):
-            variables["KSPRAY_PYTHON"] = PLUGIN_PYTHON
+            variables["KSPRAY_PYTHON"] = os.environ.get("KSPRAY_PYTHON", str(PLUGIN_PYTHON))
         done = box.run("sh cmd" if (case / "cmd").exists() else DEFAULT_CMD, **variables)
         lines = [
             f"exit {done.returncode}",
@@ -97,4 +97,4 @@ def observe(case: Path, tool: Tool) -> tuple[str, str]:
 
 
 def recording(case: Path, dialect: str) -> Path:
-    return case / ("expected" if dialect == NEWER else f"expected-{dialect}")
+    return case / ("expected" if dialect == NEWEST else f"expected-{dialect}")

@@ -1,16 +1,17 @@
 """tests/inventory: writes real Ansible's answers under commands that have none.
 
 In a case file, `=== NAME` starts a case in an empty folder, `--- PATH` starts one of its files, and
-`$ ` a command. `> ` is what 2.19 printed, and `18> ` what 2.18 printed where that differs. JSON is
-put on one line, and a failure is `refused`.
+`$ ` a command. `> ` is what the newest dialect printed, and `19> ` or `18> ` what an older one
+printed, if not the same as the next newer. JSON is put on one line, and a failure is `refused`.
 """
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
-from recorder.sandbox import DIALECTS, Tool, ansible, sandbox
+from recorder.sandbox import DIALECTS, NEWEST, Tool, ansible, sandbox
 
-# In every listing of 2.19, and in none of 2.18.
+# In every listing since 2.19.
 PROFILE = ', "profile": "inventory_legacy"'
 
 
@@ -29,6 +30,17 @@ def answer(command: str, tool: Tool, files: dict[str, str]) -> list[str]:
         return text.splitlines() or [""]
 
 
+def answers(command: str, files: dict[str, str]) -> Iterator[str]:
+    newer = None
+    for dialect in DIALECTS:
+        own = answer(command, ansible(dialect), files)
+        bare = [part.replace(PROFILE, "") for part in own]
+        if bare != newer:
+            mark = "" if dialect == NEWEST else dialect.removeprefix("2.")
+            yield from (f"{mark}> {part}".rstrip() for part in own)
+        newer = bare
+
+
 def fill(path: Path) -> None:
     lines = path.read_text().splitlines()
     written = []
@@ -44,10 +56,7 @@ def fill(path: Path) -> None:
         elif line.startswith("$ "):
             name = None
             if not following.startswith(">"):
-                new, old = (answer(line[2:], ansible(dialect), files) for dialect in DIALECTS)
-                written += [f"> {part}".rstrip() for part in new]
-                if old != [part.replace(PROFILE, "") for part in new]:
-                    written += [f"18> {part}".rstrip() for part in old]
+                written += answers(line[2:], files)
         elif name:
             files[name] += line + "\n"
     path.write_text("\n".join(written) + "\n")

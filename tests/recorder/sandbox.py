@@ -3,16 +3,22 @@
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 TESTS = Path(__file__).resolve().parent.parent
-NEWER, OLDER = DIALECTS = ("2.19", "2.18")
-PACKAGES = {NEWER: "ansible>=12,<13", OLDER: "ansible>=11,<12"}
+# Each dialect's package, and a Python that it runs on. The newest is first.
+RELEASES = {
+    "2.22": ("ansible>=15,<16", "3.13"),
+    "2.19": ("ansible>=12,<13", "3.11"),
+    "2.18": ("ansible>=11,<12", "3.11"),
+}
+DIALECTS = tuple(RELEASES)
+NEWEST = DIALECTS[0]
 LIBRARIES = ("netaddr", "jmespath", "passlib", "bcrypt<5")
 PROGRAMS = (
     "ansible",
@@ -25,6 +31,8 @@ PROGRAMS = (
     "ansible-vault",
 )
 TIMEOUT_SECONDS = 600
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -39,10 +47,20 @@ def ansible(dialect: str) -> Tool:
     """Installs it under target/ when it is first needed."""
     home = TESTS.parent / "target" / f"ansible-{dialect}"
     if not (home / "bin/ansible-playbook").exists():
-        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        package, version = RELEASES[dialect]
+        # Lets pyenv's stand-in find that Python.
+        environment = os.environ | {"PYENV_VERSION": version}
+        subprocess.run([f"python{version}", "-m", "venv", home], env=environment, check=True)
         install = [str(home / "bin/pip"), "install", "--quiet", "--no-compile"]
-        subprocess.run([*install, PACKAGES[dialect], *LIBRARIES], check=True)
+        subprocess.run([*install, package, *LIBRARIES], check=True)
     return Tool(home / "bin", dialect)
+
+
+def departures(answers: list[T]) -> Iterator[tuple[str, T]]:
+    """Of one answer for each dialect, the newest and those that differ from the one before."""
+    for index, (dialect, answer) in enumerate(zip(DIALECTS, answers, strict=True)):
+        if index == 0 or answer != answers[index - 1]:
+            yield dialect, answer
 
 
 @dataclass(frozen=True)

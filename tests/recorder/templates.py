@@ -1,7 +1,8 @@
 """tests/templates: fills in the answers of tables of cases.
 
-A line is CASE ==> ANSWER, then ==2.18=> ANSWER where that differs. Lines that lack an answer are
-run. A case is a list of expressions, or starts with `text:`, `when:`, `file:` or `with_NAME:`.
+A line is CASE ==> ANSWER, then ==DIALECT=> ANSWER for each that differs from the next newer.
+Lines that lack an answer are run.
+A case is a list of expressions, or starts with `text:`, `when:`, `file:` or `with_NAME:`.
 In a case, ⏎ is a line break. An answer is JSON, or `error`.
 """
 
@@ -11,10 +12,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from recorder.sandbox import DIALECTS, TESTS, Tool, ansible, sandbox
+from recorder.sandbox import DIALECTS, NEWEST, TESTS, Tool, ansible, departures, sandbox
 
 ARROW = " ==> "
-OLDER = " ==2.18=> "
 
 
 def task(case: str, project: Path, number: int) -> dict[str, Any]:
@@ -43,12 +43,12 @@ def answer(case: str, result: dict[str, Any], output: Path) -> str:
     elif kind == "file":
         value = output.read_text()
     elif kind.startswith("with_"):
-        value = [each["item"] for each in result.get("results", [])]
-    elif kind != "text" and isinstance(result["msg"], list):
+        value = [each.get("item") for each in result.get("results", [])]
+    elif kind != "text" and isinstance(result.get("msg"), list):
         items = result["msg"]
         value = items[0] if len(items) == 1 else items
     else:
-        value = result["msg"]
+        value = result.get("msg")
     return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
@@ -56,26 +56,31 @@ def run(tool: Tool, cases: list[str]) -> list[str]:
     with sandbox(tool) as box:
         project = box.work
         shutil.copytree(TESTS / "templates/project", project, dirs_exist_ok=True)
+        tasks = [task(case, project, n) | {"register": f"r{n}"} for n, case in enumerate(cases)]
+        # Not from the output, in which 2.22 redacts what it takes for secrets.
+        registered = ", ".join(task["register"] for task in tasks)
+        content = "{{ [" + registered + "] | to_json | string }}"
         play = {
             "hosts": "a",
             "gather_facts": False,
             "connection": "local",
             "vars": {"ansible_python_interpreter": f"{tool.path}/python"},
             "ignore_errors": True,
-            "tasks": [task(case, project, n) for n, case in enumerate(cases)],
+            "tasks": [*tasks, {"copy": {"content": content, "dest": f"{project}/results"}}],
         }
         (project / "play.yml").write_text(json.dumps([play], ensure_ascii=False))
-        done = box.run(
-            "ansible-playbook -i a,b, play.yml --vault-password-file password",
-            ANSIBLE_STDOUT_CALLBACK="ansible.posix.json",
-        )
-        if not done.stdout:
-            sys.exit(done.stderr)
-        tasks = json.loads(done.stdout)["plays"][0]["tasks"]
+        done = box.run("ansible-playbook -i a,b, play.yml --vault-password-file password")
+        if not (project / "results").exists():
+            sys.exit(done.stdout[-2000:] + done.stderr)
+        results = json.loads((project / "results").read_text())
         return [
-            answer(case, ran["hosts"]["a"], project / f"{n}.out")
-            for n, (case, ran) in enumerate(zip(cases, tasks, strict=True))
+            answer(case, result, project / f"{n}.out")
+            for n, (case, result) in enumerate(zip(cases, results, strict=True))
         ]
+
+
+def arrow(dialect: str) -> str:
+    return ARROW if dialect == NEWEST else f" =={dialect}=> "
 
 
 def fill(table: Path) -> None:
@@ -83,9 +88,9 @@ def fill(table: Path) -> None:
     cases = [line for line in lines if line and line[0] != "#" and ARROW not in line]
     if not cases:
         return
-    newer, older = (run(ansible(dialect), cases) for dialect in DIALECTS)
+    columns = [run(ansible(dialect), cases) for dialect in DIALECTS]
     filled = {
-        case: case + ARROW + new + (OLDER + old if old != new else "")
-        for case, new, old in zip(cases, newer, older, strict=True)
+        case: case + "".join(arrow(dialect) + text for dialect, text in departures(answers))
+        for case, *answers in zip(cases, *columns, strict=True)
     }
     table.write_text("\n".join(filled.get(line, line) for line in lines))

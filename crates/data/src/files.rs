@@ -173,3 +173,11 @@ pub fn shown(path: &Path) -> String {
         .filter(|rest| !rest.as_os_str().is_empty());
     short.unwrap_or(path).display().to_string()
 }
+
+/// Its last part.
+pub fn name(path: &Path) -> String {
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into()
+}

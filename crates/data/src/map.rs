@@ -7,7 +7,7 @@ use indexmap::{Equivalent, IndexMap};
 use super::{Place, Value};
 
 /// Keys are nearly always text, but YAML also allows numbers and booleans.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Map(Arc<IndexMap<Value, Value>>);
 
 #[derive(Hash)]

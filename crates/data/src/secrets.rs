@@ -101,6 +101,10 @@ pub fn is_in(text: &str) -> bool {
 }
 
 pub fn mask(text: &str) -> Cow<'_, str> {
+    mask_with(text, MASK)
+}
+
+pub fn mask_with<'a>(text: &'a str, mask: &str) -> Cow<'a, str> {
     let mut spans: Vec<Range<usize>> = (Secrets::ready().searchers.iter())
         .flat_map(|(_, searcher)| searcher.find_iter(text).map(|found| found.range()))
         .collect();
@@ -111,7 +115,7 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     let (mut masked, mut done) = (String::new(), 0);
     for span in spans {
         if span.start >= done {
-            masked.extend([&text[done..span.start], MASK]);
+            masked.extend([&text[done..span.start], mask]);
         }
         done = done.max(span.end);
     }

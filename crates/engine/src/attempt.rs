@@ -9,7 +9,7 @@ use super::planning::Tentative;
 use super::replay::Recalled;
 use super::result::{Ran, flag};
 use super::target::Target;
-use super::{Event, Status};
+use super::{Event, Report, Status};
 use kspray_data::{Error, Map, Result, Value, bail, map, waiting};
 use kspray_modules::{Context, Definition, JOB_GRACE, Outcome};
 use kspray_project::playbook::{Action, Request};
@@ -34,7 +34,7 @@ impl HostTask {
     fn request_include(&self, frame: &Frame) -> Result<Ran> {
         let mut arguments = self.task.call.render(Map::new(), &frame.scope)?;
         // 2.18 renders these tags as it does all others, without the host's variables.
-        if self.batch.engine.loader.templar().dialect() == Dialect::V2_19
+        if self.batch.engine.loader.templar().dialect() >= Dialect::V2_19
             && let Some(mut apply) = arguments.get("apply").and_then(Value::as_map).cloned()
             && let Some(tags) = apply.get("tags")
         {
@@ -101,7 +101,13 @@ impl HostTask {
                 ran.tentative = tentative;
                 acting.note_untold(module.about(), &ran, &context);
                 // Ansible registers a module's arguments only for the items of a loop.
-                if task.each.is_none() || task.register.is_none() || !ran.effects.is_empty() {
+                let is_wanted =
+                    !self.has_uniform_results() || self.batch.engine.options.keeps_invocations;
+                if task.each.is_none()
+                    || task.register.is_none()
+                    || !ran.effects.is_empty()
+                    || !is_wanted
+                {
                     ran.result.remove("invocation");
                 } else if let Some(all) = module.with_defaults(&arguments) {
                     ran.result
@@ -148,6 +154,9 @@ impl HostTask {
             attempts += 1;
             let mut ran = self.run_in_time(module, arguments.clone(), context).await?;
             ran.tentative.clone_from(tentative);
+            if self.has_uniform_results() && module.about().is_sent() && ran.error.is_none() {
+                ran.result.insert("ansible_parsed", true);
+            }
             if !self.can_foresee(module.about(), &ran, context) {
                 return Ok(ran);
             }
@@ -170,11 +179,13 @@ impl HostTask {
                     .merge(&map! { "attempts" => retries, "failed" => true });
                 return Ok(ran);
             }
-            let retries_left = retries + 1 - attempts;
+            let retries_left = retries + u64::from(!self.has_uniform_results()) - attempts;
+            ran.result.insert("attempts", retries + 1 - retries_left);
             self.batch.engine.events.send(Event::Retrying {
                 task: self.label.clone(),
                 host: self.name.clone(),
                 retries_left,
+                result: self.told(ran, context).result,
             });
             tokio::time::sleep(duration(
                 seconds(&task.delay, scope)?.unwrap_or(DEFAULT_DELAY),
@@ -252,6 +263,8 @@ impl HostTask {
             tokio::time::sleep(pause.min(poll)).await;
             pause = pause.saturating_mul(2);
             let seen = status.run(map! { "jid" => job }, context).await?;
+            let polled = self.told(seen.clone().into(), context);
+            self.batch.engine.events.send(Event::Polled(polled));
             if seen.failed || flag(&seen.fields, "finished") {
                 break seen;
             }
@@ -271,14 +284,15 @@ impl HostTask {
         Ok(ended)
     }
 
-    /// The task's variables, with what it has just registered and set.
-    fn scope_after(&self, ran: &Ran, scope: &Scope) -> Scope {
-        let mut known = match ran.result.get("ansible_facts") {
-            Some(Value::Map(facts)) if ran.effects.is_empty() => facts.clone(),
-            _ => Map::new(),
-        };
-        self.carry_over(ran, &mut known);
-        scope.with(known)
+    /// The report of a run that is not the task's last word.
+    fn told(&self, ran: Ran, context: &Context) -> Report {
+        self.report(
+            &Ran {
+                no_log: context.no_log,
+                ..ran
+            },
+            false,
+        )
     }
 
     /// Applies `changed_when` and `failed_when`.
@@ -298,6 +312,9 @@ impl HostTask {
                 Ok(holds) if name == "failed" => ran
                     .result
                     .merge(&map! { "failed" => holds, "failed_when_result" => holds }),
+                Ok(holds) if self.has_uniform_results() => ran
+                    .result
+                    .merge(&map! { "changed" => holds, "changed_when_result" => holds }),
                 Ok(holds) => drop(ran.result.insert(name, holds)),
                 Err(error) => {
                     ran.result.merge(&map! { "failed" => true, format!("{name}_when_result") => error.to_string() });

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, mpsc};
 
-use kspray_data::{Error, Map, Place, Value};
+use tokio::sync::oneshot;
+
+use kspray_data::{Error, Map, Place, Result, Value};
 use kspray_host::remote::{Prompter, Traffic};
 use kspray_modules::Diff;
+use kspray_project::playbook::{Play, Task};
 
 pub struct TaskLabel {
     pub title: String,
@@ -13,6 +16,8 @@ pub struct TaskLabel {
     pub action: String,
     pub place: Option<Place>,
     pub is_handler: bool,
+    /// Unless the step is the engine's own.
+    pub task: Option<Arc<Task>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,7 +74,12 @@ pub struct Recap {
 }
 
 pub enum Event {
+    PlaybookStarted {
+        name: String,
+        plays: Vec<Arc<Play>>,
+    },
     PlayStarted {
+        play: Arc<Play>,
         name: String,
         hosts: usize,
     },
@@ -88,6 +98,14 @@ pub enum Event {
         task: Arc<TaskLabel>,
         host: Arc<str>,
         retries_left: u64,
+        /// Of the attempt that failed.
+        result: Map,
+    },
+    /// An `async` job was asked after.
+    Polled(Report),
+    Notified {
+        handler: Arc<TaskLabel>,
+        host: Arc<str>,
     },
     /// A line from a command that is still running.
     Output {
@@ -108,6 +126,8 @@ pub enum Event {
         secret: bool,
         answer: mpsc::Sender<Option<String>>,
     },
+    /// The engine waits until the reporters have come this far. They may stop the run.
+    CatchUp(oneshot::Sender<Result<()>>),
     /// Failures have ended the playbook for every host.
     Aborted,
     Recap(Box<Recap>),

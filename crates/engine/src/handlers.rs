@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::Event;
 use super::batch::{Batch, Standing};
 use super::flow::Guard;
+use super::lockstep::label;
 use kspray_data::{Error, Result, Value, warnings};
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::{Step, Task};
@@ -109,6 +111,13 @@ impl Batch {
         while let Some((index, due)) = self.take_due(hosts, position) {
             position = index + 1;
             let task = self.state().handlers.tasks[index].clone();
+            if self.engine.options.awaits_reporters {
+                let handler = label(&task, &self.scope_of(&self.view(&task, due[0])?));
+                for host in &due {
+                    let (handler, host) = (handler.clone(), self.engine.store.name(*host));
+                    self.engine.events.send(Event::Notified { handler, host });
+                }
+            }
             self.run_steps(&[Step::Task(task)], &due, guard).await?;
         }
         Ok(())

@@ -61,6 +61,16 @@ impl Batch {
                 }
                 // As in Ansible, a file that cannot be understood ends the run.
                 Err(error) if error.kind == Kind::Parse => return Err(error),
+                Err(error)
+                    if group
+                        .request
+                        .arguments
+                        .get("rescuable")
+                        .and_then(Value::to_bool)
+                        == Some(false) =>
+                {
+                    return Err(error.of_kind(Kind::Parse));
+                }
                 Err(error) => {
                     self.fail_to_include(task, label, &group.hosts, &error, guard);
                     left_out.extend(group.hosts);

@@ -9,7 +9,7 @@ use super::result::{self, Finished, Ran};
 use super::{Event, Intent, Report, Status, TaskLabel};
 use kspray_data::error::Kind;
 use kspray_data::speculation::{self, Mode};
-use kspray_data::{Map, Result, Value};
+use kspray_data::{Error, Map, Result, Value, warnings};
 use kspray_modules::Effect;
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::Task;
@@ -107,14 +107,20 @@ impl HostTask {
                     .iter()
                     .filter(|ran| matches!(ran.status(), Status::Failed | Status::Unreachable))
                     .peekable();
-                let whole = Ran {
-                    ignored: broken.peek().is_some() && broken.all(|ran| ran.ignored),
+                let mut whole = Ran {
+                    ignored: match self.has_uniform_results() {
+                        true => broken.any(|ran| ran.ignored),
+                        false => broken.peek().is_some() && broken.all(|ran| ran.ignored),
+                    },
                     no_log: runs.iter().any(|ran| ran.no_log),
                     replayed: result::was_replayed(&runs),
                     ..Ran::with(result::summary(&runs))
                 };
+                self.make_uniform(&mut whole);
+                let registered = self.register(&mut whole, &runs);
                 Finished {
                     runs,
+                    registered,
                     ..self.finish(&whole, true)
                 }
             }
@@ -149,18 +155,6 @@ impl HostTask {
             })
     }
 
-    /// Adds what a run set and registered, which its conditions and later items see.
-    pub(super) fn carry_over(&self, ran: &Ran, pending: &mut Map) {
-        for effect in ran.effects.iter().filter(|_| !ran.delegate_facts) {
-            if let Effect::SetFacts { variables, .. } | Effect::IncludeVars(variables) = effect {
-                pending.merge(variables);
-            }
-        }
-        if let Some(name) = &self.task.register {
-            pending.insert(name, ran.result.clone());
-        }
-    }
-
     /// A `no_log` that cannot be read hides the task too.
     pub(super) fn is_hidden(&self, scope: &Scope) -> bool {
         let no_log = self.task.inherited.switch("no_log", scope);
@@ -169,13 +163,16 @@ impl HostTask {
             .unwrap_or_else(|| self.batch.engine.default_switch("no_log"))
     }
 
+    pub(super) fn ignores(&self, keyword: &str, scope: &Scope) -> bool {
+        self.task.inherited.switch(keyword, scope).ok().flatten() == Some(true)
+    }
+
     pub(super) fn classify(&self, ran: &mut Ran, scope: &Scope) {
-        let ignores =
-            |keyword| self.task.inherited.switch(keyword, scope).ok().flatten() == Some(true);
+        self.make_uniform(ran);
         ran.no_log = self.is_hidden(scope);
         ran.ignored = match ran.status() {
-            Status::Failed => ignores("ignore_errors"),
-            Status::Unreachable => ignores("ignore_unreachable"),
+            Status::Failed => self.ignores("ignore_errors", scope),
+            Status::Unreachable => self.ignores("ignore_unreachable", scope),
             _ => false,
         };
         self.foresee(ran);
@@ -183,8 +180,17 @@ impl HostTask {
 
     fn finish_single(&self, mut ran: Ran) -> Finished {
         self.classify(&mut ran, &self.whole.scope);
+        let registered = self.register(&mut ran, &[]);
+        if ran.status() == Status::Failed
+            && let Some(dialect) = self.task.wanted_dialect(&self.whole.scope)
+        {
+            let error =
+                Error::new("this task asks for another version of Ansible").at(self.task.place);
+            warnings::warn(dialect.accepts(error));
+        }
         let finished = self.finish(&ran, false);
         Finished {
+            registered,
             runs: vec![ran],
             ..finished
         }
@@ -200,6 +206,7 @@ impl HostTask {
             status: whole.status(),
             ignored: whole.ignored,
             result: whole.result.clone(),
+            registered: Map::new(),
             runs: Vec::new(),
         };
         self.batch.engine.events.send(Event::HostFinished(report));

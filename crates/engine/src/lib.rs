@@ -20,6 +20,7 @@ pub mod planning;
 mod play;
 mod prompts;
 mod record;
+mod registering;
 mod replay;
 mod result;
 mod target;
@@ -70,6 +71,10 @@ pub struct Options {
     pub watch: bool,
     /// The report shows the fields of successful results.
     pub shows_results: bool,
+    /// A task starts only once the reporters have handled all before it, as callback plugins expect.
+    pub awaits_reporters: bool,
+    /// The `inject_invocation` setting.
+    pub keeps_invocations: bool,
     pub no_look_ahead: bool,
     pub tolerate_missing_handlers: bool,
     /// What keywords such as `strategy`, `no_log` and `timeout` are when no play or task sets them.
@@ -139,12 +144,26 @@ impl Engine {
 
     /// A host's failure is no error here; the recap tells of it.
     pub async fn run(self: &Arc<Self>, playbook: &Playbook) -> Result<()> {
+        self.events.send(Event::PlaybookStarted {
+            name: playbook.name.clone(),
+            plays: playbook.plays.clone(),
+        });
+        self.await_reporters().await?;
         for play in &playbook.plays {
             if self.run_play(play).await?.is_break() {
                 break;
             }
         }
         Ok(())
+    }
+
+    async fn await_reporters(&self) -> Result<()> {
+        if !self.options.awaits_reporters {
+            return Ok(());
+        }
+        let (done, verdict) = tokio::sync::oneshot::channel();
+        self.events.send(Event::CatchUp(done));
+        verdict.await.unwrap_or(Ok(()))
     }
 
     /// Waits for the `async` jobs that would end with this process.

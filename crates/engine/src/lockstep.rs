@@ -79,6 +79,7 @@ impl Batch {
             hosts: runners.len(),
             in_lockstep,
         });
+        self.engine.await_reporters().await?;
         let throttle = task
             .inherited
             .number("throttle", &scope)?
@@ -256,7 +257,7 @@ impl Batch {
     }
 }
 
-fn label(task: &Task, scope: &Scope) -> Arc<TaskLabel> {
+pub(super) fn label(task: &Arc<Task>, scope: &Scope) -> Arc<TaskLabel> {
     let name = task.name.as_ref().map(|name| {
         if name.is_template() {
             scope.render_title(name)
@@ -277,5 +278,6 @@ fn label(task: &Task, scope: &Scope) -> Arc<TaskLabel> {
         action: action.to_owned(),
         place: task.place,
         is_handler: task.is_handler,
+        task: Some(task.clone()),
     })
 }

@@ -66,20 +66,27 @@ impl HostTask {
             self.classify(&mut ran, &frame.scope);
             let item = frame.item.clone();
             drop(frame);
-            ran.result.merge(&item);
+            let is_uniform = self.has_uniform_results();
+            let kept = item
+                .iter()
+                .filter(|(_, value)| !is_uniform || !value.is_null());
+            ran.result.merge(&kept.collect());
             self.carry_over(&ran, &mut pending);
+            let conditions = each
+                .control
+                .get("break_when")
+                .map_or(&[][..], Value::one_or_many);
+            let is_last = (!conditions.is_empty())
+                .then(|| all_hold(conditions, &self.frame(item, index, &pending).scope));
+            if let Some(Ok(is_last)) = is_last.as_ref().filter(|_| is_uniform) {
+                ran.result.insert("break_when_result", *is_last);
+            }
             self.batch
                 .engine
                 .events
                 .send(Event::ItemFinished(self.report(&ran, false)));
             runs.push(ran);
-            let conditions = each
-                .control
-                .get("break_when")
-                .map_or(&[][..], Value::one_or_many);
-            if !conditions.is_empty()
-                && all_hold(conditions, &self.frame(item, index, &pending).scope)?
-            {
+            if is_last.transpose()? == Some(true) {
                 break;
             }
         }

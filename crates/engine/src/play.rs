@@ -82,7 +82,11 @@ impl Engine {
         let hosts = hosts_of(play, &scope, &self.store, self.options.limit.as_deref())?;
         let name = play.name(&scope);
         if hosts.is_empty() {
-            self.events.send(Event::PlayStarted { name, hosts: 0 });
+            self.events.send(Event::PlayStarted {
+                play: play.clone(),
+                name,
+                hosts: 0,
+            });
             self.events.send(Event::NoHostsMatched);
             return Ok(ControlFlow::Continue(()));
         }
@@ -98,6 +102,7 @@ impl Engine {
             .map_err(|error| error.at(play.written.place_of("serial")))?
         {
             self.events.send(Event::PlayStarted {
+                play: play.clone(),
                 name: name.clone(),
                 hosts: members.len(),
             });

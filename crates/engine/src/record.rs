@@ -34,12 +34,15 @@ impl Batch {
                 }
             }
         }
-        if let Some(name) = &task.register {
-            for holder in holders {
-                self.engine.store.update(*holder, |state| {
-                    drop(state.set.insert(name, finished.result.clone()))
-                });
-            }
+        for holder in holders.iter().filter(|_| !finished.registered.is_empty()) {
+            self.engine.store.update(*holder, |state| {
+                for (name, value) in &finished.registered {
+                    match value {
+                        Value::Omit => state.set.entries_mut().shift_remove(name),
+                        _ => state.set.insert(name, value),
+                    };
+                }
+            });
         }
         if let Some(role) = task
             .inherited
@@ -135,7 +138,7 @@ impl Batch {
             "action" => &task.call.name,
             "args" => last.filter(|ran| !ran.no_log).map(|ran| ran.arguments.clone()).unwrap_or_default(),
             "when" => as_data(&task.inherited.when),
-            "register" => task.register.as_ref(),
+            "register" => task.written.get("register"),
             "tags" => task.inherited.tags.iter().collect::<Value>(),
         };
         let variables =
@@ -152,11 +155,7 @@ impl Batch {
         let delegate = ran.delegate.as_ref().filter(|_| ran.delegate_facts);
         let delegate = delegate.map(|delegate| Vec::from_iter(delegate.host));
         let holders = delegate.as_deref().unwrap_or(holders);
-        if let Some(Value::Map(facts)) = ran
-            .result
-            .get("ansible_facts")
-            .filter(|_| ran.effects.is_empty())
-        {
+        if let Some(facts) = ran.facts() {
             let mut facts = facts.clone();
             if task.call.name.rsplit('.').next() == Some("gather_facts") {
                 facts.insert(Facts::GATHERED, true);

@@ -162,7 +162,7 @@ impl HostTask {
         };
         let (journal, renders) = (&self.batch.engine.journal, context.rendered.take());
         let failed = ran.status() == Status::Failed;
-        let is_read = failed || self.task.register.is_some();
+        let is_read = failed || self.task.registered().next().is_some();
         let is_kept = |(name, _): &(&Value, _)| {
             is_read || name.as_str().is_some_and(|it| ESSENTIAL.contains(&it))
         };

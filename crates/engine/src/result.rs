@@ -53,6 +53,8 @@ pub struct Finished {
     pub status: Status,
     pub ignored: bool,
     pub result: Map,
+    /// What `register` sets. `Omit` stands for an expression that failed, whose name is then undefined.
+    pub registered: Map,
     pub runs: Vec<Ran>,
 }
 
@@ -128,6 +130,18 @@ impl Ran {
         status_of(&self.result)
     }
 
+    /// The facts in its result, unless they only repeat the variables that it sets.
+    pub fn facts(&self) -> Option<&Map> {
+        let sets_none = self
+            .effects
+            .iter()
+            .all(|effect| matches!(effect, Effect::Show));
+        self.result
+            .get("ansible_facts")?
+            .as_map()
+            .filter(|_| sets_none)
+    }
+
     pub fn succeeded(&self) -> bool {
         matches!(self.status(), Status::Ok | Status::Changed)
     }
@@ -153,28 +167,8 @@ impl From<Error> for Ran {
 
 impl From<Outcome> for Ran {
     fn from(outcome: Outcome) -> Ran {
-        let mut result = outcome.fields;
-        // In 2.18 an argument can still be a template, and `debug` hands it back.
-        if let Some(message) = result.get_mut("msg") {
-            *message = message.untrusted();
-        }
-        for (name, lines_name) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
-            if let Some(text) = result
-                .get(name)
-                .and_then(Value::as_str)
-                .filter(|_| !result.contains(lines_name))
-            {
-                let lines: Value = text.lines().flat_map(|line| line.split('\r')).collect();
-                result.insert(lines_name, lines);
-            }
-        }
-        result.insert("changed", outcome.changed);
-        result.insert("failed", outcome.failed);
-        if outcome.skipped {
-            result.insert("skipped", true);
-        }
         Ran {
-            result,
+            result: outcome.result(),
             diffs: outcome.diffs,
             effects: outcome.effects,
             ..Ran::default()

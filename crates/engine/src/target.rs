@@ -9,6 +9,7 @@ use kspray_host::transport::Settings;
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::Task;
 use kspray_project::vars::{Store, Subject, View};
+use kspray_python::Plugins;
 use kspray_template::{Scope, Templar};
 
 /// The keywords that stand for connection variables.
@@ -88,6 +89,17 @@ impl Target {
             .flatten()
             .map(|address| address.to_string())
             .filter(|address| **address != *name);
+        // 2.22 shows only an address that the connection uses.
+        let connection = || {
+            settings
+                .get(&["ansible_connection"])
+                .ok()
+                .flatten()
+                .unwrap_or_default()
+        };
+        let address = address.filter(|_| {
+            !work.has_uniform_results() || !connection().to_string().ends_with("local")
+        });
         Ok(Target {
             delegate: Some(Delegate {
                 name: name.clone(),
@@ -158,5 +170,9 @@ impl Settings for HostSettings {
             .iter()
             .find_map(|name| self.view.store.connection_defaults.get(name));
         default.map(|value| self.scope.resolve(value)).transpose()
+    }
+
+    fn plugins(&self) -> Option<&Arc<Plugins>> {
+        Some(self.scope.templar().plugins())
     }
 }

@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 
-use kspray_data::{Map, Result};
+use kspray_data::{Map, Result, Value};
 use kspray_project::playbook::{self, Signature};
 
 pub use commands::job::{JOB_GRACE, Jobs};
@@ -91,7 +91,7 @@ pub struct Outcome {
     pub changed: bool,
     pub failed: bool,
     pub skipped: bool,
-    /// Result fields such as `msg` and `rc`. The engine adds `stdout_lines` and `stderr_lines`, and
+    /// Result fields such as `msg` and `rc`. The engine
     /// stores `ansible_facts` (named as Ansible returns them) as the host's facts.
     pub fields: Map,
     pub diffs: Vec<Diff>,
@@ -119,6 +119,31 @@ impl Outcome {
             failed: true,
             ..Self::unchanged(fields)
         }
+    }
+
+    /// The fields with the verdicts, as `register` stores them.
+    pub fn result(&self) -> Map {
+        let mut result = self.fields.clone();
+        // In 2.18 an argument can still be a template, and `debug` hands it back.
+        if let Some(message) = result.get_mut("msg") {
+            *message = message.untrusted();
+        }
+        for (name, lines_name) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
+            if let Some(text) = result
+                .get(name)
+                .and_then(Value::as_str)
+                .filter(|_| !result.contains(lines_name))
+            {
+                let lines: Value = text.lines().flat_map(|line| line.split('\r')).collect();
+                result.insert(lines_name, lines);
+            }
+        }
+        result.insert("changed", self.changed);
+        result.insert("failed", self.failed);
+        if self.skipped {
+            result.insert("skipped", true);
+        }
+        result
     }
 
     pub fn skipped(reason: &str) -> Self {

@@ -1,4 +1,4 @@
-//! The Python process that runs plugins. helper.py describes the conversation.
+//! The Python process that runs plugins. kshelper/line.py describes the conversation.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Write};
@@ -14,14 +14,40 @@ use super::{installation, wire};
 use kspray_data::error::{Attempt, Kind};
 use kspray_data::{Error, Result, Value, bail, waiting, warnings};
 
-/// Python would import from the working folder first, and a project may have its own `json.py`.
-const SOURCE: &str = concat!(
-    "import sys; sys.path = [folder for folder in sys.path if folder]\n",
-    include_str!("helper.py")
-);
+/// The first line that the process reads: the sources of `kshelper`, by module.
+pub fn package() -> Json {
+    macro_rules! sources {
+        ($($name:literal)*) => { json!({
+            "kshelper": include_str!("kshelper/__init__.py"),
+            $(concat!("kshelper.", $name): include_str!(concat!("kshelper/", $name, ".py"))),*
+        }) };
+    }
+    sources!("access" "action" "bridge" "callback" "line" "objects" "runtime" "sources" "templating" "values")
+}
+
+pub fn command() -> Result<Command> {
+    let mut command = Command::new(&installation()?.python);
+    command
+        .args([
+            "-u",
+            "-B",
+            "-W",
+            "ignore",
+            "-c",
+            include_str!("bootstrap.py"),
+        ])
+        .env("ANSIBLE_NOCOLOR", "true");
+    Ok(command)
+}
 
 /// Of what plugins print during one request.
 const MOST_SHOWN: usize = 16 << 10;
+
+/// The kinds of error that plugins tell apart.
+const KINDS: [(&str, Kind); 2] = [
+    ("undefined", Kind::Undefined),
+    ("unreachable", Kind::Unreachable),
+];
 
 pub struct Helper {
     process: Process,
@@ -39,23 +65,21 @@ enum Process {
 
 pub enum Message {
     Reply(Result<Value>),
-    /// About the variable at this path.
+    /// With its arguments, such as the path of a variable.
     Question(String, Vec<Value>),
 }
 
 impl Helper {
     pub fn spawn() -> Result<Self> {
-        let python = &installation()?.python;
         let printed = tempfile::tempfile()?;
-        let (near, far) = UnixStream::pair()?;
-        let process = Command::new(python)
-            .args(["-u", "-B", "-W", "ignore", "-c", SOURCE])
-            .env("ANSIBLE_NOCOLOR", "true")
+        let (mut near, far) = UnixStream::pair()?;
+        let process = command()?
             .stdin(OwnedFd::from(far.try_clone()?))
             .stdout(OwnedFd::from(far))
             .stderr(printed.try_clone()?)
             .spawn()
-            .attempt(|| format!("cannot start {}", python.display()))?;
+            .attempt(|| "cannot start Python")?;
+        near.write_all(format!("{}\n", package()).as_bytes())?;
         Ok(Self {
             process: Process::Own(process),
             line: BufReader::new(near),
@@ -70,10 +94,8 @@ impl Helper {
         let [socket, printed] = ["line", "printed"].map(|name| folder.path().join(name));
         let (listener, file) = (UnixListener::bind(&socket)?, File::create_new(&printed)?);
         let paths = [socket, printed].map(|path| path.to_string_lossy().into_owned());
-        let Message::Reply(id) = self.request("fork", json!(paths))? else {
-            bail!("Python asks a question out of turn");
-        };
-        let id = id?
+        let id = self
+            .call("line.fork", json!(paths))?
             .to_int()
             .and_then(|id| Pid::from_raw(id.try_into().ok()?));
         Ok(Self {
@@ -84,6 +106,14 @@ impl Helper {
         })
     }
 
+    /// A request that leads to no questions.
+    pub fn call(&mut self, action: &str, arguments: Json) -> Result<Value> {
+        match self.request(action, arguments)? {
+            Message::Reply(reply) => reply,
+            Message::Question(..) => bail!("Python asks a question out of turn"),
+        }
+    }
+
     pub fn request(&mut self, action: &str, arguments: Json) -> Result<Message> {
         self.exchange(json!({ "do": action, "with": arguments }))
     }
@@ -92,7 +122,8 @@ impl Helper {
         self.exchange(match answer {
             Ok(value) => json!({ "ok": wire::encode(&value) }),
             Err(error) => {
-                json!({ "error": error.message, "undefined": error.kind == Kind::Undefined })
+                let kind = KINDS.iter().find(|(_, kind)| *kind == error.kind);
+                json!({ "error": error.message, "kind": kind.map(|(name, _)| name) })
             }
         })
     }
@@ -114,9 +145,11 @@ impl Helper {
                 Process::Own(child) if !is_late => format!("Python ended with {}", child.wait()?),
                 Process::Copy(_) if !is_late => "Python ended without an answer".into(),
                 process => {
-                    if let Process::Copy(id) = process {
-                        let _ = kill_process(*id, Signal::KILL);
-                    }
+                    let id = match process {
+                        Process::Own(child) => Pid::from_child(child),
+                        Process::Copy(id) => *id,
+                    };
+                    let _ = kill_process(id, Signal::KILL);
                     "Python took too long".into()
                 }
             };
@@ -131,14 +164,18 @@ impl Helper {
         let message = kspray_data::json::parse(&line).attempt(|| "cannot read Python's answer")?;
         let field = |name| message.get(name).cloned().unwrap_or_default();
         Ok(match (field("do"), field("error")) {
-            (Value::Text(question), _) => {
-                Message::Question(question.to_string(), field("with").one_or_many().to_vec())
-            }
+            (Value::Text(question), _) => Message::Question(
+                question.to_string(),
+                wire::decode(&field("with")).one_or_many().to_vec(),
+            ),
             (_, Value::Null) => Message::Reply(Ok(wire::decode(&field("ok")))),
-            (_, error) if field("undefined").is_truthy() => {
-                Message::Reply(Err(Error::new(error).of_kind(Kind::Undefined)))
+            (_, error) => {
+                let named = KINDS
+                    .iter()
+                    .find(|(name, _)| field("kind").as_str() == Some(name));
+                let kind = named.map_or(Kind::General, |(_, kind)| *kind);
+                Message::Reply(Err(Error::new(error).of_kind(kind)))
             }
-            (_, error) => Message::Reply(Err(Error::new(error))),
         })
     }
 
@@ -154,7 +191,9 @@ impl Helper {
 impl Drop for Helper {
     fn drop(&mut self) {
         if let Process::Own(child) = &mut self.process {
-            let _ = child.kill().and_then(|()| child.wait());
+            // It then removes its temporary files.
+            let _ = self.line.get_ref().shutdown(std::net::Shutdown::Both);
+            let _ = child.wait();
         }
     }
 }

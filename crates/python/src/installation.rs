@@ -1,5 +1,6 @@
 //! Finds a Python on the controller that has ansible-core.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
@@ -11,7 +12,7 @@ use kspray_data::{Error, Result};
 /// Names the Python to use, in place of the search.
 const CHOICE: &str = "KSPRAY_PYTHON";
 
-/// A program of ansible-core that is never a link to kspray.
+/// A program of ansible-core. Links to kspray by that name are passed over.
 const LANDMARK: &str = "ansible-config";
 
 const PROBE: &str = "import json, os, sys, ansible.release as release
@@ -55,6 +56,7 @@ fn search() -> Result<Installation> {
     let pythons = match std::env::var_os(CHOICE) {
         Some(chosen) => vec![PathBuf::from(chosen)],
         None => on_path(LANDMARK)
+            .filter(|path| !is_binary(path))
             .flat_map(|script| interpreters(&script))
             .chain(on_path("python3"))
             .unique()
@@ -71,6 +73,12 @@ fn search() -> Result<Installation> {
             "install Python 3 and Ansible (`pipx install --include-deps ansible`), or set {CHOICE} to a Python that has ansible-core"
         ))
     })
+}
+
+fn is_binary(path: &Path) -> bool {
+    let mut start = [0; 2];
+    let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
+    read.is_err() || start != *b"#!"
 }
 
 fn on_path(name: &str) -> impl Iterator<Item = PathBuf> {

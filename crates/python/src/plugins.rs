@@ -7,71 +7,36 @@ use std::sync::{LazyLock, Mutex, OnceLock};
 use regex::Regex;
 use serde_json::{Value as Json, json};
 
+use super::Kind;
 use super::pool::{Answers, Pool, locked};
-use super::wire::encode;
-use kspray_data::error::Attempt;
-use kspray_data::settings::{self, Setting};
+use super::wire::{as_written, encode};
+use kspray_data::settings;
 use kspray_data::vault::Keyring;
-use kspray_data::{Error, Map, Place, Result, Value, files, waiting, warnings};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Kind {
-    Filter,
-    Test,
-    Lookup,
-    Inventory,
-    Vars,
-}
-
-impl Kind {
-    /// As in the name of its folder.
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Filter => "filter",
-            Self::Test => "test",
-            Self::Lookup => "lookup",
-            Self::Inventory => "inventory",
-            Self::Vars => "vars",
-        }
-    }
-
-    fn search_path(self) -> Setting<Vec<String>> {
-        match self {
-            Self::Filter => settings::DEFAULT_FILTER_PLUGIN_PATH,
-            Self::Test => settings::DEFAULT_TEST_PLUGIN_PATH,
-            Self::Lookup => settings::DEFAULT_LOOKUP_PLUGIN_PATH,
-            Self::Inventory => settings::DEFAULT_INVENTORY_PLUGIN_PATH,
-            Self::Vars => settings::DEFAULT_VARS_PLUGIN_PATH,
-        }
-    }
-
-    const ALL: [Self; 5] = [
-        Self::Filter,
-        Self::Test,
-        Self::Lookup,
-        Self::Inventory,
-        Self::Vars,
-    ];
-}
+use kspray_data::{Error, Map, Place, Result, Value, bail, files, waiting, warnings};
 
 /// Python starts only when a plugin is needed.
 pub struct Plugins {
     keyring: Keyring,
     /// The `vars_plugins_enabled` setting.
-    enabled: Vec<String>,
-    known: Mutex<Known>,
+    pub(super) enabled: Vec<String>,
+    /// The flags of the run, as plugins find them in `context.CLIARGS`.
+    command_line: OnceLock<Map>,
+    pub(super) known: Mutex<Known>,
     /// Spares every call of a native filter a lock, in the many projects that have no plugins.
     has_own: OnceLock<()>,
     pool: Pool,
 }
 
 #[derive(Default)]
-struct Known {
+pub(super) struct Known {
     /// Those that hold `filter_plugins` or the like.
     folders: Vec<PathBuf>,
     collections: Vec<PathBuf>,
     /// What the files in the project's own folders seem to define.
-    own: BTreeSet<(Kind, String)>,
+    pub own: BTreeSet<(Kind, String)>,
+    pub callback_files: Vec<PathBuf>,
+    /// The variables that a connection or become plugin reads, and whether it needs a terminal.
+    pub described: HashMap<(Kind, String), (Vec<String>, bool)>,
     /// The full name of each plugin that was looked for.
     found: HashMap<(Kind, String), Option<String>>,
     /// With where each was first met.
@@ -85,17 +50,22 @@ impl Plugins {
             enabled: settings::VARIABLE_PLUGINS_ENABLED
                 .get(config)
                 .unwrap_or_default(),
+            command_line: OnceLock::new(),
             known: Mutex::default(),
             has_own: OnceLock::new(),
             pool: Pool::default(),
         };
         // The helper reads the same settings, so it knows these folders already.
         for kind in Kind::ALL {
-            for folder in kind.search_path().get(config).unwrap_or_default() {
-                plugins.scan(kind, folder.as_ref());
+            for folder in kind.search_path().folders(config) {
+                plugins.scan(kind, &folder);
             }
         }
         plugins
+    }
+
+    pub fn set_command_line(&self, flags: Map) {
+        let _ = self.command_line.set(flags);
     }
 
     /// The folder of a playbook, a role or an inventory.
@@ -132,6 +102,11 @@ impl Plugins {
                         .map(|entry| entry.extract::<1>().1[0].into())
                         .collect()
                 }
+                Kind::Callback => {
+                    locked(&self.known).callback_files.push(path);
+                    continue;
+                }
+                Kind::Action => continue,
                 _ => path
                     .file_stem()
                     .map(|name| name.to_string_lossy().into_owned())
@@ -224,7 +199,7 @@ impl Plugins {
             return Ok(full.clone());
         }
         let full = self
-            .request("find", json!([kind.word(), name]), None)?
+            .request("runtime.find", json!([kind.word(), name]), None)?
             .as_str()
             .map(String::from);
         locked(&self.known).found.insert(key, full.clone());
@@ -242,82 +217,50 @@ impl Plugins {
     ) -> Result<Value> {
         let (positional, named) = (encode(positional), encode(named));
         match kind {
-            Kind::Lookup => self.request("lookup", json!([name, positional, named]), Some(answers)),
+            Kind::Lookup => self.request(
+                "templating.lookup",
+                json!([name, positional, named]),
+                Some(answers),
+            ),
             _ => self.request(
-                "apply",
+                "templating.apply",
                 json!([kind.word(), name, positional, named]),
                 Some(answers),
             ),
         }
     }
 
-    /// The groups and hosts of an inventory plugin, in the form that a script prints.
-    pub fn inventory(&self, name: &str, file: &Path) -> Result<Value> {
-        self.request("inventory", json!([name, file.to_string_lossy()]), None)
-            .attempt(|| format!("the inventory plugin `{name}` failed"))
+    /// The names and aliases of the options that a module documents.
+    pub fn module_options(&self, full_name: &str) -> Result<Value> {
+        self.request("runtime.module_options", json!([full_name]), None)
     }
 
-    /// The vars plugins that `group_vars` and `host_vars` win over, and those that win over them.
-    pub fn vars_plugins(&self) -> (Vec<String>, Vec<String>) {
-        let known = locked(&self.known);
-        let own = known
-            .own
-            .iter()
-            .filter(|(kind, name)| *kind == Kind::Vars && !self.enabled.contains(name));
-        let mut sides = self
-            .enabled
-            .splitn(2, |name| name.rsplit('.').next() == Some("host_group_vars"));
-        let under = own
-            .map(|(_, name)| name)
-            .chain(sides.next().unwrap_or_default());
-        (
-            under.cloned().collect(),
-            sides.next().unwrap_or_default().to_vec(),
-        )
-    }
-
-    /// What a vars plugin has in `folder` for each of these hosts or groups.
-    pub fn variables(
-        &self,
-        plugin: &str,
-        folder: &Path,
-        are_hosts: bool,
-        names: &[&str],
-    ) -> Result<Vec<Map>> {
-        if names.is_empty() {
-            return Ok(Vec::new());
+    /// Runs an action plugin. Gives its result, and the variables that it registered by their layer.
+    pub fn act(&self, name: &str, given: [&Value; 3], answers: Answers) -> Result<[Map; 2]> {
+        let [task, settings, variables] = given;
+        let arguments = json!([name, encode(task), encode(settings), as_written(variables)]);
+        let reply = self.request("action.run", arguments, Some(answers))?;
+        match reply.one_or_many() {
+            [Value::Map(result), Value::Map(registered)] => {
+                Ok([result.clone(), registered.clone()])
+            }
+            _ => bail!("the action plugin `{name}` must return a dictionary"),
         }
-        self.require(Kind::Vars, plugin, None, || {
-            Error::new(format!("no vars plugin named `{plugin}`"))
-        })?;
-        let is_enabled = self.enabled.iter().any(|name| name == plugin);
-        let found = self.request(
-            "variables",
-            json!([
-                plugin,
-                is_enabled,
-                folder.to_string_lossy(),
-                are_hosts,
-                names
-            ]),
-            None,
-        );
-        let found = found.attempt(|| format!("the vars plugin `{plugin}` failed"))?;
-        Ok(found
-            .one_or_many()
-            .iter()
-            .map(|each| each.as_map().cloned().unwrap_or_default())
-            .collect())
     }
 
-    fn request(&self, action: &str, arguments: Json, answers: Option<Answers>) -> Result<Value> {
+    pub(super) fn request(
+        &self,
+        action: &str,
+        arguments: Json,
+        answers: Option<Answers>,
+    ) -> Result<Value> {
         // Ansible's loaders remember what they did not find, so new folders need new processes.
         let era = locked(&self.known).folders.len();
         let start = || self.start_arguments();
         waiting::aside(|| self.pool.request(era, &start, action, arguments, answers))
     }
 
-    fn start_arguments(&self) -> Json {
+    pub(super) fn start_arguments(&self) -> Json {
         let passwords: Vec<_> = self
             .keyring
             .identities()
@@ -331,6 +274,12 @@ impl Plugins {
                 .collect::<Json>()
         };
         let known = locked(&self.known);
-        json!([texts(&known.folders), texts(&known.collections), passwords])
+        let flags = Value::from(self.command_line.get().cloned().unwrap_or_default());
+        json!([
+            texts(&known.folders),
+            texts(&known.collections),
+            passwords,
+            flags
+        ])
     }
 }

@@ -16,7 +16,7 @@ const PATIENCE: Duration = Duration::from_millis(50);
 /// Answers a plugin's question about the variable at a path (`has`, `value`, `keys`), or for all that hold no template (`plain`).
 pub type Answers<'a> = &'a dyn Fn(&str, &[Value]) -> Result<Value>;
 
-/// Gives the arguments of helper.py's `start`.
+/// Gives the arguments of runtime.py's `start`.
 type Start<'a> = &'a dyn Fn() -> Json;
 
 /// Each helper has its *era*, and serves only requests of the same.
@@ -87,7 +87,7 @@ impl Pool {
         let first = match slot.take().filter(|(_, own)| *own == era) {
             Some((first, _)) => first,
             None => {
-                let (first, reply) = converse(Helper::spawn()?, "start", start(), None)?;
+                let (first, reply) = converse(Helper::spawn()?, "runtime.start", start(), None)?;
                 reply.map(|_| first).attempt(|| "cannot load Ansible")?
             }
         };

@@ -4,8 +4,20 @@ use serde_json::{Value as Json, json};
 
 use kspray_data::{Map, Text, Value, secrets};
 
+/// All its text is data.
 pub fn encode(value: &Value) -> Json {
+    marked(value, false)
+}
+
+/// The user's templates in it stay templates.
+pub fn as_written(value: &Value) -> Json {
+    marked(value, true)
+}
+
+fn marked(value: &Value, keeps_templates: bool) -> Json {
+    let encode = |value| marked(value, keeps_templates);
     match value {
+        Value::Text(text) if keeps_templates && text.is_template() => json!({ "template": value }),
         Value::Float(number) if !number.is_finite() => json!({ "float": number.to_string() }),
         Value::List(items) => items.iter().map(encode).collect(),
         Value::Map(map) => {

@@ -26,7 +26,7 @@ impl Scope {
             return if self.is_loose() {
                 Ok(true.into())
             } else {
-                Err(Dialect::only_in_2_19(Error::new("the condition is empty")))
+                Err(Dialect::V2_18.accepts(Error::new("the condition is empty")))
             };
         }
         if !text.is_template() {
@@ -35,7 +35,7 @@ impl Scope {
         if !self.dialect().has_loose_conditions() && !is_one_template(text) {
             return match compile::inline(text, Form::Condition) {
                 Ok(_) => self.expression(text, Form::Condition),
-                Err(error) => Err(Dialect::only_in_2_19(
+                Err(error) => Err(Dialect::V2_18.accepts(
                     error.hint("a condition is already an expression: leave out `{{` and `}}`"),
                 )),
             };
@@ -57,9 +57,7 @@ impl Scope {
             "a condition must give a boolean, but this gives a value of type '{}'",
             item.type_name()
         ));
-        Err(Dialect::only_in_2_19(
-            error.hint("add `| bool`, `| length > 0` or `is truthy`"),
-        ))
+        Err(Dialect::V2_18.accepts(error.hint("add `| bool`, `| length > 0` or `is truthy`")))
     }
 }
 

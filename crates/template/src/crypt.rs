@@ -3,11 +3,17 @@
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 
+use super::Dialect;
 use super::python::Random;
 use kspray_data::error::Attempt;
 use kspray_data::{Result, bail};
 
 const ALPHABET: &[u8; 64] = b"./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+
+const BCRYPT: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::BCRYPT,
+    NO_PAD.with_decode_allow_trailing_bits(true),
+);
 
 /// A SHA-crypt hash that names no rounds has this many.
 const IMPLIED_ROUNDS: u32 = 5000;
@@ -44,6 +50,28 @@ impl Scheme {
         (0..size.unwrap_or(self.longest_salt()))
             .map(|_| Ok(char::from(*random.choice(ALPHABET)?)))
             .collect()
+    }
+
+    /// The salt that a hash gets for the given one. libxcrypt, which 2.22 uses, takes that as
+    /// random bytes. Of fewer than four it makes no salt at all, so those are left as they are.
+    pub fn salt_in(self, dialect: Dialect, given: &str) -> String {
+        let bytes = given.as_bytes();
+        match self {
+            _ if !dialect.derives_salts() || !(4..=self.longest_salt()).contains(&bytes.len()) => {
+                given.into()
+            }
+            Self::Bcrypt => bytes
+                .get(..16)
+                .filter(|_| bytes.len() == 22)
+                .map_or(given.into(), |raw| BCRYPT.encode(raw)),
+            _ => {
+                let count = ((bytes.len() - 1) / 3).min(self.longest_salt() / 4);
+                encode(
+                    bytes,
+                    (0..count).map(|group| (0..3).rev().map(|at| 3 * group + at).collect()),
+                )
+            }
+        }
     }
 
     /// `ident` is bcrypt's version.
@@ -161,11 +189,7 @@ fn blowfish(password: &[u8], salt: &str, cost: u32, ident: &str) -> Result<Strin
         "2y" => bcrypt::Version::TwoY,
         _ => bail!("`ident` must be 2a, 2b or 2y, not `{ident}`"),
     };
-    let engine = GeneralPurpose::new(
-        &base64::alphabet::BCRYPT,
-        NO_PAD.with_decode_allow_trailing_bits(true),
-    );
-    let salt = engine
+    let salt = BCRYPT
         .decode(salt)
         .ok()
         .and_then(|bytes| bytes.try_into().ok())

@@ -1,27 +1,41 @@
-//! Everything in which ansible-core 2.18 and 2.19 differ.
+//! Everything in which ansible-core 2.18, 2.19 and 2.22 differ.
 
 use super::item::Item;
 use kspray_data::{Error, Text, Value, python};
 
 /// The ansible-core version whose rules apply.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Dialect {
     #[value(name = "2.18")]
     V2_18,
-    #[default]
     #[value(name = "2.19")]
     V2_19,
+    #[default]
+    #[value(name = "2.22")]
+    V2_22,
 }
 
 impl Dialect {
+    pub fn full_version(self) -> &'static str {
+        match self {
+            Self::V2_18 => "2.18.12",
+            Self::V2_19 => "2.19.4",
+            Self::V2_22 => "2.22.0",
+        }
+    }
+
     /// The `ansible_version` variable.
     pub fn version(self) -> Value {
-        let (minor, revision) = match self {
-            Self::V2_18 => (18, 12),
-            Self::V2_19 => (19, 4),
-        };
-        let full = format!("2.{minor}.{revision}");
-        kspray_data::map! { "string" => &full, "full" => &full, "major" => 2, "minor" => minor, "revision" => revision }.into()
+        let full = self.full_version();
+        let numbers = full.split('.').map(|number| Value::from(number).to_int());
+        let mut version = kspray_data::map! { "string" => full, "full" => full };
+        version.merge(
+            &["major", "minor", "revision"]
+                .into_iter()
+                .zip(numbers)
+                .collect(),
+        );
+        version.into()
     }
 
     /// What `set_fact` stores for a rendered value: 2.18 makes "true", "false", "yes" and "no" booleans.
@@ -41,22 +55,63 @@ impl Dialect {
     /// A handler's failure that a `rescue` catches is counted as `rescued`, not as `failed`.
     /// In 2.18 that takes `force_handlers`.
     pub fn counts_rescued_handlers(self) -> bool {
-        self == Self::V2_19
+        self >= Self::V2_19
     }
 
     /// A folder that `copy` makes by its source's name, on the host, gets that source's mode.
     pub fn copies_top_folders_mode(self) -> bool {
-        self == Self::V2_19
+        self >= Self::V2_19
     }
 
-    /// Adds the way out to an error that 2.18 would not give.
-    pub fn only_in_2_19(error: Error) -> Error {
-        error.note("ansible-core 2.18 accepts this; `--ansible-version 2.18` selects its rules")
+    /// Results always say `failed`, never an empty `msg`, and tell how each of their conditions came out.
+    pub fn has_uniform_results(self) -> bool {
+        self >= Self::V2_22
+    }
+
+    /// `register` may be a mapping of expressions, `_task` exists, and plays take `validate_argspec`.
+    pub fn has_projections(self) -> bool {
+        self >= Self::V2_22
+    }
+
+    /// A group of `group_by`, and the file of `deb822_repository`, are named more nearly as written.
+    pub fn keeps_names(self) -> bool {
+        self >= Self::V2_22
+    }
+
+    /// The salt given to a password hash is only the raw material of the one in it.
+    pub(super) fn derives_salts(self) -> bool {
+        self >= Self::V2_22
+    }
+
+    /// Where `first_found` looks, unless it is told of the task's module.
+    pub(super) fn first_found_folder(self) -> &'static str {
+        if self == Self::V2_19 { "" } else { "files" }
+    }
+
+    /// As the flag takes it.
+    pub fn name(self) -> &'static str {
+        let full = self.full_version();
+        full.rsplit_once('.').map_or(full, |(name, _)| name)
+    }
+
+    /// Adds the way out to an error that this dialect would not give.
+    pub fn accepts(self, error: Error) -> Error {
+        error.note(self.acceptance())
+    }
+
+    /// Whether `error` says that this dialect would not give it.
+    pub fn is_said_to_accept(self, error: &Error) -> bool {
+        error.notes.contains(&self.acceptance())
+    }
+
+    fn acceptance(self) -> String {
+        let name = self.name();
+        format!("ansible-core {name} accepts this; `--ansible-version {name}` selects its rules")
     }
 
     /// A lone `{{ }}` keeps its value's type. In 2.18 all output is text, and some of it is read back.
     pub(super) fn keeps_types(self) -> bool {
-        self == Self::V2_19
+        self >= Self::V2_19
     }
 
     /// A condition may give any value, and may be put together from `{{ }}` parts.
@@ -66,7 +121,7 @@ impl Dialect {
 
     /// A filter or call that meets an undefined value gives it back, so a later `default` catches it.
     pub(super) fn passes_undefined_on(self) -> bool {
-        self == Self::V2_19
+        self >= Self::V2_19
     }
 
     /// One undefined entry makes a whole list or mapping undefined.
@@ -76,7 +131,7 @@ impl Dialect {
 
     /// A task's name shows each error in its place. In 2.18 the name stays as it was written.
     pub(super) fn marks_errors_in_titles(self) -> bool {
-        self == Self::V2_19
+        self >= Self::V2_19
     }
 
     /// The `template` module gives new line ends also to a file that has no tags.

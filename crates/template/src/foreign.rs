@@ -66,8 +66,20 @@ pub fn call(kind: Kind, name: &str, input: Option<&Item>, call: &Call) -> Result
         .map(Item::to_value)
         .collect::<Result<Value>>()?;
     let named = Item::from(Dict::from_pairs(call.named.iter().cloned())?).to_value()?;
-    let variables = Item::from(Dict::of_variables(call.scope));
-    let answer = |question: &str, path: &[Value]| {
+    let answer = |question: &str, path: &[Value]| call.scope.answer(question, path);
+    Ok(Item::plain(&call.scope.templar().plugins().call(
+        kind,
+        name,
+        &positional,
+        &named,
+        &answer,
+    )?))
+}
+
+impl Scope {
+    /// Answers a plugin's question about the variable at `path`.
+    pub fn answer(&self, question: &str, path: &[Value]) -> Result<Value> {
+        let variables = Item::from(Dict::of_variables(self));
         let follow = |path: &[Value]| {
             path.iter().try_fold(variables.clone(), |owner, key| {
                 access::entry(&owner, &Item::plain(key))
@@ -76,24 +88,22 @@ pub fn call(kind: Kind, name: &str, input: Option<&Item>, call: &Call) -> Result
         match (question, path) {
             ("has", [name])
                 if let Some(name) = name.as_str()
-                    && call.scope.raw(name).is_some() =>
+                    && self.raw(name).is_some() =>
             {
                 Ok(true.into())
             }
             ("has", [owner @ .., key]) => Ok(follow(owner)?.contains(&Item::plain(key))?.into()),
             ("plain", _) => {
-                let named = call
-                    .scope
+                let named = self
                     .names()
                     .into_iter()
-                    .filter_map(|name| Some((call.scope.raw(&name).filter(is_plain)?, name)));
+                    .filter_map(|name| Some((self.raw(&name).filter(is_plain)?, name)));
                 Ok(named
                     .map(|(value, name)| (name, value))
                     .collect::<Map>()
                     .into())
             }
-            ("keys", []) => Ok(call
-                .scope
+            ("keys", []) => Ok(self
                 .names()
                 .into_iter()
                 .chain(SUPPLIED.map(String::from))
@@ -102,14 +112,32 @@ pub fn call(kind: Kind, name: &str, input: Option<&Item>, call: &Call) -> Result
             ("keys", _) => Item::from(follow(path)?.items()?).to_value(),
             _ => follow(path)?.to_value(),
         }
-    };
-    Ok(Item::plain(&call.scope.templar().plugins().call(
-        kind,
-        name,
-        &positional,
-        &named,
-        &answer,
-    )?))
+    }
+
+    /// Every variable as it was written, for a plugin that renders them itself. One in a vault that
+    /// stays locked is left out.
+    pub fn written_variables(&self) -> Map {
+        let opened = |name: String| Some((self.decrypted(&self.raw(&name)?).ok()?, name));
+        let all = self.names().into_iter().filter_map(opened);
+        let mut variables: Map = all.map(|(value, name)| (name, value)).collect();
+        variables.insert("ansible_version", self.dialect().version());
+        variables
+    }
+
+    fn decrypted(&self, value: &Value) -> Result<Value> {
+        match value {
+            _ if is_plain(value) => Ok(value.clone()),
+            Value::Encrypted(_) => self.resolve(value),
+            Value::List(items) => items.iter().map(|item| self.decrypted(item)).collect(),
+            Value::Map(map) => {
+                let entries = map
+                    .iter()
+                    .map(|(key, item)| Ok((key, self.decrypted(item)?)));
+                entries.collect::<Result<Map>>().map(Value::from)
+            }
+            _ => Ok(value.clone()),
+        }
+    }
 }
 
 fn is_plain(value: &Value) -> bool {

@@ -72,14 +72,14 @@ struct Settings {
     dialect: Dialect,
     keyring: Keyring,
     config: Map,
-    plugins: Plugins,
+    plugins: Arc<Plugins>,
 }
 
 impl Templar {
     /// `config` holds Ansible's settings by their documented names, such as `DEFAULT_MANAGED_STR`.
     pub fn new(dialect: Dialect, keyring: Keyring, config: Map) -> Self {
         Self(Arc::new(Settings {
-            plugins: Plugins::new(keyring.clone(), &config),
+            plugins: Plugins::new(keyring.clone(), &config).into(),
             dialect,
             keyring,
             config,
@@ -94,7 +94,7 @@ impl Templar {
         &self.0.keyring
     }
 
-    pub fn plugins(&self) -> &Plugins {
+    pub fn plugins(&self) -> &Arc<Plugins> {
         &self.0.plugins
     }
 

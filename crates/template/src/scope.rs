@@ -116,12 +116,17 @@ impl Scope {
         if !lookup.ends_with("first_found") {
             return self.loop_items(lookup, terms);
         }
+        self.with(Self::first_found_hint(module))
+            .loop_items(lookup, terms)
+    }
+
+    /// The variable that tells `first_found` where a task of this module keeps its files.
+    pub fn first_found_hint(module: &str) -> Map {
         let mut folders = [("template", "templates"), ("var", "vars")].into_iter();
         let folder = folders
             .find(|(word, _)| module.contains(word))
             .map_or("files", |(_, folder)| folder);
-        self.with(kspray_data::map! { lookups::SUBFOLDER => folder })
-            .loop_items(lookup, terms)
+        kspray_data::map! { lookups::SUBFOLDER => folder }
     }
 
     /// Ends each public call. Suggesting a name is slow, so it waits until no `default` can catch the error.

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use super::Content;
-use crate::cli::project::dialect;
+use crate::cli::project::chosen_dialect;
 use crate::report;
 use kspray_data::error::Attempt;
 use kspray_data::{Error, Result, bail, files, map, settings};
@@ -68,7 +68,11 @@ pub fn run(args: &InitArgs, content: Content) -> Result<ExitCode> {
                 .unwrap_or(vec!["^.git$".into(), "^.*/.git_keep$".into()]);
             let ignored = regex::RegexSet::new(patterns)
                 .attempt(|| format!("cannot read {}", ignored.name))?;
-            let templar = Templar::new(dialect(None, &config)?, Default::default(), config);
+            let templar = Templar::new(
+                chosen_dialect(&config)?.unwrap_or_default(),
+                Default::default(),
+                config,
+            );
             Skeleton::read(
                 &files::normalize(&files::expand_home(own)),
                 &ignored,

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use super::Content;
-use crate::cli::project::{COLLECTIONS_PATH, ROLES_PATH, search_path};
 use crate::report;
 use kspray_data::error::{Attempt, Kind};
 use kspray_data::{Error, Map, Result, Value, files, secrets, settings, warnings, yaml};
@@ -127,9 +126,9 @@ fn saved_token(config: &Map) -> Result<Option<String>> {
 
 impl InstallArgs {
     fn installer(&self, config: &Map) -> Result<Installer> {
-        let folders = |setting, defaults| match &self.path {
+        let folders = |setting: settings::Setting<Vec<String>>| match &self.path {
             Some(path) => vec![files::expand_home(path)],
-            None => search_path(config, setting, defaults),
+            None => setting.folders(config),
         };
         Ok(Installer {
             servers: if self.offline {
@@ -138,11 +137,11 @@ impl InstallArgs {
                 self.servers(config)?
             },
             downloads: self.connect("", PUBLIC_SERVER, Login::Anonymous, None, config)?,
-            roles_folder: folders(settings::DEFAULT_ROLES_PATH, ROLES_PATH)
+            roles_folder: folders(settings::DEFAULT_ROLES_PATH)
                 .into_iter()
                 .next()
                 .attempt(|| "`roles_path` is empty")?,
-            collections_folders: folders(settings::COLLECTIONS_PATHS, COLLECTIONS_PATH),
+            collections_folders: folders(settings::COLLECTIONS_PATHS),
             force: match (self.force, self.force_with_deps) {
                 (_, true) => Force::Dependencies,
                 (true, _) => Force::Named,

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use itertools::Itertools;
 
-use crate::cli::project::{COLLECTIONS_PATH, ROLES_PATH, search_path};
 use crate::report;
 use kspray_data::error::{Attempt, Kind};
 use kspray_data::settings::{self, Setting};
@@ -49,8 +48,8 @@ pub struct RemoveArgs {
 }
 
 impl Folders {
-    fn all(&self, setting: Setting<Vec<String>>, usual: &[&str]) -> Result<Vec<PathBuf>> {
-        let configured = search_path(&config::load()?, setting, usual);
+    fn all(&self, setting: Setting<Vec<String>>) -> Result<Vec<PathBuf>> {
+        let configured = setting.folders(&config::load()?);
         let all = self.path.iter().map(files::expand_home).chain(configured);
         Ok(all
             .map(|folder| files::normalize(&folder))
@@ -60,7 +59,7 @@ impl Folders {
     }
 
     fn of_roles(&self) -> Result<Vec<PathBuf>> {
-        self.all(settings::DEFAULT_ROLES_PATH, ROLES_PATH)
+        self.all(settings::DEFAULT_ROLES_PATH)
     }
 }
 
@@ -99,10 +98,7 @@ pub fn roles(args: &ListArgs) -> Result<ExitCode> {
 
 pub fn collections(args: &ListArgs) -> Result<ExitCode> {
     let mut all = Map::new();
-    for mut root in args
-        .folders
-        .all(settings::COLLECTIONS_PATHS, COLLECTIONS_PATH)?
-    {
+    for mut root in args.folders.all(settings::COLLECTIONS_PATHS)? {
         if !root.ends_with("ansible_collections") {
             root.push("ansible_collections");
         }

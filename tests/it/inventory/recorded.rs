@@ -2,7 +2,7 @@
 
 use crate::support::{Project, Run};
 
-const ONLY_IN_2_19: &str = r#", "profile": "inventory_legacy""#;
+const SINCE_2_19: &str = r#", "profile": "inventory_legacy""#;
 
 fn agrees(cases: &str) {
     let mut differences = String::new();
@@ -23,9 +23,11 @@ fn agrees(cases: &str) {
                 let lines = part.lines().filter_map(|line| line.strip_prefix(mark));
                 itertools::join(lines.map(|line: &str| line.get(1..).unwrap_or("")), "\n")
             };
-            let older = Some(recorded("18>")).filter(|text| !text.is_empty());
-            let older = older.unwrap_or(recorded(">").replace(ONLY_IN_2_19, ""));
-            for (dialect, expected) in [("2.19", recorded(">")), ("2.18", older)] {
+            let own = |mark| Some(recorded(mark)).filter(|text| !text.is_empty());
+            let middle = own("19>").unwrap_or(recorded(">"));
+            let oldest = own("18>").unwrap_or(middle.replace(SINCE_2_19, ""));
+            for (dialect, expected) in [("2.22", recorded(">")), ("2.19", middle), ("2.18", oldest)]
+            {
                 let run = Run::of(
                     project
                         .command("sh")

@@ -1,4 +1,4 @@
-//! The tables under tests/templates, whose answers were recorded from Ansible, in both dialects.
+//! The tables under tests/templates, whose answers were recorded from Ansible, in every dialect.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -120,10 +120,16 @@ fn give_the_answers_that_ansible_gave() {
             .filter(|line| !line.is_empty() && !line.starts_with('#'))
         {
             let (case, answers) = line.split_once(" ==> ").expect(line);
-            let (newer, older) = answers
+            let (newer, oldest) = answers
                 .split_once(" ==2.18=> ")
-                .unwrap_or((answers, answers));
-            for (dialect, answer) in [(Dialect::V2_19, newer), (Dialect::V2_18, older)] {
+                .map_or((answers, None), |(a, b)| (a, Some(b)));
+            let (newest, middle) = newer.split_once(" ==2.19=> ").unwrap_or((newer, newer));
+            let oldest = oldest.unwrap_or(middle);
+            for (dialect, answer) in [
+                (Dialect::V2_22, newest),
+                (Dialect::V2_19, middle),
+                (Dialect::V2_18, oldest),
+            ] {
                 let result = run(&scope(dialect), case).map(|value| {
                     json::dump(
                         &json::parse(&json::dump(&value, style)).unwrap_or(value),

@@ -48,6 +48,7 @@ impl Engine {
             action: "undo".into(),
             place: None,
             is_handler: false,
+            task: None,
         });
         self.events.send(Event::TaskStarted {
             task: task.clone(),

@@ -121,6 +121,10 @@ impl Way {
                     None => self.1.get(names),
                 }
             }
+
+            fn plugins(&self) -> Option<&std::sync::Arc<kspray_python::Plugins>> {
+                self.1.plugins()
+            }
         }
 
         Both(self, others)

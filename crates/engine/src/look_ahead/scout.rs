@@ -42,7 +42,7 @@ impl HostTask {
         let mut scout = Scout {
             from: self,
             session,
-            awaited: Vec::from_iter(self.task.register.clone()),
+            awaited: self.task.registered().collect(),
             is_in_doubt: false,
             reach,
             effort: reach * EFFORT,
@@ -105,7 +105,7 @@ impl Scout<'_> {
             None => self.item(&work, work.whole.clone())?,
             Some(each) => self.items(&work, each)?,
         }
-        self.awaited.extend(task.register.clone());
+        self.awaited.extend(task.registered());
         if matches!(&task.call.action, Action::Module(module) if definition(module).about().sets_variables)
         {
             self.awaited

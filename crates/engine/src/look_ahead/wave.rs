@@ -146,7 +146,7 @@ impl<'a> Waves<'a> {
 
     async fn wave(&mut self, first: Member<'a>, later: Later<'_>) -> VecDeque<Ran> {
         let size = self.spare.max(2 * self.last).min(MOST_ITEMS);
-        let register = Vec::from_iter(self.work.task.register.clone());
+        let register = Vec::from_iter(self.work.task.registered());
         let mut members = vec![first];
         while members.len() < size
             && let Some(frame) = later(members.len())

@@ -268,8 +268,9 @@ impl HostTask {
             if may_define && doubt.is_some_and(|it| it.weight == Weight::Unknown) {
                 host.may_lack_variables.get_or_insert_with(|| title.clone());
             }
-            for name in
-                (notes.names.iter().map(String::as_str)).chain(self.task.register.as_deref())
+            let registered: Vec<_> = self.task.registered().collect();
+            for name in (notes.names.iter().map(String::as_str))
+                .chain(registered.iter().map(|name| name.as_str()))
             {
                 match derived(of_result, "it uses the result of") {
                     Some(doubt) => drop(host.variables.insert(name.into(), doubt)),

@@ -1,16 +1,18 @@
-//! `become`: the sudo, su and doas command lines.
+//! `become`: the command lines of sudo, su, doas and become plugins.
 
 use super::quote;
 use crate::transport::Settings;
-use kspray_data::{Error, Result, bail};
+use kspray_data::{Error, Result, bail, map};
+use kspray_python::{Access, Kind};
 
 const SUDO_PROMPT: &str = "[kspray-password]";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 enum Method {
     Sudo,
     Su,
     Doas,
+    Plugin(Access),
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -29,17 +31,8 @@ impl Escalation {
             return Ok(None);
         }
         let name = settings.text(&["ansible_become_method"])?;
-        let name = name.as_deref().unwrap_or("sudo");
-        let name = name.rsplit('.').next().unwrap_or(name);
-        let method = match name {
-            "sudo" => Method::Sudo,
-            "su" => Method::Su,
-            "doas" => Method::Doas,
-            _ => {
-                let error = Error::new(format!("the become method `{name}` is not supported"));
-                return Err(error.hint("use `sudo`, `su` or `doas`"));
-            }
-        };
+        let full_name = name.as_deref().unwrap_or("sudo");
+        let name = full_name.rsplit('.').next().unwrap_or(full_name);
         let [user, exe, flags, pass, password] = ["user", "exe", "flags", "pass", "password"]
             .map(|setting| format!("ansible_{name}_{setting}"));
         let user = settings
@@ -62,6 +55,17 @@ impl Escalation {
         {
             bail!("the become password cannot have several lines");
         }
+        let method = match name {
+            "sudo" => Method::Sudo,
+            "su" => Method::Su,
+            "doas" => Method::Doas,
+            _ => {
+                let unknown = Error::new(format!("there is no become method `{full_name}`"))
+                    .hint("`sudo`, `su` and `doas` are built in");
+                let fallback = map! { "ansible_become_user" => &user };
+                Method::Plugin(settings.plugin(Kind::Become, full_name, &fallback, unknown)?)
+            }
+        };
         Ok(Some(Self {
             method,
             user,
@@ -74,7 +78,7 @@ impl Escalation {
     }
 
     /// A command line that runs `command`, a program with quoted arguments, as the user.
-    pub fn wrap(&self, command: &str) -> String {
+    pub fn wrap(&self, command: &str) -> Result<String> {
         let mut flags: Vec<String> = self.flags.clone().unwrap_or_default();
         if self.method == Method::Sudo && self.flags.is_none() {
             flags.push("-H".into());
@@ -85,7 +89,7 @@ impl Escalation {
         let flags: String = flags.iter().map(|flag| quote(flag) + " ").collect();
         // As in Ansible, the program may be several words, such as `sudo su -`.
         let (program, user) = (&self.program, quote(&self.user));
-        match (self.method, &self.password) {
+        Ok(match (&self.method, &self.password) {
             (Method::Sudo, Some(_)) => format!(
                 "{program} {flags}-S -p {} -u {user} {command}",
                 quote(SUDO_PROMPT)
@@ -98,12 +102,15 @@ impl Escalation {
                 "{program} {flags}{user} -c {}",
                 quote(&format!("exec {command}"))
             ),
-        }
+            // Its text may be more than a program and arguments.
+            (Method::Plugin(plugin), _) => format!("sh -c {}", quote(&plugin.wrap(command)?)),
+        })
     }
 
     /// su and doas take a password only from a terminal.
     pub fn needs_terminal(&self) -> bool {
         self.method != Method::Sudo && self.password.is_some()
+            || matches!(&self.method, Method::Plugin(plugin) if plugin.needs_terminal)
     }
 
     /// Whether `line`, which has no newline yet, asks for the password.
@@ -111,9 +118,9 @@ impl Escalation {
         match self.method {
             Method::Sudo => line.contains(SUDO_PROMPT),
             // A complaint starts with the program's name, which may arrive before the rest of it.
-            Method::Su | Method::Doas if matches!(line.trim(), "su:" | "doas:") => false,
+            _ if matches!(line.trim(), "su:" | "doas:" | "sudo:") => false,
             // These prompts are in the host's language.
-            Method::Su | Method::Doas => line.trim_end().ends_with([':', '：']),
+            _ => line.trim_end().ends_with([':', '：']),
         }
     }
 

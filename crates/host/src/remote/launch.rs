@@ -102,7 +102,7 @@ async fn attempt(
 ) -> Result<Started> {
     let escalation = identity.escalation.as_ref();
     let command = identity.command(script);
-    let command = escalation.map_or(command.clone(), |escalation| escalation.wrap(&command));
+    let command = escalation.map_or(Ok(command.clone()), |escalation| escalation.wrap(&command))?;
     let setup = if on_terminal {
         "stty raw -echo -iexten; "
     } else {

@@ -1,8 +1,10 @@
-//! `docker exec` and `podman exec` as the carrier.
+//! `exec` of docker, podman or kubectl as the carrier.
 
+use tempfile::NamedTempFile;
 use tokio::process::Command;
 
 use super::Settings;
+use super::kubectl::Pod;
 use kspray_data::{Result, bail};
 
 #[derive(Clone, PartialEq, Eq)]
@@ -12,6 +14,7 @@ pub struct Container {
     arguments: Vec<String>,
     name: String,
     pub user: Option<String>,
+    pod: Option<Box<Pod>>,
 }
 
 impl Container {
@@ -44,6 +47,19 @@ impl Container {
         )
     }
 
+    pub fn kubectl(host: &str, settings: &dyn Settings) -> Result<Self> {
+        let names = [
+            "ansible_kubectl_pod",
+            "ansible_kubectl_user",
+            "ansible_kubectl_extra_args",
+        ];
+        Ok(Self {
+            user: None,
+            pod: Some(Pod::read(settings)?.into()),
+            ..Self::read("kubectl".into(), host, settings, names)?
+        })
+    }
+
     fn read(
         engine: String,
         host: &str,
@@ -61,6 +77,7 @@ impl Container {
             name,
             arguments: settings.words(&[arguments])?.unwrap_or_default(),
             user: settings.text(&[user, "ansible_user"])?,
+            pod: None,
         })
     }
 
@@ -68,20 +85,33 @@ impl Container {
         &self.engine
     }
 
-    /// With no script, the shell reads its input.
-    pub fn exec(&self, script: Option<&str>, terminal: bool) -> Command {
+    /// With no script, the shell reads its input. The command may need a file while it runs.
+    pub fn exec(
+        &self,
+        script: Option<&str>,
+        terminal: bool,
+    ) -> Result<(Command, Option<NamedTempFile>)> {
         let mut command = Command::new(&self.engine);
         command
             .args(&self.arguments)
             .args(["exec", if terminal { "-it" } else { "-i" }]);
         command.args(self.user.iter().flat_map(|user| ["-u", user]));
-        command.args([&self.name, "/bin/sh"]);
+        command.arg(&self.name);
+        let file = self
+            .pod
+            .as_ref()
+            .map(|pod| pod.complete(&mut command))
+            .transpose()?;
+        command.arg("/bin/sh");
         command.args(script.iter().flat_map(|script| ["-c", script]));
-        command
+        Ok((command, file.flatten()))
     }
 
     /// podman has a status for its own failures. docker gives 1, and names its daemon.
     pub fn has_failed(&self, status: i32, printed: &str) -> bool {
+        if self.pod.is_some() {
+            return status == 1 && Pod::is_complaint(printed);
+        }
         status == 125
             || status == 1
                 && ["from daemon", "Docker daemon", "No such container"]

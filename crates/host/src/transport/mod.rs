@@ -1,7 +1,8 @@
-//! Ways to start a process on a host: SSH, the system's ssh, a container engine, or locally.
+//! Ways to start a process on a host: SSH, the system's ssh, a container engine, a plugin, or locally.
 
 mod child;
 mod container;
+mod kubectl;
 mod process;
 mod settings;
 pub mod ssh;
@@ -9,6 +10,8 @@ mod target;
 mod traffic;
 
 use std::sync::Arc;
+
+use tokio::io::AsyncWriteExt;
 
 pub use process::{Event, Events, Input, Process};
 pub use settings::Settings;
@@ -47,7 +50,20 @@ impl Connection {
                 child::spawn(child::apart(child::local(folder.as_deref(), command)))?
             }
             Target::Container(container) => {
-                child::spawn(child::apart(container.exec(Some(command), false)))?
+                let (exec, credentials) = container.exec(Some(command), false)?;
+                let mut process = child::spawn(child::apart(exec))?;
+                // The file lasts as long as the process does.
+                process.events = process.events.flat_map(move |event, events| {
+                    let _kept = &credentials;
+                    events.push_back(event);
+                });
+                process
+            }
+            Target::Plugin(plugin) => {
+                let (carrier, opening) = plugin.carrier(command)?;
+                let mut process = child::spawn(child::apart(carrier.into()))?;
+                process.input.write_all(&opening).await?;
+                process
             }
             Target::Ssh(login) => self.ssh.start(login, command, terminal).await?,
         };
@@ -64,7 +80,13 @@ impl Connection {
                 ))
                 .await
             }
-            Target::Container(container) => child::attach(container.exec(command, terminal)).await,
+            Target::Container(container) => {
+                let (exec, _credentials) = container.exec(command, terminal)?;
+                child::attach(exec).await
+            }
+            Target::Plugin(plugin) => {
+                bail!("the connection `{}` cannot carry a terminal", plugin.name)
+            }
             Target::Ssh(login) => self.ssh.attach(login, command, terminal).await,
         }
     }
@@ -90,6 +112,7 @@ impl Connection {
             Target::Container(container) if container.has_failed(status, printed) => {
                 container.engine()
             }
+            Target::Plugin(plugin) if status == 255 => &plugin.name,
             _ => return None,
         };
         Some(Error::unreachable(format!(

@@ -1,6 +1,9 @@
 //! Typed reading of a host's `ansible_*` variables.
 
+use std::sync::Arc;
+
 use kspray_data::{Error, Map, Result, Value, secrets};
+use kspray_python::{Access, Kind, Plugins};
 
 /// One host's connection and become settings, rendered on demand.
 pub trait Settings {
@@ -8,6 +11,11 @@ pub trait Settings {
     /// that the host's variables define; failing that, the task's keyword, the command line or
     /// ansible.cfg, which are all filed under their `ansible_*` variable's name.
     fn get(&self, names: &[&str]) -> Result<Option<Value>>;
+
+    /// For a connection or a become method that is not built in.
+    fn plugins(&self) -> Option<&Arc<Plugins>> {
+        None
+    }
 }
 
 impl Settings for Map {
@@ -47,6 +55,21 @@ impl dyn Settings + '_ {
         Ok(self
             .typed(names, "text", scalar)?
             .inspect(|secret| secrets::register(secret)))
+    }
+
+    /// `fallback` has the variables that the host may lack.
+    pub(crate) fn plugin(
+        &self,
+        kind: Kind,
+        name: &str,
+        fallback: &Map,
+        unknown: Error,
+    ) -> Result<Access> {
+        let Some(plugins) = self.plugins() else {
+            return Err(unknown);
+        };
+        let variable = |name: &str| Ok(self.get(&[name])?.or_else(|| fallback.get(name).cloned()));
+        Access::read(plugins, (kind, name), variable, unknown)
     }
 
     pub fn flag(&self, names: &[&str]) -> Result<Option<bool>> {

@@ -6,7 +6,8 @@ use std::time::Duration;
 use super::Settings;
 use super::container::Container;
 use super::ssh::{DEFAULT_TIMEOUT, Login};
-use kspray_data::{Error, Result};
+use kspray_data::{Error, Result, map};
+use kspray_python::{Access, Kind};
 
 /// The controller's user, from the user database.
 pub(super) static LOCAL_USER: LazyLock<String> = LazyLock::new(|| {
@@ -22,6 +23,7 @@ pub(super) static LOCAL_USER: LazyLock<String> = LazyLock::new(|| {
 pub enum Target {
     Local { folder: Option<String> },
     Container(Container),
+    Plugin(Access),
     Ssh(Box<Login>),
 }
 
@@ -39,9 +41,13 @@ impl Target {
             "openssh" => Self::Ssh(Login::read(host, settings, true)?.into()),
             "docker" => Self::Container(Container::docker(host, settings)?),
             "podman" => Self::Container(Container::podman(host, settings)?),
+            "kubectl" => Self::Container(Container::kubectl(host, settings)?),
             _ => {
-                let error = Error::new(format!("the connection `{name}` is not supported"));
-                return Err(error.hint("use `ssh`, `openssh`, `local`, `docker` or `podman`"));
+                let unknown = Error::new(format!("there is no connection `{name}`")).hint(
+                    "`ssh`, `openssh`, `local`, `docker`, `podman` and `kubectl` are built in",
+                );
+                let fallback = map! { "ansible_host" => host };
+                Self::Plugin(settings.plugin(Kind::Connection, name, &fallback, unknown)?)
             }
         })
     }
@@ -51,6 +57,7 @@ impl Target {
         match self {
             Self::Local { .. } => Some(&LOCAL_USER),
             Self::Container(container) => container.user.as_deref(),
+            Self::Plugin(_) => None,
             Self::Ssh(login) => login.user.as_deref(),
         }
     }

@@ -44,10 +44,13 @@ impl Module for Debug {
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         if self.verbosity > context.verbosity.into() {
-            return Ok(Outcome {
-                skipped: true,
-                ..Outcome::unchanged(map! { "skipped_reason" => "Verbosity threshold not met." })
-            });
+            let reason = "Verbosity threshold not met.";
+            let mut skipped = Outcome::skipped(reason);
+            skipped.fields.insert("skipped_reason", reason);
+            if !context.scope.templar().dialect().has_uniform_results() {
+                skipped.fields.remove("msg");
+            }
+            return Ok(skipped);
         }
         let fields = match &self.var {
             Some(written) => variable(written, &context.scope)?,
@@ -73,7 +76,7 @@ fn variable(written: &Value, scope: &Scope) -> Result<Map> {
     }) {
         Err(error) if error.kind == Kind::Undefined => match scope.templar().dialect() {
             Dialect::V2_18 => "VARIABLE IS NOT DEFINED!".into(),
-            Dialect::V2_19 => format!("<< error 1 - {error} >>").into(),
+            _ => format!("<< error 1 - {error} >>").into(),
         },
         value => value?,
     };

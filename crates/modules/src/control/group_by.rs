@@ -6,7 +6,7 @@ use crate::prelude::*;
 options! {
     /// Puts the host in a group, which is made if needed.
     pub struct GroupBy {
-        /// The group's name. Spaces become dashes.
+        /// The group's name. Before 2.22, spaces become dashes.
         key: String,
         /// The group's parents.
         parents: Vec<String> = "all",
@@ -21,16 +21,23 @@ impl Module for GroupBy {
     .manner(Manner::Computes);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let group = self.key.replace(' ', "-");
-        let parents: Vec<_> = self
-            .parents
-            .iter()
-            .map(|parent| parent.replace(' ', "-"))
-            .collect();
+        let dashed = |name: &String| name.replace(' ', "-");
+        let fields = map! { "add_group" => dashed(&self.key), "parent_groups" => self.parents.iter().map(dashed).collect::<Value>() };
+        let keeps_names = context.scope.templar().dialect().keeps_names();
+        let named = |name: &String| {
+            if keeps_names {
+                name.clone()
+            } else {
+                dashed(name)
+            }
+        };
+        let (group, parents) = (
+            named(&self.key),
+            Vec::from_iter(self.parents.iter().map(named)),
+        );
         let joined = context.scope.variable("group_names")?.unwrap_or_default();
         let is_in = |name: &String| name == "all" || joined.one_or_many().contains(&name.into());
         let changed = !is_in(&group) || !parents.iter().all(is_in);
-        let fields = map! { "add_group" => &group, "parent_groups" => parents.clone() };
         Ok(Outcome::new(changed, fields).with_effect(Effect::GroupBy { group, parents }))
     }
 }

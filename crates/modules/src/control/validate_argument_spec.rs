@@ -36,6 +36,14 @@ impl Module for ValidateArgumentSpec {
             }
         }
         values.merge(&self.provided_arguments);
+        for (name, spec) in &self.argument_spec {
+            if spec.get("no_log").and_then(Value::to_bool) == Some(true) {
+                values
+                    .entries()
+                    .get(name)
+                    .inspect(|value| kspray_data::secrets::register_all(value));
+            }
+        }
         let problems = problems(&self.argument_spec, &values, "");
         if problems.is_empty() {
             return Ok(Outcome::unchanged(

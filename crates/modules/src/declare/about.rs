@@ -134,6 +134,15 @@ impl About {
         sends(names: fn(&Map) -> Vec<String>) => sends = names;
     }
 
+    /// Whether Ansible sends a module to the host for it.
+    pub fn is_sent(&self) -> bool {
+        !self.is_bare && !matches!(self.manner, Manner::Computes | Manner::Waits)
+    }
+
+    pub(crate) fn takes_any_option(&self) -> bool {
+        self.any_option
+    }
+
     pub fn name(&self) -> &'static str {
         self.full_name.rsplit('.').next().unwrap_or(self.full_name)
     }

@@ -227,7 +227,7 @@ impl Definition for Declared {
     }
 
     fn with_defaults(&self, arguments: &Map) -> Option<Map> {
-        if self.about.is_bare || matches!(self.about.manner, Manner::Computes | Manner::Waits) {
+        if !self.about.is_sent() {
             return None;
         }
         let mut all = arguments.clone();

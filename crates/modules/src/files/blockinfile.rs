@@ -31,6 +31,8 @@ options! {
         prepend_newline: bool = false,
         /// Make the file if it is missing.
         create: bool = false,
+        /// The file's encoding.
+        encoding: Encoding = "utf-8",
     } + { care: Care }
 }
 
@@ -57,7 +59,7 @@ impl Planned for BlockInFile {
                 map! { "msg" => format!("File {} not present", found.path) },
             ));
         }
-        let original = Encoding::Utf8.decode(found.bytes())?;
+        let original = self.encoding.decode(found.bytes())?;
         let mut lines = edit::lines(&original);
         let markers = [&self.marker_begin, &self.marker_end]
             .map(|mark| self.marker.replace("{mark}", mark) + "\n");
@@ -93,7 +95,7 @@ impl Planned for BlockInFile {
         };
         self.care.save(
             &found,
-            Encoding::Utf8.encode(&lines.concat())?,
+            self.encoding.encode(&lines.concat())?,
             message,
             true,
         )

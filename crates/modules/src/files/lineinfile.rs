@@ -29,6 +29,8 @@ options! {
         firstmatch: bool = false,
         /// Make the file if it is missing.
         create: bool = false,
+        /// The file's encoding.
+        encoding: Encoding = "utf-8",
     } + { care: Care }
 }
 
@@ -56,7 +58,7 @@ impl Planned for LineInFile {
             "Destination",
             self.create || self.state == Presence::Absent,
         )?;
-        let mut lines = edit::lines(&Encoding::Utf8.decode(found.bytes())?);
+        let mut lines = edit::lines(&self.encoding.decode(found.bytes())?);
         let count = lines.len();
         let message = match self.state {
             Presence::Present => self.put(&mut lines)?.into(),
@@ -70,7 +72,7 @@ impl Planned for LineInFile {
         };
         let mut plan = self.care.save(
             &found,
-            Encoding::Utf8.encode(&lines.concat())?,
+            self.encoding.encode(&lines.concat())?,
             &message,
             false,
         )?;

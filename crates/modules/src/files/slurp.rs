@@ -10,6 +10,8 @@ options! {
     pub struct Slurp {
         /// The file.
         src | path: HostPath,
+        /// Without it, `content` is the text itself.
+        armor: bool = true,
     }
 }
 
@@ -24,8 +26,12 @@ impl Planned for Slurp {
 
     fn plan(&self, (path, content): Seen<Self>) -> Result<Plan> {
         let content = content.attempt(|| format!("File not found: {path}"))?;
+        let (content, encoding) = match self.armor {
+            true => (BASE64_STANDARD.encode(content), "base64"),
+            false => (kspray_data::python::from_bytes(&content), "utf-8"),
+        };
         Ok(Plan::reporting(
-            map! { "content" => BASE64_STANDARD.encode(content), "source" => path, "encoding" => "base64" },
+            map! { "content" => content, "source" => path, "encoding" => encoding },
         ))
     }
 }

@@ -31,6 +31,13 @@ impl Module for TempFile {
     );
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
+        if [&self.prefix, &self.suffix]
+            .iter()
+            .any(|part| part.contains('/'))
+            && context.scope.templar().dialect() >= kspray_template::Dialect::V2_22
+        {
+            bail!("`prefix` and `suffix` cannot hold a slash; give the folder as `path`");
+        }
         if context.check_mode {
             return self.pretend(context).await;
         }

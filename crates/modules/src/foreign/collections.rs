@@ -6,13 +6,23 @@ use std::sync::{LazyLock, Mutex};
 
 use itertools::Itertools;
 
-use super::library::{Library, Module, Places, index, unusable};
-use kspray_data::files::shown;
+use super::library::{Library, Named, Places, index, unusable};
 use kspray_data::{Error, Value, yaml};
 use kspray_python::installation;
 
 /// More redirections than this in a row are a circle.
 const MOST_REDIRECTIONS: usize = 10;
+
+/// Where a module is looked for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    /// Among kspray's own, and in `collections_path`.
+    Project,
+    /// Also in what pip has installed.
+    Python,
+    /// As `Python`, passing over kspray's own.
+    OnlyPython,
+}
 
 impl Places {
     /// With `in_python`, those that pip installed count too.
@@ -61,11 +71,15 @@ fn routing(file: &Path, kind: &str, name: &str) -> Option<Value> {
 
 impl Library {
     /// `full` starts with the collection.
-    pub(super) fn in_collection(&self, full: &str, in_python: bool) -> Option<Module> {
-        let mut full = full.to_owned();
+    pub(super) fn in_collection(&self, full: &str, reach: Reach) -> Option<Named> {
+        let (mut full, in_python) = (full.to_owned(), reach != Reach::Project);
         for _ in 0..MOST_REDIRECTIONS {
-            if let Some(module) = self.built_in.find(&full) {
-                return Some(module);
+            if let Some(module) = self
+                .built_in
+                .find(&full)
+                .filter(|_| reach != Reach::OnlyPython)
+            {
+                return Some(Named::plain(module));
             }
             let (namespace, collection, name) = full.splitn(3, '.').collect_tuple()?;
             if name.contains('/') {
@@ -96,13 +110,13 @@ impl Library {
                     .get("warning_text")
                     .map(Value::to_string)
                     .unwrap_or_default();
-                return Some(unusable(
+                return Some(Named::plain(unusable(
                     name,
                     Error::new(
                         format!("the module `{full}` was removed from its collection. {advice}")
                             .trim_end(),
                     ),
-                ));
+                )));
             }
             if let Some(target) = route.get("redirect") {
                 full = target.to_string();
@@ -121,9 +135,15 @@ impl Library {
             });
             let redirected = routing(&runtime, "action", name).unwrap_or_default();
             let named = route.get("action_plugin").or(redirected.get("redirect"));
-            let own_action = python_file(&actions).map(|file| shown(&file).to_string());
-            let action = own_action.or(named.filter(|_| file.is_some()).map(Value::to_string));
-            return self.load(name, &format!("{package}.{subpackage}"), file, action);
+            let own_action = python_file(&actions).map(|_| full.clone());
+            let action = own_action.or(named.map(Value::to_string));
+            let module =
+                file.map(|file| self.load(name, &format!("{package}.{subpackage}"), &file));
+            return (module.is_some() || action.is_some()).then_some(Named {
+                name: full,
+                module,
+                action,
+            });
         }
         None
     }

@@ -6,10 +6,12 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use itertools::Itertools;
 
-use super::{Foreign, Style, Unusable, plugins};
+use super::action::Action;
+use super::collections::Reach;
+use super::{Foreign, Style, Unusable};
 use crate::{Definition, Registry, bind};
-use kspray_data::files::{self, shown};
-use kspray_data::{Error, Result};
+use kspray_data::files;
+use kspray_data::{Error, Map, Result};
 use kspray_project::playbook::{self, Catalog};
 
 /// Endings of files that lie beside modules.
@@ -18,13 +20,23 @@ const NOT_MODULES: &[&str] = &[
     "txt", "yaml", "yml",
 ];
 
+/// Built-in modules that get their files from Ansible's own action plugin. kspray's do the work of both.
+const NEED_THEIR_ACTION: [&str; 7] = [
+    "assemble",
+    "copy",
+    "fetch",
+    "script",
+    "template",
+    "unarchive",
+    "uri",
+];
+
 /// From ansible.cfg and the environment.
 #[derive(Clone, Default)]
 pub struct SearchPaths {
     pub modules: Vec<PathBuf>,
     pub module_utils: Vec<PathBuf>,
     pub actions: Vec<PathBuf>,
-    pub callbacks: Vec<PathBuf>,
     pub collections: Vec<PathBuf>,
 }
 
@@ -62,10 +74,29 @@ struct Known {
     by_file: HashMap<PathBuf, Module>,
 }
 
+/// What a name means: an action plugin if there is one, and otherwise the module.
+pub(super) struct Named {
+    /// With its collection.
+    pub name: String,
+    pub module: Option<Module>,
+    pub action: Option<String>,
+}
+
+impl Named {
+    pub fn plain(module: Module) -> Self {
+        Self {
+            name: module.name().into(),
+            module: Some(module),
+            action: None,
+        }
+    }
+}
+
+#[derive(Clone)]
 pub struct Library {
-    pub(super) built_in: Registry,
+    pub(super) built_in: Arc<Registry>,
     pub(super) places: Arc<Places>,
-    known: Mutex<Known>,
+    known: Arc<Mutex<Known>>,
 }
 
 /// The files of a folder and of those directly in it, by their names without an ending.
@@ -101,12 +132,12 @@ pub(super) fn index(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + 
 impl Library {
     pub fn new(built_in: Registry, configured: SearchPaths) -> Self {
         let library = Self {
-            built_in,
+            built_in: built_in.into(),
             places: Arc::new(Places {
                 configured,
                 bases: Mutex::default(),
             }),
-            known: Mutex::default(),
+            known: Arc::default(),
         };
         library.reindex();
         library
@@ -130,46 +161,32 @@ impl Library {
         known.own_actions = first_of_each("action_plugins", &self.places.configured.actions);
     }
 
-    fn own(&self, name: &str) -> Option<Module> {
-        let (file, action) = {
+    fn own(&self, name: &str) -> Option<Named> {
+        let (file, has_action) = {
             let known = self.known();
             (
                 known.own_files.get(name).cloned(),
-                known.own_actions.get(name).cloned(),
+                known.own_actions.contains_key(name),
             )
         };
-        let is_wrapped = file.is_some() && plugins::NEED_THEIR_ACTION.contains(&name);
-        let built_in = is_wrapped.then(|| format!("ansible.builtin.{name}"));
-        let action = action.map(|file| shown(&file).to_string()).or(built_in);
-        self.load(name, "ansible.legacy", file, action)
+        let is_wrapped = file.is_some() && NEED_THEIR_ACTION.contains(&name);
+        (file.is_some() || has_action).then(|| Named {
+            name: name.into(),
+            module: file.map(|file| self.load(name, "ansible.legacy", &file)),
+            action: (has_action || is_wrapped).then(|| name.into()),
+        })
     }
 
-    /// The module in `file`, for which Ansible would run the plugin `action`, if there is one.
-    pub(super) fn load(
-        &self,
-        name: &str,
-        package: &str,
-        file: Option<PathBuf>,
-        action: Option<String>,
-    ) -> Option<Module> {
-        let key = file.clone().or(action.clone().map(PathBuf::from))?;
+    pub(super) fn load(&self, name: &str, package: &str, file: &Path) -> Module {
         let read = || -> Result<Module> {
-            if let Some(native) = self.built_in.in_place_of(&key) {
+            if let Some(native) = self.built_in.in_place_of(file) {
                 return Ok(native);
-            }
-            let style = file.as_deref().map(Style::of_file);
-            // A file that only holds documentation has no style.
-            if let Some(action) = &action
-                && !matches!(style, Some(Ok(Style::Python | Style::Binary)))
-            {
-                return Err(plugins::refusal(name, action));
             }
             Ok(Arc::new(Foreign {
                 name: name.into(),
-                path: key.clone(),
-                style: style.unwrap_or(Ok(Style::Binary))?,
+                path: file.into(),
+                style: Style::of_file(file)?,
                 package: package.into(),
-                action: action.clone(),
                 places: self.places.clone(),
                 support: Default::default(),
             }))
@@ -177,15 +194,13 @@ impl Library {
         let mut known = self.known();
         let module = known
             .by_file
-            .entry(key.clone())
+            .entry(file.into())
             .or_insert_with(|| read().unwrap_or_else(|reason| unusable(name, reason)));
-        Some(module.clone())
+        module.clone()
     }
-}
 
-impl Catalog for Library {
     /// The project's own modules come before the built-in ones, and those before installed ones.
-    fn find(&self, name: &str, collections: &[String]) -> Option<playbook::Module> {
+    fn resolve(&self, name: &str, collections: &[String]) -> Option<Named> {
         let qualified = || {
             collections
                 .iter()
@@ -195,15 +210,83 @@ impl Catalog for Library {
         let short = name.strip_prefix("ansible.legacy.").unwrap_or(name);
         // Finding Ansible's installation starts Python, so that comes last.
         qualified()
-            .find_map(|full| self.in_collection(&full, false))
+            .find_map(|full| self.in_collection(&full, Reach::Project))
             .or_else(|| self.own(short))
-            .or_else(|| self.built_in.find(name))
-            .or_else(|| qualified().find_map(|full| self.in_collection(&full, true)))
-            .or_else(|| match short.contains('.') {
-                true => self.in_collection(name, true),
-                false => self.in_collection(&format!("ansible.builtin.{short}"), true),
-            })
-            .map(bind)
+            .or_else(|| self.built_in.find(name).map(Named::plain))
+            .or_else(|| qualified().find_map(|full| self.in_collection(&full, Reach::Python)))
+            .or_else(|| self.in_collection(&in_full(short), Reach::Python))
+    }
+
+    fn bound(
+        &self,
+        Named {
+            name,
+            module,
+            action,
+        }: Named,
+    ) -> Option<playbook::Module> {
+        let library = self.clone();
+        let action = action.map(|plugin| {
+            Arc::new(Action {
+                name,
+                plugin,
+                library,
+            }) as Module
+        });
+        action.or(module).map(bind)
+    }
+
+    /// What an action plugin means by a module. Such a call may have options that only Ansible's own takes.
+    pub(super) fn without_action(&self, name: &str, arguments: &Map) -> Result<Module> {
+        let module = self.resolve(name, &[]).and_then(|named| named.module);
+        let module = module.or_else(|| self.built_in.find(name));
+        let is_enough = module.as_ref().is_some_and(|module| {
+            let does_both = module.manual().is_some() && NEED_THEIR_ACTION.contains(&module.name());
+            !does_both && module.check(arguments, true).is_ok()
+        });
+        let original = || {
+            let full = in_full(name.trim_start_matches("ansible.legacy."));
+            (!is_enough).then(|| self.in_collection(&full, Reach::OnlyPython)?.module)?
+        };
+        (original().or(module)).ok_or_else(|| Error::new(format!("there is no module `{name}`")))
+    }
+}
+
+fn in_full(name: &str) -> String {
+    match name.contains('.') {
+        true => name.into(),
+        false => format!("ansible.builtin.{name}"),
+    }
+}
+
+impl Catalog for Library {
+    fn find(&self, name: &str, collections: &[String]) -> Option<playbook::Module> {
+        self.bound(self.resolve(name, collections)?)
+    }
+
+    fn original(&self, full_name: &str) -> Option<playbook::Module> {
+        self.bound(self.in_collection(full_name, Reach::OnlyPython)?)
+    }
+
+    fn lacks(
+        &self,
+        module: &playbook::Module,
+        arguments: &Map,
+    ) -> Option<(&'static str, Vec<String>)> {
+        let manual = crate::definition(module).manual()?;
+        let is_known = |name: &&str| {
+            manual
+                .options
+                .iter()
+                .any(|option| option.names.contains(name))
+        };
+        let lacking = arguments
+            .names()
+            .filter(|name| !is_known(name))
+            .map(String::from)
+            .collect_vec();
+        let is_closed = !manual.about.takes_any_option() && !module.is_free_form();
+        (is_closed && !lacking.is_empty()).then_some((manual.about.full_name, lacking))
     }
 
     fn built_in(&self, name: &str) -> Option<playbook::Module> {
@@ -214,12 +297,7 @@ impl Catalog for Library {
         self.built_in.names()
     }
 
-    fn add(&self, base: &Path) -> Result<()> {
-        let callbacks = [
-            &[base.join("callback_plugins")],
-            &self.places.configured.callbacks[..],
-        ];
-        plugins::refuse_callbacks(&callbacks.concat())?;
+    fn add(&self, base: &Path) {
         let mut bases = self.places.bases.lock().expect("no panic while searching");
         let has_plugins = || {
             ["library", "module_utils", "action_plugins", "collections"]
@@ -231,7 +309,6 @@ impl Catalog for Library {
             drop(bases);
             self.reindex();
         }
-        Ok(())
     }
 
     fn advice(&self, name: &str) -> Option<String> {

@@ -1,9 +1,9 @@
 //! Modules that are not built in: a project's own, in any language, and those of installed collections.
 
+mod action;
 mod collections;
 mod launch;
 mod library;
-mod plugins;
 mod protocol;
 mod reply;
 mod support;
@@ -28,8 +28,6 @@ struct Foreign {
     style: Style,
     /// The Python package that it belongs to.
     package: String,
-    /// The action plugin that Ansible would run in its place.
-    action: Option<String>,
     places: Arc<library::Places>,
     support: support::Cache,
 }
@@ -40,13 +38,8 @@ impl Signature for Foreign {
     }
 
     /// Only the module itself knows its options.
-    fn check(&self, arguments: &Map, complete: bool) -> Result<()> {
-        match &self.action {
-            Some(action) if !plugins::is_idle(&self.package, &self.name, arguments, complete) => {
-                Err(plugins::refusal(&self.name, action))
-            }
-            _ => Ok(()),
-        }
+    fn check(&self, _: &Map, _: bool) -> Result<()> {
+        Ok(())
     }
 
     fn needs(&self) -> Result<Option<String>> {
@@ -68,10 +61,7 @@ impl Signature for Foreign {
 
 impl Definition for Foreign {
     fn run<'a>(&'a self, arguments: Map, context: &'a Context) -> BoxFuture<'a, Result<Outcome>> {
-        Box::pin(async move {
-            self.check(&arguments, true)?;
-            self.launch(arguments, context).await
-        })
+        Box::pin(self.launch(arguments, context))
     }
 }
 

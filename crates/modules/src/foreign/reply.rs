@@ -7,7 +7,7 @@ use kspray_data::warnings::warn;
 /// All in it is the host's word, and stays data.
 pub fn outcome_of(output: &Output, context: &Context) -> Outcome {
     let printed = String::from_utf8_lossy(&output.stdout);
-    let Some(mut fields) = first_object(&printed) else {
+    let Some(fields) = first_object(&printed) else {
         let stderr = String::from_utf8_lossy(&output.stderr);
         let reason = stderr
             .trim_end()
@@ -26,6 +26,10 @@ pub fn outcome_of(output: &Output, context: &Context) -> Outcome {
             ..Outcome::unchanged(fields)
         };
     };
+    outcome_from(fields, context)
+}
+
+pub fn outcome_from(mut fields: Map, context: &Context) -> Outcome {
     // Only the connection may say that a host is unreachable.
     fields.entries_mut().retain(|name, _| {
         name.as_str()

@@ -56,6 +56,12 @@ options! {
         date_max_future: Option<u64>,
         /// Where the InRelease file is.
         inrelease_path: Option<String>,
+        /// The only packages to take from it.
+        include: Vec<String>,
+        /// Packages not to take from it.
+        exclude: Vec<String>,
+        /// kspray needs no Python library.
+        install_python_debian: Moot<bool> = false,
         /// The file's permissions.
         mode: Mode = "0644",
     }
@@ -74,7 +80,15 @@ impl Module for Deb822Repository {
             .replace('_', " ")
             .split_whitespace()
             .join("-");
-        let slug = dashed.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "");
+        let mut slug = dashed.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "");
+        let as_written = self.name.replace([' ', '/'], "-");
+        // A second file for one repository would make apt refuse both.
+        if context.scope.templar().dialect().keeps_names() && as_written != slug {
+            let earlier = text_file(format!("/etc/apt/sources.list.d/{slug}.sources"));
+            if !context.probe(&earlier).await?.exists() {
+                slug = as_written;
+            }
+        }
         let paths = [
             format!("/etc/apt/sources.list.d/{slug}.sources"),
             format!("/etc/apt/keyrings/{slug}.asc"),
@@ -152,6 +166,8 @@ impl Deb822Repository {
                 self.date_max_future.map(|seconds| seconds.to_string()),
             ),
             ("Enabled", flag(self.enabled)),
+            ("Exclude", list(&self.exclude)),
+            ("Include", list(&self.include)),
             ("Inrelease-Path", self.inrelease_path.clone()),
             ("Languages", list(&self.languages)),
             ("X-Repolib-Name", Some(self.name.clone())),

@@ -6,12 +6,15 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use kspray_data::error::Kind;
-use kspray_data::settings::{self, CONFIG_FILE, Form, Row};
+use kspray_data::settings::{self, CONFIG_FILE, Row};
 use kspray_data::vault::Keyring;
 use kspray_data::{Error, Map, Result, Text, Value, files, warnings};
 
 pub fn load() -> Result<Map> {
-    let path = find();
+    load_from(find())
+}
+
+pub fn load_from(path: Option<PathBuf>) -> Result<Map> {
     let written = path
         .as_deref()
         .map(read)
@@ -26,6 +29,7 @@ pub fn load() -> Result<Map> {
         keys,
         variables,
         form,
+        ..
     } in settings::ALL
     {
         let variable = |name| {
@@ -43,7 +47,7 @@ pub fn load() -> Result<Map> {
         {
             config.insert(
                 *name,
-                convert(&text, *form, base).map_err(|expected| {
+                form.read(&text, base).map_err(|expected| {
                     Error::new(format!(
                         "the setting {name} must be {expected}, not `{text}`"
                     ))
@@ -94,7 +98,7 @@ fn is_known(key: &str) -> bool {
             .any(|section| key.starts_with(section))
 }
 
-fn find() -> Option<PathBuf> {
+pub fn find() -> Option<PathBuf> {
     let named = std::env::var_os("ANSIBLE_CONFIG")
         .map(files::expand_home)
         .map(|path| {
@@ -163,44 +167,4 @@ pub fn read(path: &Path) -> Result<Map> {
         }
     }
     Ok(values)
-}
-
-/// On failure, what was expected.
-fn convert(text: &Text, form: Form, base: &Path) -> Result<Value, &'static str> {
-    let unquote = |text: &'_ str| -> String {
-        let inner = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
-        inner('"')
-            .or_else(|| inner('\''))
-            .unwrap_or(text)
-            .to_owned()
-    };
-    let plain = unquote(text);
-    let parts = |separator| {
-        plain
-            .split(separator)
-            .map(str::trim)
-            .filter(|part| !part.is_empty())
-    };
-    let path = |part: &str| {
-        Value::from(
-            files::normalize(&base.join(files::expand_home(files::expand_variables(part))))
-                .as_path(),
-        )
-    };
-    Ok(match form {
-        Form::Text => text.derive(plain.as_str()).into(),
-        Form::Switch if plain.is_empty() => false.into(),
-        Form::Switch => Value::from(plain.split('#').next().unwrap_or_default())
-            .to_bool()
-            .ok_or("true or false")?
-            .into(),
-        Form::Number => Value::from(plain.split('#').next().unwrap_or_default())
-            .to_int()
-            .ok_or("a whole number")?
-            .into(),
-        Form::List => parts(',').map(unquote).collect(),
-        Form::Path if plain.is_empty() => Value::Null,
-        Form::Path => path(&plain),
-        Form::Paths(separator) => parts(separator).map(path).collect(),
-    })
 }

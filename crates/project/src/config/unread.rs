@@ -4,8 +4,6 @@
 pub const WITHOUT_MEANING: &[&str] = &[
     "action_warnings",
     "allow_world_readable_tmpfiles",
-    "bin_ansible_callbacks",
-    "callback_result_format",
     "command_warnings",
     "control_path",
     "control_path_dir",

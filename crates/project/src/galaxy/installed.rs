@@ -23,14 +23,6 @@ fn folders_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn name_of(folder: &Path) -> String {
-    folder
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into()
-}
-
 /// As in Ansible, a folder without meta/main.yml is no installed role.
 pub fn roles(folder: &Path) -> Result<Vec<Installed>> {
     let folders = folders_in(folder)?.into_iter();
@@ -41,7 +33,7 @@ pub fn roles(folder: &Path) -> Result<Vec<Installed>> {
                 yaml::load(&folder.join(RECEIPT), &Keyring::default()).unwrap_or_default();
             let version = receipt.get("version").filter(|version| version.is_truthy());
             Installed {
-                name: name_of(&folder),
+                name: files::name(&folder),
                 version: version.map(ToString::to_string),
                 folder,
             }
@@ -58,7 +50,7 @@ pub fn collections(root: &Path) -> Result<Vec<Installed>> {
                 .map_err(warnings::warn)
                 .unwrap_or_default();
             found.push(Installed {
-                name: format!("{}.{}", name_of(&namespace), name_of(&folder)),
+                name: format!("{}.{}", files::name(&namespace), files::name(&folder)),
                 version: collection.map(|it| it.version.to_string()),
                 folder,
             });

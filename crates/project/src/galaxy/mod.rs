@@ -50,26 +50,6 @@ impl Installer {
         self.force == Force::Dependencies || (self.force == Force::Named && is_named)
     }
 
-    /// The failure of a server that is not the last becomes a warning, and the next is asked.
-    fn unless_last<T: Default>(
-        answer: kspray_data::Result<T>,
-        server: &Server,
-        servers: &[Server],
-    ) -> kspray_data::Result<T> {
-        answer.or_else(|error| {
-            if servers
-                .last()
-                .is_some_and(|last| std::ptr::eq(last, server))
-            {
-                return Err(error);
-            }
-            kspray_data::warnings::warn(
-                error.note(format!("the server `{}` is passed over", server.name)),
-            );
-            Ok(T::default())
-        })
-    }
-
     /// With `ignore_errors`, a failure becomes a warning.
     fn tolerate<T: Default>(&self, result: kspray_data::Result<T>) -> kspray_data::Result<T> {
         result.or_else(|error| {

@@ -213,9 +213,15 @@ impl<'a> Resolver<'a> {
                 _ => installer.servers.clone(),
             };
             let mut choices = Vec::new();
-            for server in &servers {
-                let versions = server.collection_versions(name).await;
-                let versions = Installer::unless_last(versions, server, &servers)?;
+            for (number, server) in (1..).zip(&servers) {
+                let versions = match server.collection_versions(name).await {
+                    Err(error) if number < servers.len() => {
+                        let note = format!("the server `{}` is passed over", server.name);
+                        kspray_data::warnings::warn(error.note(note));
+                        continue;
+                    }
+                    versions => versions?,
+                };
                 let server = Rc::new(server.clone());
                 choices.extend(
                     versions

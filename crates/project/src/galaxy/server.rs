@@ -1,6 +1,7 @@
 //! A Galaxy server: version 1 of its API for roles, and version 3 for collections.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::{Client, StatusCode, Url};
@@ -23,6 +24,7 @@ pub enum Login {
     SingleSignOn(Grant),
 }
 
+/// Its clones share one sign-on.
 #[derive(Clone)]
 pub struct Server {
     /// Its name in `server_list`, or its address.
@@ -30,9 +32,9 @@ pub struct Server {
     url: Url,
     login: Login,
     client: Client,
-    access_token: OnceCell<String>,
+    access_token: Arc<OnceCell<String>>,
     /// The address of each version of the API.
-    apis: OnceCell<Map>,
+    apis: Arc<OnceCell<Map>>,
 }
 
 /// One version of a collection on a server.
@@ -80,8 +82,8 @@ impl Server {
             url,
             login,
             client,
-            access_token: OnceCell::new(),
-            apis: OnceCell::new(),
+            access_token: Arc::default(),
+            apis: Arc::default(),
         })
     }
 
@@ -92,8 +94,8 @@ impl Server {
             url: parse_url(&format!("{}/", url.trim_end_matches('/')))?,
             login: Login::Anonymous,
             client: self.client.clone(),
-            access_token: OnceCell::new(),
-            apis: OnceCell::new(),
+            access_token: Arc::default(),
+            apis: Arc::default(),
         })
     }
 

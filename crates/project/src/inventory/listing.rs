@@ -102,7 +102,7 @@ impl Listing<'_> {
             }
         }
         let mut meta = kspray_data::map! { "hostvars" => self.mark_data(hostvars) };
-        if dialect == Dialect::V2_19 {
+        if dialect >= Dialect::V2_19 {
             meta.insert("profile", "inventory_legacy");
         }
         listing.insert("_meta", meta);

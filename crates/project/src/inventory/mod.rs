@@ -192,15 +192,23 @@ impl Inventory {
                     .hosts
                     .read(&self.graph.host(host).name, &self.settings, templar)?;
             }
-            let groups: Vec<_> = self.graph.groups().map(|(_, group)| &group.name).collect();
-            folder.groups.ask_plugins(groups.into_iter(), templar)?;
-            let hosts: Vec<_> = self
-                .graph
-                .hosts()
-                .chain([graph::IMPLICIT])
-                .map(|host| &self.graph.host(host).name)
+            let graph = &self.graph;
+            let groups: Vec<_> = graph
+                .groups()
+                .map(|(_, group)| (&*group.name, None))
                 .collect();
-            folder.hosts.ask_plugins(hosts.into_iter(), templar)?;
+            folder.groups.ask_plugins(groups.into_iter(), templar)?;
+            let hosts: Vec<_> = graph.hosts().chain([graph::IMPLICIT]).collect();
+            let with_groups = |host: HostId| {
+                let groups = graph.groups_of(host).into_iter().map(|group| &*group.name);
+                (
+                    &*graph.host(host).name,
+                    Some(["all"].into_iter().chain(groups).collect()),
+                )
+            };
+            folder
+                .hosts
+                .ask_plugins(hosts.into_iter().map(with_groups), templar)?;
         }
         Ok(())
     }

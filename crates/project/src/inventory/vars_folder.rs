@@ -66,7 +66,7 @@ impl Shelf {
         } else {
             Vec::new()
         };
-        let entries = Arc::new(entries.iter().map(|entry| file_name(entry)).collect());
+        let entries = Arc::new(entries.iter().map(|entry| files::name(entry)).collect());
         Ok(Shelf {
             path,
             kind,
@@ -121,9 +121,10 @@ impl Shelf {
     }
 
     /// Lays what Python's vars plugins have for these names under or over their files.
+    /// A host comes with its groups.
     pub fn ask_plugins<'a>(
         &mut self,
-        names: impl Iterator<Item = &'a Arc<str>> + Clone,
+        subjects: impl Iterator<Item = (&'a str, Option<Vec<&'a str>>)> + Clone,
         templar: &Templar,
     ) -> Result<()> {
         let (under, over) = templar.plugins().vars_plugins();
@@ -134,15 +135,12 @@ impl Shelf {
             .chain(&over)
             .filter(|_| !files::is_built_in(&folder))
         {
-            let new = names
+            let new = subjects
                 .clone()
-                .filter(|name| self.asked.insert((plugin.clone(), Arc::clone(name))));
-            let new: Vec<&str> = new.map(|name| &**name).collect();
-            let found =
-                templar
-                    .plugins()
-                    .variables(plugin, &folder, self.kind == "host_vars", &new)?;
-            for (name, variables) in new
+                .filter(|(name, _)| self.asked.insert((plugin.clone(), (*name).into())));
+            let new: Vec<_> = new.collect();
+            let found = templar.plugins().variables(plugin, &folder, &new)?;
+            for ((name, _), variables) in new
                 .into_iter()
                 .zip(found)
                 .filter(|(_, variables)| !variables.is_empty())
@@ -185,7 +183,7 @@ fn variable_files(path: PathBuf, settings: &Settings) -> Result<Vec<PathBuf>> {
     }
     let mut found = Vec::new();
     for entry in files::list(&path)? {
-        let name = file_name(&entry);
+        let name = files::name(&entry);
         let is_yaml = files::is_file(&entry)
             && settings
                 .yaml_extensions
@@ -197,11 +195,4 @@ fn variable_files(path: PathBuf, settings: &Settings) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(found)
-}
-
-pub fn file_name(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
 }

@@ -63,6 +63,7 @@ const ROLE_OPTIONS: &[&str] = &[
     "allow_duplicates",
     "public",
     "rolespec_validate",
+    "rescuable",
     "apply",
 ];
 
@@ -206,7 +207,22 @@ impl Loader {
         }
         add_arguments(&mut call, written).map_err(|error| error.at(name.place()))?;
         check_include_options(&call)?;
+        if let Some(original) = self.with_more_options(&call) {
+            call.action = Action::Module(original);
+        }
         Ok(call)
+    }
+
+    /// Ansible's own module, if it has the options of this call that kspray's lacks.
+    fn with_more_options(&self, call: &Call) -> Option<Module> {
+        let Action::Module(module) = &call.action else {
+            return None;
+        };
+        let (full_name, lacking) = self.modules().lacks(module, &call.arguments)?;
+        let original = self.modules().original(full_name)?;
+        let documented = self.templar().plugins().module_options(full_name).ok()?;
+        let has = |name: &String| documented.one_or_many().contains(&name.into());
+        lacking.iter().all(has).then_some(original)
     }
 
     /// The call of a task whose module is named by a template.

@@ -14,6 +14,12 @@ pub trait Catalog: Send + Sync {
     /// kspray's own module of that name, whatever the project's library holds.
     fn built_in(&self, name: &str) -> Option<Module>;
 
+    /// The full name of one of kspray's own modules, and those of these options that it lacks.
+    fn lacks(&self, module: &Module, arguments: &Map) -> Option<(&'static str, Vec<String>)>;
+
+    /// The module of that name in the user's Ansible.
+    fn original(&self, full_name: &str) -> Option<Module>;
+
     /// The short names of kspray's own modules.
     fn names(&self) -> Vec<&str>;
 
@@ -21,7 +27,7 @@ pub trait Catalog: Send + Sync {
     fn advice(&self, name: &str) -> Option<String>;
 
     /// Adds the folders beside a playbook, or inside a role.
-    fn add(&self, base: &Path) -> Result<()>;
+    fn add(&self, base: &Path);
 }
 
 /// How a module is called.

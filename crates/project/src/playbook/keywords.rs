@@ -57,6 +57,7 @@ const PLAY: &[&str] = &[
     "strategy",
     "tasks",
     "user",
+    "validate_argspec",
     "vars_files",
     "vars_prompt",
 ];

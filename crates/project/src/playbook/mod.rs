@@ -2,6 +2,8 @@
 
 mod action;
 mod catalog;
+mod demands;
+mod guesses;
 mod includes;
 mod inherited;
 pub mod key_value;
@@ -10,6 +12,7 @@ mod loader;
 mod marks;
 mod module_defaults;
 mod play;
+mod play_arguments;
 mod role;
 mod search;
 mod steps;

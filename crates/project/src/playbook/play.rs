@@ -288,7 +288,8 @@ impl Loader {
         vars.iter()
             .try_for_each(|(name, _)| crate::vars::check_name(name))?;
         vars.merge(&import.vars);
-        self.modules().add(folder)?;
+        self.modules().add(folder);
+        self.templar().plugins().add_folder(folder);
         let mut reading = Reading::new(self, PlayLayers::of(&vars));
         reading.keep(keywords::only(
             written,
@@ -325,8 +326,10 @@ impl Loader {
         };
         // Ansible reads them in this order, which decides that of imported roles' handlers.
         let (before, after) = (section("pre_tasks")?, section("post_tasks")?);
-        let sections = [before, [roles, section("tasks")?].concat(), after];
+        let mut sections = [before, [roles, section("tasks")?].concat(), after];
         let handlers = Step::tasks(&section("handlers")?, false);
+        let validation = reading.play_validation(written, &inherited);
+        sections[0].splice(..0, reading.keep(validation));
         let gather = reading.task(&gather_task(written), &inherited, false);
         let gather = reading.keep(gather);
         let prompts = reading.keep(

@@ -151,7 +151,7 @@ impl Reading<'_> {
         let name = self.static_name(&entry.name, parent)?;
         let found = self.loader.find_role(&name, parent)?;
         let path = &found.path;
-        self.loader.modules().add(path)?;
+        self.loader.modules().add(path);
         self.loader.templar().plugins().add_folder(path);
         let meta = self.variables(path, "meta", None)?;
         keywords::only(&meta, META_KEYWORDS, "a keyword of a role's `meta`")?;

@@ -1,22 +1,29 @@
 //! Finds all that a run would refuse, following roles and includes, without any host.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Action, Loader, Play, Request, Step, Task, keywords, steps};
+use super::guesses::{Guess, template_files};
+use super::loader::Reading;
+use super::{Action, Loader, Play, Step, Task, keywords};
 use crate::vars::PlayLayers;
-use kspray_data::{Error, Map, Result, Text, Value, files};
-use kspray_template::FileOptions;
+use kspray_data::speculation::{self, Mode};
+use kspray_data::{Error, Result, Value};
+use kspray_template::{Dialect, FileOptions, Scope};
 
 pub struct Survey<'a> {
     loader: &'a Loader,
     pub problems: Vec<Error>,
     /// Includes that only a run can resolve.
     pub unfollowed: Vec<Error>,
+    /// Conditions that only 2.18 takes, going by the values that the project itself gives.
+    pub doubts: Vec<Error>,
     /// One for each task as written, however often it is used.
     pub tasks: Vec<Arc<Task>>,
     seen: HashSet<String>,
+    /// Whether each thing that an include may name was there.
+    included: HashMap<String, bool>,
     template_files: BTreeSet<PathBuf>,
 }
 
@@ -27,7 +34,9 @@ impl<'a> Survey<'a> {
             problems: Vec::new(),
             unfollowed: Vec::new(),
             tasks: Vec::new(),
+            doubts: Vec::new(),
             seen: HashSet::new(),
+            included: HashMap::new(),
             template_files: BTreeSet::new(),
         };
         for name in playbooks {
@@ -80,9 +89,17 @@ impl<'a> Survey<'a> {
     }
 
     fn task(&mut self, task: Arc<Task>, play: &PlayLayers) {
-        if !self.seen.insert(format!("{:?}", task.place)) {
+        let loader = self.loader;
+        let scope = || Reading::new(loader, play.clone()).scope(&task.inherited);
+        let is_new = self.seen.insert(format!("{:?}", task.place));
+        // Another use of an include may give it other variables.
+        if matches!(task.call.action, Action::IncludeTasks | Action::IncludeRole) {
+            self.include(&task, play, &scope());
+        }
+        if !is_new {
             return;
         }
+        self.dialect(&task, &scope());
         self.note(task.check_arguments());
         let inherited = &task.inherited;
         for condition in [
@@ -97,6 +114,7 @@ impl<'a> Survey<'a> {
             self.note(self.loader.templar().check_condition(condition));
         }
         self.templates(&task.call.arguments.clone().into());
+        self.templates(&task.projections.clone().into());
         self.templates(&inherited.layers.vars.clone().into());
         task.each
             .iter()
@@ -109,7 +127,6 @@ impl<'a> Survey<'a> {
             self.templates(&role.vars.clone().into());
         }
         match &task.call.action {
-            Action::IncludeTasks | Action::IncludeRole => self.include(&task, play),
             Action::Module(module) if module.name() == "assert" => {
                 let conditions = task.call.arguments.get("that").unwrap_or(&Value::Null);
                 self.note(self.loader.templar().check_condition(conditions));
@@ -147,45 +164,54 @@ impl<'a> Survey<'a> {
             .map(|folder| PathBuf::from(folder.to_string()))
             .flat_map(|folder| [folder.join("templates"), folder]);
         self.template_files
-            .extend(candidates(name, folders.collect()));
+            .extend(template_files(name, &Vec::from_iter(folders)));
     }
 
-    fn include(&mut self, task: &Task, play: &PlayLayers) {
-        let mut arguments = task.call.arguments.clone();
-        // Only a host can render these tags.
-        if let Some(mut apply) = arguments.get("apply").and_then(Value::as_map).cloned() {
-            apply.remove("tags");
-            arguments.insert("apply", apply);
+    /// Tells of a task that only another dialect would let pass.
+    fn dialect(&mut self, task: &Task, scope: &Scope) {
+        if let Some(dialect) = task.wanted_dialect(scope) {
+            let error = Error::new("this task asks for another version of Ansible").at(task.place);
+            self.note(Err(dialect.accepts(error)));
         }
-        let is_templated = arguments
-            .iter()
-            .any(|(_, value)| keywords::is_template(value));
-        let mut choices = Vec::new();
-        match steps::file_argument(&arguments) {
-            _ if !is_templated => choices.push(arguments),
-            Ok(name) => {
-                for path in candidates(&name, task.inherited.task_folders()) {
-                    arguments.insert("file", path.as_path());
-                    choices.push(arguments.clone());
+        for condition in &task.inherited.when {
+            match speculation::run(Mode::Trial, || scope.condition(condition)) {
+                (Ok(true), _) => {}
+                (Err(error), false) if Dialect::V2_18.is_said_to_accept(&error) => {
+                    if self.seen.insert(format!("doubt {:?}", error.place)) {
+                        self.doubts.push(
+                            error.note("the inventory or an earlier task may give other values"),
+                        );
+                    }
+                    return;
                 }
+                _ => return,
             }
-            Err(_) => {}
         }
-        if choices.is_empty() {
-            self.unfollowed.push(
-                Error::new("this include was not followed: only a run knows what it names")
-                    .at(task.place),
+    }
+
+    fn include(&mut self, task: &Task, play: &PlayLayers, scope: &Scope) {
+        let mut is_followed = false;
+        for Guess {
+            request,
+            is_certain,
+        } in self.loader.guess(task, scope)
+        {
+            let what = format!(
+                "{:?} {}",
+                task.place,
+                Value::from(request.arguments.clone())
             );
-        }
-        for arguments in choices {
-            let (inclusion, problems) = self.loader.read_include(
-                task,
-                &Request {
-                    arguments,
-                    variables: Map::new(),
-                },
-                play,
-            );
+            if let Some(was_followed) = self.included.get(&what) {
+                is_followed |= was_followed;
+                continue;
+            }
+            let (inclusion, problems) = self.loader.read_include(task, &request, play);
+            let is_there = is_certain || !inclusion.what.is_empty();
+            self.included.insert(what, is_there);
+            if !is_there {
+                continue;
+            }
+            is_followed = true;
             self.note(Error::all(
                 problems.into_iter().map(|problem| problem.at(task.place)),
             ));
@@ -194,44 +220,11 @@ impl<'a> Survey<'a> {
                 .chain(inclusion.handlers)
                 .for_each(|task| self.task(task, play));
         }
+        if !is_followed && self.seen.insert(format!("unfollowed {:?}", task.place)) {
+            self.unfollowed.push(
+                Error::new("this include was not followed: only a run knows what it names")
+                    .at(task.place),
+            );
+        }
     }
-}
-
-/// The files that `name` may mean in the first folder that has any, taking each `{{ }}` as a wildcard.
-fn candidates(name: &Text, folders: Vec<PathBuf>) -> Vec<PathBuf> {
-    let literal = |part: &str| glob::Pattern::escape(part.rsplit("}}").next().unwrap_or(part));
-    let pattern =
-        itertools::Itertools::join(&mut name.split("{{").map(literal), "*").replace("**", "*");
-    if !name.is_template() {
-        return Vec::from_iter(
-            folders
-                .iter()
-                .map(|folder| folder.join(name.as_str()))
-                .find(|path| files::is_file(path)),
-        );
-    }
-    // A name that is all template could be any file, a playbook too.
-    if pattern
-        .trim_end_matches(".yml")
-        .trim_end_matches(".yaml")
-        .starts_with('*')
-        && !pattern.ends_with(".j2")
-    {
-        return Vec::new();
-    }
-    let matches = |folder: &PathBuf| {
-        let found = glob::glob(&format!(
-            "{}/{pattern}",
-            glob::Pattern::escape(&folder.to_string_lossy())
-        ))
-        .ok()?;
-        Some(
-            found
-                .flatten()
-                .filter(|path| path.is_file())
-                .collect::<Vec<_>>(),
-        )
-        .filter(|paths| !paths.is_empty())
-    };
-    folders.iter().find_map(matches).unwrap_or_default()
 }

@@ -4,6 +4,7 @@ use super::keywords::{self, given};
 use super::{Action, Call, Inherited, Loader, Meta};
 use crate::vars;
 use kspray_data::{Error, Map, Place, Result, Text, Value, map};
+use kspray_template::{Dialect, Scope};
 
 const LOOP_CONTROL: &[&str] = &[
     "break_when",
@@ -27,6 +28,10 @@ pub struct Task {
     pub handed_down: Option<Inherited>,
     pub each: Option<Loop>,
     pub register: Option<Text>,
+    /// `register` as a mapping: each name with its expression, as a template.
+    pub projections: Map,
+    /// It mentions `_task`.
+    pub uses_task_object: bool,
     pub changed_when: Vec<Value>,
     pub failed_when: Vec<Value>,
     pub until: Vec<Value>,
@@ -47,9 +52,26 @@ pub struct Loop {
 }
 
 impl Task {
+    /// The variable that holds a task's own results.
+    pub const OBJECT: &str = "_task";
+
+    /// The variables that come of its result.
+    pub fn registered(&self) -> impl Iterator<Item = Text> {
+        let projected = self
+            .projections
+            .iter()
+            .filter_map(|(name, _)| name.as_text().cloned());
+        let object = self.uses_task_object.then(|| Self::OBJECT.into());
+        self.register
+            .clone()
+            .into_iter()
+            .chain(projected)
+            .chain(object)
+    }
+
     /// Whether its result is kept, or may be judged a failure and shown.
     pub fn reads_its_result(&self) -> bool {
-        self.register.is_some()
+        self.registered().next().is_some()
             || self.async_limit.is_some()
             || [&self.changed_when, &self.failed_when, &self.until]
                 .iter()
@@ -120,7 +142,21 @@ impl Loader {
             }
             inherited = inherited.with(&map! { "delegate_to" => "localhost" })?;
         }
-        let register = keywords::text(map, "register")?;
+        let seeks_files = || map.iter().any(|(_, value)| mentions(value, "first_found"));
+        if self.templar().dialect() >= Dialect::V2_22 && seeks_files() {
+            inherited
+                .layers_mut()
+                .magic
+                .merge(&Scope::first_found_hint(&call.name));
+        }
+        let has_projections = self.templar().dialect().has_projections();
+        let (register, projections) = match map.get("register") {
+            Some(Value::Map(written)) if has_projections => (None, projections(written)?),
+            Some(Value::Map(_)) => {
+                return Err(Dialect::V2_22.accepts(keywords::wrong(map, "register", "text")));
+            }
+            _ => (keywords::text(map, "register")?, Map::new()),
+        };
         register
             .iter()
             .try_for_each(|name| vars::check_name(&name.into()))?;
@@ -140,6 +176,9 @@ impl Loader {
             inherited,
             each: self.read_loop(map)?,
             register,
+            projections,
+            uses_task_object: has_projections
+                && map.iter().any(|(_, value)| mentions(value, Task::OBJECT)),
             changed_when: keywords::many(map, "changed_when"),
             failed_when: keywords::many(map, "failed_when"),
             until: keywords::many(map, "until"),
@@ -184,6 +223,35 @@ impl Loader {
             items: items.clone(),
             control,
         }))
+    }
+}
+
+fn projections(written: &Map) -> Result<Map> {
+    let projection = |(name, expression): (&Value, &Value)| {
+        vars::check_name(name)?;
+        let template = match expression {
+            Value::Text(text) if !text.is_template() => {
+                text.derive(format!("{{{{ {text} }}}}")).into()
+            }
+            other => other.clone(),
+        };
+        Ok((name.clone(), template))
+    };
+    written.iter().map(projection).collect()
+}
+
+/// Whether `name` stands anywhere in `value` as a word of its own.
+pub(super) fn mentions(value: &Value, name: &str) -> bool {
+    match value {
+        Value::Text(text) => {
+            text.contains(name)
+                && text
+                    .split(|c: char| !c.is_alphanumeric() && c != '_')
+                    .any(|word| word == name)
+        }
+        Value::List(items) => items.iter().any(|item| mentions(item, name)),
+        Value::Map(map) => map.iter().any(|(_, item)| mentions(item, name)),
+        _ => false,
     }
 }
 

@@ -1,28 +1,95 @@
-//! Facts kept between runs: one JSON file a host, as Ansible's `jsonfile` cache keeps them.
+//! Facts kept between runs: by a cache plugin, or in one JSON file a host as `jsonfile` keeps them.
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use kspray_data::error::{Attempt, Result};
-use kspray_data::{Map, Value, files, json, warnings};
+use kspray_data::error::{Attempt, Kind, Result};
+use kspray_data::{Error, Map, Value, files, json, settings, warnings};
+use kspray_python::Plugins;
 
-#[derive(Clone)]
-pub struct FactCache {
-    pub folder: PathBuf,
-    pub prefix: String,
-    /// `None` keeps facts for ever.
-    pub lifetime: Option<Duration>,
+pub enum FactCache {
+    Files(Files),
+    Plugin(Arc<Plugins>, String),
 }
 
 impl FactCache {
+    pub fn choose(config: &Map, plugins: &Arc<Plugins>) -> Result<Option<Self>> {
+        let refuse = |message: String| {
+            Error::new(message)
+                .at(settings::CACHE_PLUGIN.place(config))
+                .of_kind(Kind::Usage)
+        };
+        let name = settings::CACHE_PLUGIN.value(config);
+        Ok(Some(match name.trim_start_matches("ansible.builtin.") {
+            "memory" => return Ok(None),
+            "jsonfile" => Self::Files(Files {
+                folder: (settings::CACHE_PLUGIN_CONNECTION.get(config))
+                    .ok_or_else(|| {
+                        refuse("the `jsonfile` fact cache needs `fact_caching_connection`".into())
+                    })?
+                    .into(),
+                prefix: settings::CACHE_PLUGIN_PREFIX.value(config),
+                lifetime: Some(Duration::from_secs(
+                    settings::CACHE_PLUGIN_TIMEOUT.value(config),
+                ))
+                .filter(|lifetime| !lifetime.is_zero()),
+            }),
+            _ => {
+                let unknown = || {
+                    refuse(format!("there is no fact cache `{name}`"))
+                        .hint("`jsonfile` and `memory` are built in")
+                };
+                plugins.require(kspray_python::Kind::Cache, &name, None, unknown)?;
+                Self::Plugin(plugins.clone(), name)
+            }
+        }))
+    }
+
+    /// For each host, in order.
+    pub(super) fn read(&self, hosts: &[&str]) -> Result<Vec<Option<Map>>> {
+        Ok(match self {
+            Self::Files(files) => hosts.iter().map(|host| files.read(host)).collect(),
+            Self::Plugin(plugins, name) => {
+                let all = plugins.cached_facts(name, hosts)?;
+                all.one_or_many()
+                    .iter()
+                    .map(|facts| facts.as_map().cloned())
+                    .collect()
+            }
+        })
+    }
+
+    /// `None` forgets the host.
+    pub(super) fn write(&self, host: &str, facts: Option<&Map>) {
+        let written = match (self, facts) {
+            (Self::Files(files), Some(facts)) => files.write(host, facts),
+            // There may be nothing to forget.
+            (Self::Files(files), None) => return drop(std::fs::remove_file(files.path(host))),
+            (Self::Plugin(plugins, name), _) => {
+                plugins.cache_facts(name, host, &facts.cloned().into())
+            }
+        };
+        written.unwrap_or_else(warnings::warn);
+    }
+}
+
+pub struct Files {
+    folder: PathBuf,
+    prefix: String,
+    /// `None` keeps facts for ever.
+    lifetime: Option<Duration>,
+}
+
+impl Files {
     fn path(&self, host: &str) -> PathBuf {
         self.folder
             .join(format!("{}{}", self.prefix, host.replace('/', "%2F")))
     }
 
     /// A damaged file only warns, since facts can be gathered again.
-    pub fn read(&self, host: &str) -> Option<Map> {
+    fn read(&self, host: &str) -> Option<Map> {
         let path = self.path(host);
         let age = path
             .metadata()
@@ -41,7 +108,7 @@ impl FactCache {
         read.map_err(warnings::warn).ok()?.as_map().cloned()
     }
 
-    pub fn write(&self, host: &str, facts: &Map) -> Result<()> {
+    fn write(&self, host: &str, facts: &Map) -> Result<()> {
         let style = json::Style {
             indent: Some(4),
             sort_keys: true,
@@ -56,10 +123,5 @@ impl FactCache {
                 .map_err(|error| error.error)
         };
         write().attempt(|| format!("cannot cache facts in {}", files::shown(&self.folder)))
-    }
-
-    pub fn forget(&self, host: &str) {
-        // There may be nothing to forget.
-        let _ = std::fs::remove_file(self.path(host));
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::{FactCache, Facts};
 use crate::inventory::{HostId, Inventory};
-use kspray_data::{Map, warnings};
+use kspray_data::{Map, Result};
 
 #[derive(Clone, Default)]
 pub struct HostState {
@@ -36,19 +36,21 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn new(inventory: Inventory, magic: Map, cache: Option<FactCache>) -> Self {
+    pub fn new(inventory: Inventory, magic: Map, cache: Option<FactCache>) -> Result<Self> {
         let mut hosts: HashMap<HostId, HostState> = HashMap::new();
         if let Some(cache) = &cache {
-            for host in inventory
-                .hosts()
-                .into_iter()
-                .chain(inventory.find("localhost"))
-            {
-                let facts = cache.read(inventory.name(host)).unwrap_or_default();
-                hosts.entry(host).or_default().facts.add(&facts);
+            let mut all = inventory.hosts();
+            all.extend(inventory.find("localhost"));
+            let names: Vec<_> = all.iter().map(|host| &**inventory.name(*host)).collect();
+            for (host, facts) in all.iter().zip(cache.read(&names)?) {
+                hosts
+                    .entry(*host)
+                    .or_default()
+                    .facts
+                    .add(&facts.unwrap_or_default());
             }
         }
-        Self {
+        Ok(Self {
             world: RwLock::new(World {
                 inventory,
                 hosts,
@@ -59,7 +61,7 @@ impl Store {
             merges_maps: false,
             injects_facts: true,
             cache,
-        }
+        })
     }
 
     /// Never render a template while holding this: the template would ask for it again.
@@ -97,16 +99,14 @@ impl Store {
     pub fn add_facts(&self, host: HostId, facts: &Map) {
         self.update(host, |state| state.facts.add(facts));
         if let Some(cache) = &self.cache {
-            cache
-                .write(&self.name(host), self.facts(host).returned())
-                .unwrap_or_else(warnings::warn);
+            cache.write(&self.name(host), Some(self.facts(host).returned()));
         }
     }
 
     pub fn clear_facts(&self, host: HostId) {
         self.update(host, |state| state.facts = Facts::default());
         if let Some(cache) = &self.cache {
-            cache.forget(&self.name(host));
+            cache.write(&self.name(host), None);
         }
     }
 }

@@ -238,8 +238,12 @@ fn password_hash(input: &Item, call: &Call) -> Result<Item> {
     let [scheme, salt, salt_size, rounds, ident] =
         call.bind(["hashtype", "salt", "salt_size", "rounds", "ident"])?;
     let scheme = Scheme::named(scheme.str_or("sha512")?)?;
+    let password = match call.scope.dialect().derives_salts() {
+        true => input.text()?,
+        false => input.str()?.into(),
+    };
     let salt = match salt.given() {
-        Some(salt) if salt.truth()? => salt.text()?.to_string(),
+        Some(salt) if salt.truth()? => scheme.salt_in(call.scope.dialect(), &salt.text()?),
         _ => scheme.new_salt(
             salt_size
                 .given()
@@ -249,7 +253,7 @@ fn password_hash(input: &Item, call: &Call) -> Result<Item> {
     };
     Ok(scheme
         .hash(
-            &to_bytes(input.str()?),
+            &to_bytes(&password),
             &salt,
             rounds.optional_int()?,
             ident.optional_str()?,

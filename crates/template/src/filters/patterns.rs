@@ -99,6 +99,10 @@ fn escape(input: &Item, call: &Call) -> Result<Item> {
             .sub(&text, r"\\\1", 0)?
             .0
             .into()),
+        "posix_extended" => Ok(Regex::new(r"([].[^$*+?{}()|\\])")?
+            .sub(&text, r"\\\1", 0)?
+            .0
+            .into()),
         other => bail!("unsupported re_type `{other}`"),
     }
 }

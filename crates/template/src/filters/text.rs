@@ -231,5 +231,9 @@ fn strftime(input: &Item, call: &Call) -> Result<Item> {
     if second.is_none() {
         crate::trace::chance();
     }
-    Ok(Time::format_instant(input.str()?, second, utc.flag()?)?.into())
+    let format = match utc.flag()? && call.scope.dialect() >= crate::Dialect::V2_22 {
+        true => &input.str()?.replace("%Z", "UTC"),
+        false => input.str()?,
+    };
+    Ok(Time::format_instant(format, second, utc.flag()?)?.into())
 }

@@ -3,13 +3,22 @@
 use super::Table;
 use crate::call::Call;
 use crate::item::Item;
-use kspray_data::{Error, Result};
+use kspray_data::{Error, Result, secrets, warnings};
 
 pub const FILTERS: Table = &[
     ("default d", default),
     ("mandatory", mandatory),
     ("ternary", ternary),
     ("bool", boolean),
+    ("register_secret", register_secret),
+    ("mask_secrets", |input, call| {
+        let [mask] = call.bind(["mask_placeholder"])?;
+        // The result changes as secrets become known.
+        crate::trace::volatile();
+        Ok(secrets::mask_with(input.str()?, mask.str_or("$REDACTED$")?)
+            .as_ref()
+            .into())
+    }),
     ("string", |input, call| call.just(input.text()?.verbatim())),
     ("safe", |input, call| call.just(input.text()?)),
     ("type_debug", |input, call| match input {
@@ -43,6 +52,28 @@ fn mandatory(input: &Item, call: &Call) -> Result<Item> {
             input.expected("a value")
         )),
     })
+}
+
+fn register_secret(input: &Item, call: &Call) -> Result<Item> {
+    let [action] = call.bind(["validation_action"])?;
+    let problem = || Error::new("a secret must be text that is not blank");
+    match (
+        input
+            .defined()?
+            .as_str()
+            .filter(|text| !text.trim().is_empty()),
+        action.str_or("error")?,
+    ) {
+        (Some(text), _) => {
+            secrets::register(text);
+            crate::trace::secret();
+            return Ok(input.text()?.secret().into());
+        }
+        (None, "warn") => warnings::warn(problem()),
+        (None, "ignore") => {}
+        (None, _) => return Err(problem()),
+    }
+    Ok(input.clone())
 }
 
 fn ternary(input: &Item, call: &Call) -> Result<Item> {

@@ -114,7 +114,7 @@ impl Item {
             Self::Time(time) => Text::from(time.iso('T')).time().into(),
             Self::Duration(duration) => duration.to_string().into(),
             Self::Blank => {
-                return Err(Dialect::only_in_2_19(
+                return Err(Dialect::V2_18.accepts(
                     Error::new("an inline `if` was false and has no `else`")
                         .of_kind(Kind::Undefined),
                 ));

@@ -169,7 +169,7 @@ fn first_found(call: &Call) -> Result<Vec<Item>> {
     let subfolder = call
         .scope
         .raw(super::SUBFOLDER)
-        .map_or(if call.is_older() { "files" } else { "" }.into(), |name| {
+        .map_or(call.scope.dialect().first_found_folder().into(), |name| {
             name.to_string()
         });
     match wanted

@@ -201,7 +201,7 @@ fn password(name: &str, call: &Call) -> Result<Item> {
         (Some(scheme), Some(salt)) => scheme
             .hash(
                 &to_bytes(&stored.password),
-                salt,
+                &scheme.salt_in(call.scope.dialect(), salt),
                 None,
                 stored.ident.as_deref(),
             )?

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::config::Config;
+use super::config::{Config, first_on};
 use super::construction::Construction;
 use super::machine::{self, Machine, Record};
 use super::program;
@@ -13,7 +13,18 @@ use super::reader::{Reader, mapping};
 use kspray_data::{Error, Map, Result, Value, json, secrets, warnings};
 use kspray_template::Templar;
 
-const OPTIONS: [&str; 22] = [
+const LEFT_TO_ANSIBLE: [&str; 6] = [
+    "allow_duplicated_hosts",
+    "use_contrib_script_compatible_ec2_tag_keys",
+    "use_contrib_script_compatible_sanitization",
+    "use_ssm_inventory",
+    "route53_enabled",
+    "include_extra_api_calls",
+];
+
+const OPTIONS: [&str; 24] = [
+    "assume_role_arn",
+    "iam_role_arn",
     "regions",
     "region",
     "aws_region",
@@ -51,11 +62,18 @@ const CREDENTIALS: [(&str, &[&str]); 3] = [
     ("AWS_SESSION_TOKEN", &["session_token", "aws_session_token"]),
 ];
 
+const RENAMING: &str = "name hosts by something unique: `hostnames: [instance-id]`";
+
 /// Each `aws` is a Python process of some 100 MB.
 const REGIONS_AT_ONCE: usize = 6;
 
+pub fn beyond(options: &Map) -> Option<&'static str> {
+    first_on(options, &LEFT_TO_ANSIBLE)
+}
+
 pub fn read(reader: &mut Reader, options: &Map) -> Result<()> {
-    let config = Config::new(options, &OPTIONS, reader)?;
+    let mut config = Config::new(options, &[&OPTIONS[..], &LEFT_TO_ANSIBLE].concat(), reader)?;
+    assume_role(&mut config)?;
     let construction = Construction::new(&config, reader.inventory)?;
     let regions = regions(&config)?;
     let mut machines = Vec::new();
@@ -75,21 +93,68 @@ pub fn read(reader: &mut Reader, options: &Map) -> Result<()> {
         }
     }
     // EC2 lists instances in no set order, and the first control-plane host should stay the first.
-    machines.sort_by(|a, b| a.name.cmp(&b.name));
+    machines.sort_by(|a, b| (&a.name, &b.id).cmp(&(&b.name, &a.id)));
+    // As in Ansible, the last id stands for all of one name. A cluster cannot do without the others.
+    let layout = reader.inventory.options.layout;
+    machines.dedup_by(|other, kept| {
+        let is_twin = other.name == kept.name
+            && !kept.name.is_empty()
+            && !kept.is_in_cluster(&layout)
+            && !other.is_in_cluster(&layout);
+        if is_twin {
+            let message = format!(
+                "several instances are named `{}`, and only {} is reached by it",
+                kept.name, kept.id
+            );
+            warnings::warn(Error::new(message).hint(RENAMING));
+        }
+        is_twin
+    });
     let source = format!("AWS ({})", regions.join(", "));
-    let hosts = machine::add_all(
-        reader,
-        machines,
-        &source,
-        "name hosts by something unique: `hostnames: [instance-id]`",
-    )?;
+    let hosts = machine::add_all(reader, machines, &source, RENAMING)?;
     construction.apply_to_machines(reader, &hosts)
 }
 
-fn ec2(action: &str, region: &str, config: &Config) -> Command {
+/// Puts the role's credentials in place of the user's.
+fn assume_role(config: &mut Config) -> Result<()> {
+    let Some(role) = config.text_of_any(&["assume_role_arn", "iam_role_arn"]) else {
+        return Ok(());
+    };
+    let region = config
+        .texts("regions")
+        .into_iter()
+        .next()
+        .unwrap_or_else(home_region);
+    let mut command = aws(["sts", "assume-role"], &region, config);
+    command.args([
+        &format!("--role-arn={role}"),
+        "--role-session-name=kspray-inventory",
+    ]);
+    let granted = program::json_output(&mut command)?.entries("Credentials");
+    for ((_, names), field) in
+        CREDENTIALS
+            .iter()
+            .zip(["AccessKeyId", "SecretAccessKey", "SessionToken"])
+    {
+        config.set(names[0], granted.get(field).into());
+    }
+    // `aws` would prefer a profile to them.
+    for name in ["profile", "aws_profile"] {
+        config.set(name, Value::Null);
+    }
+    Ok(())
+}
+
+fn home_region() -> String {
+    std::env::var("AWS_REGION")
+        .or(std::env::var("AWS_DEFAULT_REGION"))
+        .unwrap_or("us-east-1".into())
+}
+
+fn aws([service, action]: [&str; 2], region: &str, config: &Config) -> Command {
     let mut command = Command::new("aws");
     command.args([
-        "ec2",
+        service,
         action,
         "--output=json",
         &format!("--region={region}"),
@@ -119,10 +184,11 @@ fn regions(config: &Config) -> Result<Vec<String>> {
         regions.extend(config.text_of_any(&["region", "aws_region"]));
     }
     if regions.is_empty() {
-        let home = std::env::var("AWS_REGION")
-            .or(std::env::var("AWS_DEFAULT_REGION"))
-            .unwrap_or("us-east-1".into());
-        let all = program::json_output(&mut ec2("describe-regions", &home, config))?;
+        let all = program::json_output(&mut aws(
+            ["ec2", "describe-regions"],
+            &home_region(),
+            config,
+        ))?;
         regions.extend(
             all.items("Regions")
                 .iter()
@@ -151,7 +217,7 @@ fn instances_in(region: &str, config: &Config) -> Result<Vec<Value>> {
 }
 
 fn describe(region: &str, filters: &Value, config: &Config) -> Result<IndexMap<String, Value>> {
-    let mut command = ec2("describe-instances", region, config);
+    let mut command = aws(["ec2", "describe-instances"], region, config);
     if filters.is_truthy() {
         command.args(["--filters", &filters_json(&mapping(filters, "a filter")?)]);
     }

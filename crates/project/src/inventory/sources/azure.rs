@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::Arc;
 
-use super::config::Config;
+use super::config::{Config, first_on};
 use super::construction::{Construction, evaluate};
 use super::machine::{self, Machine, Record};
 use super::program;
@@ -25,23 +25,33 @@ const OPTIONS: [&str; 11] = [
     "fail_on_template_errors",
 ];
 
+const LEFT_TO_ANSIBLE: [&str; 12] = [
+    "include_vmss_resource_groups",
+    "include_hcivm_resource_groups",
+    "include_arc_resource_groups",
+    "use_contrib_script_compatible_sanitization",
+    "ad_user",
+    "password",
+    "client_id",
+    "secret",
+    "tenant",
+    "profile",
+    "cloud_environment",
+    "x509_certificate_path",
+];
+
+pub fn beyond(options: &Map) -> Option<&'static str> {
+    let login = options.get("auth_source").and_then(Value::as_str);
+    let is_plain = options.get("plain_host_names").and_then(Value::to_bool);
+    first_on(options, &LEFT_TO_ANSIBLE)
+        .or(login
+            .filter(|it| !["cli", "auto"].contains(it))
+            .and(Some("auth_source")))
+        .or((is_plain == Some(false)).then_some("plain_host_names"))
+}
+
 pub fn read(reader: &mut Reader, options: &Map) -> Result<()> {
-    let config = Config::new(options, &OPTIONS, reader)?;
-    if config
-        .text("auth_source")
-        .is_some_and(|source| source != "cli" && source != "auto")
-    {
-        return Err(config.refuse(
-            "auth_source",
-            "must be `cli`: kspray uses the login of the `az` command",
-        ));
-    }
-    if !config.flag("plain_host_names", true)? {
-        return Err(config.refuse(
-            "plain_host_names",
-            "must be true: make names unique with `hostnames`",
-        ));
-    }
+    let config = Config::new(options, &[&OPTIONS[..], &LEFT_TO_ANSIBLE].concat(), reader)?;
     let construction = Construction::new(&config, reader.inventory)?;
     let strict = config.flag("fail_on_template_errors", true)?;
     let mut machines = Vec::new();

@@ -52,6 +52,10 @@ impl Config {
         self.0.get(name).unwrap_or(&Value::Null)
     }
 
+    pub fn set(&mut self, name: &str, value: Value) {
+        self.0.insert(name, value);
+    }
+
     pub fn text(&self, name: &str) -> Option<String> {
         Some(self.get(name))
             .filter(|value| value.is_truthy())
@@ -88,4 +92,13 @@ impl Config {
     pub fn refuse(&self, name: &str, problem: &str) -> Error {
         Error::parse(format!("`{name}` {problem}")).at(self.0.place_of(name))
     }
+}
+
+/// The first of `names` that is set to anything but false or nothing.
+pub fn first_on(options: &Map, names: &[&'static str]) -> Option<&'static str> {
+    let is_on = |value: &Value| value.to_bool().unwrap_or_else(|| value.is_truthy());
+    names
+        .iter()
+        .copied()
+        .find(|name| options.get(name).is_some_and(is_on))
 }

@@ -21,7 +21,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::vars_folder::{VarsFolder, file_name};
+use super::vars_folder::VarsFolder;
 use super::{Inventory, names};
 use kspray_data as data;
 use kspray_data::{Error, Map, Result, Source, Value, files};
@@ -72,7 +72,7 @@ pub fn read_all(inventory: &mut Inventory, templar: &Templar) -> Result<()> {
         }
     }
     let empty = std::mem::take(&mut inventory.empty_sources);
-    if inventory.graph.hosts().next().is_none() {
+    if inventory.options.applies_layout && inventory.graph.hosts().next().is_none() {
         return Error::all(empty);
     }
     empty.into_iter().for_each(data::warnings::warn);
@@ -89,8 +89,8 @@ fn missing(source: &str, path: &Path) -> Error {
             "if that is a host's name, end it with a comma: -i {source},"
         ))
         .suggest(
-            &file_name(path),
-            siblings.iter().map(|sibling| file_name(sibling)),
+            &files::name(path),
+            siblings.iter().map(|sibling| files::name(sibling)),
         )
 }
 
@@ -116,7 +116,7 @@ fn read_path(inventory: &mut Inventory, path: &Path, templar: &Templar) -> Resul
 
 fn read_folder(inventory: &mut Inventory, folder: &Path, templar: &Templar) -> Result<()> {
     let mut paths = files::list(folder)?;
-    let names: Vec<_> = paths.iter().map(|path| file_name(path)).collect();
+    let names: Vec<_> = paths.iter().map(|path| files::name(path)).collect();
     let has_vagrantfile = names.iter().any(|name| name == "Vagrantfile");
     if has_vagrantfile || terraform::is_working_folder(&names) {
         let read = if has_vagrantfile {
@@ -131,10 +131,10 @@ fn read_folder(inventory: &mut Inventory, folder: &Path, templar: &Templar) -> R
         });
         read(&mut Reader::new(inventory, &marker, templar), folder)?;
         // Such a folder is full of other things, so only what is named as an inventory is one.
-        paths.retain(|path| path.is_file() && INVENTORY_NAME.is_match(&file_name(path)));
+        paths.retain(|path| path.is_file() && INVENTORY_NAME.is_match(&files::name(path)));
     }
     for path in paths {
-        let name = file_name(&path);
+        let name = files::name(&path);
         let settings = &inventory.settings;
         let ignored = name.starts_with('.')
             || name.ends_with(".tfstate.backup")
@@ -165,7 +165,7 @@ fn is_spec(path: &Path, inventory: &Inventory, templar: &Templar) -> bool {
         .options
         .layout
         .specs
-        .contains(&file_name(path).as_str())
+        .contains(&files::name(path).as_str())
         && data::yaml::load(path, templar.keyring())
             .is_ok_and(|top| top.get("apiVersion").is_some())
 }
@@ -204,7 +204,7 @@ fn is_yaml(source: &Source, reader: &Reader) -> bool {
     let first = lines
         .find(|line| !line.is_empty() && !line.starts_with(['#', ';']))
         .unwrap_or_default();
-    let name = file_name(&source.path);
+    let name = files::name(&source.path);
     let named_so = reader
         .inventory
         .settings
@@ -226,19 +226,37 @@ fn read_yaml(reader: &mut Reader, source: &'static Source) -> Result<()> {
 
 type Plugin = fn(&mut Reader, &Map) -> Result<()>;
 
+/// Finds an option that only Ansible's own plugin has, in a form that has an effect.
+type Beyond = fn(&Map) -> Option<&'static str>;
+
 /// Each by its short name, and the collection that Ansible has it in.
-const PLUGINS: [(&str, &str, Plugin); 4] = [
-    ("constructed", "ansible.builtin", constructed::read),
-    ("aws_ec2", "amazon.aws", aws::read),
-    ("azure_rm", "azure.azcollection", azure::read),
-    ("openstack", "openstack.cloud", openstack::read),
+const PLUGINS: [(&str, &str, Plugin, Beyond); 4] = [
+    ("constructed", "ansible.builtin", constructed::read, |_| {
+        None
+    }),
+    ("aws_ec2", "amazon.aws", aws::read, aws::beyond),
+    ("azure_rm", "azure.azcollection", azure::read, azure::beyond),
+    (
+        "openstack",
+        "openstack.cloud",
+        openstack::read,
+        openstack::beyond,
+    ),
 ];
 
 fn read_plugin(reader: &mut Reader, plugin: &data::Text, config: &Map, file: &Path) -> Result<()> {
-    for (name, collection, read) in PLUGINS {
-        if plugin.as_str() == name || plugin.as_str() == format!("{collection}.{name}") {
-            return read(reader, config).map_err(|error| error.at(plugin.place()));
+    for (name, collection, read, beyond) in PLUGINS {
+        let full_name = plugin.derive(format!("{collection}.{name}"));
+        if plugin.as_str() != name && *plugin != full_name {
+            continue;
         }
+        let Some(option) = beyond(config) else {
+            return read(reader, config).map_err(|error| error.at(plugin.place()));
+        };
+        return read_in_python(reader, &full_name, file, || {
+            Error::parse(format!("this `{option}` needs Ansible's own `{full_name}`"))
+                .at(config.place_of(option))
+        });
     }
     let known = PLUGINS.map(|(name, ..)| name);
     let unknown = || {
@@ -247,6 +265,15 @@ fn read_plugin(reader: &mut Reader, plugin: &data::Text, config: &Map, file: &Pa
             .note(format!("it has {}", known.join(", ")))
             .suggest(plugin, known)
     };
+    read_in_python(reader, plugin, file, unknown)
+}
+
+fn read_in_python(
+    reader: &mut Reader,
+    plugin: &data::Text,
+    file: &Path,
+    unknown: impl FnOnce() -> Error,
+) -> Result<()> {
     let plugins = reader.templar.plugins();
     plugins.require(
         kspray_python::Kind::Inventory,

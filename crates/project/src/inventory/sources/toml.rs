@@ -3,7 +3,7 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use kspray_data::{Error, Map, Place, Result, Source, Text, Value};
+use kspray_data::{Error, Map, Place, Result, Source, Text, Value, secrets};
 
 struct Document {
     source: &'static Source,
@@ -22,6 +22,11 @@ pub fn groups(source: &'static Source) -> Result<Map> {
         Error::parse(format!("invalid TOML: {}", error.message())).at(place)
     })?;
     let top = document.table(top.get_ref())?;
+    if source.secret {
+        let holders = top.entries().values();
+        let variables = holders.flat_map(|group| [group.get("vars"), group.get("hosts")]);
+        variables.flatten().for_each(secrets::register_all);
+    }
     Ok(top
         .iter()
         .map(|(name, group)| (name, with_children_as_keys(group)))

@@ -12,7 +12,7 @@ use kspray_data::error::Attempt;
 use kspray_data::http::{self, Rules, Trust};
 use kspray_data::{Error, Map, Result, Value, bail, files, secrets};
 
-/// The first that gives a server's flavor by name. It dates from 2017.
+/// The first that gives a server's flavor by name. An older Nova refuses it.
 const NOVA_VERSION: &str = "2.47";
 
 pub struct Server {
@@ -26,6 +26,7 @@ pub fn list_servers(cloud: &Cloud, filters: &Map) -> Result<Vec<Server>> {
         let (token, catalog) = log_in(&client, cloud).await?;
         let mut servers = Vec::new();
         for (region, url) in compute_endpoints(&catalog, cloud)? {
+            let url = versioned(&client, &url, &token).await?;
             let records = read_pages(&client, &url, &token, filters).await?;
             servers.extend(records.into_iter().map(|record| Server {
                 record,
@@ -66,13 +67,10 @@ async fn log_in(client: &Client, cloud: &Cloud) -> Result<(String, Value)> {
         bail!("{base} is Keystone's version 2, and kspray needs version 3");
     }
     let url = format!("{}/v3/auth/tokens", base.trim_end_matches("/v3"));
-    let response = send(
-        client
-            .post(&url)
-            .json(&json!({ "auth": credentials(cloud)? })),
-        "Keystone",
-    )
-    .await?;
+    let request = client
+        .post(&url)
+        .json(&json!({ "auth": credentials(cloud)? }));
+    let response = accepted(reach(request, "Keystone").await?, "Keystone").await?;
     let token = response
         .headers()
         .get("X-Subject-Token")
@@ -207,6 +205,39 @@ fn compute_endpoints(catalog: &Value, cloud: &Cloud) -> Result<Vec<(String, Stri
         .collect())
 }
 
+/// A catalog may give Nova's root, which lists the versions below it.
+async fn versioned(client: &Client, nova: &str, token: &str) -> Result<String> {
+    let nova = nova.trim_end_matches('/');
+    if nova
+        .split('/')
+        .skip(3)
+        .any(|part| matches!(part, "v2" | "v2.0" | "v2.1"))
+    {
+        return Ok(nova.into());
+    }
+    let root = client
+        .get(format!("{nova}/"))
+        .header("X-Auth-Token", token)
+        .send()
+        .await;
+    let listed: Value = root
+        .attempt(|| "cannot reach Nova")?
+        .json()
+        .await
+        .unwrap_or_default();
+    let offers = |id| {
+        listed
+            .items("versions")
+            .iter()
+            .any(|it| it.text("id") == Some(id))
+    };
+    Ok(match () {
+        () if offers("v2.1") => format!("{nova}/v2.1"),
+        () if offers("v2.0") => format!("{nova}/v2"),
+        () => nova.into(),
+    })
+}
+
 /// Asks for each next page by its marker. Nova's own link often names an address behind its proxy.
 async fn read_pages(client: &Client, nova: &str, token: &str, filters: &Map) -> Result<Vec<Value>> {
     let first = format!("{}/servers/detail", nova.trim_end_matches('/'));
@@ -220,12 +251,18 @@ async fn read_pages(client: &Client, nova: &str, token: &str, filters: &Map) -> 
         }
     }
     let (mut servers, mut markers, mut url) = (Vec::new(), HashSet::new(), first.clone());
+    let mut version = NOVA_VERSION;
     loop {
         let request = client
-            .get(url)
+            .get(url.clone())
             .header("X-Auth-Token", token)
-            .header("X-OpenStack-Nova-API-Version", NOVA_VERSION);
-        let page: Value = send(request, "Nova")
+            .header("X-OpenStack-Nova-API-Version", version);
+        let response = reach(request, "Nova").await?;
+        if response.status() == StatusCode::NOT_ACCEPTABLE && version == NOVA_VERSION {
+            version = "2.1";
+            continue;
+        }
+        let page: Value = accepted(response, "Nova")
             .await?
             .json()
             .await
@@ -253,15 +290,18 @@ async fn read_pages(client: &Client, nova: &str, token: &str, filters: &Map) -> 
     }
 }
 
-async fn send(request: RequestBuilder, service: &str) -> Result<Response> {
-    let response = request
+async fn reach(request: RequestBuilder, service: &str) -> Result<Response> {
+    request
         .send()
         .await
         .attempt(|| format!("cannot reach {service}"))
         .map_err(|error| match error.message.contains("certificate") {
             true => error.hint("for a private CA, set `cacert` in clouds.yaml, or OS_CACERT"),
             false => error,
-        })?;
+        })
+}
+
+async fn accepted(response: Response, service: &str) -> Result<Response> {
     let status = response.status();
     if status.is_success() {
         return Ok(response);

@@ -3,7 +3,9 @@
 mod api;
 mod clouds;
 
-use super::config::Config;
+use itertools::Itertools;
+
+use super::config::{Config, first_on};
 use super::construction::Construction;
 use super::machine::{self, Machine, Record};
 use super::reader::Reader;
@@ -25,17 +27,13 @@ const OPTIONS: [&str; 12] = [
     "show_all",
 ];
 
+pub fn beyond(options: &Map) -> Option<&'static str> {
+    first_on(options, &["expand_hostvars", "show_all"])
+}
+
 pub fn read(reader: &mut Reader, options: &Map) -> Result<()> {
     let config = Config::new(options, &OPTIONS, reader)?;
     let construction = Construction::new(&config, reader.inventory)?;
-    for option in ["expand_hostvars", "show_all"] {
-        if config.flag(option, false)? {
-            return Err(config.refuse(
-                option,
-                "is not supported: kspray lists what Nova says of servers that have an address",
-            ));
-        }
-    }
     let mut filters = config.map("server_filters")?;
     if config.flag("all_projects", false)? {
         filters.insert("all_tenants", true);
@@ -59,6 +57,15 @@ pub fn read(reader: &mut Reader, options: &Map) -> Result<()> {
             Err(error) => warnings::warn(error),
         }
     }
+    // As in Ansible, servers of one name go by their ids, and the name is their group.
+    let names = machines.iter().map(|machine| machine.name.clone()).counts();
+    for machine in machines
+        .iter_mut()
+        .filter(|machine| names[&machine.name] > 1)
+    {
+        let name = std::mem::replace(&mut machine.name, machine.id.clone());
+        machine.groups.push(name);
+    }
     // Nova lists the newest first, and the first control-plane host should stay the first.
     machines.sort_by(|a, b| a.name.cmp(&b.name));
     let source = format!(
@@ -69,7 +76,7 @@ pub fn read(reader: &mut Reader, options: &Map) -> Result<()> {
         reader,
         machines,
         &source,
-        "rename one, or name hosts by id with `inventory_hostname: uuid`",
+        "two clouds lead to one project; choose one with `only_clouds`",
     )?;
     if config.flag("use_names", false)? {
         for host in &hosts {

@@ -5,6 +5,7 @@ use std::net::IpAddr;
 
 use super::super::machine::{Machine, Record};
 use super::state::Resource;
+use crate::inventory::placement::{LOGIN_KEY, Layout};
 use kspray_data::{Map, Value};
 
 /// Resources that attach a public address: their type, the address's attribute, and those that
@@ -54,7 +55,13 @@ const PORTS: [(&str, &str, &str); 3] = [
 ];
 
 /// Attributes that become variables. The rest may hold secrets, such as `user_data`.
-const SHOWN: [&str; 14] = [
+const SHOWN: [&str; 20] = [
+    "public_dns",
+    "datacenter",
+    "image",
+    "labels",
+    "machine_type",
+    "server_type",
     "id",
     "ami",
     "availability_zone",
@@ -80,7 +87,7 @@ struct Links<'a> {
     ports: HashMap<&'a str, Vec<&'a str>>,
 }
 
-pub fn machines(resources: &[Resource]) -> Vec<Machine> {
+pub fn machines(resources: &[Resource], layout: &Layout) -> Vec<Machine> {
     let links = Links::new(resources);
     let machine = |resource: &Resource| {
         let values = resource.values;
@@ -92,6 +99,10 @@ pub fn machines(resources: &[Resource]) -> Vec<Machine> {
                 aws(values, &links)
             }
             "azurerm_linux_virtual_machine" | "azurerm_virtual_machine" => azure(values, &links),
+            "hcloud_server" => hetzner(values, resources, layout),
+            "google_compute_instance" | "google_compute_instance_from_template" => {
+                google(values, layout)
+            }
             _ => return None,
         };
         let mut shown: Map = SHOWN
@@ -276,6 +287,56 @@ fn azure(values: &Value, links: &Links) -> Machine {
             .iter()
             .find_map(public)
             .or(values.address("public_ip_address")),
+        ..Machine::default()
+    }
+}
+
+fn hetzner(values: &Value, resources: &[Resource], layout: &Layout) -> Machine {
+    let id = values.get("id").map(Value::to_string);
+    // The id is text in a server, and a number in what refers to it.
+    let attached = resources.iter().filter(|it| {
+        it.kind == "hcloud_server_network" && it.values.get("server_id").map(Value::to_string) == id
+    });
+    let mut networks = values
+        .items("network")
+        .iter()
+        .chain(attached.map(|it| it.values));
+    let mut metadata = values.entries("labels");
+    // A label cannot hold a comma.
+    if let Some(groups) = metadata.get_mut(layout.groups_key) {
+        *groups = groups.to_string().replace('.', ",").into();
+    }
+    let public = values
+        .address("ipv4_address")
+        .or(values.address("ipv6_address"));
+    Machine {
+        name: values.text("name").unwrap_or_default().to_owned(),
+        metadata,
+        private: networks
+            .find_map(|network| network.address("ip"))
+            .or(public),
+        public,
+        ..Machine::default()
+    }
+}
+
+fn google(values: &Value, layout: &Layout) -> Machine {
+    let interfaces = values.items("network_interface");
+    let mut accesses = interfaces.iter().flat_map(|it| it.items("access_config"));
+    let mut metadata = metadata(values, "effective_labels", "labels");
+    // The rest of its metadata holds keys and start-up scripts.
+    let own = values.entries("metadata");
+    metadata.merge(
+        &[layout.groups_key, LOGIN_KEY]
+            .iter()
+            .filter_map(|key| Some((*key, own.get(key)?)))
+            .collect(),
+    );
+    Machine {
+        name: values.text("name").unwrap_or_default().to_owned(),
+        metadata,
+        private: interfaces.iter().find_map(|it| it.address("network_ip")),
+        public: accesses.find_map(|access| access.address("nat_ip")),
         ..Machine::default()
     }
 }

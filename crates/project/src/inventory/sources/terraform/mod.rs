@@ -1,5 +1,6 @@
 //! Instances in the state of Terraform or OpenTofu: a file, or a working folder's backend.
 
+mod declared;
 mod instances;
 mod state;
 
@@ -47,7 +48,12 @@ fn add_instances(reader: &mut Reader, state: &Value, path: &Path) -> Result<()> 
     let resources =
         state::resources(state).map_err(|error| error.during(format!("cannot read {source}")))?;
     let renaming = "give each instance its own name, or on AWS its own `Name` tag";
-    machine::add_all(reader, instances::machines(&resources), &source, renaming).map(drop)
+    let mut machines = instances::machines(&resources, &reader.inventory.options.layout);
+    machines.retain(|machine| !declared::renames(&resources, machine));
+    if !machines.is_empty() || !declared::has_hosts(&resources) {
+        machine::add_all(reader, machines, &source, renaming)?;
+    }
+    declared::read(reader, &resources)
 }
 
 pub fn is_working_folder(entries: &[String]) -> bool {

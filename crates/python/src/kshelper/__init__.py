@@ -1,0 +1,1 @@
+"""Runs Ansible plugins for kspray, with the user's own Ansible installation."""

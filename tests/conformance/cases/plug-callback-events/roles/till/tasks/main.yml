@@ -1,0 +1,1 @@
+- {name: Unlock, ansible.builtin.debug: {msg: unlocked}}
