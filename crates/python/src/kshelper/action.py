@@ -6,7 +6,7 @@ import base64
 import shlex
 from typing import Any
 
-from ansible.errors import AnsibleAction, AnsibleError
+from ansible.errors import AnsibleAction, AnsibleActionFail, AnsibleError
 from ansible.playbook.play_context import PlayContext
 from ansible.plugins.action import ActionBase
 from ansible.plugins.connection import ConnectionBase
@@ -124,7 +124,8 @@ def run(name: str, about: Any, settings: Any, written: Any) -> Any:
     try:
         result = action.run(task_vars=variables)
     except AnsibleAction as ending:
-        result = ending.result
+        verdict = "failed" if isinstance(ending, AnsibleActionFail) else "skipped"
+        result = {"msg": str(ending), **ending.result, verdict: True}
     finally:
         ansible.files.cleanup_all_tmp_files()
         if connection.scratch:
