@@ -225,10 +225,10 @@ impl Launch {
         playbooks: &[Playbook],
         after: impl Fn(&Playbook, &Recap) -> Result<()>,
     ) -> Result<u8> {
-        let plugins = loader.templar().plugins();
+        let (plugins, store) = (loader.templar().plugins(), Arc::new(self.store));
         let chosen = super::callbacks::choose(&self.config, plugins, &mut self.report);
         let callbacks = (!chosen.is_empty())
-            .then(|| report::PythonCallbacks::start(plugins, &chosen, &self.store))
+            .then(|| report::PythonCallbacks::start(loader.templar(), &chosen, &store))
             .transpose()?;
         self.engine.awaits_reporters = callbacks.is_some();
         self.engine.watch = self.report.follow;
@@ -241,13 +241,7 @@ impl Launch {
         let history = self.engine.history.clone();
         let (events, received) = Events::channel();
         let reporter = report::follow(received, self.report, callbacks)?;
-        let engine = Engine::new(
-            loader,
-            Arc::new(self.store),
-            events.clone(),
-            self.engine,
-            self.journal,
-        );
+        let engine = Engine::new(loader, store, events.clone(), self.engine, self.journal);
         let code = super::block_on(async {
             let (mut interrupt, mut terminate) = (
                 signal(SignalKind::interrupt())?,

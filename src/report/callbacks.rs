@@ -1,14 +1,15 @@
-//! Tells callback plugins in Python of the run's events, in Ansible's terms. Secrets are masked first.
+//! Tells callback plugins in Python of the run's events, in Ansible's terms. Secrets are masked in them.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Reporter, lines};
 use kspray_data::{Error, Map, Place, Result, Source, Value, files, map, secrets, warnings};
-use kspray_engine::{Event, Recap, Report, Status, TaskLabel};
+use kspray_engine::{Amendments, Event, Recap, Report, Status, TaskLabel};
 use kspray_project::playbook::{Action, Play, Task};
-use kspray_project::vars::Store;
-use kspray_python::{Callbacks, Choice, Plugins};
+use kspray_project::vars::{Store, Subject, View};
+use kspray_python::{Callbacks, Choice};
+use kspray_template::Templar;
 
 pub struct PythonCallbacks {
     /// Stdout is for programs, so what plugins print there goes to stderr.
@@ -19,6 +20,10 @@ pub struct PythonCallbacks {
     tasks: HashMap<usize, Arc<TaskLabel>>,
     /// The hosts whose start of a task has been told.
     started: HashSet<Arc<str>>,
+    templar: Templar,
+    /// Of the running play.
+    view: View,
+    amended: Value,
 }
 
 macro_rules! values {
@@ -26,13 +31,13 @@ macro_rules! values {
 }
 
 impl PythonCallbacks {
-    pub fn start(plugins: &Plugins, chosen: &[Choice], store: &Store) -> Result<Self> {
+    pub fn start(templar: &Templar, chosen: &[Choice], store: &Arc<Store>) -> Result<Self> {
         let (groups, extra) = (
             store.read().inventory.groups(),
             lines::masked(&store.extra.clone().into()),
         );
         let started = Callbacks::start(
-            plugins,
+            templar.plugins(),
             chosen,
             [&groups, &extra],
             console::colors_enabled(),
@@ -49,6 +54,9 @@ impl PythonCallbacks {
             process: Ok(process),
             tasks: HashMap::new(),
             started: HashSet::new(),
+            templar: templar.clone(),
+            view: View::of(store, Subject::Nobody),
+            amended: Value::Null,
         })
     }
 
@@ -56,8 +64,14 @@ impl PythonCallbacks {
         let Ok(process) = &mut self.process else {
             return;
         };
-        match process.tell(event, &arguments) {
+        let answers = |question: &str, about: &[Value]| {
+            Ok(variables(question, about, &self.view, &self.templar).into())
+        };
+        match process.tell(event, &arguments, &answers) {
             Ok(mut printed) => {
+                if printed.amended.is_truthy() {
+                    self.amended = printed.amended;
+                }
                 *if self.keeps_off_stdout {
                     &mut printed.stderr
                 } else {
@@ -136,6 +150,28 @@ impl PythonCallbacks {
         let item = if is_item { "item_" } else { "" };
         self.result(&format!("runner_{item}on_{word}"), report, named, out);
     }
+}
+
+/// Those of the play alone, or all of a host. A plugin may write them back, so they are not masked.
+fn variables(question: &str, about: &[Value], view: &View, templar: &Templar) -> Map {
+    // A priority that it has just set counts for what it reads next.
+    if let Some(Value::Map(priorities)) = about.get(1).filter(|it| it.is_truthy()) {
+        view.store.write().inventory.amend(&Map::new(), priorities);
+    }
+    let name = about.first().and_then(Value::as_str);
+    let host = name.and_then(|name| view.store.read().inventory.find(name));
+    let subject = host.map_or(Subject::Nobody, Subject::Host);
+    let mut all = templar
+        .scope(Arc::new(View {
+            subject,
+            ..view.clone()
+        }))
+        .written_variables();
+    if let ("play", Some(play)) = (question, &view.play) {
+        all.entries_mut()
+            .retain(|name, _| play.vars.entries().contains_key(name));
+    }
+    all
 }
 
 fn path(place: Option<Place>) -> String {
@@ -275,8 +311,18 @@ impl Reporter for PythonCallbacks {
                 ("playbook", values![name, files, plays])
             }
             Event::PlayStarted {
-                play: own, name, ..
-            } => ("play", values![play(own, name)]),
+                play: own,
+                name,
+                view,
+                ..
+            } => {
+                self.view = view.clone();
+                let patterns = own.patterns(&self.templar.scope(Arc::new(view.clone())));
+                (
+                    "play",
+                    values![play(own, name), patterns.unwrap_or_default()],
+                )
+            }
             Event::NoHostsMatched => ("notice", values!["v2_playbook_on_no_hosts_matched"]),
             Event::Aborted => ("notice", values!["v2_playbook_on_no_hosts_remaining"]),
             Event::TaskStarted { task, .. } => ("task", values![self.task(task), task.is_handler]),
@@ -329,7 +375,21 @@ impl Reporter for PythonCallbacks {
         self.tell(name, arguments, out);
     }
 
-    fn objection(&self) -> Option<Error> {
-        self.process.as_ref().err().cloned()
+    fn verdict(&mut self) -> Option<Result<Amendments>> {
+        let amended = std::mem::take(&mut self.amended);
+        let part = |index| {
+            let part = amended.one_or_many().get(index).map(secrets::marked);
+            part.and_then(|it| it.as_map().cloned()).unwrap_or_default()
+        };
+        Some(
+            self.process
+                .as_ref()
+                .map_err(Error::clone)
+                .map(|_| Amendments {
+                    play_variables: part(0),
+                    host_variables: part(1),
+                    group_priorities: part(2),
+                }),
+        )
     }
 }

@@ -126,8 +126,8 @@ fn pump(events: &Receiver<Event>, mut reporters: Vec<Box<dyn Reporter>>) {
                 reporters[0].aside(&mut || drop(answer.send(Terminal.ask(&question, secret))));
             }
             Some(Event::CatchUp(done)) => {
-                let objection = reporters.iter().find_map(|reporter| reporter.objection());
-                let _ = done.send(objection.map_or(Ok(()), Err));
+                let verdict = reporters.iter_mut().find_map(|reporter| reporter.verdict());
+                let _ = done.send(verdict.unwrap_or(Ok(Default::default())));
             }
             Some(event) => {
                 expects_more = matches!(event, Event::HostStarted { .. } | Event::HostFinished(_));

@@ -141,8 +141,8 @@ trait Reporter: Send {
     /// Appends to `out` what the event should print.
     fn handle(&mut self, event: &Event, out: &mut String);
 
-    /// Why the run must not go on.
-    fn objection(&self) -> Option<kspray_data::Error> {
+    /// What it wants changed, or why the run must not go on.
+    fn verdict(&mut self) -> Option<kspray_data::Result<kspray_engine::Amendments>> {
         None
     }
 

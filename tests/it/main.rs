@@ -18,3 +18,4 @@ mod speed;
 mod ssh;
 mod system;
 mod templates;
+mod tools;

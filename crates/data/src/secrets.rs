@@ -96,6 +96,16 @@ pub fn register_all(variables: &Value) {
     }
 }
 
+/// Marks each text that holds a secret, in a value that has been through a program without marks.
+pub fn marked(value: &Value) -> Value {
+    match value {
+        Value::Text(text) if is_in(text) => text.clone().secret().into(),
+        Value::List(items) => items.iter().map(marked).collect(),
+        Value::Map(map) => Value::Map(map.iter().map(|(key, item)| (key, marked(item))).collect()),
+        _ => value.clone(),
+    }
+}
+
 pub fn is_in(text: &str) -> bool {
     (Secrets::ready().searchers.iter()).any(|(_, searcher)| searcher.is_match(text))
 }

@@ -9,6 +9,7 @@ use kspray_data::{Error, Map, Place, Result, Value};
 use kspray_host::remote::{Prompter, Traffic};
 use kspray_modules::Diff;
 use kspray_project::playbook::{Play, Task};
+use kspray_project::vars::View;
 
 pub struct TaskLabel {
     pub title: String,
@@ -73,6 +74,15 @@ pub struct Recap {
     pub missed_task: Option<String>,
 }
 
+/// What callback plugins have set at the start of a play.
+#[derive(Default)]
+pub struct Amendments {
+    pub play_variables: Map,
+    /// By host.
+    pub host_variables: Map,
+    pub group_priorities: Map,
+}
+
 pub enum Event {
     PlaybookStarted {
         name: String,
@@ -82,6 +92,8 @@ pub enum Event {
         play: Arc<Play>,
         name: String,
         hosts: usize,
+        /// What the play sees before it has a host.
+        view: View,
     },
     NoHostsMatched,
     /// `in_lockstep` is false when each host goes at its own pace.
@@ -127,7 +139,7 @@ pub enum Event {
         answer: mpsc::Sender<Option<String>>,
     },
     /// The engine waits until the reporters have come this far. They may stop the run.
-    CatchUp(oneshot::Sender<Result<()>>),
+    CatchUp(oneshot::Sender<Result<Amendments>>),
     /// Failures have ended the playbook for every host.
     Aborted,
     Recap(Box<Recap>),

@@ -32,7 +32,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use tokio::sync::Semaphore;
 
 pub use conduct::Intent;
-pub use events::{Counts, Event, Events, Recap, Report, Status, TaskLabel};
+pub use events::{Amendments, Counts, Event, Events, Recap, Report, Status, TaskLabel};
 pub use journal::Journal;
 pub use play::{hosts_of, layers_of};
 pub use target::HostSettings;
@@ -157,13 +157,13 @@ impl Engine {
         Ok(())
     }
 
-    async fn await_reporters(&self) -> Result<()> {
+    async fn await_reporters(&self) -> Result<Amendments> {
         if !self.options.awaits_reporters {
-            return Ok(());
+            return Ok(Amendments::default());
         }
         let (done, verdict) = tokio::sync::oneshot::channel();
         self.events.send(Event::CatchUp(done));
-        verdict.await.unwrap_or(Ok(()))
+        verdict.await.unwrap_or(Ok(Amendments::default()))
     }
 
     /// Waits for the `async` jobs that would end with this process.

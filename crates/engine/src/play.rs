@@ -73,20 +73,40 @@ pub fn hosts_of(
 }
 
 impl Engine {
+    /// Tells of a play's start, and takes over what callback plugins then set.
+    async fn announce(
+        &self,
+        play: &Arc<Play>,
+        name: &str,
+        hosts: usize,
+        layers: &mut Arc<PlayLayers>,
+    ) -> Result<()> {
+        self.events.send(Event::PlayStarted {
+            play: play.clone(),
+            name: name.into(),
+            hosts,
+            view: View {
+                play: Some(layers.clone()),
+                ..View::of(&self.store, Subject::Nobody)
+            },
+        });
+        let amended = self.await_reporters().await?;
+        Arc::make_mut(layers).vars.merge(&amended.play_variables);
+        let inventory = &mut self.store.write().inventory;
+        inventory.amend(&amended.host_variables, &amended.group_priorities);
+        Ok(())
+    }
+
     /// Breaks when the rest of the playbook must not run.
     pub(super) async fn run_play(self: &Arc<Self>, play: &Arc<Play>) -> Result<ControlFlow<()>> {
         let (mut layers, scope) = layers_of(play, &self.loader, &self.store)?;
         let answers = self.ask_variables(play, &scope).await?;
         layers.vars.merge(&answers);
-        let (layers, scope) = (Arc::new(layers), scope.with(answers));
+        let (mut layers, scope) = (Arc::new(layers), scope.with(answers));
         let hosts = hosts_of(play, &scope, &self.store, self.options.limit.as_deref())?;
         let name = play.name(&scope);
         if hosts.is_empty() {
-            self.events.send(Event::PlayStarted {
-                play: play.clone(),
-                name,
-                hosts: 0,
-            });
+            self.announce(play, &name, 0, &mut layers).await?;
             self.events.send(Event::NoHostsMatched);
             return Ok(ControlFlow::Continue(()));
         }
@@ -101,11 +121,8 @@ impl Engine {
         for members in batches(&hosts, serial.one_or_many())
             .map_err(|error| error.at(play.written.place_of("serial")))?
         {
-            self.events.send(Event::PlayStarted {
-                play: play.clone(),
-                name: name.clone(),
-                hosts: members.len(),
-            });
+            self.announce(play, &name, members.len(), &mut layers)
+                .await?;
             for host in members {
                 let unlocked = self.store.read().inventory.check_unlocked(*host);
                 unlocked.map_err(|error| error.of_kind(Kind::Parse))?;

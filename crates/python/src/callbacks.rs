@@ -6,10 +6,10 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::json;
 
-use super::Plugins;
-use super::helper::Helper;
+use super::helper::{Helper, Message};
 use super::pool::locked;
-use super::wire::encode;
+use super::wire::{as_written, encode};
+use super::{Answers, Plugins};
 use kspray_data::{Result, Value};
 
 #[derive(Clone)]
@@ -27,6 +27,8 @@ pub struct Printed {
     pub stderr: String,
     /// A plugin wants the run to end.
     pub has_exited: bool,
+    /// What amendments.py's `take` gave.
+    pub amended: Value,
 }
 
 impl Plugins {
@@ -80,15 +82,23 @@ impl Callbacks {
     }
 
     /// `event` names a method of `Run` in callback.py.
-    pub fn tell(&mut self, event: &str, arguments: &Value) -> Result<Printed> {
-        let reply = self
-            .0
-            .call("callback.event", json!([event, encode(arguments)]))?;
+    pub fn tell(&mut self, event: &str, arguments: &Value, answers: Answers) -> Result<Printed> {
+        let mut message = (self.0).request("callback.event", json!([event, encode(arguments)]))?;
+        let reply = loop {
+            message = match message {
+                Message::Reply(reply) => break reply?,
+                Message::Question(question, about) => {
+                    let answer = answers(&question, &about);
+                    self.0.answer(answer.map(|value| as_written(&value)))?
+                }
+            };
+        };
         let part = |index| reply.one_or_many().get(index).cloned().unwrap_or_default();
         Ok(Printed {
             stdout: Value::to_string(&part(0)),
             stderr: Value::to_string(&part(1)),
             has_exited: part(2).is_truthy(),
+            amended: part(3),
         })
     }
 }

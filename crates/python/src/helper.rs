@@ -22,7 +22,7 @@ pub fn package() -> Json {
             $(concat!("kshelper.", $name): include_str!(concat!("kshelper/", $name, ".py"))),*
         }) };
     }
-    sources!("access" "action" "bridge" "callback" "line" "objects" "runtime" "sources" "templating" "values")
+    sources!("access" "action" "amendments" "bridge" "callback" "line" "objects" "runtime" "sources" "templating" "values")
 }
 
 pub fn command() -> Result<Command> {
@@ -118,9 +118,9 @@ impl Helper {
         self.exchange(json!({ "do": action, "with": arguments }))
     }
 
-    pub fn answer(&mut self, answer: Result<Value>) -> Result<Message> {
+    pub fn answer(&mut self, answer: Result<Json>) -> Result<Message> {
         self.exchange(match answer {
-            Ok(value) => json!({ "ok": wire::encode(&value) }),
+            Ok(value) => json!({ "ok": value }),
             Err(error) => {
                 let kind = KINDS.iter().find(|(_, kind)| *kind == error.kind);
                 json!({ "error": error.message, "kind": kind.map(|(name, _)| name) })

@@ -129,6 +129,6 @@ fn converse(
             .and_then(|answers| answers(&question, &path));
         IS_ANSWERING.set(was_answering);
         helper = LENT.take().attempt(|| "Python has ended")?;
-        message = helper.answer(answer)?;
+        message = helper.answer(answer.map(|value| super::wire::encode(&value)))?;
     }
 }

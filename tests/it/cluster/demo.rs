@@ -51,6 +51,7 @@ fn builds_a_cluster_from_a_bundle() {
     a_plan_names_its_restart(&lab);
     addons_are_accepted(&lab);
     the_api_answers_through_a_tunnel(&lab);
+    a_pod_is_a_host_over_kubectl(&lab);
     the_cluster_is_kept_from_harm(&lab);
     a_drain_spares_a_pod_that_has_no_controller(&lab);
     dropped_traffic_fails_the_run(&lab);
@@ -253,6 +254,30 @@ fn the_api_answers_through_a_tunnel(lab: &Lab) {
     )
     .succeeds()
     .says("node3");
+}
+
+fn a_pod_is_a_host_over_kubectl(lab: &Lab) {
+    let variables =
+        "ansible_kubectl_namespace=evidence ansible_kubectl_kubeconfig=.kspray/admin.conf";
+    let exec = |pod: &str, task: &[&str]| {
+        lab.kspray(
+            &[
+                &["exec", "all", "-i", pod, "-c", "kubectl", "-e", variables],
+                task,
+            ]
+            .concat(),
+        )
+    };
+    exec(
+        "client,",
+        &["-m", "copy", "-a", "content=hello dest=/tmp/note"],
+    )
+    .succeeds()
+    .says("CHANGED");
+    exec("client,", &["-a", "cat /tmp/note /etc/hostname"])
+        .succeeds()
+        .says("helloclient");
+    exec("absent,", &["-m", "ping"]).exits(4).says("not found");
 }
 
 fn the_cluster_is_kept_from_harm(lab: &Lab) {

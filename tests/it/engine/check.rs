@@ -78,3 +78,35 @@ fn a_playbook_saved_on_windows_runs_the_same() {
     project.play(playbook).succeeds();
     assert_eq!(project.read("out"), "one\ntwo\n");
 }
+
+#[test]
+fn names_the_dialect_that_a_project_asks_for() {
+    let project = Project::new();
+    let task = "assert: {that: ansible_version.full is version('2.19', '<')}";
+    project.write("site.yml", format!("[{{hosts: all, tasks: [{task}]}}]"));
+    project
+        .kspray(&["check", "site.yml"])
+        .says("give `--ansible-version 2.18`");
+    project
+        .kspray(&["check", "site.yml", "--ansible-version", "2.18"])
+        .succeeds()
+        .never_says("is written for");
+}
+
+#[test]
+fn follows_the_includes_that_it_can_name_and_counts_the_others() {
+    let project = Project::new();
+    let tasks = "[{include_role: {name: '{{ item }}'}, loop: [web]}, include_tasks: '{{ step }}.yml', include_role: {name: '{{ unknown }}'}]";
+    project
+        .write(
+            "site.yml",
+            format!("[{{hosts: all, vars: {{step: last}}, tasks: {tasks}}}]"),
+        )
+        .write("roles/web/tasks/main.yml", "- comand: uptime")
+        .write("last.yml", "- shel: uptime");
+    project
+        .kspray(&["check", "site.yml"])
+        .exits(4)
+        .says("`comand`")
+        .says("`shel`");
+}

@@ -1,7 +1,7 @@
 //! Modules that are not built in. cases/modules.yml compares the protocol with Ansible's.
 
 use super::{EQUIPPED, LEFTOVERS, as_root};
-use crate::support::{KSPRAY, Lab, Project, Run};
+use crate::support::{KSPRAY, Lab, Project, Run, tools};
 
 const ECHO: &str = "#!/bin/sh\n# WANT_JSON\ncat \"$1\"\n";
 
@@ -59,7 +59,7 @@ fn check_says_what_is_needed_and_what_cannot_run() {
     .says("`in_ruby` needs /usr/bin/ruby on the host")
     .says("the module `in_python` needs Ansible's support code")
     .says("install Python 3 and Ansible")
-    .says("`local_work` is an action plugin (action_plugins/local_work.py)")
+    .says("`local_work` is an action plugin")
     .says("play.yml:5:5")
     .says("library/headless has no `#!` line")
     .says("the collection acme.tools is not installed");
@@ -166,42 +166,93 @@ fn python_modules_run_with_the_users_own_ansible() {
 }
 
 #[test]
-fn a_module_never_runs_without_its_action_plugin() {
+fn without_ansible_a_plugin_is_refused_by_name() {
     let project = Project::new();
-    let plugins = "collections/ansible_collections/ansible/posix/plugins";
-    project
-        .write(
-            &format!("{plugins}/modules/patch.py"),
-            "from ansible.module_utils.basic import AnsibleModule\n",
-        )
-        .write(&format!("{plugins}/action/patch.py"), "");
-    let play = |options| {
-        format!("[{{hosts: all, tasks: [{{ansible.posix.patch: {{src: a, dest: b{options}}}}}]}}]")
+    let kspray = |skipped: &str| {
+        let mut command = project.command(KSPRAY);
+        command.envs([
+            ("KSPRAY_PYTHON", "/absent"),
+            ("KSPRAY_SKIP_CALLBACKS", skipped),
+        ]);
+        Run::of(command.args(["run", "play.yml", "-i", "localhost,", "-c", "local"]))
     };
-    project
-        .play_with(&play(""), &["--syntax-check"])
-        .exits(4)
-        .says("`patch` is an action plugin");
-    project
-        .play_with(&play(", remote_src: true"), &["--syntax-check"])
-        .succeeds();
-}
-
-#[test]
-fn a_callback_that_ansible_would_run_is_refused_by_name() {
-    let project = Project::new();
-    let play = "[{hosts: all, gather_facts: false, tasks: []}]";
     let waiting = "class CallbackModule:\n    CALLBACK_NEEDS_ENABLED = True\n";
     project
-        .write("callback_plugins/timer.py", waiting)
-        .play(play)
-        .succeeds();
+        .write("play.yml", "[{hosts: all, gather_facts: false, tasks: []}]")
+        .write("callback_plugins/waiting.py", waiting);
+    kspray("").succeeds();
     project.write("callback_plugins/audit.py", "class CallbackModule: pass\n");
+    kspray("")
+        .exits(1)
+        .says("cannot run the callback plugins `audit`");
+    kspray("audit").succeeds();
+
     project
-        .play(play)
-        .exits(4)
-        .says("the callback plugin `audit`");
-    let mut skipping = project.command(KSPRAY);
-    skipping.env("KSPRAY_SKIP_CALLBACKS", "audit");
-    Run::of(skipping.args(["run", "play.yml", "-i", "localhost,"])).succeeds();
+        .write("library/stamp", ECHO)
+        .write("action_plugins/stamp.py", "")
+        .write(
+            "play.yml",
+            "[{hosts: all, gather_facts: false, tasks: [stamp: ]}]",
+        );
+    kspray("audit").exits(4).says("`stamp` is an action plugin");
+}
+
+const CARRIER: &str = r#"
+from ansible.plugins.action import ActionBase
+
+class ActionModule(ActionBase):
+    def run(self, tmp=None, task_vars=None):
+        there = self._make_tmp_path() + "note"
+        self._transfer_data(there, "for " + task_vars["inventory_hostname"])
+        arguments = {"src": there, "dest": "/etc/note", "remote_src": True}
+        return self._execute_module("ansible.legacy.copy", arguments, task_vars=task_vars)
+"#;
+
+const SUDO_BY_ANOTHER_NAME: &str = r#"
+DOCUMENTATION = """
+name: lift
+short_description: sudo
+options:
+  become_user: {description: who, default: root, vars: [{name: ansible_become_user}], keyword: [{name: become_user}]}
+  become_pass: {description: word, vars: [{name: ansible_become_password}]}
+"""
+from ansible.plugins.become import BecomeBase
+
+class BecomeModule(BecomeBase):
+    name = "lift"
+
+    def build_become_command(self, cmd, shell):
+        super().build_become_command(cmd, shell)
+        user = self.get_option("become_user")
+        return f"sudo -n -u {user} env LIFTED=yes {self._build_success_command(cmd, shell)}"
+"#;
+
+#[test]
+fn action_and_become_plugins_need_no_python_on_hosts() {
+    let lab = Lab::start(&["a", "b:busybox"]);
+    let play = "
+- hosts: all
+  gather_facts: false
+  become: true
+  tasks:
+    - carry:
+    - {shell: test $LIFTED$(id -u) = yes0, become_method: lift, changed_when: false}
+";
+    lab.project
+        .write("action_plugins/carry.py", CARRIER)
+        .write("become_plugins/lift.py", SUDO_BY_ANOTHER_NAME)
+        .write("play.yml", play);
+    let kspray = || {
+        let mut command = lab.command("env");
+        command.arg(format!("KSPRAY_PYTHON={}", tools::PYTHON));
+        Run::of(command.args([KSPRAY, "run", "play.yml", "-i", "inventory.yaml"]))
+    };
+    kspray().succeeds().changes(1);
+    kspray().succeeds().changes(0);
+    for host in ["a", "b"] {
+        assert_eq!(
+            lab.sh(host, "cat /etc/note; ls /tmp"),
+            format!("for {host}")
+        );
+    }
 }

@@ -113,6 +113,19 @@ fn instances_become_hosts() {
     assert_eq!(private.variables("10.0.0.11")["ansible_host"], "10.0.0.11");
     read("").exits(4).says("duplicate name `w1`");
     read("filters: {'tag:stage': none}")
-        .exits(1)
+        .succeeds()
         .says("found no instances in AWS (eu-west-1)");
+    let assumed = Listing::of(read(
+        "assume_role_arn: arn:aws:iam::123456789012:role/reader\nhostnames: [private-ip-address]",
+    ));
+    assert_eq!(assumed.members("aws_ec2"), "10.0.0.11 10.0.0.12 10.0.0.13");
+    for number in [21, 22] {
+        ec2(&format!(
+            "run-instances --image-id ami-12c6146b --subnet-id {subnet} --private-ip-address 10.0.0.{number} \
+             --tag-specifications ResourceType=instance,Tags=[{{Key=Name,Value=pool}}]"
+        ));
+    }
+    let merged = read("filters: {'tag:Name': pool}\nhostnames: ['tag:Name']")
+        .says("several instances are named `pool`");
+    assert_eq!(Listing::of(merged).members("aws_ec2"), "pool");
 }

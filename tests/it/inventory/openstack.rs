@@ -160,9 +160,36 @@ fn options_choose_name_and_group_servers() {
     assert_eq!(listing.members("test_one_nova"), "id-other");
     assert_eq!(listing.variables("id-other")["state"], "active");
     read("server_filters: {name: none}")
-        .exits(1)
+        .succeeds()
         .says("found no instances in OpenStack (test)");
     read("only_clouds: [tset]")
         .exits(1)
         .says("did you mean `test`");
+}
+
+#[test]
+fn an_old_nova_without_a_version_in_the_catalog_gives_twins_by_id() {
+    let url = http::serve(|request| {
+        let server = |id| json!({"id": id, "name": "pool", "status": "ACTIVE", "addresses": {"net": [{"addr": "10.0.0.1", "version": 4}]}});
+        let endpoint =
+            json!({"interface": "public", "region_id": "one", "url": request.base() + "/compute"});
+        match (
+            request.url.path(),
+            request.header("x-openstack-nova-api-version"),
+        ) {
+            ("/identity/v3/auth/tokens", _) => Reply::json(
+                json!({"token": {"catalog": [{"type": "compute", "endpoints": [endpoint]}]}}),
+            )
+            .with("X-Subject-Token", "t"),
+            ("/compute/", _) => Reply::json(json!({"versions": [{"id": "v2.0"}, {"id": "v2.1"}]})),
+            ("/compute/v2.1/servers/detail", "2.1") => {
+                Reply::json(json!({"servers": [server("one"), server("two")]}))
+            }
+            ("/compute/v2.1/servers/detail", _) => Reply::new(406, ""),
+            _ => Reply::new(404, ""),
+        }
+    });
+    let project = with_credential(&url, "");
+    let listing = Listing::of(list(project.write("os.yml", "plugin: openstack"), "os.yml"));
+    assert_eq!(listing.members("pool"), "one two");
 }

@@ -131,7 +131,7 @@ fn the_output_of_show_is_read() {
 
 #[test]
 fn what_gives_no_usable_host_says_so() {
-    read(&[]).exits(1).says("found no instances");
+    read(&[]).succeeds().says("found no instances");
     read(&[servers(&[server("a", 1, "etcd"), server("a", 2, "etcd")])])
         .exits(4)
         .says("duplicate name `a`")
@@ -197,4 +197,60 @@ fn real_terraform_pulls_from_a_remote_backend() {
         Listing::of(run(KSPRAY, &["inventory", "--list", "-i", "."])).members("etcd"),
         "remote"
     );
+}
+
+#[test]
+fn hetzner_and_google_give_hosts() {
+    let run = read(&[
+        resource(
+            "hcloud_server",
+            &[
+                json!({"id": "7", "name": "h", "ipv4_address": "203.0.113.1", "labels": {"kubespray_groups": "etcd.kube-master", "ssh_user": "root"}}),
+            ],
+        ),
+        resource(
+            "hcloud_server_network",
+            &[json!({"server_id": 7, "ip": "10.0.0.1"})],
+        ),
+        resource(
+            "google_compute_instance",
+            &[json!({
+                "name": "g", "network_interface": [{"network_ip": "10.0.0.2", "access_config": [{"nat_ip": "203.0.113.2"}]}],
+                "metadata": {"kubespray_groups": "kube-node", "ssh_user": "core", "startup-script": "hunter2"},
+            })],
+        ),
+    ]);
+    let listing = Listing::of(run.never_says("hunter2"));
+    assert_eq!(
+        listing.routes(),
+        [
+            "g core@203.0.113.2 (10.0.0.2)",
+            "h root@203.0.113.1 (10.0.0.1)"
+        ]
+    );
+    assert_eq!(
+        [listing.members("etcd"), listing.members("kube_node")],
+        ["h", "g"]
+    );
+}
+
+#[test]
+fn a_declared_host_stands_for_its_machine() {
+    let listing = Listing::of(read(&[
+        resource(
+            "aws_instance",
+            &[json!({"id": "i-1", "private_ip": "10.0.0.1"})],
+        ),
+        resource(
+            "ansible_host",
+            &[
+                json!({"name": "web1", "groups": ["web"], "variables": {"ansible_host": "10.0.0.1"}}),
+            ],
+        ),
+        resource(
+            "ansible_group",
+            &[json!({"name": "site", "children": ["web"], "variables": {"ansible_user": "ops"}})],
+        ),
+    ]));
+    assert_eq!(listing.routes(), ["web1 ops@10.0.0.1"]);
 }

@@ -76,7 +76,17 @@ impl Project {
     pub fn path_with_links(&self) -> String {
         let folder = self.home.path().join("links");
         if fs::create_dir(&folder).is_ok() {
-            for suffix in ["", "-playbook", "-inventory", "-galaxy"] {
+            for suffix in [
+                "",
+                "-config",
+                "-console",
+                "-doc",
+                "-galaxy",
+                "-inventory",
+                "-playbook",
+                "-pull",
+                "-vault",
+            ] {
                 std::os::unix::fs::symlink(KSPRAY, folder.join(format!("ansible{suffix}")))
                     .unwrap();
             }

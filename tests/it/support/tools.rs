@@ -1,10 +1,16 @@
-//! Programs that only slow tests need, installed when the machine lacks them.
+//! Programs that tests need. Those of slow tests are installed when the machine lacks them.
 
 use std::path::Path;
 use std::process::Command;
 use std::sync::Mutex;
 
 use super::Run;
+
+/// The Python with ansible-core that `lab/setup test` installs.
+pub const PYTHON: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/target/ansible-core/bin/python"
+);
 
 static INSTALLING: Mutex<()> = Mutex::new(());
 

@@ -99,3 +99,29 @@ fn what_a_host_says_is_never_a_template() {
         assert_eq!(project.read("last"), PAYLOAD);
     }
 }
+
+#[test]
+fn a_toml_inventory_in_a_vault_is_masked() {
+    let project = Project::new();
+    project
+        .write("key", "key")
+        .write("hosts.toml", "[all.hosts.a]\nword = 'hunter22'\n");
+    let with_key = |words: &[&str]| {
+        project
+            .kspray(&[words, &["--vault-password-file", "key"]].concat())
+            .succeeds()
+    };
+    with_key(&["vault", "encrypt", "hosts.toml"]);
+    with_key(&[
+        "exec",
+        "a",
+        "-i",
+        "hosts.toml",
+        "-m",
+        "debug",
+        "-a",
+        "var=word",
+    ])
+    .says("********")
+    .never_says("hunter22");
+}

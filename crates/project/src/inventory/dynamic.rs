@@ -84,6 +84,25 @@ impl Inventory {
         Ok(changed)
     }
 
+    /// For callback plugins, which name hosts and groups that they were told of.
+    pub fn amend(&mut self, host_variables: &Map, group_priorities: &Map) {
+        for (name, variables) in host_variables.iter() {
+            if let (Some(host), Some(variables)) =
+                (self.find(&name.to_string()), variables.as_map())
+            {
+                self.graph.host_variables(host).merge(variables);
+            }
+        }
+        for (name, priority) in group_priorities.iter() {
+            if let (Some(group), Some(priority)) =
+                (self.graph.find_group(&name.to_string()), priority.to_int())
+            {
+                self.graph.group_mut(group).priority = priority;
+                self.graph.forget_stacks();
+            }
+        }
+    }
+
     /// Reads the sources again. Hosts keep their indexes, and what the run added stays.
     pub fn refresh(&mut self, templar: &Templar) -> Result<()> {
         let mut fresh = Self::load_into(

@@ -27,7 +27,9 @@ def describe(kind: str, name: str) -> list[Any]:
     plugin = ansible.loader(kind).get(name, class_only=True)
     is_for_windows = ".ps1" in getattr(plugin, "module_implementation_preferences", ())
     if is_for_windows or getattr(plugin, "force_persistence", False):
-        raise AnsibleError("it is for Windows or for network devices, and kspray needs a POSIX shell")
+        raise AnsibleError(
+            "it is for Windows or for network devices, and kspray needs a POSIX shell"
+        )
     names = constants.config.get_plugin_vars(kind, plugin._load_name)
     usual = [*CONTEXT.values(), "inventory_hostname"] if kind == "connection" else []
     return [sorted({*names, *usual}), bool(getattr(plugin, "require_tty", False))]

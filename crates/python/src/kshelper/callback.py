@@ -18,9 +18,9 @@ from ansible.inventory.manager import InventoryManager
 from ansible.playbook import Playbook
 from ansible.playbook.play import Play
 from ansible.utils.display import Display
-from ansible.vars.manager import VariableManager
 
-from kshelper.line import describe
+from kshelper import amendments
+from kshelper.line import ask, describe
 from kshelper.objects import make_task
 from kshelper.runtime import ansible
 from kshelper.values import decode
@@ -69,8 +69,8 @@ class Run:
         for group, hosts in groups.items():
             self.inventory.add_group(group)
             for host in hosts:
-                self.inventory.add_host(host, group)
-        self.variables = VariableManager(ansible.files, self.inventory)
+                self.host(host, group)
+        self.variables = amendments.Variables(ansible.files, self.inventory)
         self.variables._extra_vars = extra_variables
         self.play: Any = None
         self.playbook = Playbook(ansible.files)
@@ -105,10 +105,13 @@ class Run:
                     )
                     Display().vvv(traceback.format_exc())
 
-    def host(self, name: str) -> Any:
-        if self.inventory.get_host(name) is None:
-            self.inventory.add_host(name, "all")
-        return self.inventory.get_host(name)
+    def host(self, name: str, group: str | None = None) -> Any:
+        is_new = name not in self.inventory.hosts
+        if is_new or group:
+            self.inventory.add_host(name, group or "all")
+        if is_new:
+            self.inventory.hosts[name].vars = {}
+        return self.inventory.hosts[name]
 
     def task(self, about: Any) -> Any:
         """A task is described once, and then named by its number."""
@@ -135,9 +138,13 @@ class Run:
             setattr(play, name, value)
         return play
 
-    def on_play(self, about: dict[str, Any]) -> None:
+    def on_play(self, about: dict[str, Any], patterns: list[str]) -> Any:
         self.play = self.make_play(about)
+        self.play.hosts = patterns
+        self.play.vars = ansible.as_loaded(decode(ask("play", [])))
+        given = {name: amendments.written(value) for name, value in self.play.vars.items()}
         self.tell("v2_playbook_on_play_start", self.play)
+        return amendments.take(self.inventory, self.play, given)
 
     def on_task(self, about: Any, is_handler: bool) -> None:
         if is_handler:
@@ -214,14 +221,14 @@ def drain(file: Any) -> str:
 
 
 def event(name: str, arguments: Any) -> list[Any]:
-    """Gives their stdout and stderr, and whether one of them has ended the run."""
-    has_exited = False
+    """Gives their stdout and stderr, whether one of them has ended the run, and what they set."""
+    has_exited, amended = False, None
     try:
-        getattr(run, f"on_{name}")(*decode(arguments))
+        amended = getattr(run, f"on_{name}")(*decode(arguments))
     except SystemExit as ending:
         has_exited = True
         if isinstance(ending.code, str):
             print(ending.code, file=sys.stderr)
     sys.stdout.flush()
     sys.stderr.flush()
-    return [*map(drain, printed), has_exited]
+    return [*map(drain, printed), has_exited, amended]

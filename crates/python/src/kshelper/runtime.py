@@ -46,6 +46,23 @@ class Ansible:
             return bool(self.template.is_trusted_as_template(text))
         return not hasattr(text, "__UNSAFE__")
 
+    def as_loaded(self, value: Any) -> Any:
+        """Before 2.19, plugins tell what came from a YAML file by its class."""
+        if self.has_trust or hasattr(value, "__UNSAFE__"):
+            return value
+        classes = import_module("ansible.parsing.yaml.objects")
+        if isinstance(value, dict):
+            return classes.AnsibleMapping({key: self.as_loaded(it) for key, it in value.items()})
+        if isinstance(value, list):
+            return classes.AnsibleSequence(map(self.as_loaded, value))
+        return classes.AnsibleUnicode(value) if isinstance(value, str) else value
+
+    def was_loaded(self, text: str) -> bool:
+        """Stricter than `is_template`, for a plugin that may have built text from a host's."""
+        return self.is_template(text) and (
+            self.has_trust or type(text).__name__ == "AnsibleUnicode"
+        )
+
     def templar(self, variables: Any) -> Any:
         return self.template.Templar(loader=self.files, variables=variables)
 

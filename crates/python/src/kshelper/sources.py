@@ -46,7 +46,9 @@ def variables(name: str, is_enabled: bool, folder: str, subjects: list[Any]) -> 
     plugin = ansible.loader("vars").get(name)
     if not is_enabled and getattr(plugin, "REQUIRES_ENABLED", False):
         return []
-    entities = [Group(own) if groups is None else make_host(own, groups) for own, groups in subjects]
+    entities = [
+        Group(own) if groups is None else make_host(own, groups) for own, groups in subjects
+    ]
     found = [plugin.get_vars(ansible.files, folder, [entity]) or {} for entity in entities]
     return encode(found, ansible.is_template)
 
