@@ -75,9 +75,14 @@ pub fn run(args: &CheckArgs) -> Result<ExitCode> {
         .iter()
         .filter(|it| votes(it) > 0)
         .max_by_key(|it| votes(it));
-    if let Some(name) = wanted.map(|dialect| dialect.name()) {
+    if let Some(dialect) = wanted {
+        let is_certain = survey
+            .problems
+            .iter()
+            .any(|it| dialect.is_said_to_accept(it));
+        let (is, name) = (if is_certain { "is" } else { "seems" }, dialect.name());
         report::print(&format!(
-            "This project is written for ansible-core {name}: give `--ansible-version {name}`, or set `ansible_version = {name}` under `[kspray]` in ansible.cfg.\n"
+            "This project {is} written for ansible-core {name}: give `--ansible-version {name}`, or set `ansible_version = {name}` under `[kspray]` in ansible.cfg.\n"
         ));
     }
     Ok(ExitCode::from(if survey.problems.is_empty() {

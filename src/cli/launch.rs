@@ -137,6 +137,7 @@ impl LaunchArgs {
             check_mode: self.check,
             hide_skipped: !settings::DISPLAY_SKIPPED_HOSTS.value(config),
             hide_ok: !settings::DISPLAY_OK_HOSTS.value(config),
+            failures_to_stderr: settings::DISPLAY_FAILED_STDERR.is_on(config),
             hide_included: !settings::DISPLAY_INCLUDED_HOSTS.value(config),
             custom_stats: settings::SHOW_CUSTOM_STATS.is_on(config),
             diff_context: settings::DIFF_CONTEXT.value(config) as usize,

@@ -25,7 +25,10 @@ impl Log {
             .open(path);
         Ok(Log {
             file: file.attempt(|| format!("cannot log to {}", path.display()))?,
-            lines: Plain::new(options),
+            lines: Plain::new(&Options {
+                failures_to_stderr: false,
+                ..options.clone()
+            }),
         })
     }
 }

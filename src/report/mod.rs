@@ -92,6 +92,7 @@ pub struct Options {
     pub check_mode: bool,
     pub hide_skipped: bool,
     pub hide_ok: bool,
+    pub failures_to_stderr: bool,
     pub hide_included: bool,
     pub custom_stats: bool,
     pub diff_context: usize,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use console::Style;
 
 use super::{Options, Reporter, lines, recap};
-use kspray_data::map;
+use kspray_data::{map, secrets};
 use kspray_engine::{Event, Report, Status, TaskLabel};
 
 pub struct Plain {
@@ -141,7 +141,13 @@ impl Reporter for Plain {
                 if !self.is_hidden(report) =>
             {
                 self.ensure_banner(&report.task, out);
-                self.result(report, out);
+                if !(self.options.failures_to_stderr && lines::is_fault(report)) {
+                    return self.result(report, out);
+                }
+                let mut failure = String::new();
+                self.result(report, &mut failure);
+                super::print(&secrets::mask(&std::mem::take(out)));
+                eprint!("{}", secrets::mask(&failure));
             }
             Event::Included {
                 task,

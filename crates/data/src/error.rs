@@ -62,7 +62,10 @@ impl Error {
 
     /// Fails with every problem in `errors`, if there is any.
     pub fn all(errors: impl IntoIterator<Item = Error>) -> Result<()> {
-        let mut errors = errors.into_iter().flat_map(Error::into_each);
+        // A role that several plays use has the same mistake in each.
+        let mut seen = std::collections::HashSet::new();
+        let mut errors = (errors.into_iter().flat_map(Error::into_each))
+            .filter(|error| seen.insert(format!("{error}{:?}", error.place)));
         let Some(mut first) = errors.next() else {
             return Ok(());
         };

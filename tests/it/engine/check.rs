@@ -82,7 +82,7 @@ fn a_playbook_saved_on_windows_runs_the_same() {
 #[test]
 fn names_the_dialect_that_a_project_asks_for() {
     let project = Project::new();
-    let task = "assert: {that: ansible_version.full is version('2.19', '<')}";
+    let task = "assert: {that: ansible_version.minor < 19}";
     project.write("site.yml", format!("[{{hosts: all, tasks: [{task}]}}]"));
     project
         .kspray(&["check", "site.yml"])
@@ -109,4 +109,27 @@ fn follows_the_includes_that_it_can_name_and_counts_the_others() {
         .exits(4)
         .says("`comand`")
         .says("`shel`");
+}
+
+#[test]
+fn takes_what_ansible_takes_in_public_projects() {
+    let project = Project::new();
+    let play = "
+- hosts: all
+  gather_facts: false
+  vars: {is_special: null}
+  tasks:
+    - set_fact: {is_special: true}
+    - {ping: {old_option: '{{ absent | d(omit) }}'}, when: is_special}
+    - raw: echo said creates=play.yml
+";
+    project
+        .play_with(play, &["-v"])
+        .succeeds()
+        .says("said")
+        .says("does nothing with `creates`");
+    project
+        .kspray(&["check", "play.yml"])
+        .succeeds()
+        .never_says("written for");
 }

@@ -167,3 +167,16 @@ fn a_secret_is_masked_in_every_format() {
             .never_says("rect horse");
     }
 }
+
+#[test]
+fn failures_go_to_stderr_when_a_setting_says_so() {
+    let project = Project::new();
+    project.write("ansible.cfg", "[defaults]\ndisplay_failed_stderr = true\n");
+    let run = project
+        .play("[{hosts: all, gather_facts: false, tasks: [fail: ]}]")
+        .exits(2);
+    assert!(
+        run.stderr.contains("fatal:") && !run.stdout.contains("fatal:"),
+        "{run}"
+    );
+}

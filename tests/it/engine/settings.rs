@@ -37,7 +37,7 @@ fn a_link_acts_as_the_program_of_its_name() {
     let run = |args: &[&str]| Run::of(project.command(link.to_str().unwrap()).args(args));
     run(&["--version"])
         .succeeds()
-        .says("ansible-playbook [core 2.19.");
+        .says("ansible-playbook [core 2.22.");
     run(&["-i", "localhost,"]).exits(2).says("PLAYBOOK");
 }
 

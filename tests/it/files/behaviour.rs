@@ -178,7 +178,7 @@ fn each_result_of_a_loop_has_its_arguments() {
   - {stat: {dest: '{{ item }}'}, loop: [a, b], register: seen}
   - assert: {that: [seen.results.1.invocation.module_args.path == 'b', seen.results.1.invocation.module_args.get_checksum]}";
     Project::new()
-        .play_with(play, &["-v"])
+        .play_with(play, &["-v", "--ansible-version", "2.19"])
         .succeeds()
         .never_says("module_args");
 }

@@ -194,7 +194,7 @@ fn without_ansible_a_plugin_is_refused_by_name() {
             "play.yml",
             "[{hosts: all, gather_facts: false, tasks: [stamp: ]}]",
         );
-    kspray("audit").exits(4).says("`stamp` is an action plugin");
+    kspray("audit").exits(2).says("`stamp` is an action plugin");
 }
 
 const CARRIER: &str = r#"

@@ -109,7 +109,10 @@ fn each_method_works_or_says_why_not() {
             "ansible_become_method: doas, ansible_user: ann",
             "Authentication required",
         ),
-        ("ansible_become_method: pbrun", "`pbrun` is not supported"),
+        (
+            "ansible_become_method: pbrun",
+            "there is no become method `pbrun`",
+        ),
     ];
     let shared = "ansible_host: a, ansible_become: true, ansible_become_password: '{{ pass | default(omit) }}'";
     lab.cases(shared, WHO, &cases)

@@ -16,7 +16,17 @@ fn all_hosts_get_one_stored_password() {
     );
     let run = || {
         project
-            .kspray(&["run", "play.yml", "-i", "a,b,c,", "-c", "local", "--diff"])
+            .kspray(&[
+                "run",
+                "play.yml",
+                "-i",
+                "a,b,c,",
+                "-c",
+                "local",
+                "--diff",
+                "--ansible-version",
+                "2.19",
+            ])
             .succeeds()
     };
     let first = run().changes(1);

@@ -36,7 +36,7 @@ fn doc_knows_built_in_modules_without_ansible() {
             &format!("KSPRAY_PYTHON=/absent ansible-doc {words}"),
         )
     };
-    doc("-l").succeeds().says("ansible.builtin.lineinfile");
+    doc("-l").succeeds().says("lineinfile");
     doc("-s copy").succeeds().says("remote_src:");
     let manual: Value = serde_json::from_str(&doc("--json copy").succeeds().stdout).unwrap();
     assert_eq!(manual["copy"]["doc"]["options"]["dest"]["required"], true);

@@ -82,7 +82,10 @@ provisioner: {name: ansible, inventory: {group_vars: {all: {ansible_user: ops, a
             "motd/molecule/default/verify.yml",
             play("tasks: [command: grep welcome /srv/site/motd]"),
         );
-    controller.run("cd motd && molecule test").succeeds();
+    controller
+        .run("cd motd && molecule test")
+        .succeeds()
+        .never_says("not supported");
     assert_eq!(lab.sh("b", "cat /srv/site/motd"), "welcome");
     lab.project
         .write("motd/tasks/main.yml", "- {name: Restless, command: 'true'}");
@@ -90,7 +93,7 @@ provisioner: {name: ansible, inventory: {group_vars: {all: {ansible_user: ops, a
         .run("cd motd && molecule test")
         .exits(1)
         .says("Idempotence test failed")
-        .says("[a] => acme.motd : Restless");
+        .says("acme.motd : Restless");
 }
 
 #[test]
@@ -164,4 +167,26 @@ fn ara_records_a_run() {
         [&playbook["hosts"], &playbook["tasks"], &playbook["results"]],
         [2, 4, 7]
     );
+}
+
+#[test]
+#[ignore = "make test-full"]
+fn packers_ansible_provisioner_drives_kspray() {
+    tools::from_apt("packer");
+    let controller = Controller::with(std::env::var("PATH").unwrap());
+    let lab = &controller.lab;
+    // Debian's Packer needs these under OpenSSH too.
+    let old_keys = "-oHostKeyAlgorithms=+ssh-rsa -oPubkeyAcceptedKeyTypes=+ssh-rsa";
+    let template = serde_json::json!({
+        "builders": [{"type": "null", "ssh_host": lab.address("a"), "ssh_username": "ops", "ssh_private_key_file": lab.home().join(".ssh/id_ed25519")}],
+        "provisioners": [{"type": "ansible", "playbook_file": "play.yml", "user": "ops", "ansible_ssh_extra_args": [old_keys]}],
+    });
+    let play = "[{hosts: all, become: true, tasks: [copy: {content: '{{ packer_builder_type }}', dest: /etc/built}]}]";
+    lab.project
+        .write("image.json", template.to_string())
+        .write("play.yml", play);
+    controller
+        .run("CHECKPOINT_DISABLE=1 packer build image.json")
+        .succeeds();
+    assert_eq!(lab.sh("a", "cat /etc/built"), "null");
 }

@@ -149,6 +149,8 @@ settings! {
     DIFF_ALWAYS: Switch = "diff.always", "DIFF_ALWAYS", "false";
     /// Lines around each change in a diff.
     DIFF_CONTEXT: Number = "diff.context", "DIFF_CONTEXT", "3";
+    /// Print failures on stderr.
+    DISPLAY_FAILED_STDERR: Switch = "defaults.display_failed_stderr", "DISPLAY_FAILED_STDERR", "false";
     /// Print a line for each include.
     DISPLAY_INCLUDED_HOSTS: Switch = "defaults.display_included_hosts", "DISPLAY_INCLUDED_HOSTS", "true";
     /// Print results that changed nothing.

@@ -9,6 +9,12 @@ options! {
         _raw_params: String,
         /// A shell to run it with.
         executable: Option<String>,
+        /// Has no effect, as in Ansible, and gets a warning.
+        creates: Option<String>,
+        /// The same.
+        removes: Option<String>,
+        /// The same.
+        chdir: Option<String>,
     }
 }
 
@@ -20,6 +26,16 @@ impl Module for Raw {
         .watched();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
+        let idle = [
+            ("creates", &self.creates),
+            ("removes", &self.removes),
+            ("chdir", &self.chdir),
+        ];
+        for (name, _) in idle.iter().filter(|(_, value)| value.is_some()) {
+            kspray_data::warnings::warn(Error::new(format!(
+                "`raw` does nothing with `{name}`, as in Ansible"
+            )));
+        }
         let line = match &self.executable {
             Some(shell) => format!("{shell} -c {}", quote(&self._raw_params)),
             None => self._raw_params.clone(),

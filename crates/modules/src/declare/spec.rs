@@ -84,7 +84,12 @@ pub(super) fn is_unrendered(value: &Value) -> bool {
 }
 
 pub(super) fn unknown(specs: &[Spec], arguments: &Map, owner: &str) -> Vec<Error> {
-    let strangers = arguments.iter().filter(|(key, _)| !is_declared(specs, key));
+    let may_vanish = |value: &Value| {
+        is_unrendered(value) && value.as_str().is_some_and(|it| it.contains("omit"))
+    };
+    let strangers = arguments
+        .iter()
+        .filter(|(key, value)| !is_declared(specs, key) && !may_vanish(value));
     let refuse = |(key, value): (&Value, &Value)| {
         if key.as_str() == Some("_raw_params") {
             return Error::new(format!(

@@ -11,7 +11,7 @@ use super::collections::Reach;
 use super::{Foreign, Style, Unusable};
 use crate::{Definition, Registry, bind};
 use kspray_data::files;
-use kspray_data::{Error, Map, Result};
+use kspray_data::{Error, Map, Result, Value};
 use kspray_project::playbook::{self, Catalog};
 
 /// Endings of files that lie beside modules.
@@ -241,7 +241,9 @@ impl Library {
         let module = self.resolve(name, &[]).and_then(|named| named.module);
         let module = module.or_else(|| self.built_in.find(name));
         let is_enough = module.as_ref().is_some_and(|module| {
-            let does_both = module.manual().is_some() && NEED_THEIR_ACTION.contains(&module.name());
+            let does_both = module.manual().is_some()
+                && NEED_THEIR_ACTION.contains(&module.name())
+                && arguments.get("remote_src").and_then(Value::to_bool) != Some(true);
             !does_both && module.check(arguments, true).is_ok()
         });
         let original = || {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::guesses::{Guess, template_files};
 use super::loader::Reading;
+use super::task::mentions;
 use super::{Action, Loader, Play, Step, Task, keywords};
 use crate::vars::PlayLayers;
 use kspray_data::speculation::{self, Mode};
@@ -19,6 +20,7 @@ pub struct Survey<'a> {
     pub unfollowed: Vec<Error>,
     /// Conditions that only 2.18 takes, going by the values that the project itself gives.
     pub doubts: Vec<Error>,
+    doubted: Vec<(Value, Error)>,
     /// One for each task as written, however often it is used.
     pub tasks: Vec<Arc<Task>>,
     seen: HashSet<String>,
@@ -35,6 +37,7 @@ impl<'a> Survey<'a> {
             unfollowed: Vec::new(),
             tasks: Vec::new(),
             doubts: Vec::new(),
+            doubted: Vec::new(),
             seen: HashSet::new(),
             included: HashMap::new(),
             template_files: BTreeSet::new(),
@@ -47,7 +50,20 @@ impl<'a> Survey<'a> {
         for path in std::mem::take(&mut survey.template_files) {
             survey.note(loader.templar().check_file(&path, &FileOptions::default()));
         }
+        survey.drop_doubts_about_set_variables();
         survey
+    }
+
+    /// A default says nothing of a variable that a task sets.
+    fn drop_doubts_about_set_variables(&mut self) {
+        let is_set_fact = |task: &&Arc<Task>| matches!(&task.call.action, Action::Module(it) if it.name() == "set_fact");
+        let set: HashSet<_> = (self.tasks.iter().filter(is_set_fact))
+            .flat_map(|task| task.call.arguments.names())
+            .collect();
+        let doubted = std::mem::take(&mut self.doubted).into_iter();
+        let standing =
+            doubted.filter(|(condition, _)| !set.iter().any(|name| mentions(condition, name)));
+        self.doubts = standing.map(|(_, doubt)| doubt).collect();
     }
 
     /// The tasks that need more than a shell on the host. What the controller lacks for them is a problem.
@@ -178,9 +194,8 @@ impl<'a> Survey<'a> {
                 (Ok(true), _) => {}
                 (Err(error), false) if Dialect::V2_18.is_said_to_accept(&error) => {
                     if self.seen.insert(format!("doubt {:?}", error.place)) {
-                        self.doubts.push(
-                            error.note("the inventory or an earlier task may give other values"),
-                        );
+                        let doubt = error.note("the inventory may give other values");
+                        self.doubted.push((condition.clone(), doubt));
                     }
                     return;
                 }

@@ -41,6 +41,7 @@ pub fn renames(resources: &[Resource], machine: &Machine) -> bool {
 
 pub fn read(reader: &mut Reader, resources: &[Resource]) -> Result<()> {
     for (name, values) in of_kind(resources, "ansible_host") {
+        reader.inventory.has_machines = true;
         let host = reader.host(name, None);
         reader.set_host_variables(host, &values.entries("variables"));
         for group in values.items("groups").iter().filter_map(Value::as_text) {
