@@ -236,7 +236,9 @@ impl HostTask {
         arguments: Map,
         context: &mut Context,
     ) -> Result<Outcome> {
-        let started = module.run(arguments, context).await?;
+        let catalog = self.batch.engine.loader.modules();
+        let started =
+            kspray_modules::foreign::run_anywhere(module, arguments, context, catalog).await?;
         let Some(job) = started
             .fields
             .get("ansible_job_id")

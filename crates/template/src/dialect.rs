@@ -78,6 +78,16 @@ impl Dialect {
         self >= Self::V2_22
     }
 
+    /// `lineinfile` and `replace` take any line end for `\n`, and an edit writes that.
+    pub fn unifies_line_ends(self) -> bool {
+        self >= Self::V2_22
+    }
+
+    /// `copy` leaves an existing folder as it is, unless its source is empty.
+    pub fn spares_existing_folders(self) -> bool {
+        self >= Self::V2_22
+    }
+
     /// The salt given to a password hash is only the raw material of the one in it.
     pub(super) fn derives_salts(self) -> bool {
         self >= Self::V2_22

@@ -6,6 +6,7 @@ mod faults;
 mod foreign;
 mod large;
 mod manual;
+mod other_tools;
 mod recorded;
 mod secrets;
 mod snapshot;

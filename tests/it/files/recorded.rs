@@ -18,7 +18,7 @@ use crate::support::{Lab, Run};
 const RUNS: [&str; 3] = ["check", "first", "again"];
 
 /// Fields that differ from run to run, or by what is installed.
-const VOLATILE: &str = "invocation diff exception warnings deprecations stdout_lines stderr_lines \
+const VOLATILE: &str = "ansible_parsed invocation diff exception warnings deprecations stdout_lines stderr_lines \
     start end delta atime mtime ctime inode dev blocks block_size mimetype charset version attributes attr_flags";
 
 #[derive(Deserialize)]
@@ -221,7 +221,8 @@ fn report(lab: &Lab, host: &str, group: &Group) -> BTreeMap<String, String> {
     paragraphs
 }
 
-fn compare(name: &str) {
+/// `tools` puts other programs first on the `PATH` of the one host that is then used.
+pub fn compare(name: &str, tools: Option<fn(&Lab)>) {
     let path = format!("{}/tests/it/files/cases/{name}", env!("CARGO_MANIFEST_DIR"));
     let group =
         kspray_data::yaml::parse_data(&std::fs::read_to_string(format!("{path}.yml")).unwrap())
@@ -242,7 +243,9 @@ fn compare(name: &str) {
             return;
         }
     }
-    let specs = if ansible.is_some() || group.equipped {
+    let specs = if tools.is_some() {
+        &[super::other_tools::HOST][..]
+    } else if ansible.is_some() || group.equipped {
         &[EQUIPPED][..]
     } else {
         &SHELLS
@@ -289,7 +292,9 @@ fn compare(name: &str) {
         return std::fs::write(format!("{path}.txt"), text).unwrap();
     }
 
+    tools.inspect(|install| install(&lab));
     let run = lab.play(&playbook(&group)).succeeds();
+    tools.inspect(|_| super::other_tools::remove(&lab));
     let mut differences = BTreeMap::<_, Vec<_>>::new();
     for host in hosts {
         for (name, text) in report(&lab, host, &group) {
@@ -328,7 +333,7 @@ macro_rules! groups {
     ($($name:ident)*) => {$(
         #[test]
         fn $name() {
-            compare(stringify!($name));
+            compare(stringify!($name), None);
         }
     )*};
 }

@@ -79,7 +79,7 @@ ks_clone() {
 ks_keep_all() {
 	ks_slot=$ks_kept/$1
 	shift
-	(mkdir -p "$ks_slot" && cd / && exec cp -a --parents "$@" "$ks_slot") || rm -rf "$ks_slot"
+	(mkdir -p "$ks_slot" && cd / && cp -a --parents "$@" "$ks_slot") || rm -rf "$ks_slot"
 }
 
 # ks_restore SLOT PATH [hard]: by way of the staged name $t. A folder that is partly there is filled up.

@@ -29,8 +29,14 @@ impl Metadata {
             owner,
             group,
         ] = line.split(':').collect::<Vec<_>>().try_into().ok()?;
-        let name_or =
-            |name: &str, number: &str| if name == "UNKNOWN" { number } else { name }.to_owned();
+        let name_or = |name: &str, number: &str| {
+            if name == "UNKNOWN" || name.starts_with('(') {
+                number
+            } else {
+                name
+            }
+            .to_owned()
+        };
         Some(Self {
             raw_mode: u32::from_str_radix(mode, 16).ok()?,
             uid: uid.parse().ok()?,

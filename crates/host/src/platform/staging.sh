@@ -2,7 +2,7 @@
 # Names for what is only on its way, such as a staged file: $ks_mark, the shell's process id, a dash and
 # a random word. So what a dead shell left can be told from another run's work, even on a shared disk.
 ks_mark=
-[ ! -r /proc/sys/kernel/hostname ] || read -r ks_mark </proc/sys/kernel/hostname
+if [ -r /proc/sys/kernel/hostname ]; then read -r ks_mark </proc/sys/kernel/hostname; else ks_mark=$(uname -n); fi
 ks_mark=.kspray-$ks_mark-
 ks_swept=
 
@@ -14,7 +14,7 @@ ks_sweep() {
 		[ -e "$ks_left" ] || [ -L "$ks_left" ] || continue
 		ks_maker=${ks_left%-*}
 		ks_maker=${ks_maker##*-}
-		[ -e "/proc/$ks_maker" ] || kill -0 "$ks_maker" || rm -rf "$ks_left"
+		[ -e "/proc/$ks_maker" ] || kill -0 "$ks_maker" || { [ "$ks_other" ] && ps -p "$ks_maker" >/dev/null; } || rm -rf "$ks_left"
 	done 2>/dev/null
 	return 0
 }
@@ -114,6 +114,7 @@ ks_back_up() {
 
 # busybox can neither copy nor see ACLs, capabilities and other extended attributes.
 ks_copy_extras() {
+	[ -z "$ks_other" ] || return 0
 	if command -v getfattr; then
 		getfattr -d -m - -e hex "$1" | while IFS='=' read -r ks_name ks_value; do
 			case $ks_name in [a-z]*) setfattr -n "$ks_name" -v "${ks_value:-0x}" "$2" ;; esac

@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154
 # The host's half of `Status`. ks_find comes first, and the others tell of its path.
 
 # ks_find PATH -L|''
@@ -9,6 +9,8 @@ ks_find() {
 
 # Outside an open folder, only its own message tells a missing path from one that is out of reach.
 ks_details() {
+	# BSD's stat would describe the link itself.
+	[ "$ks_there" ] || [ -z "$ks_reworded" ] || [ ! -L "$p" ] || return 0
 	if [ "$ks_there" ] || [ -L "$p" ] || [ ! -x "${p%/*}/." ]; then LC_ALL=C stat ${ks_follow:+-L} -c "$1" "$p"; fi
 }
 

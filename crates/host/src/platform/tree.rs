@@ -31,10 +31,8 @@ impl Details {
         ] = record.splitn(10, '|').collect_array()?;
         let metadata = Metadata::parse(metadata)?;
         let exact = |seconds: i64, date: &str| {
-            let fraction = date
-                .split(' ')
-                .nth(1)
-                .and_then(|time| time.get(8..)?.parse().ok());
+            let fraction =
+                (date.find('.')).and_then(|at| date[at..].split(' ').next()?.parse().ok());
             seconds as f64 + fraction.unwrap_or(0.0)
         };
         let (major, minor) = (
@@ -79,7 +77,7 @@ impl Reading for Tree {
             .join("");
         let mut find = |action: String| {
             let root = self.root.word();
-            batch.add(&format!(r#"p={root}; if [ -d "$p" ]; then (cd "$p" && exec find{follow} . -mindepth 1{depth} {action}); fi"#));
+            batch.add(&format!(r#"p={root}; if [ -d "$p" ]; then (cd "$p" && find{follow} . -mindepth 1{depth} {action}); fi"#));
         };
         let stat = format!("-c {} {{}} +", Details::format());
         if self.follow {

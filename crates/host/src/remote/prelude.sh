@@ -81,6 +81,8 @@ ks_command() {
 
 ks_user() {
 	exec 2>&4 4>&- 7<&-
+	# shellcheck disable=SC2086
+	[ -z "$ks_reworded" ] || unset -f $ks_reworded
 	eval "set --;$1"
 }
 

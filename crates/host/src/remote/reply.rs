@@ -18,6 +18,9 @@ const OUTPUT_LIMIT: usize = 64 << 20;
 /// In `stdout_lines`, each line costs far more memory than its text.
 const LINE_LIMIT: usize = 4_000_000;
 
+/// The status with which bsd.sh refuses a system.
+const UNKNOWN_TOOLS: i32 = 78;
+
 const OVERFLOW: &str = "the command printed more than";
 
 pub fn is_overflow(error: &Error) -> bool {
@@ -158,6 +161,12 @@ pub async fn read(
                 }
             }
             Event::Stderr(chunk) => stderr.feed(&chunk, sinks.watcher)?,
+            Event::Exit(UNKNOWN_TOOLS) if stdout.notes.is_empty() => {
+                let error = Error::unreachable("kspray has no back end for this host's system");
+                return Err(error.note(
+                    "it needs Linux, macOS 13 or FreeBSD 13, or later; only `raw` works elsewhere",
+                ));
+            }
             Event::Exit(status) => {
                 let message = format!("the shell on the host ended with status {status}");
                 let error = Error::unreachable(message);

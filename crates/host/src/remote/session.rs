@@ -191,6 +191,11 @@ impl Session {
         self.host.machine.get().map(Vec::as_slice)
     }
 
+    /// What `uname` says, once the host has been reached, unless that is Linux.
+    pub fn other_system(&self) -> Option<&str> {
+        Some(str::from_utf8(self.machine()?).ok()?.split_once(' ')?.1)
+    }
+
     /// For the `raw` module: needs no prelude and no POSIX shell on the host.
     pub async fn raw(&self, command: &str) -> Result<Output> {
         let work = raw::run(&self.host, &self.identity, checked(command)?);

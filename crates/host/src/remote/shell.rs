@@ -17,7 +17,8 @@ use kspray_data::error::Attempt;
 static PRELUDE: LazyLock<String> = LazyLock::new(|| {
     compact(concat!(
         include_str!("prelude.sh"),
-        include_str!("login.sh")
+        include_str!("login.sh"),
+        include_str!("bsd.sh")
     ))
 });
 
@@ -134,7 +135,7 @@ impl Shell {
     fn encode(&mut self, request: &Request<'_>, libraries: &[&'static str], id: &str) -> String {
         let mut line = format!("ks_id={id};");
         if self.state != State::Idle {
-            line += r#"ks_fence "$ks_machine";"#;
+            line += r#"ks_fence "$ks_machine${ks_other:+ $ks_other}";"#;
         }
         for library in libraries {
             if !self.libraries.contains(library) {

@@ -16,6 +16,10 @@ use kspray_host::platform::printf;
 use kspray_host::remote::Command;
 use kspray_host::{failure, text};
 
+/// Starts a program in a session of its own. macOS has Perl and no `setsid`.
+const DETACHED: &str = r#"detached() { command -v setsid >/dev/null && exec setsid "$@"; exec perl -MPOSIX -e 'setsid; exec @ARGV' "$@"; }
+"#;
+
 /// The file `job.json`.
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "format")]
@@ -211,15 +215,15 @@ impl Job {
         let watcher = format!(
             "limit={limit} work={}\n{}",
             quote(work),
-            include_str!("job.sh")
+            DETACHED.to_owned() + include_str!("job.sh")
         );
         let copy = files
             .map(|files| format!(r#"cp -R {} "$job/files" && "#, quote(files)))
             .unwrap_or_default();
         // The text goes through a pipe, so that it is in no file and no process list.
-        // The inner `&` comes after setsid, so that the job has left this session when the request ends.
+        // The inner `&` comes after `detached`, so that the job has left this session when the request ends.
         let script = format!(
-            r#"{copy}printf %s {} | setsid sh -c 'job=$1 text=$(cat); eval "$text" &' sh "$job" >/dev/null 2>&1"#,
+            r#"{DETACHED}{copy}printf %s {} | detached sh -c 'job=$1 text=$(cat); eval "$text" &' sh "$job" >/dev/null 2>&1"#,
             quote(&watcher)
         );
         Self::new(context)?.create(record, &script, context).await

@@ -4,7 +4,7 @@ start=$(date +%s)
 # The job may fill the disk, so its end has room from the start.
 printf %64s '' >"$job/ending"
 # shellcheck disable=SC2016
-printf %s "$work" | setsid sh -c 'files=$1; shift; eval "$(cat)"' sh "$job/files" >"$job/stdout" 2>"$job/stderr" &
+printf %s "$work" | detached sh -c 'files=$1; shift; eval "$(cat)"' sh "$job/files" >"$job/stdout" 2>"$job/stderr" &
 worker=$!
 (
 	trap 'kill $!; exit' TERM

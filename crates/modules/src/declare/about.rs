@@ -25,6 +25,7 @@ pub struct About {
     pub is_for_all: bool,
     pub is_watched: bool,
     pub only_observes: bool,
+    pub needs_linux: bool,
     pub gathers_facts: bool,
     pub sets_variables: bool,
     pub renders_files: bool,
@@ -85,6 +86,7 @@ impl About {
             is_for_all: false,
             is_watched: false,
             only_observes: false,
+            needs_linux: false,
             gathers_facts: false,
             sets_variables: false,
             renders_files: false,
@@ -122,6 +124,8 @@ impl About {
         watched() => is_watched = true;
         /// It changes nothing on a host, so a plan that cannot run it still holds.
         only_observes() => only_observes = true;
+        /// On another system, Ansible's own module runs in its place.
+        for_linux() => needs_linux = true;
         /// The task's `environment` may use facts that are still to come.
         gathers_facts() => gathers_facts = true;
         /// Each option becomes a variable.

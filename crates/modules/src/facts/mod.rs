@@ -9,6 +9,7 @@ mod managers;
 mod mount_facts;
 mod mounts;
 mod network;
+mod other_system;
 mod platform;
 mod reading;
 mod session;

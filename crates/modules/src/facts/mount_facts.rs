@@ -32,8 +32,9 @@ options! {
 }
 
 impl Module for MountFacts {
-    const ABOUT: About =
-        About::new("ansible.builtin.mount_facts", "fstypes: [ext4, xfs]").only_observes();
+    const ABOUT: About = About::new("ansible.builtin.mount_facts", "fstypes: [ext4, xfs]")
+        .only_observes()
+        .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let (devices, fstypes) = (

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::reading::Reading;
-use super::subjects;
+use super::{other_system, subjects};
 use crate::prelude::*;
 
 options! {
@@ -26,7 +26,8 @@ impl Module for Setup {
     const ABOUT: About = About::new("ansible.builtin.setup", "gather_subset: ['!all', network]")
         .aliases(&["gather_facts", "ansible.builtin.gather_facts"])
         .gathers_facts()
-        .only_observes();
+        .only_observes()
+        .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let subjects = subjects::select(&self.gather_subset)?;
@@ -36,12 +37,19 @@ impl Module for Setup {
             .map(|subject| subject.script)
             .unique()
             .join("\n");
-        let scripts = format!("fact_path={}\n{scripts}", self.fact_path.word());
+        let scripts = format!(
+            "fact_path={}\nlinux_subjects() {{ :\n{scripts}\n}}\n{}",
+            self.fact_path.word(),
+            other_system::SCRIPT
+        );
         let reading = Reading::take(context, self.gather_timeout, &scripts).await?;
-        let mut facts = Map::new();
-        for subject in subjects {
-            (subject.read)(&reading, &mut facts);
-        }
+        let facts = other_system::facts(&reading).unwrap_or_else(|| {
+            let mut facts = Map::new();
+            for subject in subjects {
+                (subject.read)(&reading, &mut facts);
+            }
+            facts
+        });
         let mut named: Map = facts
             .iter()
             .map(|(name, value)| (format!("ansible_{name}"), value))

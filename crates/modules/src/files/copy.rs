@@ -110,10 +110,16 @@ impl Copy {
                 .attributes(placement.folder_attributes())
                 .only_if_new()
         };
+        let spares = context.scope.templar().dialect().spares_existing_folders();
         let mut entries = vec![folder("."), folder(&top)];
         for local in local_tree::list(root, self.local_follow.unwrap_or(true))? {
             let path = format!("{top}/{}", local.name);
             entries.push(match local.kind {
+                LocalKind::Directory
+                    if spares && files::list(&local.path).is_ok_and(|it| !it.is_empty()) =>
+                {
+                    folder(&path)
+                }
                 LocalKind::Directory => {
                     Entry::directory(path).attributes(placement.folder_attributes())
                 }

@@ -112,12 +112,10 @@ impl Module for Fetch {
         let dest = self.destination(&src, context)?;
         let local = Source::File(dest.clone());
         let changed = !dest.is_file() || local.checksum(Algorithm::Sha1).await? != *remote_checksum;
-        let mut fields = map! { "dest" => &*dest, "checksum" => remote_checksum };
+        let mut fields = map! { "dest" => &*dest, "file" => src, "checksum" => remote_checksum };
         if changed {
             let checksum = self.download(&found, &dest, context).await?;
             fields.merge(&map! { "checksum" => checksum, "remote_checksum" => remote_checksum, "remote_md5sum" => Value::Null });
-        } else {
-            fields.insert("file", src);
         }
         let is_small = local.size()? <= 16 << 20;
         fields.insert(

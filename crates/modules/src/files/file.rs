@@ -141,6 +141,11 @@ impl File {
             || self.state.is_none() && (self.recurse || found.is_directory());
         let mut plan = Plan::reporting(map! { if is_touch { "dest" } else { "path" } => path });
         match found.kind() {
+            None if is_folder && found.is_blocked && !context.is_planning => {
+                return Err(self.refusal(format!(
+                    "cannot make {path}: a file is in the way of its parent"
+                )));
+            }
             None if is_folder => plan.make_folder(found, &self.attributes),
             None if is_touch => plan.add(Change::Touch {
                 before: found.clone(),

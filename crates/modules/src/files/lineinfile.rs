@@ -34,7 +34,7 @@ options! {
     } + { care: Care }
 }
 
-impl Planned for LineInFile {
+impl Module for LineInFile {
     const ABOUT: About = About::new(
         "ansible.builtin.lineinfile",
         "path: /etc/ssh/sshd_config\nregexp: ^#?PermitRootLogin\nline: PermitRootLogin no",
@@ -46,19 +46,22 @@ impl Planned for LineInFile {
     ])
     .diff_form(crate::DiffForm::ContentThenAttributes)
     .manner(Manner::Probes);
-    type Probe = Look;
 
-    fn probe(&self) -> Look {
-        self.care.look(&self.path)
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let found = context.probe(&self.care.look(&self.path)).await?;
+        let text = edit::as_read(self.encoding.decode(found.bytes())?, context);
+        self.plan(found, text)?.apply(context).await
     }
+}
 
-    fn plan(&self, found: Found) -> Result<Plan> {
+impl LineInFile {
+    fn plan(&self, found: Found, text: String) -> Result<Plan> {
         edit::require_file(
             &found,
             "Destination",
             self.create || self.state == Presence::Absent,
         )?;
-        let mut lines = edit::lines(&self.encoding.decode(found.bytes())?);
+        let mut lines = edit::lines(&text);
         let count = lines.len();
         let message = match self.state {
             Presence::Present => self.put(&mut lines)?.into(),
@@ -70,12 +73,11 @@ impl Planned for LineInFile {
                 format!("{} line(s) removed", count - lines.len())
             }
         };
-        let mut plan = self.care.save(
-            &found,
-            self.encoding.encode(&lines.concat())?,
-            &message,
-            false,
-        )?;
+        let content = match lines.concat() {
+            edited if edited == text => found.bytes().into(),
+            edited => self.encoding.encode(&edited)?,
+        };
+        let mut plan = self.care.save(&found, content, &message, false)?;
         let backup = plan.outcome.fields.remove("backup_file");
         plan.field("backup", backup.unwrap_or("".into()));
         if self.state == Presence::Absent {
@@ -83,13 +85,7 @@ impl Planned for LineInFile {
         }
         Ok(plan)
     }
-}
 
-fn bare(line: &str) -> &str {
-    line.trim_end_matches(['\r', '\n'])
-}
-
-impl LineInFile {
     /// `None` if the task has nothing to search by.
     fn is_sought(&self, line: &str) -> Result<Option<bool>> {
         match &self.regexp {
@@ -175,4 +171,8 @@ impl LineInFile {
         }
         Ok("line added")
     }
+}
+
+fn bare(line: &str) -> &str {
+    line.trim_end_matches(['\r', '\n'])
 }

@@ -24,22 +24,24 @@ options! {
     } + { care: Care }
 }
 
-impl Planned for Replace {
+impl Module for Replace {
     const ABOUT: About = About::new(
         "ansible.builtin.replace",
         "path: /etc/fstab\nregexp: '^([^#].*\\sswap\\s.*)$'\nreplace: '# \\1'",
     )
     .edits()
     .manner(Manner::Probes);
-    type Probe = Look;
 
-    fn probe(&self) -> Look {
-        self.care.look(&self.path)
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let found = context.probe(&self.care.look(&self.path)).await?;
+        let text = edit::as_read(self.encoding.decode(found.bytes())?, context);
+        self.plan(found, text)?.apply(context).await
     }
+}
 
-    fn plan(&self, found: Found) -> Result<Plan> {
+impl Replace {
+    fn plan(&self, found: Found, mut text: String) -> Result<Plan> {
         edit::require_file(&found, "Path", false)?;
-        let mut text = self.encoding.decode(found.bytes())?;
         let (after, before) = (&self.after, &self.before);
         let mut section = 0..text.len();
         if !after.is_empty() || !before.is_empty() {

@@ -71,7 +71,7 @@ impl Planned for Stat {
         };
         let (details, mut stat) = (seen.details, map! { "exists" => true, "path" => seen.path });
         stat.merge(&describe(&details));
-        stat.merge(&map! { "blocks" => details.blocks, "disk_usage_bytes" => details.blocks * 512, "block_size" => details.block_size, "device_type" => details.device_type });
+        stat.merge(&map! { "blocks" => details.blocks, "block_size" => details.block_size, "device_type" => details.device_type });
         for (name, letter) in [
             ("readable", b'r'),
             ("writeable", b'w'),
@@ -138,6 +138,7 @@ pub fn describe(details: &Details) -> Map {
     for (name, bit) in bits.chain([("isgid", 10), ("isuid", 11)]) {
         fields.insert(name, metadata.raw_mode >> bit & 1 == 1);
     }
+    fields.insert("disk_usage_bytes", details.blocks * 512);
     for (field, name, number) in [
         ("pw_name", &metadata.owner, metadata.uid),
         ("gr_name", &metadata.group, metadata.gid),

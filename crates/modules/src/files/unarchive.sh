@@ -147,6 +147,6 @@ list() {
 	if [ "$format" = zip ]; then
 		unzip -Z1 "$archive" 2>/dev/null || unzip -qql "$archive" | sed -nE 's/^ *[0-9]+ +[0-9-]+ [0-9:]+   //p'
 	else
-		untar -t --show-transformed-names --quoting-style=literal 2>/dev/null || untar -t
+		untar -t --show-transformed-names --quoting-style=literal 2>/dev/null || untar -t | sed 's/ -> .*//'
 	fi </dev/null
 }

@@ -43,7 +43,8 @@ impl Module for Apk {
         "community.general.apk",
         "name: [curl, git]\nupdate_cache: true",
     )
-    .one_of(&[&["name", "update_cache", "upgrade"]]);
+    .one_of(&[&["name", "update_cache", "upgrade"]])
+    .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let names = super::names(&self.name)?;

@@ -94,7 +94,8 @@ impl Module for AptKey {
         "url: https://example.com/key.asc\nkeyring: /etc/apt/keyrings/example.gpg",
     )
     .exclusive(&[&["data", "file", "keyserver", "url"]])
-    .one_of(&[&["id", "data", "file", "url"]]);
+    .one_of(&[&["id", "data", "file", "url"]])
+    .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let (rings, file) = self.rings(context).await?;

@@ -63,7 +63,8 @@ impl Module for AptRepository {
     const ABOUT: About = About::new(
         "ansible.builtin.apt_repository",
         "repo: deb https://example.com/debian stable main",
-    );
+    )
+    .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let search = Shell::new(

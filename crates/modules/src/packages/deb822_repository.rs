@@ -71,7 +71,8 @@ impl Module for Deb822Repository {
     const ABOUT: About = About::new(
         "ansible.builtin.deb822_repository",
         "name: example\nuris: https://example.com/debian\nsuites: stable\ncomponents: main",
-    );
+    )
+    .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let dashed = self

@@ -33,7 +33,8 @@ impl Planned for Debconf {
     const ABOUT: About = About::new(
         "ansible.builtin.debconf",
         "name: tzdata\nquestion: tzdata/Areas\nvalue: Europe\nvtype: select",
-    );
+    )
+    .for_linux();
     type Probe = (Program, Option<Program>);
 
     fn probe(&self) -> Self::Probe {

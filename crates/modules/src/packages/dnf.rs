@@ -103,7 +103,8 @@ fn newer_is_installed(root: &str, spec: &str) -> Option<Shell> {
 impl Module for Dnf {
     const ABOUT: About = About::new("ansible.builtin.dnf", "name: [curl, git]\nstate: present")
         .aliases(&["dnf5", "ansible.builtin.dnf5", "yum", "ansible.builtin.yum"])
-        .exclusive(&[&["name", "list"], &["best", "nobest"]]);
+        .exclusive(&[&["name", "list"], &["best", "nobest"]])
+        .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let (names, root) = (super::names(&self.name)?, &self.installroot);

@@ -22,7 +22,8 @@ impl Planned for DpkgSelections {
     const ABOUT: About = About::new(
         "ansible.builtin.dpkg_selections",
         "name: containerd\nselection: hold",
-    );
+    )
+    .for_linux();
     type Probe = Program;
 
     fn probe(&self) -> Program {

@@ -24,7 +24,8 @@ impl Module for Package {
         "ansible.builtin.package",
         "name: [curl, git]\nstate: present",
     )
-    .any_option();
+    .any_option()
+    .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let names = super::names(&self.name)?;

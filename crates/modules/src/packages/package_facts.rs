@@ -58,8 +58,9 @@ impl PackageFacts {
 }
 
 impl Planned for PackageFacts {
-    const ABOUT: About =
-        About::new("ansible.builtin.package_facts", "manager: auto").only_observes();
+    const ABOUT: About = About::new("ansible.builtin.package_facts", "manager: auto")
+        .only_observes()
+        .for_linux();
     type Probe = Vec<Shell>;
 
     fn probe(&self) -> Vec<Shell> {

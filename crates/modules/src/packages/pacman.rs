@@ -51,7 +51,8 @@ impl Module for Pacman {
         "community.general.pacman",
         "name: [curl, git]\nstate: present",
     )
-    .one_of(&[&["name", "update_cache", "upgrade"]]);
+    .one_of(&[&["name", "update_cache", "upgrade"]])
+    .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let names = super::names(&self.name)?;

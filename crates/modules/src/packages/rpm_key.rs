@@ -28,7 +28,8 @@ impl Module for RpmKey {
     const ABOUT: About = About::new(
         "ansible.builtin.rpm_key",
         "key: https://example.com/key.asc",
-    );
+    )
+    .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let listing = rpm("/").args(["-qa", "gpg-pubkey", "--qf", "%{VERSION}\n"]);

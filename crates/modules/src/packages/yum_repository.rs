@@ -126,7 +126,8 @@ impl Planned for YumRepository {
         "ansible.builtin.yum_repository",
         "name: example\ndescription: Example\nbaseurl: https://example.com/el9\ngpgcheck: true",
     )
-    .any_option();
+    .any_option()
+    .for_linux();
     type Probe = Look;
 
     fn probe(&self) -> Look {

@@ -62,7 +62,8 @@ impl Module for Zypper {
     const ABOUT: About = About::new(
         "community.general.zypper",
         "name: [curl, git]\nstate: present",
-    );
+    )
+    .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let names = super::names(&self.name)?;

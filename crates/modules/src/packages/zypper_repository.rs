@@ -58,7 +58,8 @@ impl Module for ZypperRepository {
         "community.general.zypper_repository",
         "name: example\nrepo: https://example.com/suse",
     )
-    .one_of(&[&["name", "repo", "runrefresh"]]);
+    .one_of(&[&["name", "repo", "runrefresh"]])
+    .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let zypper = || Program::new("zypper").args(["--quiet", "--non-interactive"]);

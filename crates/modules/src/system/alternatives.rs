@@ -116,7 +116,8 @@ impl Planned for Alternatives {
         "community.general.alternatives",
         "name: editor\npath: /usr/bin/vim.basic",
     )
-    .one_of(&[&["path", "family"]]);
+    .one_of(&[&["path", "family"]])
+    .for_linux();
     type Probe = (Program, Option<Exists>);
 
     fn probe(&self) -> Self::Probe {

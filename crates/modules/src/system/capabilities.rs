@@ -44,7 +44,8 @@ impl Planned for Capabilities {
     const ABOUT: About = About::new(
         "community.general.capabilities",
         "path: /usr/local/bin/server\ncapability: cap_net_bind_service+ep",
-    );
+    )
+    .for_linux();
     type Probe = Program;
 
     fn probe(&self) -> Program {

@@ -26,7 +26,8 @@ options! {
 impl Module for Getent {
     const ABOUT: About = About::new("ansible.builtin.getent", "database: passwd\nkey: app")
         .manner(Manner::Probes)
-        .only_observes();
+        .only_observes()
+        .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let database = not_an_option("database", &self.database)?;

@@ -29,8 +29,9 @@ options! {
 }
 
 impl Module for Group {
-    const ABOUT: About =
-        About::new("ansible.builtin.group", "name: deploy\nsystem: true").manner(Manner::Probes);
+    const ABOUT: About = About::new("ansible.builtin.group", "name: deploy\nsystem: true")
+        .manner(Manner::Probes)
+        .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let name = not_an_option("name", &self.name)?;

@@ -30,7 +30,7 @@ impl Strategy {
 }
 
 impl Module for Hostname {
-    const ABOUT: About = About::new("ansible.builtin.hostname", "name: web1");
+    const ABOUT: About = About::new("ansible.builtin.hostname", "name: web1").for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let name = not_an_option("name", &self.name)?;

@@ -110,8 +110,10 @@ impl KnownHosts {
             .map(str::trim)
             .filter(|line| !line.is_empty() && !line.starts_with('#'))
         {
-            let wanted = Entry::for_host(line, host)
-                .attempt(|| "Host parameter does not match hashed host field in supplied key")?;
+            let wanted = Entry::for_host(line, host).ok_or_else(|| {
+                Error::new("Host parameter does not match hashed host field in supplied key")
+                    .with_fields(map! { "rc" => 1 })
+            })?;
             let holds = |line: &String, fits: &dyn Fn(Entry) -> bool| {
                 Entry::for_host(line, host).is_some_and(fits)
             };

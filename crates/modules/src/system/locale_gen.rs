@@ -37,7 +37,8 @@ impl Planned for LocaleGen {
     const ABOUT: About = About::new(
         "community.general.locale_gen",
         "name: [en_GB.UTF-8, de_DE.UTF-8]",
-    );
+    )
+    .for_linux();
     type Probe = (Look, Program, Shell);
 
     fn probe(&self) -> Self::Probe {

@@ -64,7 +64,8 @@ impl Planned for Modprobe {
         "community.general.modprobe",
         "name: br_netfilter\npersistent: present",
     )
-    .manner(Manner::Probes);
+    .manner(Manner::Probes)
+    .for_linux();
     type Probe = (Shell, Option<(Shell, Shell, Look, Look)>);
 
     fn probe(&self) -> Self::Probe {

@@ -127,7 +127,8 @@ impl Planned for Mount {
         "ansible.posix.mount",
         "path: /data\nsrc: /dev/sdb1\nfstype: ext4\nstate: mounted",
     )
-    .manner(Manner::Probes);
+    .manner(Manner::Probes)
+    .for_linux();
     type Probe = (Look, Shell, Content);
 
     fn probe(&self) -> Self::Probe {

@@ -63,7 +63,8 @@ impl Planned for PamLimits {
     const ABOUT: About = About::new(
         "community.general.pam_limits",
         "domain: '*'\nlimit_type: soft\nlimit_item: nofile\nvalue: 65536",
-    );
+    )
+    .for_linux();
     type Probe = Look;
 
     fn probe(&self) -> Look {

@@ -132,7 +132,7 @@ impl Reboot {
 }
 
 impl Module for Reboot {
-    const ABOUT: About = About::new("ansible.builtin.reboot", "reboot_timeout: 300");
+    const ABOUT: About = About::new("ansible.builtin.reboot", "reboot_timeout: 300").for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let start = Instant::now();

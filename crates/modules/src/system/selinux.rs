@@ -43,7 +43,8 @@ impl Planned for Selinux {
     const ABOUT: About = About::new(
         "ansible.posix.selinux",
         "policy: targeted\nstate: permissive",
-    );
+    )
+    .for_linux();
     type Probe = (Look, Content, Exists, Option<Program>);
 
     fn probe(&self) -> Self::Probe {

@@ -72,7 +72,8 @@ impl Module for Service {
             "daemon_reload",
             "daemon_reexec",
         ]])
-        .manner(super::systemd::UNLESS_RELOADING);
+        .manner(super::systemd::UNLESS_RELOADING)
+        .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let unit = Systemd {

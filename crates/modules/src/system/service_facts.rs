@@ -23,7 +23,9 @@ for p in /etc/init.d/*; do
 done"#;
 
 impl Planned for ServiceFacts {
-    const ABOUT: About = About::new("ansible.builtin.service_facts", "{}").only_observes();
+    const ABOUT: About = About::new("ansible.builtin.service_facts", "{}")
+        .only_observes()
+        .for_linux();
     type Probe = (Shell, Shell, Shell, Shell);
 
     fn probe(&self) -> Self::Probe {

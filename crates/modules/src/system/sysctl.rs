@@ -105,7 +105,8 @@ impl Planned for Sysctl {
         "ansible.posix.sysctl",
         "name: net.ipv4.ip_forward\nvalue: 1\nsysctl_set: true",
     )
-    .manner(Manner::Probes);
+    .manner(Manner::Probes)
+    .for_linux();
     type Probe = (Look, Shell);
 
     fn probe(&self) -> Self::Probe {

@@ -51,7 +51,8 @@ impl Module for Systemd {
         "daemon_reload",
         "daemon_reexec",
     ]])
-    .manner(UNLESS_RELOADING);
+    .manner(UNLESS_RELOADING)
+    .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let question = self.question()?;

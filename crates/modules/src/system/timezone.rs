@@ -22,7 +22,8 @@ const ZONES: &str = "/usr/share/zoneinfo/";
 
 impl Planned for Timezone {
     const ABOUT: About = About::new("community.general.timezone", "name: Europe/Paris")
-        .one_of(&[&["name", "hwclock"]]);
+        .one_of(&[&["name", "hwclock"]])
+        .for_linux();
     type Probe = (Look, Look, Look, Content, Shell);
 
     fn probe(&self) -> Self::Probe {

@@ -23,7 +23,7 @@ cases:
   line_open_matched: {lineinfile: {path: "{{ d }}/open", line: two, regexp: two}}
   line_open_after: {lineinfile: {path: "{{ d }}/open", line: three, insertafter: two}, unlike: [again, files]}
   line_crlf: {lineinfile: {path: "{{ d }}/crlf", line: one}}
-  line_latin: {lineinfile: {path: "{{ d }}/latin", regexp: two, line: é}}
+  line_latin: {lineinfile: {path: "{{ d }}/latin", regexp: two, line: é}, unlike: [check, first, again, files]}
   line_empty_file: {lineinfile: {path: "{{ d }}/empty", line: 5}}
   line_two_lines: {lineinfile: {path: "{{ d }}/conf", regexp: ^port, line: "port 3\n"}}
   line_create: {lineinfile: {path: "{{ d }}/a/new", line: only, create: true, mode: "0600"}}

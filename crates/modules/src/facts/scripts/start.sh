@@ -24,5 +24,5 @@ limited() {
 }
 
 section environment
-cat /proc/self/environ
+if [ "$ks_other" ]; then env -0; else cat /proc/self/environ; fi
 export LC_ALL=C PATH="$PATH:/sbin:/usr/sbin:/usr/local/sbin"

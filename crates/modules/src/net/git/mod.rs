@@ -84,6 +84,13 @@ impl Module for Git {
         let mut outcome = match (repository.exists, self.update) {
             (false, _) if context.check_mode || !self.clone => {
                 let after = repository.resolve(&self.version).await?.commit;
+                if after == self.version
+                    && !self.version.bytes().all(|byte| byte.is_ascii_hexdigit())
+                    && self.refspec.is_none()
+                    && self.version != "HEAD"
+                {
+                    bail!("the repository has no branch or tag `{}`", self.version);
+                }
                 return Ok(Outcome::new(
                     true,
                     map! { "before" => Value::Null, "after" => after },

@@ -228,7 +228,8 @@ impl Module for Firewalld {
         "masquerade",
         "forward",
         "target",
-    ]]);
+    ]])
+    .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let setting = self.setting()?;

@@ -335,7 +335,8 @@ impl Planned for Iptables {
     .exclusive(&[
         &["set_dscp_mark", "set_dscp_mark_class"],
         &["flush", "policy"],
-    ]);
+    ])
+    .for_linux();
     type Probe = Vec<(Program, Program)>;
 
     fn probe(&self) -> Self::Probe {

@@ -228,7 +228,8 @@ impl Module for Ufw {
             &["name", "proto", "logging"],
             &["direction", "interface_in"],
             &["direction", "interface_out"],
-        ]);
+        ])
+        .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let (before, mut status) = Stored::read(context).await?;

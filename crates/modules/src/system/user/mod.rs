@@ -118,7 +118,8 @@ impl Module for User {
         "ansible.builtin.user",
         "name: deploy\ngroups: [adm]\nshell: /bin/bash",
     )
-    .manner(Manner::Probes);
+    .manner(Manner::Probes)
+    .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let name = not_an_option("name", &self.name)?;

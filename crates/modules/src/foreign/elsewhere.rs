@@ -1,0 +1,49 @@
+//! Modules that know only Linux, on a host that runs another system.
+
+use crate::Definition;
+use crate::prelude::*;
+use kspray_project::playbook::Catalog;
+
+/// Runs `module`, or Ansible's own if the host needs that.
+pub async fn run_anywhere(
+    module: &dyn Definition,
+    arguments: Map,
+    context: &Context,
+    catalog: &dyn Catalog,
+) -> Result<Outcome> {
+    let about = module.about();
+    if !about.needs_linux {
+        return module.run(arguments, context).await;
+    }
+    let session = (context.connect)()?;
+    // One that only looks finds the system out on its way, which saves a round trip.
+    let mut own = None;
+    if about.gathers_facts {
+        own = Some(module.run(arguments.clone(), context).await);
+    } else if session.machine().is_none() {
+        session.script(":").await?;
+    }
+    let Some(system) = session.other_system() else {
+        return match own {
+            Some(outcome) => outcome,
+            None => module.run(arguments, context).await,
+        };
+    };
+    let original = catalog.original(about.full_name);
+    let original = original.filter(|it| it.needs().is_ok());
+    match (original, own) {
+        (Some(original), own) => {
+            let outcome = crate::definition(&original).run(arguments, context).await;
+            own.filter(|_| outcome.is_err()).unwrap_or(outcome)
+        }
+        (None, Some(basic_facts)) => basic_facts,
+        (None, None) => {
+            let message = format!(
+                "kspray's `{}` is for Linux, and this host runs {system}",
+                module.name()
+            );
+            Err(Error::new(message)
+                .hint("install Ansible on the controller, and its module will run here"))
+        }
+    }
+}
