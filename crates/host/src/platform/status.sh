@@ -10,7 +10,7 @@ ks_find() {
 # Outside an open folder, only its own message tells a missing path from one that is out of reach.
 ks_details() {
 	# BSD's stat would describe the link itself.
-	[ "$ks_there" ] || [ -z "$ks_reworded" ] || [ ! -L "$p" ] || return 0
+	[ "$ks_there" ] || [ -z "$ks_reworded" ] || [ ! -L "$p" ] || { LC_ALL=C cat "$p"; return; }
 	if [ "$ks_there" ] || [ -L "$p" ] || [ ! -x "${p%/*}/." ]; then LC_ALL=C stat ${ks_follow:+-L} -c "$1" "$p"; fi
 }
 

@@ -34,7 +34,8 @@ pub async fn run_anywhere(
     match (original, own) {
         (Some(original), own) => {
             let outcome = crate::definition(&original).run(arguments, context).await;
-            own.filter(|_| outcome.is_err()).unwrap_or(outcome)
+            own.filter(|_| !outcome.as_ref().is_ok_and(|it| !it.failed))
+                .unwrap_or(outcome)
         }
         (None, Some(basic_facts)) => basic_facts,
         (None, None) => {
