@@ -35,6 +35,9 @@
           delegate_to: "{{ cluster.primary }}"
           when: cluster.networking.networkType != 'none'
 
+        - name: Look for APIs that will be gone
+          import_role: { name: kspray_lifecycle, tasks_from: removed-apis }
+
         - name: Plan the drains
           import_role: { name: kspray_lifecycle, tasks_from: plan-upgrade-drains }
 
@@ -113,3 +116,9 @@
   tasks:
     - name: Finish
       import_role: { name: kspray_lifecycle, tasks_from: finish }
+
+    - name: Ask for the next step
+      set_stats:
+        data: { kspray_goes_on: "{{ cluster_upgrade.goes_on and not cluster_finish.left and not ansible_check_mode }}" }
+        aggregate: false
+      run_once: true

@@ -1,6 +1,7 @@
-//! Rebuilds when a built-in playbook or role is added or removed.
+//! Rebuilds when a built-in add-on, playbook or role is added or removed.
 
 fn main() {
+    println!("cargo::rerun-if-changed=../../addons");
     println!("cargo::rerun-if-changed=../../playbooks");
     println!("cargo::rerun-if-changed=../../roles");
 }

@@ -77,7 +77,7 @@ read_data() {
     eventually on "$1" curl -fsS --max-time 5 "http://$(kubectl get service web --output 'jsonpath={.spec.clusterIP}')"
 }
 
-# polled HOST COMMAND...: meanwhile, a client on HOST asks the API and the Service twice a second.
+# polled HOST COMMAND...: meanwhile, a client on HOST asks the API and the Service five times a second.
 polled() {
     local host=$1 service
     service=$(kubectl get service web --output 'jsonpath={.spec.clusterIP}')

@@ -33,8 +33,8 @@ step_upgrade_33() {
     local etcd
     etcd=$(etcd_versions | tail -n 1)
     want_version kubernetes 1.34.3
-    exits 2 run upgrade
-    says 'first to 1.33'
+    succeeds run upgrade --check
+    says 'Then: kubernetes: 1.33.* -> 1.34.3'
     want_version kubernetes 1.33.4
     want_version etcd "$etcd"
     exits 2 run

@@ -104,6 +104,6 @@ pub fn run(args: &ExecArgs) -> Result<ExitCode> {
     });
     launch.keep_history(&project, format!("exec {}", args.pattern), None)?;
     launch
-        .run(loader, &[playbook], |_, _| Ok(()))
+        .run(loader, &[playbook], |_, _| Ok(false))
         .map(ExitCode::from)
 }

@@ -219,12 +219,12 @@ impl Launch {
         Ok(())
     }
 
-    /// Runs the playbooks in turn. `after` sees the recap of each.
+    /// Runs the playbooks in turn. `after` sees the recap of each, and says whether to run it again.
     pub fn run(
         mut self,
         loader: Loader,
         playbooks: &[Playbook],
-        after: impl Fn(&Playbook, &Recap) -> Result<()>,
+        after: impl Fn(&Playbook, &Recap) -> Result<bool>,
     ) -> Result<u8> {
         let (plugins, store) = (loader.templar().plugins(), Arc::new(self.store));
         let chosen = super::callbacks::choose(&self.config, plugins, &mut self.report);
@@ -249,10 +249,13 @@ impl Launch {
                 signal(SignalKind::terminate())?,
             );
             let all = async {
-                for playbook in playbooks {
+                let mut left = playbooks;
+                while let [playbook, rest @ ..] = left {
                     engine.run(playbook).await?;
                     let recap = engine.recap();
-                    after(playbook, &recap)?;
+                    if !after(playbook, &recap)? {
+                        left = rest;
+                    }
                     let code = exit_code(&recap);
                     events.send(Event::Recap(Box::new(recap)));
                     if code != 0 {

@@ -67,7 +67,7 @@ pub fn foresee(
     kspray_template::share_renders(false);
     let code = ready
         .launch
-        .run(ready.loader, &ready.playbooks, |_, _| Ok(()))?;
+        .run(ready.loader, &ready.playbooks, |_, _| Ok(false))?;
     kspray_template::share_renders(true);
     Ok((code != INTERRUPTED).then_some(planner))
 }

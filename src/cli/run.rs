@@ -94,12 +94,29 @@ impl RunArgs {
         self.launch.load(&self.playbooks, false)
     }
 
+    fn for_drill(&self) -> Result<Self> {
+        let playbooks = match (self.cluster.drill, &self.playbooks[..]) {
+            (false, all) => all.to_vec(),
+            (true, [name]) if name == "restore" => vec!["restore-drill".into()],
+            _ => {
+                return Err(
+                    Error::new("--drill goes with the playbook `restore`").of_kind(Kind::Usage)
+                );
+            }
+        };
+        Ok(Self {
+            playbooks,
+            ..self.clone()
+        })
+    }
+
     /// A flag that is given, and has no meaning for a plan.
     pub fn flag_for_runs_only(&self) -> Option<&'static str> {
         let flags = [
             (self.launch.check, "--check"),
             (self.resume, "--resume"),
             (self.step, "--step"),
+            (self.cluster.drill, "--drill"),
             (self.syntax_check, "--syntax-check"),
             (self.launch.list_hosts, "--list-hosts"),
             (self.list_tasks, "--list-tasks"),
@@ -200,7 +217,13 @@ impl RunArgs {
             if is_cluster && recap.failed.len() + recap.unreachable.len() > 0 {
                 cluster::advise(project.inventory.folder(), project.templar.keyring());
             }
-            write_retry_file(playbook, recap, &project.config)
+            write_retry_file(playbook, recap, &project.config)?;
+            let goes_on = recap
+                .custom
+                .get("_run")
+                .and_then(|stats| stats.get(cluster::GOES_ON));
+            Ok(Loader::built_in_playbook(&playbook.name).is_some()
+                && goes_on.is_some_and(|it| it.is_truthy()))
         });
         code.map(ExitCode::from)
     }
@@ -211,6 +234,7 @@ pub fn run(args: &RunArgs) -> Result<ExitCode> {
     if args.syntax_check {
         super::links::hand_over();
     }
+    let args = &args.for_drill()?;
     let project = args.load()?;
     let built_in = &project.built_in;
     let is_own = |name: &String| Loader::built_in_playbook(name).is_none();

@@ -64,7 +64,11 @@ pub fn export(args: &ExportArgs) -> Result<ExitCode> {
             .suggest(unknown, &names));
     }
     let mut waiting = match args.role.as_slice() {
-        [] => vec![root.join("roles"), root.join("playbooks")],
+        [] => vec![
+            root.join("roles"),
+            root.join("playbooks"),
+            root.join("addons"),
+        ],
         chosen => chosen
             .iter()
             .unique()

@@ -29,6 +29,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     launch.store.write().magic.merge(&variables);
     launch.report.only_messages = launch.report.verbosity == 0;
     launch
-        .run(loader, &[playbook], |_, _| Ok(()))
+        .run(loader, &[playbook], |_, _| Ok(false))
         .map(ExitCode::from)
 }

@@ -61,3 +61,44 @@ are_ready() { kubectl wait --timeout 10s --for condition=Ready nodes "$@"; }
 
 # is_rolled_out KIND/NAME: of kube-system.
 is_rolled_out() { kubectl rollout status --timeout 20s --namespace kube-system "$1"; }
+
+# await_rollout KIND/NAME ARGUMENT...
+await_rollout() { kubectl rollout status "$@"; }
+
+# await_condition CONDITION KIND/NAME ARGUMENT...
+await_condition() { condition=$1 && shift && kubectl wait --for "condition=$condition" "$@"; }
+
+# object_field KIND NAME NAMESPACE JSONPATH: prints nothing if there is none.
+object_field() { kubectl get "$1" "$2" --namespace "$3" --ignore-not-found --output "jsonpath=$4"; }
+
+identify_objects() {
+    kubectl get --no-headers "$@" \
+        --output custom-columns=:.metadata.uid,:.kind,:.apiVersion,:.metadata.namespace,:.metadata.name,:.metadata.creationTimestamp
+}
+
+# Each Secret is written anew, and so under the present key.
+rewrite_secrets() { all=$(kubectl get secrets --all-namespaces --output json) && case $all in *'"Secret"'*) printf %s "$all" | kubectl replace --filename - >/dev/null ;; esac; }
+
+# The served versions of Kubernetes's own groups that may yet be removed, and the resources of one.
+early_versions() { kubectl api-versions | grep -E '^[a-z.]*(k8s\.io|apps|batch|autoscaling|policy)/v[0-9]+(alpha|beta)' || true; }
+resources_of() { kubectl get --raw "/apis/$1" | grep -oE '"name":"[a-z]+","singularName' | cut -d '"' -f 4; }
+
+# These take a release as NAMESPACE/NAME/DIGEST. Its description holds the digest.
+helm_on() (
+    verb=$1 namespace=${2%%/*} name=${2#*/}
+    shift 2
+    helm "$verb" "${name%/*}" --namespace "$namespace" "$@"
+)
+has_helm_release() {
+    state=$(helm_on status "$1" --output json 2>/dev/null) || return
+    case $state in *"\"description\":\"kspray ${1##*/}\",\"status\":\"deployed\""*) ;; *) return 1 ;; esac
+}
+install_helm_release() { helm_on upgrade "$@" --install --create-namespace --wait --description "kspray ${1##*/}"; }
+
+# remove_helm_release NAMESPACE NAME ARGUMENT...
+remove_helm_release() { helm uninstall --ignore-not-found --wait --namespace "$@"; }
+
+# bind_admins LOGIN-ARGUMENT...
+bind_admins() {
+    kubectl --kubeconfig /dev/null "$@" create clusterrolebinding kubeadm:cluster-admins --clusterrole cluster-admin --group kubeadm:cluster-admins
+}

@@ -8,7 +8,8 @@ use kspray_modules::Registry;
 use kspray_modules::declare::define;
 use kspray_project::inventory::Layout;
 
-static FOLDERS: [(&str, Dir); 2] = [
+static FOLDERS: [(&str, Dir); 3] = [
+    ("addons", include_dir!("$CARGO_MANIFEST_DIR/../../addons")),
     (
         "playbooks",
         include_dir!("$CARGO_MANIFEST_DIR/../../playbooks"),
@@ -18,6 +19,9 @@ static FOLDERS: [(&str, Dir); 2] = [
 
 /// The play variable in which each built-in playbook gives its name, so that a copy is known too.
 pub const MARK: &str = "kspray_playbook";
+
+/// The statistic by which `upgrade` asks to be run again, for its next step.
+pub const GOES_ON: &str = "kspray_goes_on";
 
 pub const LAYOUT: Layout = Layout {
     groups_key: "kubespray_groups",

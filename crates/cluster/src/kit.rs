@@ -16,6 +16,7 @@ use super::spec::{Document, Spec};
 use super::state::State;
 use super::survey::Survey;
 use super::variable;
+use super::version::Version;
 use kspray_data::error::Attempt;
 use kspray_data::{Error, Result, Value, files, warnings};
 
@@ -28,6 +29,8 @@ pub struct Kit {
     resolved: Mutex<Option<Arc<Resolved>>>,
     pub state: Mutex<State>,
     pub supply: Supply,
+    /// The Kubernetes that stands in for the spec's while an upgrade is on its way there.
+    pub waypoint: Mutex<Option<Version>>,
     /// Held by the one host that is in a rolling restart. It names the host on which one failed.
     pub turn: Mutex<Option<Arc<str>>>,
 }
@@ -64,6 +67,7 @@ impl Kit {
             surveys: Mutex::default(),
             resolved: Mutex::default(),
             turn: Mutex::default(),
+            waypoint: Mutex::default(),
         }
     }
 
@@ -133,7 +137,8 @@ impl Kit {
         let surveys = self.surveys.lock().await;
         self.check(&state, &surveys)?;
         let applied = state.cluster();
-        let cluster = resolve::cluster(&self.document, &self.hosts, &surveys, applied)?;
+        let document = self.document.with_kubernetes(*self.waypoint.lock().await);
+        let cluster = resolve::cluster(&document, &self.hosts, &surveys, applied)?;
         let is_live = applied.is_some_and(|applied| applied.is_live(&surveys));
         let mut pki = match &state.pki {
             Some(pki) => pki.clone(),

@@ -28,7 +28,7 @@ mod variable;
 mod version;
 
 pub use architecture::Architecture;
-pub use content::{LAYOUT, MARK, mount, registry};
+pub use content::{GOES_ON, LAYOUT, MARK, mount, registry};
 pub use import::Draft;
 pub use lifecycle::{Login, advise, kubeconfig};
 pub use operation::leaving;
@@ -43,7 +43,7 @@ use itertools::Itertools;
 use artifacts::{Artifact, Machine, Supply};
 use kit::Kit;
 use kspray_data::error::{Attempt, Kind};
-use kspray_data::{Error, Map, Result, Text, map};
+use kspray_data::{Error, Map, Result, Text, map, warnings};
 use kspray_modules::Registry;
 use kspray_project::inventory::Inventory;
 use kspray_template::Templar;
@@ -67,6 +67,9 @@ pub struct ClusterOptions {
     /// Keep the cluster's state and backups encrypted from now on, with the vault password
     #[arg(long)]
     pub encrypt: bool,
+    /// With `restore`, only try the backup in a scratch etcd
+    #[arg(long)]
+    pub drill: bool,
 }
 
 /// What a run is about to do.
@@ -206,9 +209,9 @@ pub async fn write_bundle(request: &BundleRequest<'_>) -> Result<Vec<String>> {
             .map(|image| image.whole())
             .map_err(|error| error.of_kind(Kind::Usage))
     };
-    let extra_images: Vec<_> = request.extra_images.iter().map(in_full).try_collect()?;
+    let mut extra_images: Vec<_> = request.extra_images.iter().map(in_full).try_collect()?;
     settings.images.extra.extend(extra_images.clone());
-    let architectures = match (request.architectures, state.cluster()) {
+    let architectures: Vec<_> = match (request.architectures, state.cluster()) {
         ([], Some(applied)) => applied
             .nodes
             .values()
@@ -219,14 +222,34 @@ pub async fn write_bundle(request: &BundleRequest<'_>) -> Result<Vec<String>> {
         (named, _) => named.to_vec(),
     };
     let machines = architectures
-        .into_iter()
-        .flat_map(|architecture| Machine::any(&settings, architecture));
+        .iter()
+        .flat_map(|architecture| Machine::any(&settings, *architecture));
     let artifacts = machines.flat_map(|machine| Artifact::all_for(&settings, machine));
-    let artifacts = artifacts.unique().collect_vec();
+    let mut artifacts = artifacts.collect_vec();
 
-    let blobs = Supply::new(None, settings.confidential.access)?
-        .get_all(&artifacts)
-        .await?;
+    let supply = Supply::new(None, settings.confidential.access.clone())?;
+    supply.get_all(&artifacts).await?;
+    for image in supply.workload_images(&settings).await? {
+        let each = architectures
+            .iter()
+            .map(|it| Artifact::Image(image.clone(), *it))
+            .collect_vec();
+        match supply.get_all(&each).await {
+            Ok(_) => {
+                artifacts.extend(each);
+                extra_images.push(image);
+            }
+            Err(error) => {
+                warnings::warn(error.during("the bundle lacks an image of a chart or manifest"))
+            }
+        }
+    }
+    for architecture in architectures {
+        let crictl = Artifact::Release(artifacts::crictl(&settings, architecture));
+        artifacts.extend(supply.get(&crictl).await.ok().map(|_| crictl));
+    }
+    let artifacts = artifacts.into_iter().unique().collect_vec();
+    let blobs = supply.get_all(&artifacts).await?;
     artifacts::bundle::write(request.output, &artifacts, &blobs, extra_images)?;
     Ok(artifacts.iter().map(Artifact::key).collect())
 }

@@ -6,7 +6,7 @@ use kspray_data::error::Kind;
 use kspray_data::{Error, Map, Result, Value};
 
 /// These take no lock, so they can run beside a change.
-const READERS: [&str; 3] = ["backup", "diagnose", "status"];
+const READERS: [&str; 4] = ["backup", "diagnose", "restore-drill", "status"];
 
 pub struct Operation {
     pub playbooks: Vec<String>,

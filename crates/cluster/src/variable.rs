@@ -40,6 +40,7 @@ struct Variable<'a> {
     /// The hosts with a firewall that this run does not include.
     firewalls_left_out: Vec<&'a String>,
     kernel_modules: Vec<&'static str>,
+    ciphers: [&'static str; 6],
     /// Whether the API servers take requests without a login.
     anonymous_api: bool,
     any_user_namespace: bool,
@@ -173,6 +174,7 @@ pub fn build(cluster: &Cluster, live: bool, is_in_run: impl Fn(&str) -> bool) ->
             .map(|(host, _)| host)
             .collect(),
         kernel_modules: settings.kernel_modules(),
+        ciphers: super::resolve::CIPHERS,
         anonymous_api: settings.control_plane.api_server.takes_anonymous_requests(),
         any_user_namespace: kubelets().any(|(_, node)| node.user_namespace),
         any_resolver: kubelets().any(|(_, node)| node.resolv_conf.is_some()),

@@ -12,7 +12,7 @@ use crate::error::{Attempt, Error, Result};
 /// Of what is read whole. Files that modules copy are streamed.
 const LARGEST_MIB: u64 = 256;
 
-/// Holds `playbooks` and `roles`.
+/// Holds `addons`, `playbooks` and `roles`.
 pub const BUILT_IN: &str = "/<built-in>";
 
 static MOUNTED: OnceLock<(&str, &[(&str, Dir)])> = OnceLock::new();

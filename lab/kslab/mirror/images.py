@@ -71,6 +71,10 @@ def flannel_cni_plugin(program: Path) -> Image:
     return Image.build([_shell(), {"flannel": program}], {"Cmd": ["sh"]})
 
 
+def lone_program(program: Path, place: str) -> Image:
+    return Image.build([{place: program}], {"Entrypoint": [f"/{place}"]})
+
+
 def coredns(program: Path) -> Image:
     return Image.build([{"coredns": program}], {"Entrypoint": ["/coredns"]})
 

@@ -30,6 +30,14 @@ LINUX = f"linux-{ARCHITECTURE}"
 # No archive packages flannel, so the user builds these and names their folder.
 PROGRAMS_SETTING = "KSPRAY_LAB_PROGRAMS"
 FLANNEL_PROGRAMS = ("flanneld", "flannel")
+# Those of the built-in add-ons, each with its image and its place in that.
+ADDON_PROGRAMS = {
+    "kube-vip": ("kube-vip/kube-vip", "kube-vip"),
+    "kube-vip-cloud-provider": ("kube-vip/kube-vip-cloud-provider", "kube-vip-cloud-provider"),
+    "local-path-provisioner": ("rancher/local-path-provisioner", "usr/bin/local-path-provisioner"),
+    "metrics-server": ("metrics-server/metrics-server", "metrics-server"),
+}
+HELM = "4.2.0"
 
 
 def can_build() -> bool:
@@ -40,16 +48,25 @@ def can_build() -> bool:
 
 def networks() -> list[str]:
     """The pod networks that the mirror can serve, the best first."""
-    return ["flannel", "kubenet"] if os.environ.get(PROGRAMS_SETTING) else ["kubenet"]
+    return ["flannel", "kubenet"] if _has_builds(*FLANNEL_PROGRAMS) else ["kubenet"]
+
+
+def _has_builds(*names: str) -> bool:
+    folder = os.environ.get(PROGRAMS_SETTING)
+    return folder is not None and all(Path(folder, name).exists() for name in names)
 
 
 def left_out() -> list[str]:
     """What the tests and the demo cannot run on this machine, as it is set up."""
     if not can_build():
         return ["the tests that need the lab's mirror; the demo's cluster takes official releases"]
-    if "flannel" not in networks():
-        return [f"flannel, since {PROGRAMS_SETTING} is not set; the demo's cluster runs on kubenet"]
-    return []
+    needs = {
+        "flannel (the demo's cluster runs on kubenet)": FLANNEL_PROGRAMS,
+        "the built-in add-ons": tuple(ADDON_PROGRAMS),
+        "FreeBSD's tools": ("bsd",),
+    }
+    lacking = (what for what, names in needs.items() if not _has_builds(*names))
+    return [f"{what}, since {PROGRAMS_SETTING} has no builds for that" for what in lacking]
 
 
 def parts(versions: str, network: str) -> list[Path]:
@@ -61,7 +78,10 @@ def parts(versions: str, network: str) -> list[Path]:
     if network not in networks():
         hint = f"set {PROGRAMS_SETTING}" if network == "flannel" else "use the official releases"
         raise LabError(f"the mirror has no {network}: {hint} (see docs/testing.md)")
-    found = [_part("runtime", _runtime)]
+    found = [_part("runtime", _runtime), _part(f"helm-{HELM}", _helm)]
+    if _has_builds(*ADDON_PROGRAMS):
+        times = repr([_own_build(name).stat().st_mtime for name in ADDON_PROGRAMS])
+        found.append(_part(f"addons-{sha256(times.encode())[:12]}", _addons))
     if network == "flannel":
         programs = [_own_build(name) for name in FLANNEL_PROGRAMS]
         key = sha256(b"".join(program.read_bytes() for program in programs))[:12]
@@ -128,6 +148,22 @@ def _flannel(programs: list[Path], part: Path, _scratch: Path) -> dict[str, str]
     images.flannel(daemon).store(registry, "flannel-io/flannel", "lab")
     images.flannel_cni_plugin(plugin).store(registry, "flannel-io/flannel-cni-plugin", "lab")
     (part / "files").mkdir()
+    return {}
+
+
+def _addons(part: Path, _scratch: Path) -> dict[str, str]:
+    for name, (repository, place) in ADDON_PROGRAMS.items():
+        images.lone_program(_own_build(name), place).store(part / "registry", repository, "lab")
+    (part / "files").mkdir()
+    return {}
+
+
+def _helm(part: Path, scratch: Path) -> dict[str, str]:
+    _conda(scratch / "env", f"kubernetes-helm={HELM}")
+    archive = part / f"files/get.helm.sh/helm-v{HELM}-{LINUX}.tar.gz"
+    packed = compress(tar({f"{LINUX}/helm": scratch / "env/bin/helm"}))
+    write(archive.with_name(f"{archive.name}.sha256sum"), _publish(archive, packed))
+    (part / "registry").mkdir()
     return {}
 
 

@@ -17,6 +17,6 @@ place() {
     cmp -s "$drafts/new" "$manifest" || mv "$drafts/new" "$manifest"
 }
 
-place kube-apiserver audit/policy.yaml pki/encryption.yaml pki/*ca.crt pki/apiserver*.crt pki/*-client.crt
-place kube-controller-manager controller-manager.conf
+place kube-apiserver audit/policy.yaml pki/*.yaml pki/sa.pub pki/*ca.crt pki/apiserver*.crt pki/*-client.crt
+place kube-controller-manager controller-manager.conf pki/sa.key
 place kube-scheduler scheduler.conf

@@ -17,6 +17,8 @@
       - { path: /etc/kubernetes/patches/kube-apiserver.yaml, template: image.yaml.j2, item: { name: kube-apiserver, part: apiServer } }
       - { path: /etc/kubernetes/patches/kube-controller-manager.yaml, template: image.yaml.j2, item: { name: kube-controller-manager, part: controllerManager } }
       - { path: /etc/kubernetes/patches/kube-scheduler.yaml, template: image.yaml.j2, item: { name: kube-scheduler, part: scheduler } }
+      - { path: /etc/kubernetes/pki/admission.yaml }
+      - { path: /etc/kubernetes/pki/authentication.yaml }
       - { path: /etc/kubernetes/pki/oidc-ca.crt, template: pem.j2, item: "{{ cluster.apiServer.oidcCA }}" }
       - { path: /etc/kubernetes/pki/external-etcd-ca.crt, template: pem.j2, item: "{{ cluster.etcd.external.ca | default('') }}" }
       - { path: /etc/kubernetes/pki/external-etcd-client.crt, template: pem.j2, item: "{{ cluster.etcd.external.cert | default('') }}" }
@@ -43,6 +45,9 @@
       - /etc/kubernetes/pki/apiserver-kubelet-client.crt
       - /etc/kubernetes/pki/front-proxy-client.crt
       - /etc/kubernetes/pki/encryption.yaml
+      - /etc/kubernetes/pki/admission.yaml
+      - /etc/kubernetes/pki/authentication.yaml
+      - /etc/kubernetes/pki/sa.pub
     check: cd /etc/kubernetes/manifests; ls kube-apiserver.yaml kube-controller-manager.yaml kube-scheduler.yaml
     run: "{{ lookup('file', 'write-static-pods.sh') }}"
     ready: |
@@ -60,8 +65,16 @@
     inputs: [/etc/kubernetes/kubeadm.yaml, /var/lib/kubelet/config.yaml, /etc/kubernetes/pki/ca.crt]
     check: list_objects --namespace kube-system configmap/kubeadm-config
     run: |
+      api='{{ cluster_node.urlAddress }}:{{ cluster.apiPort }}'
+      {{ lookup('file', 'bind-admins.sh') }}
       config=/var/lib/kspray/kubeadm.yaml
       { cat /etc/kubernetes/kubeadm.yaml; echo ---; cat /var/lib/kubelet/config.yaml; } >$config
       kubeadm init phase upload-config all --config $config
       kubeadm init phase bootstrap-token --config $config --skip-token-print
   run_once: true
+
+# kubeadm leaves one, and nothing can revoke it.
+- name: Remove the login that is above all rules
+  file:
+    path: /etc/kubernetes/super-admin.conf
+    state: absent

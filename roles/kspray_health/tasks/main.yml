@@ -50,6 +50,12 @@
   cluster_unpin:
   when: cluster.runtime.name == 'containerd' and not ansible_check_mode
 
+- name: Say that NetworkPolicy has no effect
+  debug:
+    msg: NetworkPolicy is not enforced on {{ cluster.networking.networkType }}. Calico and Cilium enforce it.
+  run_once: true
+  when: cluster.networking.networkType in ['flannel', 'kubenet']
+
 - name: Say how to use the cluster
   debug:
     msg: >-

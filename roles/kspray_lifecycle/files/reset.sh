@@ -38,6 +38,8 @@ stop() {
 
 stop $units/kubelet.service $units/kspray-*.timer $units/kspray-*.socket $units/kspray-*.service $units/etcd.service
 if is_ours $units/kubelet.service; then
+    # Given the time, kube-vip takes its addresses off the host.
+    if grep -lsx kube-vip /proc/[0-9]*/comm | cut -d / -f 3 | xargs kill 2>/dev/null; then sleep 4; fi
     systemctl kill --signal KILL kubepods.slice 2>/dev/null || true
     if has ctr && [ -S /run/containerd/containerd.sock ]; then
         # containerd clears the dead tasks itself. Deleting one by force can hang.

@@ -13,7 +13,7 @@
   template:
     src: "{{ item | basename }}.j2"
     dest: "{{ item }}"
-    mode: "0644"
+    mode: "0600"
   loop:
     - /var/lib/kubelet/config.yaml
     - /etc/kubernetes/kubelet.conf.d/10-node.conf

@@ -73,7 +73,7 @@ fn builds_a_cluster_from_downloads_that_survives_reboots() {
         .stdout
     };
     for (node, before) in NODES.map(|node| (node, boot(node))) {
-        lab.try_sh(node, "systemctl reboot");
+        lab.try_sh(node, "systemctl reboot --force");
         while [before.as_str(), ""].contains(&boot(node).as_str()) {
             std::thread::sleep(std::time::Duration::from_millis(500));
         }
@@ -144,11 +144,11 @@ fn keys_are_only_where_they_belong(lab: &Lab) {
     let keys = |node| {
         lab.sh(node, "cd /etc/kubernetes; grep -rlE 'PRIVATE KEY|key-data|secretbox' * | sort | xargs stat -c '%n %U %a'")
     };
-    let expected = "kubelet.conf root 600\n\
+    let expected = "keys/etcd-peer.key etcd 600\n\
+                    keys/etcd-server.key etcd 600\n\
+                    keys/host-client.key kspray-health 600\n\
+                    kubelet.conf root 600\n\
                     pki/etcd/healthcheck-client.key root 600\n\
-                    pki/etcd/peer.key etcd 600\n\
-                    pki/etcd/server.key etcd 600\n\
-                    pki/host-client.key kspray-health 600\n\
                     pki/kubelet-server.key root 600\n";
     assert_eq!(keys("node3"), expected);
     let control_plane = keys("node2");

@@ -55,7 +55,7 @@ fn project() -> Project {
 
 #[test]
 fn every_playbook_loads() {
-    let playbooks = "adopt backup diagnose reboot remove-node reset restore rotate-ca rotate-certs status upgrade";
+    let playbooks = "adopt backup diagnose reboot remove-node reset restore restore-drill rotate-ca rotate-certs rotate-keys status upgrade";
     let arguments = format!("run {playbooks} -i hosts.ini --syntax-check");
     project()
         .kspray(&Vec::from_iter(arguments.split(' ')))

@@ -3,7 +3,7 @@
 use crate::architecture::Architecture;
 use crate::hosts::Roles;
 use crate::parts::PARTS;
-use crate::resolve::{Manifest, Node, Settings, Versions};
+use crate::resolve::{ChartSource, Manifest, Node, Published, Settings, Versions, shown_address};
 
 /// The oldest with which containerd's dynamic build starts.
 const CONTAINERD_GLIBC: [u32; 2] = [2, 34];
@@ -52,6 +52,7 @@ pub enum Artifact {
     Image(String, Architecture),
     /// One with a URL.
     Manifest(Manifest),
+    Chart(Published),
 }
 
 impl Artifact {
@@ -61,6 +62,16 @@ impl Artifact {
             Self::Release(release) => release.url.clone(),
             Self::Image(image, architecture) => format!("{image} for linux/{architecture}"),
             Self::Manifest(manifest) => format!("the manifest {}", manifest.name),
+            Self::Chart(Published {
+                chart,
+                repository,
+                version,
+            }) => {
+                let home = repository
+                    .iter()
+                    .map(|it| format!(" of {}", shown_address(it)));
+                format!("the chart {chart} {version}{}", String::from_iter(home))
+            }
         }
     }
 
@@ -69,7 +80,7 @@ impl Artifact {
         match self {
             Self::Release(release) => PARTS.sha256(&release.url),
             Self::Image(image, _) => PARTS.sha256(image),
-            Self::Manifest(_) => None,
+            Self::Manifest(_) | Self::Chart(_) => None,
         }
     }
 
@@ -87,10 +98,20 @@ impl Artifact {
             .into_iter()
             .map(move |image| Self::Image(image, architecture));
         let manifests = settings.confidential.extra_manifests.clone().into_iter();
+        let charts = settings
+            .confidential
+            .all_charts()
+            .filter_map(|chart| match &chart.source {
+                ChartSource::Published(published) if roles.control_plane => {
+                    Some(Self::Chart(published.clone()))
+                }
+                _ => None,
+            });
         releases(settings, machine)
             .into_iter()
             .map(Self::Release)
             .chain(images)
+            .chain(Vec::from_iter(charts))
             .chain(
                 manifests
                     .filter(move |manifest| roles.control_plane && manifest.url.is_some())
@@ -202,7 +223,36 @@ pub fn releases(settings: &Settings, machine: Machine) -> Vec<Release> {
     if roles.control_plane {
         releases.extend(["kubeadm", "kubectl"].map(program));
     }
+    if roles.control_plane && settings.installed.charts {
+        let archive = format!(
+            "helm-v{}-linux-{architecture}.tar.gz",
+            PARTS.program("helm")
+        );
+        let folder = format!("linux-{architecture}");
+        releases.push(release(
+            "helm",
+            "https://get.helm.sh".into(),
+            &archive,
+            "*.sha256sum",
+            Some(&folder),
+        ));
+    }
     releases
+}
+
+/// Nodes work without it, so a mirror or a bundle may lack it.
+pub fn crictl(settings: &Settings, architecture: Architecture) -> Release {
+    let (major, minor) = settings.versions.kubernetes.series();
+    let tag = format!("v{major}.{minor}.0");
+    let url = format!(
+        "https://github.com/kubernetes-sigs/cri-tools/releases/download/{tag}/crictl-{tag}-linux-{architecture}.tar.gz"
+    );
+    Release {
+        name: "crictl",
+        checksums: Some(format!("{url}.sha256")),
+        url,
+        archive_folder: Some(".".into()),
+    }
 }
 
 pub fn images(settings: &Settings, roles: Roles) -> Vec<String> {

@@ -5,12 +5,14 @@ pub mod bundle;
 mod cache;
 mod catalog;
 mod download;
+mod helm;
 mod registry;
 mod repository;
+mod workloads;
 
 use crate::architecture::Architecture;
 pub use blob::Blob;
-pub use catalog::{Artifact, Machine, Release, images, releases};
+pub use catalog::{Artifact, Machine, Release, crictl, images, releases};
 pub use download::client;
 pub use registry::runtime_name;
 
@@ -108,6 +110,7 @@ impl Supply {
             Artifact::Image(image, architecture) => {
                 registry::pull(image, known, *architecture, &self.access, file.path()).await?
             }
+            Artifact::Chart(published) => helm::pull(published, &self.access, file.path()).await?,
             Artifact::Manifest(manifest) => {
                 download::manifest(manifest, &self.access, file.path()).await?
             }

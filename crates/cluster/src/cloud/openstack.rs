@@ -74,8 +74,25 @@ pub(super) fn entries(spec: &OpenStack, settings: &Settings, finder: &mut Finder
     } else {
         "metadataService"
     };
+    let balancer = &spec.load_balancer;
+    let is_ovn = balancer.provider.as_deref() == Some("ovn");
+    let balancing = [
+        ("enabled", balancer.enabled.map(|it| it.to_string())),
+        ("floating-network-id", balancer.floating_network_id.clone()),
+        ("lb-provider", balancer.provider.clone()),
+        // It has no other.
+        ("lb-method", is_ovn.then(|| "SOURCE_IP_PORT".into())),
+    ];
+    let mut balancing = String::from_iter(
+        balancing
+            .into_iter()
+            .filter_map(|(name, value)| Some(line((name, value?)))),
+    );
+    if !balancing.is_empty() {
+        balancing.insert_str(0, "\n[LoadBalancer]\n");
+    }
     let text = format!(
-        "[Global]\n{}\n[Metadata]\nsearch-order = {order}\n",
+        "[Global]\n{}\n[Metadata]\nsearch-order = {order}\n{balancing}",
         String::from_iter(global.into_iter().map(line))
     );
     [("cloud.conf", text)]

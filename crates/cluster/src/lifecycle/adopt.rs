@@ -95,8 +95,9 @@ impl SharedModule for ClusterAdopt {
 
         let mut state = kit.state.lock().await;
         let surveys = kit.surveys.lock().await;
-        let running = resolve::cluster(&found.spec(&config)?, &kit.hosts, &surveys, None)
+        let mut running = resolve::cluster(&found.spec(&config)?, &kit.hosts, &surveys, None)
             .attempt(|| "kspray cannot run this cluster")?;
+        running.settings.hardening = Default::default();
         let cluster = resolve::on_other_hosts(&kit.document, &kit.hosts, &surveys, &running)?;
         found.check_hosts(&cluster)?;
 

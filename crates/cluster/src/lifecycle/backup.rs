@@ -3,7 +3,7 @@
 use std::io::Seek;
 use std::sync::Arc;
 
-use tokio::io::{AsyncWriteExt, BufReader, BufWriter, empty, sink};
+use tokio::io::{AsyncWriteExt, BufReader, BufWriter, empty};
 
 use super::archive::{self, Backup};
 use crate::kit::Kit;
@@ -88,7 +88,9 @@ impl SharedModule for ClusterBackup {
 /// Reads the backup that `backup_file` names, if the run restores one. A project that has no spec gets the backup's.
 pub fn to_restore(request: &Request, operation: &Operation) -> Result<Option<Backup>> {
     // A run that only lists its tasks needs none.
-    if !operation.runs("restore") || (request.check_mode && !request.extra_vars.contains(VARIABLE))
+    let is_drill = operation.runs("restore-drill");
+    if !(is_drill || operation.runs("restore"))
+        || (request.check_mode && !request.extra_vars.contains(VARIABLE))
     {
         return Ok(None);
     }
@@ -103,7 +105,7 @@ pub fn to_restore(request: &Request, operation: &Operation) -> Result<Option<Bac
     let path = files::normalize(&request.inventory.folder().join("cluster.yaml"));
     let has_spec =
         request.options.cluster.is_some() || path.exists() || path.with_extension("yml").exists();
-    if let Some(spec) = backup.spec.as_ref().filter(|_| !has_spec) {
+    if let Some(spec) = backup.spec.as_ref().filter(|_| !has_spec && !is_drill) {
         if !request.check_mode {
             state::write_private(&path, &String::from_utf8_lossy(spec))
                 .attempt(|| format!("cannot write {}", files::shown(&path)))?;
@@ -186,7 +188,8 @@ impl SharedModule for ClusterPlanRestore {
 
 options! {
     /// Runs a script with the backup's snapshot as its stdin. All hosts get one `$token`, which is
-    /// this run's own, and one `$revision`, which is ahead of any that etcd has given out.
+    /// this run's own, and one `$revision`, which is ahead of any that etcd has given out. `$key_names` are
+    /// those of the keys for Secrets that go with the snapshot. The result's `stdout` is what it printed.
     pub struct ClusterSendSnapshot {
         /// The script.
         run: String,
@@ -202,7 +205,17 @@ impl SharedModule for ClusterSendSnapshot {
 
     async fn run(&self, (kit, backup): &Self::State, context: &Context) -> Result<Outcome> {
         // Clones of a file share its position, so hosts take turns.
-        let mut snapshot = backup.as_ref().ok_or_else(no_backup)?.snapshot.lock().await;
+        let backup = backup.as_ref().ok_or_else(no_backup)?;
+        let pki = match &backup.record {
+            Some(record) => record.pki.encryption_config(),
+            None => kit.state.lock().await.record()?.pki.encryption_config(),
+        };
+        let named = regex::Regex::new(r#"name"?: *["']?([\w.-]+)"#).expect("valid");
+        let key_names = itertools::join(
+            named.captures_iter(&pki).map(|found| found[1].to_owned()),
+            " ",
+        );
+        let (mut snapshot, mut said) = (backup.snapshot.lock().await, String::new());
         if !context.check_mode {
             snapshot.rewind()?;
             let mut input =
@@ -210,15 +223,15 @@ impl SharedModule for ClusterSendSnapshot {
             // The clock outruns etcd's writes, and so also whatever followed an earlier restore.
             let revision = kit.operation.started.as_microsecond();
             let token = &kit.operation.id;
-            let script = format!("{PRELUDE}token={token} revision={revision}\n{}", self.run);
-            printed(
+            let script = format!(
+                "{PRELUDE}token={token} revision={revision} key_names='{key_names}'\n{}",
+                self.run
+            );
+            said = printed(
                 "cannot restore the snapshot",
-                context
-                    .session()?
-                    .stream(&script, &mut input, &mut sink())
-                    .await?,
+                context.session()?.feed(&script, &mut input).await?,
             )?;
         }
-        Ok(Outcome::new(true, Map::new()))
+        Ok(Outcome::new(true, map! { "stdout" => said }))
     }
 }

@@ -40,6 +40,7 @@ pub fn table(kit: &Result<Arc<Kit>>, restoring: Option<archive::Backup>) -> Tabl
         define_shared::<removal::ClusterReset>(kit),
         define_shared::<rotation::ClusterRenew>(kit),
         define_shared::<rotation::ClusterRotateAuthorities>(kit),
+        define_shared::<rotation::ClusterRotateKeys>(kit),
         define_shared::<status::ClusterInspect>(&reports),
         define_shared::<status::ClusterStatus>(&reports),
         define_shared::<steps::ClusterConfirm>(kit),

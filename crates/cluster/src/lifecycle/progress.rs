@@ -84,7 +84,7 @@ pub fn advise(inventory_folder: &Path, keyring: &Keyring) {
     else {
         return;
     };
-    let rotation = (record.pki.rotation_stages() > 0).then(|| "rotate-ca".to_owned());
+    let rotation = record.pki.unfinished_rotation();
     if let Some(playbook) = record
         .applied
         .unfinished

@@ -1,10 +1,11 @@
-//! `cluster_renew` and `cluster_rotate_authorities`. What they decide, the next `cluster_resolve` stores.
+//! `cluster_renew` and the `cluster_rotate_*` modules. What they decide, the next `cluster_resolve` stores.
 
 use std::collections::HashSet;
 
 use time::OffsetDateTime;
 
 use crate::kit::Kit;
+use kspray_data::warnings;
 use kspray_modules::declare::SharedModule;
 use kspray_modules::prelude::*;
 
@@ -58,6 +59,37 @@ impl SharedModule for ClusterRotateAuthorities {
         let is_next = u16::from(record.pki.rotation_stages()) + 1 == self.stage;
         if is_next {
             record.pki.advance_rotation(OffsetDateTime::now_utc())?;
+            state.pki = Some(record.pki);
+        }
+        Ok(Outcome::new(is_next, Map::new()))
+    }
+}
+
+options! {
+    /// Begins a stage of replacing the keys for Secrets and service accounts, unless an earlier run got that far.
+    pub struct ClusterRotateKeys {
+        /// 1 accepts the new ones, 2 uses them, and 3 ends the rotation.
+        stage: u16,
+    }
+}
+
+impl SharedModule for ClusterRotateKeys {
+    const ABOUT: About = About::new("kspray.cluster.cluster_rotate_keys", "stage: 1");
+    type State = Kit;
+
+    async fn run(&self, kit: &Kit, _: &Context) -> Result<Outcome> {
+        let mut state = kit.state.lock().await;
+        let mut record = state.record()?.clone();
+        let servers = record.applied.cluster.control_plane().map(|(host, _)| host);
+        super::require_hosts(kit, "rotate-keys", servers.collect()).await?;
+        if record.pki.has_inherited_encryption() {
+            warnings::warn(Error::new(
+                "Secrets stay under the key that the cluster had before its adoption",
+            ));
+        }
+        let is_next = u16::from(record.pki.key_stages()) + 1 == self.stage;
+        if is_next {
+            record.pki.advance_keys()?;
             state.pki = Some(record.pki);
         }
         Ok(Outcome::new(is_next, Map::new()))

@@ -142,7 +142,7 @@ impl SharedModule for ClusterStatus {
             drift.iter().map(|line| format!("Drift: {line}")).collect()
         });
 
-        let rotation = (pki.rotation_stages() > 0).then_some("rotate-ca".to_owned());
+        let rotation = pki.unfinished_rotation();
         for playbook in applied
             .unfinished
             .map(|unfinished| unfinished.playbook)

@@ -4,9 +4,11 @@ use itertools::Itertools;
 
 use crate::artifacts::{Artifact, Machine};
 use crate::kit::Kit;
+use crate::parts::PARTS;
 use crate::resolve::{self, Cluster, ETCD_BEFORE_3_6, Settings, Versions};
 use crate::spec::Document;
 use crate::state::Unfinished;
+use crate::version::Version;
 use kspray_modules::declare::SharedModule;
 use kspray_modules::prelude::*;
 
@@ -17,7 +19,7 @@ const FOLLOWERS: [&str; 4] = ["apiServer", "controllerManager", "scheduler", "ku
 options! {
     /// Chooses the next versions, checks them against the running ones, fetches them, and lets
     /// `cluster_resolve` take them. Returns the `plan`, whether the upgrade `starts` with this run,
-    /// and the version of `kubernetes` that it leads to.
+    /// the version of `kubernetes` that this step leads to, the `last` one, and whether it `goes_on` afterwards.
     pub struct ClusterPlanUpgrade {}
 }
 
@@ -49,9 +51,18 @@ impl SharedModule for ClusterPlanUpgrade {
         }
         // An upgrade that goes on must end where it was bound for.
         let wanted = match applied.unfinished {
-            Some(_) => resolve::settings(&kit.document, &kit.hosts, Some(&applied.cluster))?,
+            Some(_) => {
+                let running = applied.cluster.settings.versions.kubernetes;
+                let is_on_the_way =
+                    pinned(&kit.document).is_some_and(|goal| goal.series() > running.series());
+                let document = kit
+                    .document
+                    .with_kubernetes(is_on_the_way.then_some(running));
+                resolve::settings(&document, &kit.hosts, Some(&applied.cluster))?
+            }
             None => advanced(kit, &applied.cluster)?,
         };
+        *kit.waypoint.lock().await = Some(wanted.versions.kubernetes);
         let (from, to) = (&applied.cluster.settings.versions, &wanted.versions);
         check_skew(&kit.document, from, to, applied.unfinished.is_some())?;
 
@@ -67,7 +78,7 @@ impl SharedModule for ClusterPlanUpgrade {
         }
         let Some(Unfinished { hosts, .. }) = &applied.unfinished else {
             return Ok(Outcome::unchanged(
-                map! { "starts" => false, "kubernetes" => kubernetes, "plan" => vec!["The cluster has the versions of its spec, and the defaults for the rest."] },
+                map! { "starts" => false, "goes_on" => false, "kubernetes" => kubernetes, "plan" => vec!["The cluster has the versions of its spec, and the defaults for the rest."] },
             ));
         };
         // No kubelet may be newer than an API server.
@@ -78,20 +89,23 @@ impl SharedModule for ClusterPlanUpgrade {
         };
         super::require_hosts(kit, PLAYBOOK, hosts.iter().filter(first).collect()).await?;
         plan.push(format!("To upgrade: {}", hosts.join(", ")));
-        let reached = Cluster {
-            settings: wanted.clone(),
-            ..applied.cluster.clone()
-        };
-        let further = moves(&wanted, &advanced(kit, &reached)?);
-        plan.extend(
-            further
-                .iter()
-                .map(|step| format!("Left for the next upgrade, {step}")),
-        );
+        let later = later_steps(kit, &applied.cluster, &wanted)?;
+        for (from, to) in [&wanted].into_iter().chain(&later).tuple_windows() {
+            check_skew(&kit.document, &from.versions, &to.versions, false)?;
+            plan.push(format!("Then: {}", moves(from, to).join("; ")));
+        }
+        let last = later
+            .last()
+            .unwrap_or(&wanted)
+            .versions
+            .kubernetes
+            .to_string();
         if moves_on && !context.check_mode {
-            let each = nodes
-                .values()
-                .flat_map(|node| Artifact::all_for(&wanted, Machine::of(node)));
+            let each = ([&wanted]
+                .into_iter()
+                .chain(&later)
+                .cartesian_product(nodes.values()))
+            .flat_map(|(step, node)| Artifact::all_for(step, Machine::of(node)));
             let artifacts = each.unique().collect_vec();
             kit.supply.get_all(&artifacts).await?;
         }
@@ -99,15 +113,57 @@ impl SharedModule for ClusterPlanUpgrade {
         applied.cluster.settings.images = wanted.images;
         state.applied = Some(applied);
         Ok(Outcome::unchanged(
-            map! { "starts" => starts, "kubernetes" => kubernetes, "plan" => plan },
+            map! { "starts" => starts, "goes_on" => !later.is_empty(), "last" => last, "kubernetes" => kubernetes, "plan" => plan },
         ))
     }
 }
 
+fn pinned(document: &Document) -> Option<Version> {
+    document.spec.versions.kubernetes.as_ref()?.parse().ok()
+}
+
+/// The release of the next minor version, if the spec's Kubernetes lies beyond that.
+fn waypoint(document: &Document, running: Version) -> Option<Version> {
+    let next = (running.0, running.1 + 1);
+    pinned(document).filter(|goal| goal.series() > next)?;
+    let chosen = document
+        .spec
+        .versions
+        .through
+        .iter()
+        .filter_map(|it| it.parse().ok());
+    chosen
+        .chain(PARTS.programs["kubernetes"].iter().copied())
+        .find(|it: &Version| it.series() == next)
+}
+
 fn advanced(kit: &Kit, running: &Cluster) -> Result<Settings> {
+    let document = kit.document.with_kubernetes(waypoint(
+        &kit.document,
+        running.settings.versions.kubernetes,
+    ));
     let mut ahead = running.clone();
-    resolve::advance(&mut ahead.settings, kit.spec());
-    resolve::settings(&kit.document, &kit.hosts, Some(&ahead))
+    resolve::advance(&mut ahead.settings, &document.spec);
+    resolve::settings(&document, &kit.hosts, Some(&ahead))
+}
+
+/// Each moves a part forward, so they come to an end.
+fn later_steps(kit: &Kit, cluster: &Cluster, first: &Settings) -> Result<Vec<Settings>> {
+    let (mut reached, mut steps) = (
+        Cluster {
+            settings: first.clone(),
+            ..cluster.clone()
+        },
+        Vec::new(),
+    );
+    loop {
+        let next = advanced(kit, &reached)?;
+        if moves(&reached.settings, &next).is_empty() {
+            return Ok(steps);
+        }
+        steps.push(next.clone());
+        reached.settings = next;
+    }
 }
 
 fn moves(from: &Settings, to: &Settings) -> Vec<String> {
@@ -146,10 +202,12 @@ fn check_skew(
         } else if is_under_way {
             format!("first finish the upgrade to {from}")
         } else if to.series() != (major, minor + 1) {
-            format!(
-                "go one minor version at a time: first to {major}.{}",
-                minor + 1
-            )
+            let way = if part == "kubernetes" {
+                "name a release of it in `versions.through`"
+            } else {
+                "set that, and upgrade"
+            };
+            format!("it must go first to {major}.{}: {way}", minor + 1)
         } else if part == "etcd" && from < ETCD_BEFORE_3_6 {
             format!("first upgrade to {ETCD_BEFORE_3_6} or a later 3.5")
         } else {

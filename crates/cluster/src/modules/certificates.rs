@@ -26,7 +26,7 @@ impl SharedModule for ClusterCertificates {
             ..Attributes::with_mode(mode)
         };
         let uses_etcd = node.roles.etcd || node.roles.control_plane;
-        let folders = [".", "pki"]
+        let folders = [".", "pki", "keys"]
             .into_iter()
             .chain(uses_etcd.then_some("pki/etcd"))
             .chain(node.roles.control_plane.then_some("state"));
@@ -41,8 +41,15 @@ impl SharedModule for ClusterCertificates {
             .into_iter();
         let bundle = Bundle::new("/etc/kubernetes")
             .extend(folders.map(|folder| Entry::directory(folder).attributes(owned("root", 0o755))))
-            .extend(files.map(|file| {
-                Entry::file(file.path, file.content).attributes(owned(file.owner, file.mode))
+            .extend(files.flat_map(|file| {
+                let apart = file.place_apart();
+                let link = apart
+                    .as_ref()
+                    .map(|place| Entry::link(&file.path, format!("/etc/kubernetes/{place}")));
+                let own = Entry::file(apart.unwrap_or(file.path), file.content);
+                [own.attributes(owned(file.owner, file.mode))]
+                    .into_iter()
+                    .chain(link)
             }))
             .extend([super::renewal::list(&resolved, node)?])
             .extend(

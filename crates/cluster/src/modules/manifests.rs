@@ -1,24 +1,128 @@
-//! `cluster_manifests`: the spec's `extraManifests`.
-
-use std::io::Read;
+//! `cluster_manifests`: the spec's add-ons, charts and extra manifests.
 
 use itertools::Itertools;
 
 use super::files;
-use super::step::ClusterStep;
-use crate::artifacts::Artifact;
 use crate::kit::Kit;
-use crate::resolve::Manifest;
+use crate::resolve::{Addon, Chart, Settings};
+use crate::script;
+use kspray_data::checksum::sha256;
+use kspray_data::{json, warnings};
+use kspray_host::{Direction, Entry, Source};
 use kspray_modules::declare::SharedModule;
 use kspray_modules::prelude::*;
+use kspray_template::FileOptions;
 
-const APPLY: &str = include_str!("manifests.sh");
+const FUNCTIONS: &str = include_str!("manifests.sh");
+const FOLDER: &str = "/etc/kubernetes/addons/extra";
 
 options! {
-    /// Applies the extra manifests in order, when any has changed or lacks one of its objects.
+    /// Installs add-ons, charts and manifests in order, when any has changed or lacks one of its objects.
+    /// Then it removes what has left the spec.
     pub struct ClusterManifests {
-        /// The seconds to wait for a definition or a webhook that a manifest needs.
+        /// The seconds to wait for one to be ready, or for a definition or a webhook that it needs.
         timeout: u64 = 300,
+    }
+}
+
+/// All that the host is to do, as calls of manifests.sh.
+#[derive(Default)]
+struct Work {
+    files: Vec<(String, Vec<u8>)>,
+    manifests: Vec<String>,
+    /// Each as `NAMESPACE/NAME/DIGEST`.
+    releases: Vec<String>,
+    /// With each one's priority and name.
+    steps: Vec<(i32, String, String)>,
+}
+
+impl Work {
+    fn file(&mut self, name: &str, content: impl Into<Vec<u8>>) -> String {
+        let path = format!("{FOLDER}/{name}");
+        self.files.push((path.clone(), content.into()));
+        path
+    }
+
+    fn manifest(&mut self, name: &str, text: String) -> String {
+        let path = self.file(&format!("{name}.yaml"), text);
+        self.manifests.push(path.clone());
+        format!("apply_file {}", quote(&path))
+    }
+
+    async fn chart(&mut self, chart: &Chart, kit: &Kit) -> Result<String> {
+        let (archive, name) = (kit.supply.chart(chart).await?, &chart.name);
+        let digest = sha256(&[&archive, chart.values.concat().as_bytes()].concat());
+        let release = format!("{}/{name}/{}", chart.namespace, &digest[..16]);
+        let folder = format!("charts/{}/{name}", chart.namespace);
+        let archive = self.file(&format!("{folder}/chart.tgz"), archive);
+        let each = chart.values.iter().enumerate();
+        let values = each
+            .map(|(index, text)| self.file(&format!("{folder}/{index}.yaml"), &**text))
+            .join(",");
+        self.releases.push(release.clone());
+        Ok(format!("put_release {release} {archive} {values}"))
+    }
+
+    async fn addon(
+        &mut self,
+        addon: &Addon,
+        settings: &Settings,
+        kit: &Kit,
+        context: &Context,
+    ) -> Result<String> {
+        let images = json::to_value(&addon.images(&settings.images.parts))?;
+        let own = map! { "name" => &addon.name, "settings" => json::to_value(&addon.settings)?, "images" => images };
+        let scope = context.scope.with(map! { "addon" => own });
+        let mut calls = Vec::new();
+        for (index, path) in addon.manifests().enumerate() {
+            let text = match path.extension().is_some_and(|ending| ending == "j2") {
+                true => scope
+                    .render_file(&path, &FileOptions::default())?
+                    .to_string(),
+                false => scope.templar().keyring().read_source(&path)?.text.clone(),
+            };
+            if !text.trim().is_empty() {
+                calls.push(self.manifest(&format!("addons/{}/{index}", addon.name), text));
+            }
+        }
+        if let Some(chart) = &addon.chart {
+            calls.push(self.chart(chart, kit).await?);
+        }
+        calls.extend(
+            addon
+                .folder
+                .declared
+                .ready
+                .iter()
+                .map(|object| format!("await_object {}", quote(object))),
+        );
+        Ok(calls.join(" && "))
+    }
+
+    async fn of(settings: &Settings, kit: &Kit, context: &Context) -> Result<Self> {
+        let (mut work, wanted) = (Self::default(), &settings.confidential);
+        for addon in &wanted.addons {
+            let calls = work.addon(addon, settings, kit, context).await?;
+            work.steps.push((addon.priority, addon.name.clone(), calls));
+        }
+        for chart in &wanted.charts {
+            let call = work.chart(chart, kit).await?;
+            work.steps.push((chart.priority, chart.name.clone(), call));
+        }
+        for manifest in &wanted.extra_manifests {
+            let mut text = kit.supply.manifest(manifest).await?;
+            if manifest.template {
+                let rendered = context.scope.resolve(&Text::from(text).trusted().into());
+                text = rendered
+                    .attempt(|| format!("cannot render the manifest `{}`", manifest.name))?
+                    .to_string();
+            }
+            let call = work.manifest(&manifest.name, text);
+            work.steps
+                .push((manifest.priority, manifest.name.clone(), call));
+        }
+        work.steps.sort();
+        Ok(work)
     }
 }
 
@@ -27,54 +131,68 @@ impl SharedModule for ClusterManifests {
     type State = Kit;
 
     async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
-        let resolved = kit.resolved().await?;
-        let (mut entries, mut paths) = (Vec::new(), Vec::new());
-        for manifest in &resolved.cluster.settings.confidential.extra_manifests {
-            let path = format!("/etc/kubernetes/addons/extra/{}.yaml", manifest.name);
-            entries.push(files::entry(
-                &path,
-                &content(kit, context, manifest).await?,
-                true,
-            ));
-            paths.push(path);
-        }
-        if paths.is_empty() {
+        if !kit.document.exists() {
+            let warning = Error::new(
+                "there is no cluster spec, so add-ons, charts and manifests are left as they are",
+            );
+            warnings::warn(
+                warning.hint("give the spec with --cluster; one without them removes them"),
+            );
             return Ok(Outcome::default());
         }
-        let mut outcome = files::send(context, entries).await?;
-        let check = format!("list_objects --filename {}", paths.join(","));
-        let run = format!(
-            "seconds={}\nset -- {}\n{APPLY}",
+        let work = Work::of(&kit.resolved().await?.cluster.settings, kit, context).await?;
+        let steps = work
+            .steps
+            .iter()
+            .flat_map(|(_, name, calls)| [quote(name), quote(calls)])
+            .join(" ");
+        let contents = work
+            .files
+            .iter()
+            .map(|(_, content)| sha256(content))
+            .join(" ");
+        let preamble = format!(
+            "seconds={} digest={} manifests={} releases={}\n{FUNCTIONS}",
             self.timeout,
-            paths.iter().map(|path| quote(path)).join(" ")
+            sha256((contents + &steps).as_bytes()),
+            quote(&work.manifests.join(",")),
+            quote(&work.releases.join(" ")),
         );
-        outcome.changed |= ClusterStep::simple("extra-manifests", paths, check, run)
-            .run(kit, context)
+        let private = |(path, content): (String, Vec<u8>)| {
+            Entry::file(path, Source::Secret(content.into()))
+                .attributes(Attributes::with_mode(0o600))
+        };
+        let mut outcome = match work.files.is_empty() {
+            true => Outcome::default(),
+            false => files::send(context, work.files.into_iter().map(private).collect()).await?,
+        };
+        let check = format!("{preamble}is_installed >/dev/null 2>&1 || echo owed");
+        if script::ask(context, "cannot see what is installed", &check)
             .await?
-            .changed;
+            .is_empty()
+        {
+            return Ok(outcome);
+        }
+        outcome.changed = true;
+        if context.check_mode {
+            let names = work.steps.iter().map(|(_, name, _)| name).join(", ");
+            context
+                .foretell(
+                    Direction::Change,
+                    format!("install [{names}], and remove what has left the spec"),
+                )
+                .await?;
+            return Ok(outcome);
+        }
+        let removed = script::run(
+            context,
+            "the installation failed",
+            &format!("{preamble}install_all {steps}"),
+        )
+        .await?;
+        outcome
+            .fields
+            .insert("removed", removed.lines().collect_vec());
         Ok(outcome)
-    }
-}
-
-async fn content(kit: &Kit, context: &Context, manifest: &Manifest) -> Result<String> {
-    match &manifest.inline_manifest {
-        Some(text) if manifest.template => {
-            let rendered = context
-                .scope
-                .resolve(&Text::from(text.as_str()).trusted().into());
-            Ok(rendered
-                .attempt(|| format!("cannot render the manifest `{}`", manifest.name))?
-                .to_string())
-        }
-        Some(text) => Ok(text.clone()),
-        None => {
-            let mut text = String::new();
-            kit.supply
-                .get(&Artifact::Manifest(manifest.clone()))
-                .await?
-                .open()?
-                .read_to_string(&mut text)?;
-            Ok(text)
-        }
     }
 }

@@ -12,7 +12,7 @@ use kspray_modules::prelude::*;
 options! {
     /// Installs the cluster's version of some releases, unless the host has it.
     pub struct ClusterPrograms {
-        /// Among etcd, containerd, runc, cri-dockerd, cni-plugins, kubelet, kubeadm and kubectl.
+        /// Among etcd, containerd, runc, cri-dockerd, cni-plugins, kubelet, kubeadm, kubectl and helm. crictl comes with the kubelet, if it can be had.
         names: Vec<String>,
     }
 }
@@ -46,6 +46,17 @@ impl SharedModule for ClusterPrograms {
         )
         .await?;
         wanted.retain(|release| missing.lines().contains(release.name));
+        let crictl = artifacts::crictl(&resolved.cluster.settings, node.architecture);
+        let brings_crictl = !context.check_mode && missing.lines().contains("kubelet");
+        if brings_crictl
+            && kit
+                .supply
+                .get(&Artifact::Release(crictl.clone()))
+                .await
+                .is_ok()
+        {
+            wanted.push(&crictl);
+        }
         for release in &wanted {
             let destination = match release.name {
                 "cni-plugins" => "/opt/cni/bin",

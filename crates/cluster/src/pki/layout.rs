@@ -2,16 +2,13 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 
-use rcgen::KeyPair;
-use serde_json::json;
-
 use super::certificate::Authority::{self, Cluster, Etcd, FrontProxy};
 use super::certificate::{Request, Usage};
 use super::{Pki, kubeconfig};
 use crate::resolve::{Node, Settings};
 use kspray_data::Result;
-use kspray_data::error::Attempt;
 
+const ADMINS: &str = "kubeadm:cluster-admins";
 const PUBLIC: u32 = 0o644;
 const PRIVATE: u32 = 0o600;
 
@@ -22,6 +19,14 @@ pub struct HostFile {
     /// The group has the same name.
     pub owner: &'static str,
     pub mode: u32,
+}
+
+impl HostFile {
+    /// All in `pki` is root's, so a key of another user lies here, and `path` is a link to it.
+    pub fn place_apart(&self) -> Option<String> {
+        let name = self.path.strip_prefix("pki/")?.replace('/', "-");
+        (self.owner != "root").then(|| format!("keys/{name}"))
+    }
 }
 
 pub struct WantedLeaf {
@@ -48,7 +53,7 @@ enum Form {
 }
 
 pub fn admin() -> Request {
-    Request::client(Cluster, "kubernetes-admin", Some("kubeadm:cluster-admins"))
+    Request::client(Cluster, "kubernetes-admin", Some(ADMINS))
 }
 
 pub fn leaves(settings: &Settings, node: &Node) -> Vec<WantedLeaf> {
@@ -94,14 +99,9 @@ pub fn leaves(settings: &Settings, node: &Node) -> Vec<WantedLeaf> {
                 Request::server(Cluster, Usage::Server, "kube-apiserver", names),
                 root(),
             ),
-            // Not in kubeadm's group: kubelets would refuse it until that group is bound.
             (
                 "apiserver-kubelet-client",
-                Request::client(
-                    Cluster,
-                    "kube-apiserver-kubelet-client",
-                    Some("system:masters"),
-                ),
+                Request::client(Cluster, "kube-apiserver-kubelet-client", Some(ADMINS)),
                 root(),
             ),
             (
@@ -125,11 +125,6 @@ pub fn leaves(settings: &Settings, node: &Node) -> Vec<WantedLeaf> {
                 local(),
             ),
             ("admin", admin(), balancer()),
-            (
-                "super-admin",
-                Request::client(Cluster, "kubernetes-super-admin", Some("system:masters")),
-                balancer(),
-            ),
         ]);
     }
     if node.roles.runs_kubelet() {
@@ -216,8 +211,6 @@ impl Pki {
             }
         }
         if roles.control_plane {
-            let key = KeyPair::from_pem(&self.service_account_key)
-                .attempt(|| "cannot read the service-account key")?;
             // ca.crt holds two authorities during a rotation, and the controller manager signs with one.
             add(
                 "pki/ca-signer.crt",
@@ -226,7 +219,12 @@ impl Pki {
                 PUBLIC,
             );
             add("pki/sa.key", &self.service_account_key, "root", PRIVATE);
-            add("pki/sa.pub", &key.public_key_pem(), "root", PUBLIC);
+            add(
+                "pki/sa.pub",
+                &self.service_account_verifiers()?,
+                "root",
+                PUBLIC,
+            );
             add(
                 "pki/encryption.yaml",
                 &self.encryption_config(),
@@ -238,7 +236,7 @@ impl Pki {
             let pair = &self.leaf(&node.name, leaf.name)?.pair;
             match leaf.form {
                 Form::Files(owner) => {
-                    add(&leaf.path(), &pair.certificate, owner, PUBLIC);
+                    add(&leaf.path(), &pair.certificate, "root", PUBLIC);
                     add(&format!("pki/{}.key", leaf.name), &pair.key, owner, PRIVATE);
                 }
                 Form::Kubeconfig(server) => {
@@ -250,24 +248,5 @@ impl Pki {
             }
         }
         Ok(files)
-    }
-
-    fn encryption_config(&self) -> String {
-        if let Some(inherited) = &self.inherited.encryption_config {
-            return inherited.clone();
-        }
-        let mut providers = [
-            json!({"secretbox": {"keys": [{"name": "key1", "secret": self.encryption_key}]}}),
-            json!({"identity": {}}),
-        ];
-        if self.inherited.writes_in_clear {
-            providers.reverse();
-        }
-        let config = json!({
-            "apiVersion": "apiserver.config.k8s.io/v1",
-            "kind": "EncryptionConfiguration",
-            "resources": [{"resources": ["secrets"], "providers": providers}],
-        });
-        format!("{config:#}\n")
     }
 }

@@ -2,6 +2,7 @@
 
 mod certificate;
 mod inherited;
+mod keys;
 mod kubeconfig;
 mod layout;
 mod renewal;
@@ -10,8 +11,6 @@ mod user;
 
 use std::collections::BTreeMap;
 
-use base64::prelude::*;
-use rcgen::KeyPair;
 use serde::{Deserialize, Serialize};
 use time::{Duration, OffsetDateTime};
 
@@ -35,6 +34,8 @@ pub struct Pki {
     service_account_key: String,
     /// Encrypts Secrets in etcd. In Base64.
     encryption_key: String,
+    #[serde(default)]
+    other_keys: keys::OtherKeys,
     /// By `HOLDER/NAME`.
     leaves: BTreeMap<String, Leaf>,
     #[serde(default)]
@@ -63,17 +64,16 @@ impl Pki {
     pub fn new() -> Result<Self> {
         let now = OffsetDateTime::now_utc();
         let authorities = [Authority::Cluster, Authority::Etcd, Authority::FrontProxy];
-        // Outside verifiers of service-account tokens all take RSA, and few take anything else.
-        let service_account =
-            KeyPair::generate_for(&rcgen::PKCS_RSA_SHA256).attempt(|| "cannot make a key")?;
+        let fresh = keys::Fresh::new()?;
         Ok(Self {
             id: hex::encode(random::<16>()?),
             authorities: authorities
                 .into_iter()
                 .map(|authority| Ok((authority, authority.create(now)?)))
                 .collect::<Result<_>>()?,
-            service_account_key: service_account.serialize_pem(),
-            encryption_key: BASE64_STANDARD.encode(random::<32>()?),
+            service_account_key: fresh.service_account,
+            encryption_key: fresh.encryption,
+            other_keys: keys::OtherKeys::default(),
             leaves: BTreeMap::new(),
             rotation: None,
             bridge: None,

@@ -46,6 +46,17 @@ impl Pki {
             .map_or(0, |rotation| rotation.stage as u8 + 1)
     }
 
+    /// The playbook of a rotation that has begun.
+    pub fn unfinished_rotation(&self) -> Option<String> {
+        let all = [
+            ("rotate-ca", self.rotation_stages()),
+            ("rotate-keys", self.key_stages()),
+        ];
+        all.iter()
+            .find(|(_, stages)| *stages > 0)
+            .map(|(playbook, _)| playbook.to_string())
+    }
+
     /// Begins the next stage, or after the last ends the rotation.
     pub fn advance_rotation(&mut self, now: OffsetDateTime) -> Result<()> {
         self.rotation = match self.rotation.take() {

@@ -1,6 +1,6 @@
 //! Where `upgrade` takes the parts that the spec does not pin.
 
-use super::Settings;
+use super::{Addon, Settings};
 use crate::parts::PARTS;
 use crate::spec::Spec;
 use crate::version::Version;
@@ -28,6 +28,10 @@ pub fn advance(settings: &mut Settings, spec: &Spec) {
     });
     versions.etcd = next(versions.etcd, &etcd);
 
+    settings
+        .images
+        .parts
+        .retain(|part, _| !part.starts_with(Addon::IMAGE_PREFIX));
     for (part, image) in &mut settings.images.parts {
         match PARTS.images.get(part) {
             Some(steps) => *image = next_image(image, steps),

@@ -5,6 +5,7 @@ use url::Url;
 
 use super::access::Access;
 use super::manifests::{self, Manifest};
+use super::{Addon, Chart, ChartSource};
 use crate::spec;
 
 const HIDDEN: &str = "********";
@@ -14,6 +15,8 @@ const HIDDEN: &str = "********";
 pub struct Confidential {
     #[serde(flatten)]
     pub access: Access,
+    pub addons: Vec<Addon>,
+    pub charts: Vec<Chart>,
     pub extra_manifests: Vec<Manifest>,
     pub licence: Option<String>,
     pub external_etcd_key: Option<String>,
@@ -29,8 +32,19 @@ impl PartialEq for Confidential {
 }
 
 impl Confidential {
+    /// With those of add-ons.
+    pub fn all_charts(&self) -> impl Iterator<Item = &Chart> {
+        (self.addons.iter().flat_map(|addon| &addon.chart)).chain(&self.charts)
+    }
+
     /// Fit to print.
     pub fn hidden(mut self) -> Self {
+        for chart in &mut self.charts {
+            chart.values.fill(HIDDEN.into());
+            if let ChartSource::Published(published) = &mut chart.source {
+                published.repository = published.repository.as_deref().map(shown_address);
+            }
+        }
         let proxies = self
             .access
             .proxy

@@ -3,13 +3,16 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::Problems;
 use super::arguments::{self, Arguments};
 use super::certificates::Certificates;
+use super::hardening::{CIPHERS, Hardening};
 use super::networking::{Family, Networking};
+use super::{Problems, authentication};
 use crate::hosts::is_dns_name;
-use crate::spec::{self, Spec};
+use crate::spec::{self, PodSecurity, Spec};
 use kspray_data::yaml;
+
+pub(super) const ADMISSION: &str = "/etc/kubernetes/pki/admission.yaml";
 
 const MANAGED_BY_API_SERVER: &[&str] = &[
     "advertise-address",
@@ -102,6 +105,9 @@ pub struct ApiServer {
     pub audit_policy: Option<String>,
     #[serde(rename = "oidcCA")]
     pub oidc_ca: Option<String>,
+    /// The fields of its AuthenticationConfiguration.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub authentication: Option<serde_json::Value>,
 }
 
 impl ApiServer {
@@ -116,6 +122,7 @@ pub(super) fn resolve(
     networking: &Networking,
     has_cloud: bool,
     certificates: Certificates,
+    hardening: Hardening,
     applied: Option<&ControlPlane>,
     problems: &mut Problems,
 ) -> ControlPlane {
@@ -159,6 +166,7 @@ pub(super) fn resolve(
     ControlPlane {
         api_server: api_server(
             &spec.api_server,
+            hardening,
             applied.map(|applied| &applied.api_server),
             problems,
         ),
@@ -174,6 +182,7 @@ pub(super) fn resolve(
 
 fn api_server(
     spec: &spec::ApiServer,
+    hardening: Hardening,
     applied: Option<&ApiServer>,
     problems: &mut Problems,
 ) -> ApiServer {
@@ -185,7 +194,7 @@ fn api_server(
             ),
             ("profiling", "false"),
             // A server that is to stop fails its readiness check first, so the balancers leave it in time.
-            ("shutdown-delay-duration", "10s"),
+            ("shutdown-delay-duration", "5s"),
             ("shutdown-send-retry-after", "true"),
         ]),
         ..Component::default()
@@ -234,9 +243,10 @@ fn api_server(
             "give a YAML document with `kind: Policy`",
         );
     }
-    if let Some(oidc) = &spec.oidc {
-        ours.extra_args.extend(oidc_arguments(oidc, problems));
-    }
+    let (logins, authentication) = authentication::resolve(spec, hardening, problems);
+    ours.extra_args.extend(logins);
+    ours.extra_args
+        .extend(hardening_arguments(spec, hardening, problems));
     ApiServer {
         component: ours.with(
             &spec.component,
@@ -245,39 +255,45 @@ fn api_server(
             problems,
         ),
         encrypt_secrets,
+        authentication,
         audit_policy: spec.audit.policy.clone(),
         oidc_ca: spec.oidc.as_ref().and_then(|oidc| oidc.ca.clone()),
     }
 }
 
-fn oidc_arguments(spec: &spec::Oidc, problems: &mut Problems) -> Arguments {
-    let field = "apiServer.oidc.issuerURL";
-    if problems.require(field, &spec.issuer_url) && !spec.issuer_url.starts_with("https://") {
-        problems.add(
-            field,
-            "the API server trusts an issuer only over HTTPS",
-            "start it with `https://`",
+fn hardening_arguments(
+    spec: &spec::ApiServer,
+    hardening: Hardening,
+    problems: &Problems,
+) -> Arguments {
+    let name = "admission-control-config-file";
+    let has_level = hardening.pod_security != PodSecurity::Privileged;
+    if has_level
+        && (spec.component.extra_args.keys()).any(|given| arguments::flag_name(given) == name)
+    {
+        problems.warn(
+            &format!("apiServer.extraArgs.{name}"),
+            "this file takes the place of the one that sets `hardening.podSecurity`",
+            "configure the plugin PodSecurity in it, and set `hardening.podSecurity: privileged`",
         );
     }
-    problems.require("apiServer.oidc.clientID", &spec.client_id);
-    if let Some(ca) = &spec.ca {
-        problems.check_certificates("apiServer.oidc.ca", ca);
-    }
     let all = [
-        ("oidc-issuer-url", Some(spec.issuer_url.as_str())),
-        ("oidc-client-id", Some(spec.client_id.as_str())),
-        ("oidc-username-claim", spec.username_claim.as_deref()),
-        ("oidc-username-prefix", spec.username_prefix.as_deref()),
-        ("oidc-groups-claim", spec.groups_claim.as_deref()),
-        ("oidc-groups-prefix", spec.groups_prefix.as_deref()),
+        (has_level, name, ADMISSION.to_owned()),
         (
-            "oidc-ca-file",
-            spec.ca.as_ref().map(|_| "/etc/kubernetes/pki/oidc-ca.crt"),
+            hardening.short_tokens,
+            "service-account-extend-token-expiration",
+            "false".into(),
+        ),
+        (
+            hardening.strong_ciphers,
+            "tls-cipher-suites",
+            CIPHERS.join(","),
         ),
     ];
     arguments::of(
         all.into_iter()
-            .filter_map(|(name, value)| Some((name, value?))),
+            .filter(|(is_on, ..)| *is_on)
+            .map(|(_, name, value)| (name, value)),
     )
 }
 

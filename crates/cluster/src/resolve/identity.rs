@@ -23,6 +23,8 @@ pub struct Identity {
     /// `HOST:PORT` of the user's own way to the API.
     #[serde(default)]
     pub api_endpoint: Option<String>,
+    #[serde(default)]
+    pub virtual_address: Option<IpAddr>,
     /// The user's names for the API certificate, with the endpoint's.
     #[serde(default, rename = "certSANs")]
     pub cert_sans: Vec<String>,
@@ -65,10 +67,18 @@ pub(super) fn resolve(
             "choose one that no other part of the cluster uses, such as 6443",
         );
     }
-    let endpoint = spec
-        .api_server
-        .endpoint
-        .as_ref()
+    let virtual_address = spec.api_server.virtual_address.as_ref().and_then(|given| {
+        let refuse = |_: &_| {
+            problems.add(
+                "apiServer.virtualAddress",
+                format!("`{given}` is not an address"),
+                "write it like `192.0.2.100`",
+            )
+        };
+        given.parse::<IpAddr>().inspect_err(refuse).ok()
+    });
+    let held = virtual_address.map(|address| address.to_string());
+    let endpoint = (spec.api_server.endpoint.as_ref().or(held.as_ref()))
         .and_then(|given| endpoint(given, api_port, problems));
     let names = spec.api_server.cert_sans.iter().enumerate();
     let names = names
@@ -83,9 +93,11 @@ pub(super) fn resolve(
         publish: spec.publish.unwrap_or_default(),
         api_port,
         balancer_port,
+        virtual_address,
         cert_sans: endpoint
             .iter()
             .map(|(host, _)| host.trim_matches(['[', ']']).to_owned())
+            .chain(held)
             .chain(names)
             .unique()
             .collect(),

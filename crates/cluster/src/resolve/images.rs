@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::networking::Networking;
 use super::platform::{self, Cloud, Platform};
-use super::{Problems, Settings, Versions};
+use super::{Addon, Problems, Settings, Versions};
 use crate::parts::PARTS;
 use crate::spec::{NetworkType, Spec};
+use kspray_data::files;
 
 const CSI_SIDECARS: [&str; 4] = [
     "csiAttacher",
@@ -222,6 +223,21 @@ pub(super) fn resolve(
             for part in CSI_SIDECARS {
                 choose.lasting(part, "", None, PARTS.image(part));
             }
+        }
+    }
+    for (addon, folder) in &choose.problems.document.addons {
+        let Ok(folder) = folder else { continue };
+        // A folder of the user's is part of the spec.
+        let keep = if files::is_built_in(&folder.path) {
+            Chooser::lasting
+        } else {
+            Chooser::following
+        };
+        for (name, default) in &folder.declared.images {
+            let given = spec.addons.get(addon).and_then(|it| it.images.get(name));
+            let part = Addon::part(addon, name);
+            let default = choose.in_full(&part, default);
+            keep(&mut choose, &part, &part, given, &default);
         }
     }
     choose.images.extra = (spec.extra_images.iter().enumerate())

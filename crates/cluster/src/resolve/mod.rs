@@ -3,15 +3,19 @@
 //! A user's value wins over the last applied one, which wins over the default.
 
 mod access;
+mod addons;
 mod advance;
 mod arguments;
+mod authentication;
 mod certificates;
 mod changes;
+mod charts;
 mod checks;
 mod confidential;
 mod control_plane;
 mod etcd;
 mod groups;
+mod hardening;
 mod identity;
 mod images;
 mod manifests;
@@ -28,10 +32,13 @@ pub mod tests;
 mod versions;
 
 pub use access::{Access, ImageMirror, Login};
+pub use addons::Addon;
 pub use advance::{ETCD_BEFORE_3_6, advance};
 pub use changes::on_other_hosts;
+pub use charts::{Chart, ChartSource, Published};
 pub use confidential::{Confidential, shown_address};
 pub use groups::{Taint, Tuning};
+pub use hardening::{CIPHERS, Hardening};
 pub use manifests::{Manifest, objects};
 pub use networking::Family;
 pub use nodes::Node;
@@ -75,6 +82,10 @@ pub struct Settings {
     pub installation_disk: Option<String>,
     #[serde(default)]
     pub skips_traffic_check: bool,
+    #[serde(default)]
+    pub hardening: Hardening,
+    #[serde(default)]
+    pub installed: addons::Installed,
     pub images: images::Images,
     #[serde(skip)]
     pub confidential: Confidential,
@@ -110,8 +121,14 @@ impl Settings {
             ("addons", json!([self.networking, self.platform, addons])),
             ("extraManifests", json!(self.confidential.extra_manifests)),
         ];
-        all.map(|(name, settings)| (name.into(), sha256(settings.to_string().as_bytes())))
-            .into()
+        let Confidential { addons, charts, .. } = &self.confidential;
+        let installs = self
+            .installed
+            .anything
+            .then(|| ("addons and charts", json!([addons, charts])));
+        (all.into_iter().chain(installs))
+            .map(|(name, settings)| (name.into(), sha256(settings.to_string().as_bytes())))
+            .collect()
     }
 }
 
@@ -182,12 +199,31 @@ pub fn settings(
     );
     let platform = platform::resolve(spec, &identity.name, problems);
     let certificates = certificates::resolve(&spec.certificates, problems);
+    let hardening = hardening::resolve(
+        &spec.hardening,
+        applied.map(|applied| applied.hardening),
+        problems,
+    );
+    let confidential = Confidential {
+        access: access::resolve(spec, &identity, &networking, hosts, problems),
+        extra_manifests: manifests::resolve(&spec.extra_manifests, problems),
+        addons: addons::resolve(spec, problems),
+        charts: charts::resolve(&spec.charts, problems),
+        licence: spec.licence.clone(),
+        external_etcd_key: spec
+            .etcd
+            .external
+            .as_ref()
+            .and_then(|external| external.key.clone()),
+        platform: spec.platform.clone(),
+    };
     let settings = Settings {
         control_plane: control_plane::resolve(
             spec,
             &networking,
             platform.is_some(),
             certificates,
+            hardening,
             applied.map(|applied| &applied.control_plane),
             problems,
         ),
@@ -214,17 +250,9 @@ pub fn settings(
             applied,
             problems,
         ),
-        confidential: Confidential {
-            access: access::resolve(spec, &identity, &networking, hosts, problems),
-            extra_manifests: manifests::resolve(&spec.extra_manifests, problems),
-            licence: spec.licence.clone(),
-            external_etcd_key: spec
-                .etcd
-                .external
-                .as_ref()
-                .and_then(|external| external.key.clone()),
-            platform: spec.platform.clone(),
-        },
+        installed: addons::Installed::of(&confidential, applied.map(|applied| &applied.installed)),
+        confidential,
+        hardening,
         skips_traffic_check: spec.preflight.ignore.contains(&Check::Traffic)
             || networking.network_type == NetworkType::None,
         identity,
@@ -254,6 +282,18 @@ pub fn cluster(
         found: Vec::new(),
     };
     let nodes = nodes::resolve(&settings, hosts, surveys, applied, &mut problems);
+    let taken = settings.identity.virtual_address.and_then(|held| {
+        nodes
+            .iter()
+            .find(|(_, node)| node.addresses().any(|own| own == held))
+    });
+    if let Some((host, _)) = taken {
+        problems.add(
+            "apiServer.virtualAddress",
+            format!("`{host}` already has this address"),
+            "choose a free one on the same network",
+        );
+    }
     if let Some(proxy) = &mut settings.confidential.access.proxy {
         proxy.exempt(
             nodes

@@ -55,6 +55,7 @@ impl Settings {
                 format!("{node_ports}/tcp"),
                 format!("{node_ports}/udp"),
             ]);
+            ports.extend(self.installed.public_ports.clone());
         }
         ports
     }
@@ -67,6 +68,7 @@ impl Settings {
         }
         if roles.runs_kubelet() && from.runs_kubelet() {
             ports.push("10250/tcp".into());
+            ports.extend(self.installed.ports.clone());
             ports.extend(self.vxlan_port().map(|port| format!("{port}/udp")));
             if self.networking.network_type == NetworkType::Cilium {
                 ports.push("4240/tcp".into());

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::arguments::{Arguments, flag_name, is_off, items};
-use super::control_plane::Component;
+use super::control_plane::{ADMISSION, Component};
 use super::{Problems, Settings};
 use crate::hosts::Host;
 use crate::spec::Spec;
@@ -110,7 +110,7 @@ fn has_any(list: &str, wanted: &[&str]) -> bool {
 }
 
 fn api_server(name: &str, value: &str, all: &Arguments) -> Option<Harm> {
-    let is_set = |flag: &str| all.contains_key(flag);
+    let is_set = |flag: &str| all.get(flag).is_some_and(|value| value != ADMISSION);
     Some(match name {
         "authorization-mode" if has_any(value, &["AlwaysAllow"]) => {
             Refused("lets every pod and user do anything")

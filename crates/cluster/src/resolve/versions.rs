@@ -61,6 +61,13 @@ pub(super) fn resolve(
         }
         None
     };
+    for (index, release) in given.through.iter().enumerate() {
+        read(
+            &format!("through.{index}"),
+            &Some(release.clone()),
+            OLDEST_KUBERNETES,
+        );
+    }
     let kubernetes = read("kubernetes", &given.kubernetes, OLDEST_KUBERNETES)
         .or(applied.map(|applied| applied.kubernetes))
         .unwrap_or(PARTS.program("kubernetes"));

@@ -27,6 +27,8 @@ sections! {
         pub component: Component,
         /// `HOST[:PORT]` of your own load balancer or DNS name, for the certificate and the admin kubeconfig.
         pub endpoint: Option<String>,
+        /// A free address on the control plane's network, which kube-vip keeps on one of its hosts.
+        pub virtual_address: Option<String>,
         /// Where each API server listens.
         pub port: Option<u16>,
         /// More names and addresses for the certificate.

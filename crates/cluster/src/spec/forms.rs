@@ -53,4 +53,9 @@ form! {
     Scalar = json_schema!({"type": ["string", "number", "boolean"]})
 }
 
+form! {
+    /// Kept as it is, with its vault values opened.
+    Anything = json_schema!({"description": "Any value."})
+}
+
 pub type Scalars = std::collections::BTreeMap<String, Scalar>;

@@ -17,6 +17,7 @@ macro_rules! words {
     )*};
 }
 
+mod addons;
 mod control_plane;
 mod forms;
 mod networking;
@@ -25,11 +26,12 @@ mod platform;
 mod read;
 mod shape;
 
+pub use addons::*;
 pub use control_plane::*;
 pub use networking::*;
 pub use nodes::*;
 pub use platform::*;
-pub use read::{API_VERSION, Document};
+pub use read::{API_ADDRESS, API_VERSION, Document};
 pub use shape::schema;
 
 use std::collections::BTreeMap;
@@ -74,7 +76,13 @@ sections! {
         pub sandbox_image: Option<String>,
         /// Images to load on every node.
         pub extra_images: Vec<String>,
+        /// By the name of a built-in one, or of a folder in `addons` beside the spec.
+        #[schemars(with = "BTreeMap<String, Addon>")]
+        pub addons: IndexMap<String, Addon>,
+        /// Helm charts.
+        pub charts: Vec<Chart>,
         pub extra_manifests: Vec<Manifest>,
+        pub hardening: Hardening,
         pub platform: Platform,
         /// How the cloud controller gets its credentials.
         pub credentials_mode: Option<CredentialsMode>,
@@ -106,6 +114,29 @@ sections! {
         pub cni_plugins: Option<String>,
         /// Required with Docker, and may leave out the last number.
         pub docker: Option<String>,
+        /// The releases of Kubernetes to take when an upgrade passes through their minor versions.
+        #[schemars(with = "OneOrMany")]
+        pub through: Vec<String>,
+    }
+
+    /// A new cluster has all of it. A running one keeps what it has.
+    pub struct Hardening {
+        /// The default of the other fields.
+        pub enabled: Option<bool>,
+        /// The Pod Security level of each namespace that has no label of its own, but for kube-system.
+        pub pod_security: Option<PodSecurity>,
+        /// Pods without a seccomp profile get the runtime's.
+        pub seccomp_default: Option<bool>,
+        /// The most processes in one pod, or -1.
+        pub pod_pids_limit: Option<i32>,
+        /// Without a login, the API answers only its health checks.
+        pub anonymous_health_only: Option<bool>,
+        /// TLS 1.2 takes only forward-secret, authenticated ciphers.
+        pub strong_ciphers: Option<bool>,
+        /// Pods' tokens end after an hour, and not after a year.
+        pub short_tokens: Option<bool>,
+        /// A node that shuts down first gives its pods 30 s to end.
+        pub graceful_shutdown: Option<bool>,
     }
 
     pub struct Certificates {
@@ -162,6 +193,14 @@ sections! {
 }
 
 words! {
+    #[serde(rename_all = "lowercase")]
+    pub enum PodSecurity {
+        #[default]
+        Privileged,
+        Baseline,
+        Restricted,
+    }
+
     pub enum Publish {
         #[default]
         External,

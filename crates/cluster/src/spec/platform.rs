@@ -32,8 +32,19 @@ sections! {
         pub project_name: Option<String>,
         pub domain_name: Option<String>,
         pub block_storage: BlockStorage,
+        pub load_balancer: LoadBalancer,
         pub metadata: OpenStackMetadata,
         pub cloud_controller: CloudController,
+    }
+
+    pub struct LoadBalancer {
+        /// Set it to false on a cloud without Octavia.
+        pub enabled: Option<bool>,
+        /// The network from which Services get floating addresses.
+        #[serde(rename = "floatingNetworkID")]
+        pub floating_network_id: Option<String>,
+        /// Octavia's provider, such as `ovn`.
+        pub provider: Option<String>,
     }
 
     pub struct BlockStorage {

@@ -2,18 +2,25 @@
 
 use std::path::Path;
 
-use super::{Spec, shape};
+use indexmap::IndexMap;
+
+use super::{AddonFolder, Spec, shape};
 use kspray_data::error::Attempt;
 use kspray_data::vault::Keyring;
 use kspray_data::{Error, Place, Result, Value, yaml};
 
 pub const API_VERSION: &str = "kspray/v1";
 
+/// The add-on that `apiServer.virtualAddress` switches on.
+pub const API_ADDRESS: &str = "api-address";
+
 #[derive(Clone, Debug, Default)]
 pub struct Document {
     pub spec: Spec,
     /// The fields that were given, as `spec` read them.
     pub given: serde_json::Value,
+    /// Of each add-on that the spec switches on.
+    pub addons: IndexMap<String, Result<AddonFolder>>,
     written: Value,
     misfits: Vec<shape::Misfit>,
 }
@@ -61,14 +68,51 @@ impl Document {
                 .hint(format!("start the file with `apiVersion: {API_VERSION}`")));
         }
         let (given, misfits) = shape::check(&written, keyring);
-        let spec =
+        let spec: Spec =
             serde_json::from_value(given.clone()).attempt(|| "cannot read the cluster spec")?;
-        Ok(Self {
+        let mut document = Self {
             spec,
             given,
+            addons: IndexMap::new(),
             written,
             misfits,
+        };
+        let Spec {
+            addons, api_server, ..
+        } = &document.spec;
+        let chosen = addons
+            .iter()
+            .filter(|(_, given)| given.enabled != Some(false));
+        let implied = api_server.virtual_address.as_ref().map(|_| API_ADDRESS);
+        document.addons = (implied
+            .into_iter()
+            .chain(chosen.map(|(name, _)| name.as_str())))
+        .map(|name| {
+            (
+                name.into(),
+                AddonFolder::find(name, document.folder(), keyring),
+            )
         })
+        .collect();
+        Ok(document)
+    }
+
+    pub fn with_kubernetes(&self, version: Option<impl ToString>) -> Self {
+        let mut document = self.clone();
+        let own = &mut document.spec.versions.kubernetes;
+        *own = version.map(|version| version.to_string()).or(own.take());
+        document
+    }
+
+    /// Whether there is a spec at all.
+    pub fn exists(&self) -> bool {
+        !self.written.is_null()
+    }
+
+    /// Where its relative paths start.
+    pub fn folder(&self) -> &'static Path {
+        let file = self.place("apiVersion").map(|place| &place.source.path);
+        file.and_then(|file| file.parent()).unwrap_or(Path::new(""))
     }
 
     pub fn misfits(&self) -> impl Iterator<Item = Error> {

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
 use super::{API_VERSION, Spec};
@@ -11,12 +13,16 @@ use kspray_data::error::Attempt;
 use kspray_data::vault::Keyring;
 use kspray_data::{Error, Map, Place, Result, Value, files, secrets, yaml};
 
-pub fn schema() -> Json {
+fn schema_of<T: JsonSchema>() -> Json {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
-    let mut schema = settings
+    settings
         .into_generator()
-        .into_root_schema_for::<Spec>()
-        .to_value();
+        .into_root_schema_for::<T>()
+        .to_value()
+}
+
+pub fn schema() -> Json {
+    let mut schema = schema_of::<Spec>();
     schema["properties"]["apiVersion"] = json!({"type": "string", "const": API_VERSION});
     schema["required"] = json!(["apiVersion"]);
     schema
@@ -27,13 +33,23 @@ pub type Misfit = (String, Error);
 
 /// Returns JSON that `Spec` reads. A field that is empty, or does not fit, counts as not given.
 pub fn check(value: &Value, keyring: &Keyring) -> (Json, Vec<Misfit>) {
-    let root = schema();
+    check_against(&schema(), value, keyring)
+}
+
+/// For a file other than the spec. Fails with every misfit.
+pub fn read<T: JsonSchema + DeserializeOwned>(value: &Value, keyring: &Keyring) -> Result<T> {
+    let (json, misfits) = check_against(&schema_of::<T>(), value, keyring);
+    Error::all(misfits.into_iter().map(|(_, error)| error))?;
+    serde_json::from_value(json).attempt(|| "cannot read the file")
+}
+
+fn check_against(root: &Json, value: &Value, keyring: &Keyring) -> (Json, Vec<Misfit>) {
     let mut reader = Reader {
         keyring,
-        root: &root,
+        root,
         misfits: Vec::new(),
     };
-    let json = reader.read(value, &root, "", None);
+    let json = reader.read(value, root, "", None);
     (json.unwrap_or(json!({})), reader.misfits)
 }
 
@@ -93,6 +109,14 @@ impl Reader<'_> {
         let types = types(schema);
         let wanted = types.first().copied().unwrap_or_default();
         match (wanted, value) {
+            ("", Value::Map(map)) => {
+                Ok(self.fields(map, &json!({"additionalProperties": {}}), field))
+            }
+            ("", Value::List(_)) => Ok(self.items(value, &json!({"items": {}}), field, place)),
+            (
+                "",
+                Value::Null | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Text(_),
+            ) => Ok(json!(value)),
             ("object", Value::Map(map)) => Ok(self.fields(map, schema, field)),
             ("object", Value::Null) => Ok(json!({})),
             ("array", Value::List(_)) => Ok(self.items(value, schema, field, place)),
@@ -104,6 +128,11 @@ impl Reader<'_> {
                     .referred(reference, place)
                     .map_err(|error| error.during(format!("`{field}`")))?;
                 text_field(&text, schema, field)
+            }
+            ("", Value::Encrypted(vault)) => {
+                let text = self.keyring.decrypt(vault)?;
+                secrets::register(&text);
+                Ok(text.as_str().into())
             }
             ("string", Value::Encrypted(vault)) => {
                 let text = self.keyring.decrypt(vault)?;
@@ -215,7 +244,12 @@ impl Reader<'_> {
             [only] => format!("did you mean `{only}`?"),
             _ => format!("the fields here are {}", known().join(", ")),
         };
-        Error::parse(format!("the cluster spec has no field `{field}`"))
+        let owner = if self.root["title"] == "Spec" {
+            "the cluster spec"
+        } else {
+            "an add-on"
+        };
+        Error::parse(format!("{owner} has no field `{field}`"))
             .hint(hint)
             .suggest(name, known())
     }
