@@ -14,7 +14,7 @@ demo: export KSPRAY_DEMO_KUBERNETES = $(KUBERNETES)
 demo: export KSPRAY_DEMO_NETWORK = $(NETWORK)
 demo: export KSPRAY_DEMO_HOSTS = $(HOSTS)
 
-.PHONY: bench deb demo demo-down differential test test-full test-lifecycle test-machines lint release-build test-build lab-cache
+.PHONY: bench book deb demo demo-down differential test test-full test-lifecycle test-machines lint references release-build test-build lab-cache
 
 demo:
 	lab/setup $(if $(filter machine,$(HOSTS)),machines)
@@ -66,6 +66,13 @@ bench:
 	bench/setup
 	$(MAKE) --no-print-directory release-build
 	bench/run $(BENCH_FLAGS)
+
+book:
+	mdbook build docs
+
+# Rewrites the generated pages of the reference.
+references:
+	UPDATE_DOCS=1 $(CARGO) test --locked --test it docs::generated
 
 deb: release-build
 	packaging/deb target/release/kspray target

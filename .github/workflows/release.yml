@@ -42,6 +42,7 @@ jobs:
           mkdir dist
           cp "target/$TARGET/release/kspray" .
           tar -czf "dist/kspray-$GITHUB_REF_NAME-$TARGET.tar.gz" kspray LICENSE README.md
+          packaging/wheel kspray "$TARGET" dist
       - if: runner.os == 'Linux'
         run: packaging/deb kspray dist
       - uses: actions/upload-artifact@v4

@@ -28,6 +28,15 @@ jobs:
       - uses: actions/checkout@v4
       - run: make test
 
+  # Labs need Linux, so these are the tests that use the local connection.
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install stable --profile minimal
+      - run: cargo +stable test --locked --test it -- engine::check engine::explain engine::settings inventory::recorded templates::tables templates::vault files::local
+
   build:
     runs-on: ubuntu-24.04
     timeout-minutes: 30

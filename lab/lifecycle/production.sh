@@ -61,12 +61,9 @@ addons:
   own: {settings: {word: mine}}
 END
     ! has_addons || cat >>cluster.yaml <<END
-  api-address: {images: {vip: "ghcr.io/kube-vip/kube-vip:lab"}}
-  metrics-server: {images: {server: "registry.k8s.io/metrics-server/metrics-server:lab"}}
-  local-path: {images: {provisioner: "rancher/local-path-provisioner:lab", helper: busybox}}
-  load-balancer:
-    images: {vip: "ghcr.io/kube-vip/kube-vip:lab", allocator: "ghcr.io/kube-vip/kube-vip-cloud-provider:lab"}
-    settings: {addresses: 10.77.0.200-10.77.0.209}
+  metrics-server:
+  local-path: {images: {helper: busybox}}
+  load-balancer: {settings: {addresses: 10.77.0.200-10.77.0.209}}
 END
     succeeds run
     says 'NetworkPolicy is not enforced'
@@ -108,9 +105,9 @@ step_addons() {
     kubectl top nodes | grep -q '^a ' || fail "there are no metrics"
     kubectl expose deployment web --name outer --type LoadBalancer --port 80 --target-port 8080 >/dev/null
     eventually outside curl -fsS --max-time 3 --noproxy '*' http://10.77.0.200/
-    object PersistentVolumeClaim disk default 'spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}' | sed 's/^/--- /' | kubectl apply --filename - >/dev/null
+    object PersistentVolumeClaim disk default 'spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}' | kubectl apply --filename - >/dev/null
     object Pod writer default 'spec: {restartPolicy: Never, volumes: [{name: disk, persistentVolumeClaim: {claimName: disk}}], containers: [{name: it,
-        image: busybox, imagePullPolicy: Never, command: [touch, /disk/written], volumeMounts: [{name: disk, mountPath: /disk}]}]}' | sed '1s/^/--- /' | kubectl apply --filename - >/dev/null
+        image: busybox, imagePullPolicy: Never, command: [touch, /disk/written], volumeMounts: [{name: disk, mountPath: /disk}]}]}' | kubectl apply --filename - >/dev/null
     kubectl wait --timeout 120s --for 'jsonpath={.status.phase}=Succeeded' pod/writer >/dev/null
     on "$(kubectl get pod writer --output 'jsonpath={.spec.nodeName}')" 'test -f /var/lib/local-path/*/written'
 }

@@ -13,7 +13,8 @@ step_released() {
     succeeds run --bundle bundle.tar
     write_data
     kubectl apply --filename - >/dev/null 2>&1 <<END
---- {apiVersion: admissionregistration.k8s.io/v1beta1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: early}, spec: {policyName: none, validationActions: [Warn]}}
+---
+{apiVersion: admissionregistration.k8s.io/v1beta1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: early}, spec: {policyName: none, validationActions: [Warn]}}
 END
     succeeds run backup -e backup_file=backup.tar.gz
 }

@@ -37,6 +37,7 @@ ADDON_PROGRAMS = {
     "local-path-provisioner": ("rancher/local-path-provisioner", "usr/bin/local-path-provisioner"),
     "metrics-server": ("metrics-server/metrics-server", "metrics-server"),
 }
+ADDONS = Path(__file__).resolve().parents[3] / "addons"
 HELM = "4.2.0"
 
 
@@ -152,8 +153,10 @@ def _flannel(programs: list[Path], part: Path, _scratch: Path) -> dict[str, str]
 
 
 def _addons(part: Path, _scratch: Path) -> dict[str, str]:
+    declared = "".join(path.read_text() for path in ADDONS.glob("*/addon.yaml"))
     for name, (repository, place) in ADDON_PROGRAMS.items():
-        images.lone_program(_own_build(name), place).store(part / "registry", repository, "lab")
+        tags = re.findall(f"/{repository}:(.*)", declared)
+        images.lone_program(_own_build(name), place).store(part / "registry", repository, *tags)
     (part / "files").mkdir()
     return {}
 

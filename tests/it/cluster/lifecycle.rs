@@ -47,6 +47,12 @@ fn guarded_hosts_admit_only_their_cluster() {
     scenario("guarded");
 }
 
+#[test]
+#[ignore = "make test-full"]
+fn add_ons_charts_hardening_and_new_keys_work() {
+    scenario("production");
+}
+
 fn project() -> Project {
     let project = Project::new();
     project.write("hosts.ini", ONE_HOST);

@@ -5,6 +5,7 @@ mod edits;
 mod faults;
 mod foreign;
 mod large;
+mod local;
 mod manual;
 mod other_tools;
 mod recorded;

@@ -91,3 +91,21 @@ fn pull_runs_the_repositorys_playbook_on_this_machine_only() {
         .exits(2)
         .says("cannot fetch");
 }
+
+#[test]
+#[ignore = "make test-full"]
+fn the_wheels_install_kspray_and_ansibles_names() {
+    let project = Project::new();
+    project.write(
+        "play.yml",
+        "[{hosts: localhost, gather_facts: false, tasks: [copy: {content: hi, dest: out}]}]",
+    );
+    let script = format!(
+        "{}/packaging/wheel {} {}-unknown-linux-musl wheels && python3 -m venv env && env/bin/pip install --quiet --no-index --find-links wheels kspray-ansible &&
+        env/bin/kspray --version && env/bin/ansible-playbook play.yml",
+        env!("CARGO_MANIFEST_DIR"),
+        crate::support::KSPRAY,
+        std::env::consts::ARCH,
+    );
+    linked(&project, &script).succeeds().changes(1);
+}

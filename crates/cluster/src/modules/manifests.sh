@@ -42,9 +42,9 @@ ours() {
 
 # record DIGEST LINES
 record() {
-    { echo "{apiVersion: v1, kind: ConfigMap, metadata: {name: kspray-installed, namespace: kube-system}, data: {digest: '$1', objects: \""
-        echo "$2" | awk 'NF && !seen[$0]++ { printf "%s\\n", $0 }'
-        echo '"}}'; } | tr -d '\n' | sed 's/^/--- /' | apply_file - >/dev/null
+    lines=$(echo "$2" | awk 'NF && !seen[$0]++ { printf "%s\\n", $0 }')
+    printf '{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "kspray-installed", "namespace": "kube-system"},
+        "data": {"digest": "%s", "objects": "%s"}}' "$1" "$lines" | apply_file - >/dev/null
 }
 
 prune() {

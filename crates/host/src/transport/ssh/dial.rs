@@ -1,5 +1,6 @@
 //! Opens one hop: the way there, the handshake, the host key and the login.
 
+use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -245,7 +246,7 @@ async fn open(hop: &Hop, bastion: Option<&Link>) -> Result<(Stream, Option<Helpe
 /// Tries each address a quarter of a second after the last, so that a dead one costs little.
 async fn tcp(host: &str, port: u16, ipv6: Option<bool>) -> Result<TcpStream> {
     let unknown = |error: Error| error.hint("check the name, or give the address as ansible_host");
-    let addresses = lookup_host((host, port))
+    let addresses = resolve(host, port)
         .await
         .attempt(|| "cannot resolve the name")
         .map_err(unknown)?;
@@ -274,4 +275,31 @@ async fn tcp(host: &str, port: u16, ipv6: Option<bool>) -> Result<TcpStream> {
         };
     }
     Err(failure)
+}
+
+/// musl knows only /etc/hosts and DNS. `getent` also has the system's other sources, such as mDNS.
+async fn resolve(host: &str, port: u16) -> std::io::Result<std::vec::IntoIter<SocketAddr>> {
+    let found = lookup_host((host, port))
+        .await
+        .map(|all| Vec::from_iter(all).into_iter());
+    if found.is_ok() || cfg!(not(target_env = "musl")) {
+        return found;
+    }
+    let asked = tokio::process::Command::new("getent")
+        .args(["ahosts", "--", host])
+        .output()
+        .await;
+    let printed = asked
+        .map(|it| String::from_utf8_lossy(&it.stdout).into_owned())
+        .unwrap_or_default();
+    let streams = printed.lines().filter(|line| line.contains(" STREAM"));
+    let all = Vec::from_iter(
+        streams
+            .filter_map(|line| Some(SocketAddr::new(line.split(' ').next()?.parse().ok()?, port))),
+    );
+    if all.is_empty() {
+        found
+    } else {
+        Ok(all.into_iter())
+    }
 }
