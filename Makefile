@@ -1,4 +1,4 @@
-# Each target does its own set-up on Debian or Ubuntu. See docs/testing.md.
+# Each target does its own set-up on Debian or Ubuntu. See docs/internals/testing.md.
 
 CARGO ?= cargo
 LAB := lab/lab

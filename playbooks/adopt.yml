@@ -1,4 +1,4 @@
-# Takes over a running cluster that kubeadm or Kubespray built. See docs/operations.md.
+# Takes over a running cluster that kubeadm or Kubespray built. See docs/reference/operations.md.
 
 - name: Plan the adoption
   hosts: etcd:kube_control_plane:kube_node

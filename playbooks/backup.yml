@@ -1,4 +1,4 @@
-# Writes etcd's data, the keys and the spec to one archive. See docs/operations.md.
+# Writes etcd's data, the keys and the spec to one archive. See docs/reference/operations.md.
 
 - name: Back the cluster up
   hosts: etcd:kube_control_plane

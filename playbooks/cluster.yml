@@ -1,4 +1,4 @@
-# Builds a cluster, or brings one in line with its spec. See docs/cluster.md.
+# Builds a cluster, or brings one in line with its spec. See docs/reference/cluster.md.
 
 - name: Prepare the hosts
   hosts: etcd:kube_control_plane:kube_node

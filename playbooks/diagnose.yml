@@ -1,4 +1,4 @@
-# Gathers every host's logs, without secrets. It needs no state and no working cluster. See docs/operations.md.
+# Gathers every host's logs, without secrets. It needs no state and no working cluster. See docs/reference/operations.md.
 
 - name: Gather the logs
   hosts: etcd:kube_control_plane:kube_node

@@ -1,4 +1,4 @@
-# Reboots the cluster's hosts while it goes on serving. See docs/operations.md.
+# Reboots the cluster's hosts while it goes on serving. See docs/reference/operations.md.
 
 - name: Plan the reboots
   hosts: etcd:kube_control_plane:kube_node

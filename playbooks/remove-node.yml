@@ -1,5 +1,5 @@
 # Takes the hosts named by -e node=A,B out of the cluster. No play of this run includes them, so
-# they may be dead. See docs/operations.md.
+# they may be dead. See docs/reference/operations.md.
 
 - name: Remove hosts
   hosts: etcd:kube_control_plane:kube_node

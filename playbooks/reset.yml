@@ -1,4 +1,4 @@
-# Ends the cluster, and removes what kspray installed. See docs/operations.md.
+# Ends the cluster, and removes what kspray installed. See docs/reference/operations.md.
 
 - name: Reset the hosts
   hosts: etcd:kube_control_plane:kube_node

@@ -1,4 +1,4 @@
-# Proves that a backup restores, in a scratch etcd that nothing can reach. See docs/operations.md.
+# Proves that a backup restores, in a scratch etcd that nothing can reach. See docs/reference/operations.md.
 
 - name: Try the backup
   hosts: etcd

@@ -1,4 +1,4 @@
-# Builds the cluster of a backup on the inventory's hosts. See docs/operations.md.
+# Builds the cluster of a backup on the inventory's hosts. See docs/reference/operations.md.
 
 - name: Plan the restore
   hosts: etcd:kube_control_plane:kube_node

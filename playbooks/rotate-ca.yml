@@ -1,5 +1,5 @@
 # Replaces the cluster, etcd and front-proxy authorities, in stages that each reach every host before
-# the next begins. See docs/operations.md.
+# the next begins. See docs/reference/operations.md.
 
 - name: Plan the rotation
   hosts: etcd:kube_control_plane:kube_node

@@ -1,4 +1,4 @@
-# An ordinary run, in which every certificate is issued anew. See docs/operations.md.
+# An ordinary run, in which every certificate is issued anew. See docs/reference/operations.md.
 
 - name: Choose the certificates
   hosts: etcd:kube_control_plane:kube_node

@@ -1,4 +1,4 @@
-# Replaces the keys that encrypt Secrets and sign service accounts' tokens. See docs/operations.md.
+# Replaces the keys that encrypt Secrets and sign service accounts' tokens. See docs/reference/operations.md.
 
 - name: Replace the keys
   hosts: kube_control_plane

@@ -1,4 +1,4 @@
-# Moves a running cluster to the versions of its spec, and towards the defaults for the rest. See docs/operations.md.
+# Moves a running cluster to the versions of its spec, and towards the defaults for the rest. See docs/reference/operations.md.
 
 - name: Plan the upgrade
   hosts: etcd:kube_control_plane:kube_node

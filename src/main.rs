@@ -1,4 +1,4 @@
-//! The `kspray` program. docs/architecture.md maps its crates.
+//! The `kspray` program. docs/internals/architecture.md maps its crates.
 
 mod cli;
 mod report;

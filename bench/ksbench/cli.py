@@ -55,9 +55,9 @@ def _save(results: Results, path: Path) -> None:
     results.save(path)
     if path == PUBLISHED:
         has_chart = chart.PANELS.keys() <= results.cases.keys()
-        tables.rewrite(ROOT / "docs/performance.md", results, has_chart)
+        tables.rewrite(ROOT / "docs/reference/performance.md", results, has_chart)
         if has_chart:
-            (ROOT / "docs/performance.svg").write_text(chart.draw(results))
+            (ROOT / "docs/reference/performance.svg").write_text(chart.draw(results))
 
 
 def _measure(args: argparse.Namespace) -> list[str]:

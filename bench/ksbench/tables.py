@@ -1,4 +1,4 @@
-"""The tables of docs/performance.md, from the results."""
+"""The tables of docs/reference/performance.md, from the results."""
 
 import operator
 import re
@@ -115,16 +115,13 @@ def markdown(rows: Iterator[list[str]]) -> str:
 
 
 def rewrite(page: Path, results: Results, has_chart: bool) -> None:
-    """Replaces what stands between each pair of marks."""
+    """Replaces what stands between the marks."""
     summary = [
         "![Seconds for the mixed workload, by tool](performance.svg)\n" if has_chart else "",
         markdown(target_rows(results.cases)),
         "† The peer's time is extrapolated from two smaller sizes.\n",
         "".join(f"- {name}: {value}\n" for name, value in results.about.items()),
     ]
-    tables = {
-        "summary": "\n".join(filter(None, summary)),
-        "measurements": "### Measurements\n\n" + markdown(measurement_rows(results.cases)),
-    }
-    marked = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-    page.write_text(marked.sub(lambda it: f"{it[1]}\n{tables[it[2]]}\n{it[3]}", page.read_text()))
+    text = "\n".join(filter(None, summary))
+    marked = re.compile(r"(<!-- summary -->\n).*?(<!-- end -->)", re.DOTALL)
+    page.write_text(marked.sub(lambda it: f"{it[1]}\n{text}\n{it[2]}", page.read_text()))

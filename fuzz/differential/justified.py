@@ -6,7 +6,7 @@ from pathlib import Path
 
 from generate import OPS, Case, Json
 
-DOCS = (Path(__file__).resolve().parents[2] / "docs/modules.md").read_text()
+DOCS = (Path(__file__).resolve().parents[2] / "docs/reference/differences.md").read_text()
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ NEEDED = {
     "v",
 }
 ACTIONS = {"debug", "fail", "assert", "set_fact", "raw", "meta", "block", "quiet"}
-# docs/compatibility.md says how these differ after a failure.
+# docs/reference/differences.md says how these differ after a failure.
 DOCUMENTED = ("clear_host_errors", "end_batch", "end_play")
 REFUSALS = ("== exit 1", "== exit 250")
 # What only concerns the wording of lines, and Ansible's private fields.

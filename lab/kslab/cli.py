@@ -112,7 +112,7 @@ def main() -> int:
         return 0
     if args.action == "left-out":
         for what in left_out():
-            print(f"Left out: {what}. See docs/testing.md.")
+            print(f"Left out: {what}. See docs/internals/testing.md.")
         return 0
     if os.geteuid() != 0:
         os.execvp("sudo", ["sudo", "-E", "env", f"PATH={os.environ['PATH']}", *sys.argv])

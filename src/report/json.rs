@@ -1,4 +1,4 @@
-//! `--output json`: one object a line. docs/output.md is its contract.
+//! `--output json`: one object a line. docs/reference/output.md is its contract.
 
 use std::fmt::Write;
 

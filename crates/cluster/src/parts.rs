@@ -1,6 +1,6 @@
 //! `parts.json`: the default release of each part, and what its files and images must hash to.
 //!
-//! docs/versions.md says where each figure comes from.
+//! docs/reference/versions.md says where each figure comes from.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;

@@ -78,7 +78,7 @@ def parts(versions: str, network: str) -> list[Path]:
         )
     if network not in networks():
         hint = f"set {PROGRAMS_SETTING}" if network == "flannel" else "use the official releases"
-        raise LabError(f"the mirror has no {network}: {hint} (see docs/testing.md)")
+        raise LabError(f"the mirror has no {network}: {hint} (see docs/internals/testing.md)")
     found = [_part("runtime", _runtime), _part(f"helm-{HELM}", _helm)]
     if _has_builds(*ADDON_PROGRAMS):
         times = repr([_own_build(name).stat().st_mtime for name in ADDON_PROGRAMS])
@@ -139,7 +139,7 @@ def _kubernetes(version: str, part: Path, scratch: Path) -> dict[str, str]:
 def _own_build(name: str) -> Path:
     program = Path(os.environ[PROGRAMS_SETTING], name)
     if not program.is_file():
-        raise LabError(f"{PROGRAMS_SETTING}: {program} is missing (see docs/testing.md)")
+        raise LabError(f"{PROGRAMS_SETTING}: {program} is missing (see docs/internals/testing.md)")
     return program
 
 

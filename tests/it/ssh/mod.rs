@@ -16,7 +16,7 @@ use std::fmt::Write;
 use crate::support::{Lab, Run};
 
 /// A host option: the proxies and `become` programs of these tests, in one root folder.
-const TOOLS: &str = "packages=microsocks+netcat-openbsd+opendoas+tinyproxy-bin";
+pub const TOOLS: &str = "packages=microsocks+netcat-openbsd+opendoas+tinyproxy-bin";
 
 const PASSWORD: &str = "pa55 'w$rd\\";
 
@@ -64,7 +64,7 @@ impl Lab {
     }
 
     #[track_caller]
-    fn serve(&self, host: &str, port: u16, command: &str) {
+    pub fn serve(&self, host: &str, port: u16, command: &str) {
         let script = format!(
             "setsid {command} </dev/null >/tmp/{port}.log 2>&1 &
             until ss -Hltn sport = :{port} | grep -q .; do kill -0 $! || {{ cat /tmp/{port}.log; exit 1; }}; sleep 0.02; done"

@@ -1,4 +1,4 @@
-//! Real test hosts, started through `lab/lab`. See docs/testing.md.
+//! Real test hosts, started through `lab/lab`. See docs/internals/testing.md.
 
 use std::collections::HashMap;
 use std::fs::{self, File};

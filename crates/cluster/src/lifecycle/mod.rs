@@ -1,4 +1,4 @@
-//! A cluster after its install: what the playbooks other than `cluster` need. See docs/operations.md.
+//! A cluster after its install: what the playbooks other than `cluster` need. See docs/reference/operations.md.
 
 mod adopt;
 mod archive;

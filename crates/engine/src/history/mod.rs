@@ -1,4 +1,4 @@
-//! What each run changed, so that it can be taken back. docs/plans.md describes it for users.
+//! What each run changed, so that it can be taken back. docs/reference/plans.md describes it for users.
 //!
 //! The controller logs each delta before it is sent (`scribe`), and the host keeps the old contents.
 //! So after a kill the log may hold more than what happened, but never less.

@@ -1,4 +1,4 @@
-//! Fewer round trips than tasks. docs/performance.md describes it for users.
+//! Fewer round trips than tasks. docs/reference/performance.md describes it for users.
 //!
 //! A task's probe travels with those of the rest of its loop (`wave`) and of coming tasks (`scout`).
 //! Answers for coming tasks are kept by the exact reads (`known`), so a wrong guess only

@@ -1,4 +1,4 @@
-//! A run that changes nothing, and tells what a real one would do. docs/plans.md describes it for users.
+//! A run that changes nothing, and tells what a real one would do. docs/reference/plans.md describes it for users.
 //!
 //! Each machine has the changes that tasks would make, which correct later reads (`machine`). What
 //! cannot be foreseen is a `Doubt`. It spreads to the tasks that read what it may have altered, and

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154,SC3067
-# What a run keeps on a host for undo. docs/plans.md states the limits, which are here in KiB and days.
+# What a run keeps on a host for undo. docs/reference/plans.md states the limits, which are here in KiB and days.
 ks_largest=262144 ks_all=1048576 ks_spare=1048576 ks_days=14
 
 # Sets $ks_runs, which only this user may enter, and $ks_kept, the folder named $1 in it.

@@ -1,4 +1,4 @@
-//! ssh_config's keywords, by what kspray does with them. docs/connections.md has the same lists.
+//! ssh_config's keywords, by what kspray does with them. docs/reference/connections.md has the same lists.
 
 use super::line::Line;
 use kspray_data::{Error, Result};

@@ -1,5 +1,8 @@
 //! The README and the manual: their links lead somewhere, and their examples are accepted.
 
+mod generated;
+mod walks;
+
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
@@ -9,10 +12,14 @@ use crate::support::Project;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let manual = glob::glob(&format!("{ROOT}/docs/*.md")).unwrap().flatten();
+    let manual = glob::glob(&format!("{ROOT}/docs/**/*.md"))
+        .unwrap()
+        .flatten();
     let read = |path: PathBuf| (path.clone(), std::fs::read_to_string(path).unwrap());
     manual
-        .chain([Path::new(ROOT).join("README.md")])
+        .chain(
+            ["README.md", "CHANGELOG.md", "CONTRIBUTING.md"].map(|name| Path::new(ROOT).join(name)),
+        )
         .map(read)
         .collect()
 }
@@ -91,10 +98,7 @@ fn every_command_has_flags_that_exist() {
 #[test]
 fn every_playbook_spec_and_inventory_is_accepted() {
     let examples = examples("yaml");
-    let inventory = examples
-        .iter()
-        .find(|text| text.starts_with("# inventory.yaml"))
-        .unwrap();
+    let inventory = include_str!("../../../src/cli/starter/inventory.yaml");
     for text in &examples {
         let project = Project::new();
         project
@@ -115,4 +119,38 @@ fn every_playbook_spec_and_inventory_is_accepted() {
                 .succeeds();
         }
     }
+}
+
+#[test]
+fn the_book_has_every_page() {
+    let summary = std::fs::read_to_string(format!("{ROOT}/docs/SUMMARY.md")).unwrap();
+    for page in glob::glob(&format!("{ROOT}/docs/*/*.md"))
+        .unwrap()
+        .flatten()
+    {
+        let name = page.strip_prefix(format!("{ROOT}/docs")).unwrap();
+        assert!(
+            summary.contains(&format!("({})", name.display())),
+            "{name:?}"
+        );
+    }
+}
+
+#[test]
+fn troubleshooting_quotes_what_kspray_says() {
+    let sources = ["src/**/*.rs", "crates/*/src/**/*", "roles/**/*"]
+        .map(|pattern| glob::glob(&format!("{ROOT}/{pattern}")).unwrap());
+    let source: String = sources
+        .into_iter()
+        .flatten()
+        .flatten()
+        .flat_map(std::fs::read_to_string)
+        .collect();
+    let page = std::fs::read_to_string(format!("{ROOT}/docs/guide/troubleshooting.md")).unwrap();
+    let first_cells = page
+        .lines()
+        .filter_map(|row| row.strip_prefix("| ")?.split(" | ").next());
+    let quoted = Vec::from_iter(first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)));
+    let unknown = Vec::from_iter(quoted.iter().filter(|words| !source.contains(**words)));
+    assert!(quoted.len() > 20 && unknown.is_empty(), "{unknown:?}");
 }
