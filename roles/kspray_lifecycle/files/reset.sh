@@ -69,6 +69,8 @@ if is_ours $units/kubelet.service; then
     for family in ip ip6; do nft delete table $family kube-proxy 2>/dev/null || true; done
     wipe /var/lib/kubelet /var/log/pods /var/log/containers /var/log/kubernetes /run/cni-ipam /run/flannel /var/lib/cni/results
     rm -f /etc/cni/net.d/10-containerd-net.conflist /etc/cni/net.d/10-flannel.conflist /opt/cni/bin/flannel
+    # The kubelet writes this for its graceful shutdown.
+    rm -f /etc/systemd/logind.conf.d/99-kubelet.conf
 fi
 
 # A containerd of the host's own shares these folders with kspray's.

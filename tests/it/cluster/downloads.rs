@@ -10,9 +10,12 @@ fn bundle(lab: &Lab, more: &[&str]) -> Run {
     lab.kspray(&[&["bundle", "-i", "hosts.ini", "-o", "bundle.tar"], more].concat())
 }
 
+/// The lab has no crictl, so each run looks for it again.
 fn requests(lab: &Lab) -> (String, String) {
+    let files = lab.read("mirror/files.log");
+    let is_served = |line: &&str| line.contains("\" 200");
     (
-        lab.read("mirror/files.log"),
+        files.lines().filter(is_served).collect(),
         lab.read("mirror/registry.log"),
     )
 }

@@ -135,7 +135,7 @@ fn fills_defaults_and_takes_given_values() {
         ),
         (
             "apiServer: {oidc: {issuerURL: 'https://id.example.com', clientID: 007}}",
-            "/apiServer/extraArgs/oidc-client-id",
+            "/apiServer/authentication/jwt/0/issuer/audiences/0",
             json!("007"),
         ),
         (
