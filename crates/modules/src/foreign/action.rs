@@ -211,7 +211,7 @@ impl Action {
 fn copied(output: Output, path: &Value) -> Result<Value> {
     match output.status {
         0 => Ok(Value::Null),
-        _ => Err(failure(&format!("cannot transfer {path}"), &output)),
+        _ => Err(failure(format!("cannot transfer {path}"), &output)),
     }
 }
 
