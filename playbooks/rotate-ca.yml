@@ -49,6 +49,7 @@
 
 - name: Bring it to every host
   import_playbook: cluster.yml
+  vars: { cluster_api_reloads: true }
 
 - name: Stop trusting the old authorities
   hosts: etcd:kube_control_plane:kube_node

@@ -2,9 +2,11 @@
 # Succeeds when the static pods of $node answer, and are those of the manifests, not older ones.
 
 as_host "https://${api:?}/readyz"
+served=$(timeout $((5 * ${patience:?})) openssl s_client -connect "$api" </dev/null 2>/dev/null | openssl x509)
+[ "$served" = "$(openssl x509 -in /etc/kubernetes/pki/apiserver.crt)" ] || { echo "the API server has its former certificate" && exit 1; }
 for port in 10257 10259; do
     # Their certificates are self-signed, and only this host reaches them.
-    curl -fsS --max-time $((5 * ${patience:?})) --insecure "https://127.0.0.1:$port/healthz"
+    curl -fsS --max-time $((5 * patience)) --insecure "https://127.0.0.1:$port/healthz"
 done
 
 running=$(for_each pods '<{.metadata.annotations.kspray/revision}>' --namespace kube-system --field-selector "spec.nodeName=${node:?}" \

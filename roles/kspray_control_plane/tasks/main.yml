@@ -49,7 +49,9 @@
       - /etc/kubernetes/pki/authentication.yaml
       - /etc/kubernetes/pki/sa.pub
     check: cd /etc/kubernetes/manifests; ls kube-apiserver.yaml kube-controller-manager.yaml kube-scheduler.yaml
-    run: "{{ lookup('file', 'write-static-pods.sh') }}"
+    run: |
+      api_reloads={{ 'yes' if cluster_api_reloads | default(false) else '' }}
+      {{ lookup('file', 'write-static-pods.sh') }}
     ready: |
       node={{ cluster_node.name | quote }} api='{{ cluster_node.urlAddress }}:{{ cluster.apiPort }}'
       {{ lookup('file', 'check-static-pods.sh') }}

@@ -60,9 +60,7 @@
       - /etc/kubernetes/kubelet.conf
       - /var/lib/kubelet/config.json
       - /etc/kubernetes/pki/kubelet-server.crt
-    prepare: |
-      {{ lookup('file', 'seed-login.sh') }}
-      {{ lookup('file', 'retire-api-server.sh') if cluster_node.controlPlane else '' }}
+    prepare: "{{ lookup('file', 'seed-login.sh') }}"
     ready: curl -fsS --max-time $((5 * patience)) http://127.0.0.1:10248/healthz
     rolling: true
     after_renewal: true
