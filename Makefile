@@ -59,7 +59,8 @@ differential: SEED ?= 1
 differential:
 	lab/setup test
 	$(CARGO) build --locked
-	fuzz/differential/language target/debug/kspray expressions --seed $(SEED) --cases 5000; status=$$?; \
+	fuzz/differential/language target/debug/kspray examples; status=$$?; \
+		fuzz/differential/language target/debug/kspray expressions --seed $(SEED) --cases 5000 || status=1; \
 		fuzz/differential/language target/debug/kspray playbooks --seed $(SEED) --cases 500 && exit $$status
 
 bench:

@@ -22,14 +22,8 @@ pub struct ExecArgs {
     #[arg(short, long, value_name = "MODULE")]
     module_name: Option<String>,
     /// Its arguments, as key=value words or JSON
-    #[arg(
-        short,
-        long,
-        allow_hyphen_values = true,
-        default_value = "",
-        hide_default_value = true
-    )]
-    args: String,
+    #[arg(short, long, allow_hyphen_values = true)]
+    args: Option<String>,
     /// Print one line a host
     #[arg(short, long)]
     one_line: bool,
@@ -74,12 +68,26 @@ pub fn run(args: &ExecArgs) -> Result<ExitCode> {
         .clone()
         .or_else(|| settings::DEFAULT_MODULE_NAME.get(&project.config))
         .unwrap_or_else(|| "command".into());
-    let is_json = args.args.starts_with('{')
-        && serde_json::from_str::<serde::de::IgnoredAny>(&args.args).is_ok();
+    let line =
+        (args.args.clone()).unwrap_or_else(|| settings::DEFAULT_MODULE_ARGS.value(&project.config));
+    if line.is_empty() && ["command", "shell", "raw", "script"].contains(&module.as_str()) {
+        let is_playbook = [".yml", ".yaml"]
+            .iter()
+            .any(|ending| args.pattern.ends_with(ending));
+        let hint = if is_playbook {
+            "a playbook is for `kspray run`"
+        } else {
+            "give it with -a"
+        };
+        let error = kspray_data::Error::new(format!("`{module}` needs a command")).hint(hint);
+        return Err(error.of_kind(kspray_data::error::Kind::Usage));
+    }
+    let is_json =
+        line.starts_with('{') && serde_json::from_str::<serde::de::IgnoredAny>(&line).is_ok();
     let arguments = if is_json {
-        yaml::parse(Source::keep("-a", args.args.clone(), true))?
+        yaml::parse(Source::keep("-a", line, true))?
     } else {
-        typed(&args.args).into()
+        typed(&line).into()
     };
     let mut task = map! { module => arguments, "timeout" => args.task_timeout };
     if args.background.is_some() {

@@ -50,6 +50,8 @@ pub struct Project {
     /// What `--limit` leaves, if it was given.
     pub limit: Option<Vec<HostId>>,
     pub limit_pattern: Option<String>,
+    /// With any `@FILE` unread.
+    limit_as_typed: Option<String>,
     pub sources: Vec<String>,
     /// The built-in playbooks that the given ones are, import or were copied from.
     pub built_in: Vec<String>,
@@ -159,6 +161,7 @@ impl ProjectArgs {
             inventory,
             limit,
             limit_pattern,
+            limit_as_typed: self.limit.clone(),
             sources,
             built_in,
         })
@@ -187,6 +190,10 @@ fn merges_maps(config: &Map) -> bool {
 pub fn read_extra_vars(argument: &str, keyring: &Keyring) -> Result<Map> {
     if let Some(path) = argument.strip_prefix('@').map(files::expand_home) {
         return vars::as_variables(yaml::load(&files::normalize(&path), keyring)?, &path);
+    }
+    if argument.starts_with(['/', '.']) {
+        let error = Error::new("--extra-vars takes a file only with `@` before its name");
+        return Err(error.of_kind(Kind::Usage));
     }
     // The argument may hold a password, so errors never quote it.
     let source = Source::keep("--extra-vars", argument.to_owned(), true);
@@ -268,7 +275,7 @@ impl Project {
         };
         magic.merge(
             &self
-                .limit_pattern
+                .limit_as_typed
                 .iter()
                 .map(|pattern| ("ansible_limit", pattern))
                 .collect(),

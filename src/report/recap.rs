@@ -44,13 +44,17 @@ pub fn write(out: &mut String, recap: &Recap, options: &Options) {
     out.push('\n');
     if options.custom_stats && !recap.custom.is_empty() {
         lines::banner(out, "CUSTOM STATS:");
-        for (owner, stats) in &recap.custom {
-            let owner = if owner.as_str() == Some("_run") {
-                "RUN".to_owned()
-            } else {
-                owner.to_string()
-            };
-            let stats = lines::as_json(&stats.as_map().cloned().unwrap_or_default(), false);
+        let mut owners: Vec<_> = (recap.custom.iter())
+            .map(|(owner, stats)| (owner.to_string(), stats))
+            .collect();
+        owners.sort_by_key(|(owner, _)| (owner == "_run", owner.clone()));
+        for (owner, stats) in owners {
+            let owner = if owner == "_run" { "RUN" } else { &owner };
+            let stats = lines::as_json(&stats.as_map().cloned().unwrap_or_default(), true);
+            // Ansible indents by one space, and then drops the line ends.
+            let stats: String = (stats.lines())
+                .map(|line| &line[(line.len() - line.trim_start().len()) / 4 * 3..])
+                .collect();
             lines::coloured(out, &Style::new(), &format!("\t{owner}: {stats}"));
         }
     }

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from recorder import conformance, inventory, language, templates
+from recorder import conformance, inventory, language, surface, templates
 from recorder.sandbox import DIALECTS, NEWEST, TESTS, Tool, ansible, departures
 
 
@@ -87,7 +87,11 @@ def main() -> int:
     comparing.add_argument("--own-ansible", action="store_true", help="for plugins, the dialect's")
     comparing.add_argument("kspray", type=Path)
     comparing.add_argument("prefixes", nargs="*", metavar="PREFIX", default=[""])
+    commands.add_parser("surface", help="write the page on the documented names")
     args = parser.parse_args()
+    if args.command == "surface":
+        surface.write()
+        return 0
     if args.command == "compare":
         if args.own_ansible:
             os.environ["KSPRAY_PYTHON"] = str(ansible(args.dialect).path / "python")

@@ -10,14 +10,13 @@ use super::replay::Recalled;
 use super::result::{Ran, flag};
 use super::target::Target;
 use super::{Event, Report, Status};
-use kspray_data::{Error, Map, Result, Value, bail, map, waiting};
+use kspray_data::{Error, Map, Result, Value, bail, map, settings, waiting};
 use kspray_modules::{Context, Definition, JOB_GRACE, Outcome};
 use kspray_project::playbook::{Action, Request};
 use kspray_template::{Dialect, Scope};
 
 const DEFAULT_RETRIES: f64 = 3.0;
 const DEFAULT_DELAY: f64 = 5.0;
-const DEFAULT_POLL: f64 = 15.0;
 
 /// A job is first asked after this long, then half as often each time, up to `poll`.
 const FIRST_POLL: Duration = Duration::from_millis(100);
@@ -236,6 +235,9 @@ impl HostTask {
         arguments: Map,
         context: &mut Context,
     ) -> Result<Outcome> {
+        if let Some(names) = self.facts_modules(&context.scope)? {
+            return self.gather_with(&names, arguments, context).await;
+        }
         let catalog = self.batch.engine.loader.modules();
         let started =
             kspray_modules::foreign::run_anywhere(module, arguments, context, catalog).await?;
@@ -246,7 +248,8 @@ impl HostTask {
         else {
             return Ok(started);
         };
-        let poll = duration(seconds(&self.task.poll, &context.scope)?.unwrap_or(DEFAULT_POLL));
+        let usual = settings::DEFAULT_POLL_INTERVAL.value(context.scope.templar().config());
+        let poll = duration(seconds(&self.task.poll, &context.scope)?.unwrap_or(usual as f64));
         let Some(status) = self
             .batch
             .engine

@@ -80,7 +80,7 @@ impl HostTask {
             for part in rendered
                 .one_or_many()
                 .iter()
-                .filter(|part| part.is_truthy())
+                .filter(|part| part.is_truthy() && **part != Value::Omit)
             {
                 let wrong = || {
                     Error::new(format!(

@@ -6,6 +6,7 @@ mod conduct;
 mod context;
 mod events;
 mod flow;
+mod gathering;
 mod handlers;
 pub mod history;
 mod includes;

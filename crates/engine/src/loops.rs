@@ -19,9 +19,11 @@ impl HostTask {
 
     pub fn loop_names(&self, each: &Loop) -> Result<LoopNames> {
         let control = |name| self.control(each, name);
+        let (item, index) = (control("loop_var")?, control("index_var")?);
+        (item.iter().chain(&index)).try_for_each(kspray_project::vars::check_name)?;
         Ok(LoopNames {
-            item: control("loop_var")?.unwrap_or_else(|| "item".into()),
-            index: control("index_var")?,
+            item: item.unwrap_or_else(|| "item".into()),
+            index,
             extended: control("extended")?
                 .and_then(|value| value.to_bool())
                 .unwrap_or(false),

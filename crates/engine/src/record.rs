@@ -133,14 +133,19 @@ impl Batch {
                 })
                 .collect()
         };
-        let described = map! {
+        let mut described: Map = (task.written.iter())
+            .filter(|(key, _)| key.as_str() != Some(&task.call.name))
+            .filter(|_| !last.is_some_and(|ran| ran.no_log))
+            .map(|(key, value)| (key, value.untrusted()))
+            .collect();
+        described.merge(&map! {
             "name" => name,
             "action" => &task.call.name,
             "args" => last.filter(|ran| !ran.no_log).map(|ran| ran.arguments.clone()).unwrap_or_default(),
             "when" => as_data(&task.inherited.when),
             "register" => task.written.get("register"),
             "tags" => task.inherited.tags.iter().collect::<Value>(),
-        };
+        });
         let variables =
             map! { "ansible_failed_task" => described, "ansible_failed_result" => result.clone() };
         holders.iter().for_each(|holder| {

@@ -165,8 +165,8 @@ impl Scope {
             "template_fullpath" => files::normalize(path).as_path(),
             "template_destpath" => options.destination.clone(),
             "template_uid" => &owner,
-            "template_mtime" => modified.to_string(),
-            "template_run_date" => Time::now(false).to_string(),
+            "template_mtime" => kspray_data::yaml::time_or_text(modified.to_string().into()),
+            "template_run_date" => kspray_data::yaml::time_or_text(Time::now(false).to_string().into()),
         };
         if self.raw("ansible_managed").is_none() || self.dialect().has_older_filters() {
             let pattern = settings::DEFAULT_MANAGED_STR.get(self.templar().config());

@@ -98,7 +98,7 @@ impl Templar {
         &self.0.plugins
     }
 
-    fn config(&self) -> &Map {
+    pub fn config(&self) -> &Map {
         &self.0.config
     }
 

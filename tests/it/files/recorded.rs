@@ -338,4 +338,4 @@ macro_rules! groups {
     )*};
 }
 
-groups!(archives commands copy cron edit file git ini inspect keys modules);
+groups!(archives commands copy cron edit file git ini inspect keys modules options requests);

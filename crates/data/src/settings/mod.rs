@@ -87,7 +87,9 @@ impl Row {
         let default = || match (self.default, self.form) {
             ("", Form::Text) => Value::Null,
             (written, form) => {
-                let home = std::env::var("ANSIBLE_HOME").unwrap_or_else(|_| "~/.ansible".into());
+                let home = ANSIBLE_HOME
+                    .get(config)
+                    .unwrap_or_else(|| "~/.ansible".into());
                 let written = written.replace("~/.ansible", &home);
                 form.read(&written.into(), Path::new("."))
                     .unwrap_or_default()

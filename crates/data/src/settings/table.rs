@@ -51,6 +51,8 @@ settings! {
     ALLOW_BROKEN_CONDITIONALS: Switch = "defaults.allow_broken_conditionals", "ALLOW_BROKEN_CONDITIONALS", "false";
     /// Print in colour, also without a terminal.
     ANSIBLE_FORCE_COLOR: Switch = "defaults.force_color", "FORCE_COLOR", "false";
+    /// The folder that stands for `~/.ansible` in other settings' defaults.
+    ANSIBLE_HOME: Path = "defaults.home", "HOME", "~/.ansible";
     /// Print without colour.
     ANSIBLE_NOCOLOR: Switch = "defaults.nocolor", "NOCOLOR", "false";
     /// The default of the keyword.
@@ -113,6 +115,8 @@ settings! {
     DEFAULT_LOOKUP_PLUGIN_PATH: Paths(':') = "defaults.lookup_plugins", "LOOKUP_PLUGINS", "~/.ansible/plugins/lookup:/usr/share/ansible/plugins/lookup";
     /// The value of `ansible_managed`.
     DEFAULT_MANAGED_STR: Text = "defaults.ansible_managed", "", "Ansible managed";
+    /// The arguments of an ad-hoc command without `-a`.
+    DEFAULT_MODULE_ARGS: Text = "defaults.module_args", "MODULE_ARGS";
     /// The module of an ad-hoc command without `-m`.
     DEFAULT_MODULE_NAME: Text = "defaults.module_name", "", "command";
     /// Folders of modules.
@@ -121,6 +125,8 @@ settings! {
     DEFAULT_MODULE_UTILS_PATH: Paths(':') = "defaults.module_utils", "MODULE_UTILS", "~/.ansible/plugins/module_utils:/usr/share/ansible/plugins/module_utils";
     /// The default of the keyword.
     DEFAULT_NO_LOG: Switch = "defaults.no_log", "NO_LOG", "false";
+    /// The default of `poll`.
+    DEFAULT_POLL_INTERVAL: Number = "defaults.poll_interval", "POLL_INTERVAL", "15";
     /// Keep each role's variables to that role.
     DEFAULT_PRIVATE_ROLE_VARS: Switch = "defaults.private_role_vars", "PRIVATE_ROLE_VARS", "false";
     /// Folders of roles.
@@ -157,8 +163,12 @@ settings! {
     DISPLAY_OK_HOSTS: Switch = "defaults.display_ok_hosts", "DISPLAY_OK_HOSTS", "true";
     /// Print skipped results.
     DISPLAY_SKIPPED_HOSTS: Switch = "defaults.display_skipped_hosts", "DISPLAY_SKIPPED_HOSTS", "true";
+    /// For a key that a YAML mapping has twice: `warn`, `error` or `ignore`.
+    DUPLICATE_YAML_DICT_KEY: Text = "defaults.duplicate_dict_key", "DUPLICATE_YAML_DICT_KEY", "warn";
     /// Fail, rather than warn, when no handler is notified by a name.
     ERROR_ON_MISSING_HANDLER: Switch = "defaults.error_on_missing_handler", "ERROR_ON_MISSING_HANDLER", "true";
+    /// The modules that gather facts, unless `ansible_facts_modules` names them.
+    FACTS_MODULES: List = "defaults.facts_modules", "FACTS_MODULES", "smart";
     /// The folder that `galaxy collection init` copies.
     GALAXY_COLLECTION_SKELETON: Path = "galaxy.collection_skeleton", "GALAXY_COLLECTION_SKELETON";
     /// Patterns of its files to leave out.
@@ -179,6 +189,8 @@ settings! {
     GALAXY_TOKEN_PATH: Path = "galaxy.token_path", "GALAXY_TOKEN_PATH", "~/.ansible/galaxy_token";
     /// For a pattern that matches nothing: `warning`, `error` or `ignore`.
     HOST_PATTERN_MISMATCH: Text = "inventory.host_pattern_mismatch", "HOST_PATTERN_MISMATCH", "warning";
+    /// Fail, rather than warn, when an include has a keyword that it does not take.
+    INVALID_TASK_ATTRIBUTE_FAILED: Switch = "defaults.invalid_task_attribute_failed", "INVALID_TASK_ATTRIBUTE_FAILED", "true";
     /// Facts are also variables of their own.
     INJECT_FACTS_AS_VARS: Switch = "defaults.inject_facts_as_vars", "INJECT_FACT_VARS", "true";
     /// In 2.22, keep `invocation` in the registered results of a loop's items.
@@ -231,6 +243,8 @@ settings! {
     ansible_become_user as DEFAULT_BECOME_USER: Text = "privilege_escalation.become_user", "BECOME_USER", "root";
     /// As `--connection`.
     ansible_connection as DEFAULT_TRANSPORT: Text = "defaults.transport", "TRANSPORT", "ssh";
+    /// The hosts' shell.
+    ansible_executable as DEFAULT_EXECUTABLE: Text = "defaults.executable", "EXECUTABLE", "/bin/sh";
     /// Check hosts' keys.
     ansible_host_key_checking as HOST_KEY_CHECKING: Switch = "defaults.host_key_checking ssh_connection.host_key_checking", "HOST_KEY_CHECKING SSH_HOST_KEY_CHECKING", "true";
     /// The SSH port.

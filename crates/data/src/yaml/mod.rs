@@ -1,5 +1,6 @@
 //! YAML 1.1 as Ansible reads and writes it.
 
+mod duplicates;
 mod emit;
 mod emit_scalar;
 mod reader;
@@ -7,7 +8,9 @@ mod scalar;
 
 use std::path::Path;
 
+pub use duplicates::DuplicateKeys;
 pub use emit::{Style, dump};
+pub use scalar::time_or_text;
 
 use super::vault::Keyring;
 use super::{Source, Value};

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use granit_parser::{ErrorKind, Event, Marker, Options, Parser, ScalarStyle, StrInput, Tag};
 
 use super::{invalid, scalar};
-use crate::{Error, Map, Place, Result, Source, Text, Value, python, warnings};
+use crate::{Error, Map, Place, Result, Source, Text, Value, python};
 
 const DEEPEST: usize = 200;
 /// Aliases share memory, but whatever prints or renders a value visits every copy.
@@ -307,9 +307,7 @@ impl<'a> Reader<'a> {
                 }
                 _ => {
                     if own.insert(key.clone(), value).is_some() && self.source.is_some() {
-                        let warning =
-                            Error::new(format!("duplicate key `{key}`; the last value is used"));
-                        warnings::warn(warning.at(key.place().or(self.place(at))));
+                        super::DuplicateKeys::meet(&key, key.place().or(self.place(at)))?;
                     }
                 }
             }

@@ -33,8 +33,8 @@ options! {
         cmd | _raw_params: Option<Text>,
         /// Words to quote and join into the command line.
         argv: Vec<String>,
-        /// The shell.
-        executable: HostPath = "/bin/sh",
+        /// The shell, in place of `ansible_shell_executable` or else /bin/sh.
+        executable: Option<HostPath>,
     } + { common: Common }
 }
 
@@ -95,18 +95,22 @@ impl Module for ShellCommand {
             .cmd
             .clone()
             .unwrap_or_else(|| self.argv.iter().map(|word| quote(word)).join(" ").into());
-        let shell = if self.executable.as_str().is_empty() {
-            "/bin/sh".into()
-        } else {
-            self.executable.word()
+        let executable = match self.executable.clone().filter(|it| !it.as_str().is_empty()) {
+            Some(executable) => executable,
+            None => ((&*context.settings as &dyn kspray_host::transport::Settings)
+                .text(&["ansible_shell_executable", "ansible_executable"])?)
+            // One with arguments only starts the session.
+            .filter(|shell| !shell.contains(' '))
+            .map_or_else(|| HostPath::expanding("/bin/sh"), HostPath::expanding),
         };
+        let shell = executable.word();
         let cmd: Value = self
             .cmd
             .clone()
             .map_or_else(|| self.argv.clone().into(), |text| text.untrusted().into());
         let is_posix = matches!(
-            self.executable.file_name(),
-            "" | "sh" | "ash" | "bash" | "dash" | "ksh" | "zsh"
+            executable.file_name(),
+            "sh" | "ash" | "bash" | "dash" | "ksh" | "zsh"
         );
         let (setup, line) = match script.trim() {
             "" => Default::default(),

@@ -23,6 +23,9 @@ impl Module for AddHost {
     .once_for_all();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
+        if self.name.trim().is_empty() {
+            bail!("a host needs a name");
+        }
         let groups: Vec<_> = self
             .groups
             .iter()

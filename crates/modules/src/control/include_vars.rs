@@ -54,11 +54,10 @@ impl Module for IncludeVars {
         };
         let mut variables = Map::new();
         for path in &paths {
-            let read = vars::as_variables(yaml::load(path, scope.templar().keyring())?, path)?;
-            match self.hash_behaviour {
-                Merging::Replace => variables.merge(&read),
-                Merging::Merge => variables.merge_deeply(&read),
-            }
+            variables.merge(&vars::as_variables(
+                yaml::load(path, scope.templar().keyring())?,
+                path,
+            )?);
         }
         if let Some(name) = &self.name {
             variables = map! { name => variables };

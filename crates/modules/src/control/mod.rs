@@ -1,6 +1,7 @@
 //! Modules that act on the run itself.
 
 mod add_host;
+mod argument_spec;
 mod assert;
 mod debug;
 mod fail;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use kspray_data::error::Kind;
 use kspray_data::settings::{self, CONFIG_FILE, Row};
 use kspray_data::vault::Keyring;
-use kspray_data::{Error, Map, Result, Text, Value, files, warnings};
+use kspray_data::{Error, Map, Result, Text, Value, files, warnings, yaml};
 
 pub fn load() -> Result<Map> {
     load_from(find())
@@ -57,17 +57,15 @@ pub fn load_from(path: Option<PathBuf>) -> Result<Map> {
             );
         }
     }
-    written
-        .names()
-        .filter(|key| !is_known(key))
-        .for_each(|key| {
-            warnings::warn(
-                Error::new(format!(
-                    "the setting `{key}` is not supported, and has no effect"
-                ))
-                .at(written.place_of(key)),
-            );
-        });
+    let keys = written.names().filter(|key| !is_known(key));
+    let variables = (unread::UNSUPPORTED_VARIABLES.iter())
+        .map(|name| format!("ANSIBLE_{name}"))
+        .filter(|name| std::env::var_os(name).is_some());
+    for name in keys.map(String::from).chain(variables) {
+        let message = format!("the setting `{name}` is not supported, and has no effect");
+        warnings::warn(Error::new(message).at(written.place_of(&name)));
+    }
+    yaml::DuplicateKeys::choose(&config)?;
     Ok(config)
 }
 

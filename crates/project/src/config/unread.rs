@@ -21,7 +21,6 @@ pub const WITHOUT_MEANING: &[&str] = &[
     "module_compression",
     "nocows",
     "pipelining",
-    "poll_interval",
     "remote_tmp",
     "scp_extra_args",
     "scp_if_ssh",
@@ -41,4 +40,15 @@ pub const OTHER_SECTIONS: &[&str] = &[
     "galaxy",
     "paramiko_connection",
     "persistent_connection",
+];
+
+/// Variables, without `ANSIBLE_`, that would change a run under Ansible. Others may be any program's.
+pub const UNSUPPORTED_VARIABLES: &[&str] = &[
+    "ALLOW_EMBEDDED_TEMPLATES",
+    "BECOME_ALLOW_SAME_USER",
+    "DISPLAY_ARGS_TO_STDOUT",
+    "ENABLE_TASK_DEBUGGER",
+    "ERROR_ON_UNDEFINED_VARS",
+    "SSH_AGENT",
+    "VAULT_ENCRYPT_SALT",
 ];

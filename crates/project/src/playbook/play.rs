@@ -375,7 +375,18 @@ impl Loader {
 }
 
 fn check_play(written: &Map) -> Result<()> {
-    if !given(written, "hosts").is_some_and(|hosts| hosts.is_truthy() && hosts.as_map().is_none()) {
+    if written.contains("user") && written.contains("remote_user") {
+        return Err(Error::parse("`user` and `remote_user` exclude each other")
+            .at(written.place_of("user")));
+    }
+    let are_patterns = |hosts: &Value| {
+        hosts.is_truthy()
+            && !hosts
+                .one_or_many()
+                .iter()
+                .any(|part| matches!(part, Value::Null | Value::Map(_)))
+    };
+    if !given(written, "hosts").is_some_and(are_patterns) {
         return Err(
             keywords::wrong(written, "hosts", "a host pattern or a list of them")
                 .at(written.place()),

@@ -287,10 +287,12 @@ impl Reading<'_> {
             "Validating arguments against arg spec '{entry_point}'{}",
             description.unwrap_or_default()
         );
+        let role = &prepared.role;
+        let context = map! { "type" => "role", "name" => &role.name, "argument_spec_name" => &entry_point, "path" => role.path.as_path() };
         let task = map! {
             Text::from("name").at(spec.place()) => name,
             "tags" => "always",
-            "validate_argument_spec" => map! { "argument_spec" => keywords::mapping(spec, "options")?, "provided_arguments" => prepared.entry.params.clone() },
+            "validate_argument_spec" => map! { "argument_spec" => keywords::mapping(spec, "options")?, "provided_arguments" => prepared.entry.params.clone(), "validate_args_context" => context },
         };
         self.task(&task, inherited, false)
     }

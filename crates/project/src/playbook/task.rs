@@ -3,7 +3,7 @@
 use super::keywords::{self, given};
 use super::{Action, Call, Inherited, Loader, Meta};
 use crate::vars;
-use kspray_data::{Error, Map, Place, Result, Text, Value, map};
+use kspray_data::{Error, Map, Place, Result, Text, Value, map, settings, warnings};
 use kspray_template::{Dialect, Scope};
 
 const LOOP_CONTROL: &[&str] = &[
@@ -133,6 +133,18 @@ impl Loader {
     ) -> Result<Task> {
         let mut inherited = parent.with(map)?;
         let call = self.read_call(map, &keywords::of_task(is_handler), &inherited)?;
+        if let Some(name) = misplaced_on_include(map, &call) {
+            let mistake = Error::parse(format!("`{name}` is not a keyword of `{}`", call.name))
+                .at(map.place_of(name))
+                .hint("to set it on the included tasks, put it under `apply`");
+            if settings::INVALID_TASK_ATTRIBUTE_FAILED.value(self.templar().config()) {
+                return Err(mistake);
+            }
+            warnings::warn(mistake);
+            let mut rest = map.clone();
+            rest.remove(name);
+            return self.read_task(&rest, parent, is_handler);
+        }
         if call.local {
             if map.contains("delegate_to") {
                 return Err(
@@ -255,20 +267,19 @@ pub(super) fn mentions(value: &Value, name: &str) -> bool {
     }
 }
 
+fn is_include(call: &Call) -> bool {
+    matches!(call.action, Action::IncludeTasks | Action::IncludeRole)
+}
+
+fn misplaced_on_include(map: &Map, call: &Call) -> Option<&'static str> {
+    let allowed = is_include(call).then(keywords::of_include)?;
+    (keywords::of_task(false).into_iter())
+        .find(|name| map.contains(name) && !allowed.contains(name))
+}
+
 fn handed_down(map: &Map, call: &Call, parent: &Inherited) -> Result<Option<Inherited>> {
-    if !matches!(call.action, Action::IncludeTasks | Action::IncludeRole) {
+    if !is_include(call) {
         return Ok(None);
-    }
-    let allowed = keywords::of_include();
-    let misplaced = keywords::of_task(false)
-        .into_iter()
-        .find(|name| map.contains(name) && !allowed.contains(name));
-    if let Some(name) = misplaced {
-        return Err(
-            Error::parse(format!("`{name}` is not a keyword of `{}`", call.name))
-                .at(map.place_of(name))
-                .hint("to set it on the included tasks, put it under `apply`"),
-        );
     }
     let mut handed_down = parent.clone();
     handed_down

@@ -49,7 +49,16 @@ pub const FILTERS: Table = &[
 ];
 
 fn to_json(input: &Item, call: &Call, nice: bool) -> Result<Item> {
-    let [indent, sort_keys, ensure_ascii, separators, ..] = call.bind([
+    let [
+        indent,
+        sort_keys,
+        ensure_ascii,
+        separators,
+        _,
+        _,
+        allow_nan,
+        ..,
+    ] = call.bind([
         "indent",
         "sort_keys",
         "ensure_ascii",
@@ -69,6 +78,9 @@ fn to_json(input: &Item, call: &Call, nice: bool) -> Result<Item> {
         ensure_ascii: ensure_ascii.flag_or(true)?,
     };
     let value = input.to_value()?;
+    if !allow_nan.flag_or(true)? && !is_finite(&value) {
+        bail!("JSON has no NaN or infinity");
+    }
     let text = match separators.given().map(Item::items).transpose()?.as_deref() {
         Some([comma, colon]) => json::dump_separated(&value, style, [comma.str()?, colon.str()?]),
         Some(_) => bail!("`separators` takes two pieces of text"),
@@ -76,6 +88,15 @@ fn to_json(input: &Item, call: &Call, nice: bool) -> Result<Item> {
         None => json::dump(&value, style),
     };
     Ok(Text::from(text).verbatim().into())
+}
+
+fn is_finite(value: &Value) -> bool {
+    match value {
+        Value::Float(number) => number.is_finite(),
+        Value::List(items) => items.iter().all(is_finite),
+        Value::Map(entries) => entries.iter().all(|(_, item)| is_finite(item)),
+        _ => true,
+    }
 }
 
 fn html_safe_json(input: &Item, call: &Call) -> Result<Item> {
@@ -104,6 +125,10 @@ fn to_yaml(input: &Item, call: &Call, nice: bool) -> Result<Item> {
         allow_unicode,
         start,
         end,
+        line_break,
+        canonical,
+        encoding,
+        vault_behavior,
     ] = call.bind([
         "indent",
         "width",
@@ -113,7 +138,17 @@ fn to_yaml(input: &Item, call: &Call, nice: bool) -> Result<Item> {
         "allow_unicode",
         "explicit_start",
         "explicit_end",
+        "line_break",
+        "canonical",
+        "encoding",
+        "vault_behavior",
     ])?;
+    if canonical.flag()? || encoding.given().is_some() {
+        bail!("`canonical` and `encoding` are not supported");
+    }
+    if vault_behavior.str_or("decrypt")? != "decrypt" {
+        bail!("no `vault_behavior` but `decrypt` is supported");
+    }
     let style = yaml::Style {
         indent: indent.size_or(if nice { 4 } else { 2 })?,
         width: width.given().map_or(Ok(80.0), Item::float).map(|width| {
@@ -135,9 +170,12 @@ fn to_yaml(input: &Item, call: &Call, nice: bool) -> Result<Item> {
         explicit_start: start.flag()?,
         explicit_end: end.flag()?,
     };
-    Ok(Text::from(yaml::dump(&input.to_value()?, &style))
-        .verbatim()
-        .into())
+    let text = yaml::dump(&input.to_value()?, &style);
+    let text = match line_break.str_or("")? {
+        end @ ("\r" | "\r\n") => text.replace('\n', end),
+        _ => text,
+    };
+    Ok(Text::from(text).verbatim().into())
 }
 
 fn from_yaml(input: &Item, parse: fn(&str) -> Result<Value>) -> Result<Item> {

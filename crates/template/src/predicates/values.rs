@@ -8,7 +8,7 @@ use crate::filters;
 use crate::item::Item;
 use crate::python::{self, text_methods};
 use kspray_data::python::Regex;
-use kspray_data::{Result, bail, vault};
+use kspray_data::{Result, bail};
 use kspray_python::Kind;
 
 pub const TESTS: Table = &[
@@ -110,10 +110,7 @@ pub const TESTS: Table = &[
         has_scheme(input, call, |scheme, _| scheme == "urn")
     }),
     ("vault_encrypted", |input, _| {
-        Ok(input.as_str().is_some() && input.text()?.is_secret()
-            || input
-                .as_str()
-                .is_some_and(|text| vault::is_vault(text.as_bytes())))
+        Ok(input.as_str().is_some() && input.text()?.is_secret())
     }),
 ];
 

@@ -99,6 +99,11 @@ options! {
     }
 }
 
+/// From 2.22, the result has the groups that the user is in. Listing all groups can be slow.
+fn tells_memberships(context: &Context) -> bool {
+    context.is_result_read && context.scope.templar().dialect().has_uniform_results()
+}
+
 /// What the host knows of the user, and of the groups that the task names.
 struct Current {
     account: Option<Account>,
@@ -152,7 +157,10 @@ impl Module for User {
             "comment" => &account.comment,
             "home" => &account.home,
             "shell" => &account.shell,
-            "groups" => self.groups.as_ref().map(|groups| groups.join(",")),
+            "groups" => match &current.memberships {
+                Some(groups) if tells_memberships(context) => Some(itertools::sorted(groups.clone()).collect::<Vec<_>>().join(",")),
+                _ => self.groups.as_ref().map(|groups| groups.join(",")),
+            },
             "password" => self.password.as_ref().map(|_| "NOT_LOGGING_PASSWORD"),
         }));
         if let Some(key) = key {
@@ -194,7 +202,8 @@ impl User {
                 Shell::new(format!("{enter_home} && [ -e \"$h\" ]")),
                 self.generate_ssh_key.then(|| Shell::new(key)),
             ),
-            (self.groups.is_some() || !is_present).then(|| Database::Group.rows(None, self.local)),
+            (self.groups.is_some() || !is_present || tells_memberships(context))
+                .then(|| Database::Group.rows(None, self.local)),
             named
                 .iter()
                 .map(|group| Database::Group.rows(Some(group), false))

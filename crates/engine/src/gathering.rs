@@ -1,0 +1,58 @@
+//! `gather_facts` with the modules that the user chose.
+
+use super::items::HostTask;
+use kspray_data::error::Attempt;
+use kspray_data::{Map, Result, Value, map, settings};
+use kspray_modules::{Context, Outcome, foreign};
+use kspray_template::Scope;
+
+const USUAL: &str = "smart";
+
+impl HostTask {
+    /// `None` for any other task, and where the usual module gathers alone.
+    pub(super) fn facts_modules(&self, scope: &Scope) -> Result<Option<Vec<String>>> {
+        if self.task.call.name.rsplit('.').next() != Some("gather_facts") {
+            return Ok(None);
+        }
+        let names = match scope.variable("ansible_facts_modules")? {
+            Some(Value::Text(names)) => names.split(',').map(|name| name.trim().into()).collect(),
+            Some(names) => names.one_or_many().iter().map(Value::to_string).collect(),
+            None => settings::FACTS_MODULES.value(scope.templar().config()),
+        };
+        Ok(Some(names).filter(|names| *names != [USUAL]))
+    }
+
+    /// A later module's facts win. Only `setup` takes the `arguments`.
+    pub(super) async fn gather_with(
+        &self,
+        names: &[String],
+        arguments: Map,
+        context: &mut Context,
+    ) -> Result<Outcome> {
+        let (loader, mut facts) = (&self.batch.engine.loader, Map::new());
+        for name in names {
+            let name = if name == USUAL { "setup" } else { name };
+            let module = loader
+                .find_module(name, &self.task.inherited)
+                .attempt(|| format!("there is no module `{name}` to gather facts with"))?;
+            let own = if module.name() == "setup" {
+                arguments.clone()
+            } else {
+                Map::new()
+            };
+            let outcome = foreign::run_anywhere(
+                kspray_modules::definition(&module),
+                own,
+                context,
+                loader.modules(),
+            )
+            .await?;
+            if outcome.failed {
+                return Ok(outcome);
+            }
+            (outcome.fields.get("ansible_facts").and_then(Value::as_map))
+                .inspect(|more| facts.merge_deeply(more));
+        }
+        Ok(Outcome::unchanged(map! { "ansible_facts" => facts }))
+    }
+}
