@@ -47,9 +47,10 @@
       cluster_rotate_authorities: { stage: 2 }
       run_once: true
 
+# etcd and the API server take up their own certificates while they run, and trust both authorities already.
 - name: Bring it to every host
   import_playbook: cluster.yml
-  vars: { cluster_api_reloads: true }
+  vars: { cluster_servers_reload: true }
 
 - name: Stop trusting the old authorities
   hosts: etcd:kube_control_plane:kube_node

@@ -8,19 +8,44 @@ drafts=$(mktemp -d /etc/kubernetes/drafts.XXXXXX)
 trap 'rm -rf "$drafts"' EXIT
 KUBEADM_INIT_DRYRUN_DIR=$drafts kubeadm init phase control-plane all --config kubeadm.yaml --dry-run >/dev/null
 
-# place COMPONENT FILE...
-place() {
-    draft=$drafts/$1.yaml manifest=manifests/$1.yaml
-    shift
-    revision=r$(cat "$draft" "$@" | sha256sum | cut -c 1-31)
-    mark_objects annotate --local --filename "$draft" --output yaml "kspray/revision=$revision" >"$draft.marked"
-    # Each version of the kubelet would make up another id, and so restart the pod in an upgrade.
-    sed "/^metadata:/a\\  uid: $revision # Delete this line when you edit the file, or the kubelet keeps the running pod." \
-        "$draft.marked" >"$drafts/new"
+# publish COMPONENT [SED-SCRIPT]
+publish() {
+    sed "${2-}" "$drafts/$1.final" >"$drafts/new"
     chmod 600 "$drafts/new"
-    cmp -s "$drafts/new" "$manifest" || mv "$drafts/new" "$manifest"
+    mv "$drafts/new" "manifests/$1.yaml"
 }
 
+# place COMPONENT FILE...: adds COMPONENT=REVISION to $replaced, if it takes another's place.
+place() {
+    component=$1 draft=$drafts/$1.yaml
+    shift
+    revision=r$(cat "$draft" "$@" | sha256sum | cut -c 1-31)
+    mark_objects annotate --local --filename "$draft" --output yaml "kspray/revision=$revision" >"$drafts/marked"
+    # Each version of the kubelet would make up another id, and so restart the pod in an upgrade.
+    sed "/^metadata:/a\\  uid: $revision # Delete this line when you edit the file, or the kubelet keeps the running pod." \
+        "$drafts/marked" >"$drafts/$component.final"
+    ! cmp -s "$drafts/$component.final" "manifests/$component.yaml" || return 0
+    [ ! -f "manifests/$component.yaml" ] || replaced="$replaced $component=$revision"
+    publish "$component"
+}
+
+# The kubelet starts a pod only after the former has ended. It looks every 10 to 15 s, and when the manifest changes.
+hurry() {
+    for try in $(seq 30); do
+        sleep 0.5
+        waits=
+        for pod in $replaced; do
+            ls -d /var/log/pods/*_"${pod#*=}" >/dev/null 2>&1 && continue
+            waits=yes
+            publish "${pod%=*}" "/^    kspray\\/revision:/a\\    kspray/try: \"$try\""
+        done
+        [ "$waits" ] || break
+    done
+    for pod in $replaced; do publish "${pod%=*}"; done
+}
+
+replaced=
 [ "${api_reloads-}" ] || place kube-apiserver audit/policy.yaml pki/*.yaml pki/sa.pub pki/*ca.crt pki/apiserver*.crt pki/*-client.crt
 place kube-controller-manager controller-manager.conf pki/sa.key
 place kube-scheduler scheduler.conf
+[ -z "$replaced" ] || hurry

@@ -50,7 +50,7 @@
       - /etc/kubernetes/pki/sa.pub
     check: cd /etc/kubernetes/manifests; ls kube-apiserver.yaml kube-controller-manager.yaml kube-scheduler.yaml
     run: |
-      api_reloads={{ 'yes' if cluster_api_reloads | default(false) else '' }}
+      api_reloads={{ 'yes' if cluster_servers_reload | default(false) else '' }}
       {{ lookup('file', 'write-static-pods.sh') }}
     ready: |
       node={{ cluster_node.name | quote }} api='{{ cluster_node.urlAddress }}:{{ cluster.apiPort }}'

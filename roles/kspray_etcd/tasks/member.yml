@@ -39,3 +39,4 @@
     ready: kspray-etcd settle {{ etcd_member_name }}
     rolling: true
     after_renewal: true
+  when: not cluster_servers_reload | default(false)
