@@ -82,14 +82,16 @@ impl HostTask {
                 .iter()
                 .filter(|part| part.is_truthy() && **part != Value::Omit)
             {
-                let wrong = || {
-                    Error::new(format!(
-                        "`environment` must be a mapping, not {}",
-                        part.describe()
-                    ))
-                    .at(written.place())
-                };
-                environment.merge(part.as_map().ok_or_else(wrong)?);
+                match part.as_map() {
+                    Some(entries) => environment.merge(entries),
+                    None => {
+                        let message = format!(
+                            "this `environment` is {}, not a mapping, and has no effect",
+                            part.describe()
+                        );
+                        kspray_data::warnings::warn(Error::new(message).at(written.place()));
+                    }
+                }
             }
         }
         Ok(environment

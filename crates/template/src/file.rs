@@ -227,8 +227,9 @@ impl Scope {
                     .map(|path| files::shown(path))
                     .unique()
                     .join(", ");
+                // Playbooks match on these words.
                 Error::new(format!(
-                    "could not find or access '{name}' on the controller"
+                    "Could not find or access '{name}' on the controller"
                 ))
                 .note(format!("looked for {looked}"))
             })
