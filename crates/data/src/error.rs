@@ -34,6 +34,8 @@ pub struct Details {
     pub others: Vec<Error>,
     /// Result fields of the task that this fails, such as `rc`.
     pub fields: Map,
+    /// The task fails whatever its `failed_when` and `until` say.
+    pub is_final: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +51,7 @@ impl Error {
             hint: None,
             others: Vec::new(),
             fields: Map::new(),
+            is_final: false,
         }))
     }
 
@@ -92,6 +95,11 @@ impl Error {
 
     pub fn with_fields(mut self, fields: Map) -> Self {
         self.fields.merge(&fields);
+        self
+    }
+
+    pub fn final_if(mut self, is_final: bool) -> Self {
+        self.is_final = is_final;
         self
     }
 

@@ -225,7 +225,10 @@ impl HostTask {
                         .with_fields(map! { "timedout" => map! { "period" => limit } })
                 })?,
         };
-        Ok(outcome.map_or_else(Ran::from, Ran::from))
+        match outcome {
+            Err(error) if error.is_final => Err(error),
+            outcome => Ok(outcome.map_or_else(Ran::from, Ran::from)),
+        }
     }
 
     /// Runs the module and, unless `poll` is 0, waits for the job that it started.

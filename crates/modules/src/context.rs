@@ -1,5 +1,6 @@
 //! What a module knows of its task, and its way to the host.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
@@ -70,6 +71,12 @@ impl Context {
             true => Answers::default(),
             false => self.engine.read(reads, (self.connect)()?).await?,
         })
+    }
+
+    /// Finds the task's source among the project's `files`.
+    pub(crate) fn source(&self, name: &str) -> Result<PathBuf> {
+        let insists = self.scope.templar().dialect().insists_on_sources();
+        (self.scope.find("files", name)).map_err(|error| error.final_if(insists))
     }
 
     /// Whether a read shows the changes that came before it.

@@ -63,6 +63,16 @@ impl Dialect {
         self >= Self::V2_19
     }
 
+    /// `failed_when` cannot excuse a source that the controller lacks or cannot render.
+    pub fn insists_on_sources(self) -> bool {
+        self >= Self::V2_19
+    }
+
+    /// The same, for a `template` whose file is missing.
+    pub fn insists_on_templates(self) -> bool {
+        self == Self::V2_19
+    }
+
     /// Results always say `failed`, never an empty `msg`, and tell how each of their conditions came out.
     pub fn has_uniform_results(self) -> bool {
         self >= Self::V2_22

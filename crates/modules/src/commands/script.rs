@@ -48,7 +48,7 @@ impl Module for Script {
         }
         let words = split_words(&self.cmd)?;
         let (name, arguments) = words.split_first().attempt(|| "no script given")?;
-        let path = context.scope.find("files", name)?;
+        let path = context.source(name)?;
         let source = Source::of_file(
             &path,
             self.decrypt.then(|| context.scope.templar().keyring()),

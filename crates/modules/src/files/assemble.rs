@@ -108,7 +108,7 @@ impl Module for Assemble {
             }
         }
         if !self.remote_src {
-            for path in files::list(&context.scope.find("files", self.src.as_str())?)? {
+            for path in files::list(&context.source(self.src.as_str())?)? {
                 if files::is_file(&path)
                     && self.is_wanted(&path.file_name().unwrap_or_default().to_string_lossy())?
                 {

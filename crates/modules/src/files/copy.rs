@@ -71,7 +71,7 @@ impl Module for Copy {
         if self.remote_src {
             return self.copy_on_host(&HostPath::expanding(src), context).await;
         }
-        let path = context.scope.find("files", src)?;
+        let path = context.source(src)?;
         if files::is_dir(&path) {
             return self.copy_folder(&path, src.ends_with('/'), context).await;
         }

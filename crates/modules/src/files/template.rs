@@ -53,7 +53,9 @@ impl Module for Template {
     .source_in("templates");
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let path = context.scope.find("templates", &self.src)?;
+        let dialect = context.scope.templar().dialect();
+        let path = (context.scope.find("templates", &self.src))
+            .map_err(|error| error.final_if(dialect.insists_on_templates()))?;
         // The probe is the same for any content.
         if context.wants_only_reads {
             return self.placement.send("".into(), Some(&path), context).await;
@@ -72,7 +74,8 @@ impl Module for Template {
             name: Some(self.src.clone()),
             ..FileOptions::default()
         };
-        let text = context.render_file(&context.scope, &path, &options)?;
+        let text = (context.render_file(&context.scope, &path, &options))
+            .map_err(|error| error.final_if(dialect.insists_on_sources()))?;
         let bytes = self.output_encoding.encode(&text)?.into();
         let source = if text.is_secret() {
             Source::Secret(bytes)

@@ -83,7 +83,7 @@ impl Module for Unarchive {
 
         if let Some(dest) = dest {
             require_folder(&dest)?;
-            let path = context.scope.find("files", &self.src)?;
+            let path = context.source(&self.src)?;
             let source = Source::of_file(
                 &path,
                 self.decrypt.then(|| context.scope.templar().keyring()),

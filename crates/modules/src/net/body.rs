@@ -7,7 +7,7 @@ use crate::prelude::*;
 use kspray_data::json;
 
 pub fn local_file(context: &Context, name: &str) -> Result<Vec<u8>> {
-    std::fs::read(context.scope.find("files", name)?).attempt(|| format!("cannot read {name}"))
+    std::fs::read(context.source(name)?).attempt(|| format!("cannot read {name}"))
 }
 
 /// The content type and the bytes.

@@ -11,7 +11,7 @@
     test "$(getent passwd ann)" = "ann:x:4200:4200:Änn O'Neil:/home/ann:/bin/bash"
     test "$(id -Gn ann)" = 'ann adm crew'
     test "$(stat -c %U /home/ann/.profile)" = ann
-  that: [r.uid == 4200, r.home == '/home/ann', "r.groups == 'crew,adm'"]
+  that: [r.uid == 4200, r.home == '/home/ann', "r.groups == ('adm,crew' if ansible_version.minor >= 22 else 'crew,adm')"]
 - change: {user: {name: ann, groups: daemons, append: true}}
   state: id -Gn ann | grep crew | grep daemons
 - change: {user: {name: ann, groups: ''}}
