@@ -52,7 +52,7 @@ fn the_vagrantfile_runs_kspray_on_its_machines() {
         .succeeds()
         .says("validated successfully");
     run(&lab, "$KSPRAY inventory --list -i vagrant/")
-        .exits(1)
+        .succeeds()
         .says("vagrant up");
     lab.project.write("vagrant/config.local.yaml", "etcd: 2");
     run(&lab, "cd vagrant && vagrant validate")
