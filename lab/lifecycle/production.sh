@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2016
-# What a team adds before it trusts a cluster. Steps that need the built-in add-ons' programs pass without.
+# What a team adds before it trusts a cluster. Steps that need the built-in add-ons' programs are left out without.
 
 hosts=(a:node b:node c:node)
 versions=$(cat "${here:?}/../demo/kubernetes-version")
@@ -101,7 +101,7 @@ step_oidc() {
 }
 
 step_addons() {
-    has_addons || return 0
+    has_addons || { left_out="the mirror has no add-ons" && return; }
     kubectl top nodes | grep -q '^a ' || fail "there are no metrics"
     kubectl expose deployment web --name outer --type LoadBalancer --port 80 --target-port 8080 >/dev/null
     eventually outside curl -fsS --max-time 3 --noproxy '*' http://10.77.0.200/
@@ -156,7 +156,7 @@ step_drill() {
 }
 
 step_failover() {
-    has_addons || return 0
+    has_addons || { left_out="the mirror has no add-ons" && return; }
     local holder began
     holder=$(kubectl get lease api-address --namespace kube-system --output 'jsonpath={.spec.holderIdentity}')
     on "$holder" ip link set eth0 down
