@@ -49,8 +49,9 @@ fn jumps_commands_and_proxies_lead_to_a_private_host() {
             ("way: -o BindAddress=10.77.0.1, ansible_host: gate", "at gate"),
             ("way: -o ProxyJump=, ansible_host: gate", "at gate"),
             ("way: -o ProxyJump=, ansible_host: gate, ansible_connection: openssh", "at gate"),
-            // The rest is worded by the C library.
+            // glibc has an "is" between these halves, and musl none.
             ("way: ''", "cannot connect to ops@10.78.0.12:22: Network"),
+            ("way: ''", "unreachable (os error 101)"),
             ("ansible_connection: openssh", "ssh failed: ssh: connect to host 10.78.0.12 port 22: Network is unreachable"),
             ("ansible_connection: openssh, ansible_ssh_executable: no-ssh", "no-ssh"),
             ("way: '-J ops@gate:2209'", "cannot connect to ops@gate:2209: connection refused"),
@@ -115,6 +116,8 @@ fn the_bastion_group_leads_to_a_clusters_other_hosts() {
     }
     lab.kspray(&["ssh", "-i", "web.ini", "node", "hostname"])
         .exits(255)
+        .says("Network")
+        .says("unreachable (os error 101)")
         .says("a private one needs a bastion");
 }
 
