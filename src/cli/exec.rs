@@ -63,11 +63,8 @@ pub fn run(args: &ExecArgs) -> Result<ExitCode> {
         report::print(&format!("  hosts ({}):\n{names}", hosts.len()));
         return Ok(ExitCode::SUCCESS);
     }
-    let module = args
-        .module_name
-        .clone()
-        .or_else(|| settings::DEFAULT_MODULE_NAME.get(&project.config))
-        .unwrap_or_else(|| "command".into());
+    let module = (args.module_name.clone())
+        .unwrap_or_else(|| settings::DEFAULT_MODULE_NAME.value(&project.config));
     let line =
         (args.args.clone()).unwrap_or_else(|| settings::DEFAULT_MODULE_ARGS.value(&project.config));
     if line.is_empty() && ["command", "shell", "raw", "script"].contains(&module.as_str()) {

@@ -6,6 +6,7 @@ use console::Style;
 
 use super::terminal::harmless;
 use super::{Options, lines};
+use kspray_data::json;
 use kspray_engine::{Recap, Status};
 
 pub fn write(out: &mut String, recap: &Recap, options: &Options) {
@@ -50,11 +51,13 @@ pub fn write(out: &mut String, recap: &Recap, options: &Options) {
         owners.sort_by_key(|(owner, _)| (owner == "_run", owner.clone()));
         for (owner, stats) in owners {
             let owner = if owner == "_run" { "RUN" } else { &owner };
-            let stats = lines::as_json(&stats.as_map().cloned().unwrap_or_default(), true);
             // Ansible indents by one space, and then drops the line ends.
-            let stats: String = (stats.lines())
-                .map(|line| &line[(line.len() - line.trim_start().len()) / 4 * 3..])
-                .collect();
+            let style = json::Style {
+                indent: Some(1),
+                sort_keys: true,
+                ensure_ascii: false,
+            };
+            let stats = json::dump(&lines::masked(stats), style).replace('\n', "");
             lines::coloured(out, &Style::new(), &format!("\t{owner}: {stats}"));
         }
     }

@@ -11,7 +11,7 @@ const USUAL: &str = "smart";
 impl HostTask {
     /// `None` for any other task, and where the usual module gathers alone.
     pub(super) fn facts_modules(&self, scope: &Scope) -> Result<Option<Vec<String>>> {
-        if self.task.call.name.rsplit('.').next() != Some("gather_facts") {
+        if !self.task.call.is_gather_facts() {
             return Ok(None);
         }
         let names = match scope.variable("ansible_facts_modules")? {

@@ -162,7 +162,7 @@ impl Batch {
         let holders = delegate.as_deref().unwrap_or(holders);
         if let Some(facts) = ran.facts() {
             let mut facts = facts.clone();
-            if task.call.name.rsplit('.').next() == Some("gather_facts") {
+            if task.call.is_gather_facts() {
                 facts.insert(Facts::GATHERED, true);
             }
             match &self.engine.options.intent {

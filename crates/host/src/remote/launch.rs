@@ -25,6 +25,12 @@ const PATIENCE: Duration = Duration::from_secs(30);
 
 const TRIES_WHEN_CUT: usize = 20;
 
+/// The hosts' shell, with any arguments.
+pub fn read_shell(settings: &dyn Settings) -> Result<String> {
+    let shell = settings.text(&["ansible_shell_executable", "ansible_executable"])?;
+    Ok(shell.unwrap_or_else(|| "/bin/sh".into()))
+}
+
 /// Which shell, as whom. Requests share a shell only if this is equal.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Identity {
@@ -35,9 +41,7 @@ pub struct Identity {
 impl Identity {
     pub fn read(settings: &dyn Settings, login: Option<&str>) -> Result<Self> {
         Ok(Self {
-            shell: settings
-                .text(&["ansible_shell_executable", "ansible_executable"])?
-                .unwrap_or_else(|| "/bin/sh".into()),
+            shell: read_shell(settings)?,
             escalation: Escalation::read(settings, login)?,
         })
     }

@@ -13,6 +13,7 @@ mod shell;
 #[cfg(test)]
 mod tests;
 
+pub use launch::read_shell;
 pub use pool::Pool;
 pub use quote::quote;
 pub use reply::is_overflow;

@@ -97,11 +97,11 @@ impl Module for ShellCommand {
             .unwrap_or_else(|| self.argv.iter().map(|word| quote(word)).join(" ").into());
         let executable = match self.executable.clone().filter(|it| !it.as_str().is_empty()) {
             Some(executable) => executable,
-            None => ((&*context.settings as &dyn kspray_host::transport::Settings)
-                .text(&["ansible_shell_executable", "ansible_executable"])?)
-            // One with arguments only starts the session.
-            .filter(|shell| !shell.contains(' '))
-            .map_or_else(|| HostPath::expanding("/bin/sh"), HostPath::expanding),
+            None => match remote::read_shell(&*context.settings)? {
+                // One with arguments only starts the session.
+                shell if shell.contains(' ') => HostPath::expanding("/bin/sh"),
+                shell => HostPath::expanding(shell),
+            },
         };
         let shell = executable.word();
         let cmd: Value = self

@@ -102,6 +102,11 @@ pub fn short_name(name: &str) -> &str {
 }
 
 impl Call {
+    /// Spelled `gather_facts`, which is otherwise an alias of `setup`.
+    pub fn is_gather_facts(&self) -> bool {
+        self.name.rsplit('.').next() == Some("gather_facts")
+    }
+
     /// The arguments, rendered, over `defaults`.
     pub fn render(&self, mut defaults: Map, scope: &Scope) -> Result<Map> {
         for template in &self.templated {

@@ -158,7 +158,7 @@ impl Module for User {
             "home" => &account.home,
             "shell" => &account.shell,
             "groups" => match &current.memberships {
-                Some(groups) if tells_memberships(context) => Some(itertools::sorted(groups.clone()).collect::<Vec<_>>().join(",")),
+                Some(groups) if tells_memberships(context) => Some(groups.iter().sorted().join(",")),
                 _ => self.groups.as_ref().map(|groups| groups.join(",")),
             },
             "password" => self.password.as_ref().map(|_| "NOT_LOGGING_PASSWORD"),
