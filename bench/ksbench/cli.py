@@ -8,12 +8,22 @@ import sys
 import time
 from pathlib import Path
 
-from . import chart, tables
+from . import chart, fleets, projects, rows, tables
+from .bench import Bench
 from .lab import ROOT, Failure, output
 from .results import Results
-from .rows import ROWS, Bench
+from .tools import ANSIBLE, DIALECT, MITOGEN, PYINFRA
 
 PUBLISHED = ROOT / "bench/results.json"
+ROWS = {
+    row.__name__.replace("_", "-"): row
+    for row in (
+        *(rows.mixed, rows.plans, rows.small_files, rows.skipped, rows.inventory, rows.start_up),
+        *(rows.large_file, rows.templates, rows.python_modules, rows.cluster),
+        *(projects.roles, projects.kubespray),
+        *(fleets.delay, fleets.artifact, fleets.facts, fleets.thousand, fleets.bastion),
+    )
+}
 
 
 def _parse() -> argparse.Namespace:
@@ -23,7 +33,9 @@ def _parse() -> argparse.Namespace:
     option("--quick", action="store_true", help="fewer repeats, and smaller sizes for the peers")
     option("--hosts", type=int, default=10, help="how many, in the rows with peers")
     option("--kspray", type=Path, default=ROOT / "target/release/kspray")
-    option("--peers", type=Path, default=ROOT / "target/peers", help="their Python environment")
+    option("--peers", type=Path, default=ROOT / "target/peers", help="their Python environments")
+    peers = (ANSIBLE, MITOGEN, PYINFRA)
+    option("--without", action="append", default=[], choices=peers, help="keep its earlier times")
     option("--results", type=Path, default=PUBLISHED, help="if given, the docs are left alone")
     option("--redraw", action="store_true", help="only rewrite the docs from the results")
     args = parser.parse_args()
@@ -38,7 +50,7 @@ def _about(bench: Bench) -> dict[str, str]:
     ssh = subprocess.run(["ssh", "-V"], capture_output=True, text=True, check=False).stderr.split()[
         0
     ]
-    peers = (ROOT / "bench/requirements.txt").read_text().split()
+    peers = (ROOT / f"bench/peers/{DIALECT}.txt").read_text().split()
     processor = model[1] if model else os.uname().machine
     return {
         "Command": "`make bench BENCH_FLAGS=--quick`" if bench.is_quick else "`make bench`",
@@ -65,7 +77,7 @@ def _measure(args: argparse.Namespace) -> list[str]:
     if os.geteuid() != 0:
         os.execvp("sudo", ["sudo", "-E", "env", f"PATH={os.environ['PATH']}", *sys.argv])
     os.umask(0o022)
-    bench = Bench(args.kspray.resolve(), args.peers.resolve(), args.quick, args.hosts)
+    bench = Bench(args.kspray.resolve(), args.peers.resolve(), args.quick, args.hosts, args.without)
     results, failed = Results(_about(bench), {}), []
     # Some rows may be measured again, but never mixed with those of another set-up.
     if args.rows and args.results.exists():
@@ -75,7 +87,8 @@ def _measure(args: argparse.Namespace) -> list[str]:
         start = time.monotonic()
         print(f"{name}:", file=sys.stderr)
         try:
-            results.cases |= ROWS[name](bench)
+            for case, tools in ROWS[name](bench).items():
+                results.cases.setdefault(case, {}).update(tools)
         except Failure as failure:
             print(f"  failed: {failure}", file=sys.stderr)
             failed.append(name)

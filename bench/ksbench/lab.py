@@ -41,15 +41,17 @@ class Lab:
         self.inventory = folder / "inventory.yaml"
         self.scratch = folder / "scratch"
         self.scratch.mkdir()
+        # What the last timed command printed.
+        self.log = self.scratch / "log"
 
     def on_controller(self, command: Command) -> Command:
         return [LAB, "exec", self.folder.name, "--", *command]
 
     def time(self, command: Command) -> Sample:
         """Output goes to a file, as in a CI job."""
-        times, log = self.scratch / "times", self.scratch / "log"
+        times = self.scratch / "times"
         timer: Command = ["/usr/bin/time", "--format=%e %U %S %M", f"--output={times}"]
-        with log.open("w") as sink:
+        with self.log.open("w") as sink:
             done = subprocess.run(
                 self.on_controller([*timer, *command]),
                 cwd=self.scratch,
@@ -58,12 +60,21 @@ class Lab:
                 stderr=sink,
                 check=False,
             )
-        printed = log.read_text()
+        printed = self.log.read_text()
         if done.returncode != 0:
             raise Failure(f"{' '.join(map(str, command))}\n{printed[-4000:]}")
         seconds, user, system, kib = map(float, times.read_text().split())
         trips = max(map(int, re.findall(r"round_trips=(\d+)", printed)), default=0)
-        return Sample(seconds, round(user + system, 2), round(kib / 1024, 1), trips)
+        floor = sum(map(float, re.findall(r"(?m)^ *([\d.]+) s  the floor", printed)))
+        return Sample(seconds, round(user + system, 2), round(kib / 1024, 1), trips, floor)
+
+    @contextmanager
+    def relay(self, *arguments: str) -> Iterator[list[int]]:
+        """Gives the loopback port that leads to each address among relay.py's arguments."""
+        command = self.on_controller(["python3", ROOT / "bench/relay.py", *arguments])
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            assert process.stdout
+            yield [int(port) for port in process.stdout.readline().split()]
 
     def on_hosts(self, script: str) -> list[str]:
         """What the script prints in each host, as root and without SSH."""
@@ -83,9 +94,9 @@ class Lab:
 
 
 @contextmanager
-def start(hosts: Sequence[str]) -> Iterator[Lab]:
+def start(arguments: Sequence[str]) -> Iterator[Lab]:
     name = f"bench-{os.getpid()}"
-    folder = output([LAB, "up", "--owner", str(os.getpid()), name, *hosts])
+    folder = output([LAB, "up", "--owner", str(os.getpid()), name, *arguments])
     try:
         yield Lab(Path(folder.strip()))
     finally:

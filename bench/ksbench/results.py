@@ -14,6 +14,8 @@ class Sample:
     cpu_seconds: float = 0
     peak_mib: float = 0
     round_trips: int = 0
+    # What the playbook itself demanded, as `--profile` tells it.
+    floor_seconds: float = 0
 
 
 @dataclass
@@ -29,6 +31,10 @@ class Measurement:
     @property
     def cpu_seconds(self) -> float:
         return median(sample.cpu_seconds for sample in self.samples)
+
+    @property
+    def floor_seconds(self) -> float:
+        return median(sample.floor_seconds for sample in self.samples)
 
     @property
     def peak_mib(self) -> float:

@@ -1,88 +1,15 @@
-"""The benchmarks. Each starts its own hosts, and gives its cases."""
+"""The benchmarks on a few hosts, or on none. Each starts its own, and gives its cases."""
 
 import os
 import random
-import subprocess
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
 
-from . import lab as labs
-from .lab import ROOT, WORKLOADS, Command, Failure, Lab, output
-from .results import Cases, Measurement, Sample, extrapolate
-from .tools import ANSIBLE, FLOOR, KSPRAY, MITOGEN, PYINFRA, Tools
+from .bench import Bench
+from .lab import ROOT, WORKLOADS, Command, Failure, output
+from .results import Cases, Measurement, Sample
+from .tools import ANSIBLE, FLOOR, KSPRAY, MITOGEN, PYINFRA
 
-DELAY = 0.05
 SERVICES, MIXED_TASKS = 10, 101
-FLEETS = (25, 250)
 INVENTORIES = (500, 5000)
-
-
-@dataclass
-class Bench:
-    kspray: Path
-    peers: Path
-    is_quick: bool
-    hosts: int
-
-    @property
-    def repeats(self) -> int:
-        return 3 if self.is_quick else 7
-
-    def sizes(self, quick: tuple[int, ...], full: tuple[int, ...]) -> tuple[int, ...]:
-        return quick if self.is_quick else full
-
-    @contextmanager
-    def tools(self, hosts: Sequence[str]) -> Iterator[Tools]:
-        with labs.start(hosts) as lab:
-            yield Tools(lab, self.kspray, self.peers)
-
-    def hosts_with_python(self) -> list[str]:
-        return [f"h{number}:packages=python3" for number in range(self.hosts)]
-
-    def repeat(self, run: Callable[[], Sample]) -> Measurement:
-        return Measurement([run() for _ in range(self.repeats)])
-
-    def contest(
-        self,
-        lab: Lab,
-        command: Callable[[str, int], Command],
-        sizes: dict[str, tuple[int, ...]],
-        phases: Sequence[str],
-    ) -> Cases:
-        """Times each tool once for each phase, from clean hosts, and holds it to kspray's state.
-
-        `sizes` gives a tool either the whole size, as kspray has, or two to extrapolate from.
-        """
-        (whole,) = sizes[KSPRAY]
-        states: dict[int, list[str]] = {}
-        cases: Cases = {phase: {} for phase in phases}
-
-        def run(tool: str, size: int) -> list[Sample]:
-            if size not in states and tool != KSPRAY:
-                run(KSPRAY, size)
-            lab.reset()
-            samples = [lab.time(command(tool, size)) for _ in phases]
-            print(f"  {tool}, size {size}: {[it.seconds for it in samples]}", file=sys.stderr)
-            state = lab.state()
-            if states.setdefault(size, state) != state:
-                lines = [set("".join(it).splitlines()) for it in (state, states[size])]
-                raise Failure(f"{tool} and kspray differ: {sorted(lines[0] ^ lines[1])[:10]}")
-            return samples
-
-        for tool, own in sizes.items():
-            if own == (whole,):
-                rounds = self.repeats if tool in (KSPRAY, FLOOR) else 1 if self.is_quick else 3
-                runs = [run(tool, whole) for _ in range(rounds)]
-                measured = [Measurement(list(samples)) for samples in zip(*runs, strict=True)]
-            else:
-                pairs = zip(*(run(tool, size) for size in own), strict=True)
-                measured = [extrapolate(dict(zip(own, it, strict=True)), whole) for it in pairs]
-            for phase, measurement in zip(phases, measured, strict=True):
-                cases[phase][tool] = measurement
-        return cases
 
 
 def mixed(bench: Bench) -> Cases:
@@ -100,7 +27,7 @@ def mixed(bench: Bench) -> Cases:
             FLOOR: (SERVICES,),
             PYINFRA: bench.sizes((1, 3), (SERVICES,)),
             MITOGEN: bench.sizes((1, 2), (SERVICES,)),
-            ANSIBLE: bench.sizes((0, 1), (2, 6)),
+            ANSIBLE: bench.sizes((0, 1), (SERVICES,)),
         }
         return bench.contest(tools.lab, command, sizes, ["mixed, first", "mixed, converged"])
 
@@ -109,7 +36,7 @@ def plans(bench: Bench) -> Cases:
     with bench.tools(bench.hosts_with_python()) as tools:
         lab = tools.lab
         run = tools.playbook(KSPRAY, WORKLOADS / "mixed.yml", size=SERVICES)
-        plan: Command = [bench.kspray, "plan", *run[2:]]
+        plan = ["plan" if word == "run" else word for word in run]
         bare: Command = ["env", "KSPRAY_UNDO=false", *run]
         fresh = "rm -rf /srv/bench"
         edited = "find /srv/bench -type f | while read -r file; do echo >>$file; done"
@@ -143,6 +70,22 @@ def templates(bench: Bench) -> Cases:
             lambda tool, size: tools.playbook(tool, WORKLOADS / "templates.yml", size=size),
             sizes,
             ["templates"],
+        )
+
+
+def python_modules(bench: Bench) -> Cases:
+    with bench.tools(bench.hosts_with_python()[:2]) as tools:
+        playbook = WORKLOADS / "python-modules.yml"
+        sizes = {
+            KSPRAY: (50,),
+            MITOGEN: bench.sizes((1, 6), (50,)),
+            ANSIBLE: bench.sizes((1, 3), (2, 10)),
+        }
+        return bench.contest(
+            tools.lab,
+            lambda tool, size: tools.playbook(tool, playbook, size=size),
+            sizes,
+            ["python modules"],
         )
 
 
@@ -183,44 +126,6 @@ def large_file(bench: Bench) -> Cases:
         rounds = [(send(play), send(scp)) for _ in range(bench.repeats)]
         own, plain = (Measurement(list(samples)) for samples in zip(*rounds, strict=True))
         return {"large file": {KSPRAY: own, "scp": plain}}
-
-
-def delay(bench: Bench) -> Cases:
-    with bench.tools(["host"]) as tools:
-        lab = tools.lab
-        relay: Command = ["python3", ROOT / "bench/relay.py", str(DELAY), lab.addresses["host"]]
-        pipe = subprocess.PIPE
-        with subprocess.Popen(lab.on_controller(relay), stdin=pipe, stdout=pipe) as process:
-            assert process.stdout
-            inventory = lab.scratch / "far.ini"
-            inventory.write_text(
-                f"host ansible_host=127.0.0.1 ansible_port={int(process.stdout.readline())} "
-                "ansible_user=ops ansible_ssh_common_args='-o HostKeyAlias=host'\n"
-            )
-            play = tools.playbook(KSPRAY, WORKLOADS / "mixed.yml", inventory, size=SERVICES)
-            connect = tools.playbook(KSPRAY, WORKLOADS / "touch.yml", inventory)
-            lab.time(play)
-            return {
-                "delay, converged": {KSPRAY: bench.repeat(lambda: lab.time(play))},
-                "delay, one command": {KSPRAY: bench.repeat(lambda: lab.time(connect))},
-                "delay, no look-ahead": {
-                    KSPRAY: Measurement([lab.time([*play, "--no-look-ahead"])])
-                },
-            }
-
-
-def bastion(bench: Bench) -> Cases:
-    names = [f"h{number}" for number in range(max(FLEETS))]
-    with bench.tools(["gate", *(f"{name}:behind=gate" for name in names)]) as tools:
-
-        def run(count: int) -> Measurement:
-            play = tools.playbook(KSPRAY, WORKLOADS / "fleet.yml")
-            command = [*play, "--limit", ",".join(names[:count])]
-            return bench.repeat(lambda: tools.lab.time(command))
-
-        # Every timed run is then a converged one.
-        tools.lab.time([*tools.playbook(KSPRAY, WORKLOADS / "fleet.yml"), "--limit", "!gate"])
-        return {f"bastion, {count} hosts": {KSPRAY: run(count)} for count in FLEETS}
 
 
 def inventory(bench: Bench) -> Cases:
@@ -274,21 +179,3 @@ def start_up(bench: Bench) -> Cases:
         command = lab.on_controller([*timer, bench.kspray, "run", "-i", "nodes.ini"])
         samples = bench.repeat(lambda: Sample(round(float(output(command, lab.scratch)), 4)))
         return {"start-up": {KSPRAY: samples}}
-
-
-ROWS = {
-    row.__name__.replace("_", "-"): row
-    for row in (
-        mixed,
-        plans,
-        small_files,
-        skipped,
-        inventory,
-        start_up,
-        delay,
-        large_file,
-        templates,
-        cluster,
-        bastion,
-    )
-}

@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from .fleets import DELAY, FLEETS
 from .results import Cases, Measurement, Results
-from .rows import DELAY, FLEETS, INVENTORIES, MIXED_TASKS
+from .rows import INVENTORIES, MIXED_TASKS
 from .tools import ANSIBLE, FLOOR, KSPRAY, MITOGEN, PYINFRA
 
 # The work, what is measured of it, how, and its bound.

@@ -1,11 +1,12 @@
 """The machine's own package archive, and packages taken from it."""
 
+import hashlib
 import platform
 import re
 import tempfile
 from pathlib import Path
 
-from .common import LabError, run, write
+from .common import LabError, cached, run, write
 
 
 def machine_suite() -> str:
@@ -28,23 +29,48 @@ def source_line(suite: str) -> str:
     return f"deb [signed-by={keyring}] {archives[0]} {suite} {components}"
 
 
+def _apt_get(suite: str, scratch: Path, status: Path) -> list[str]:
+    """An apt-get that knows `suite`, takes `status` as installed, and writes only to `scratch`."""
+    write(scratch / "sources.list", source_line(suite) + "\n")
+    (scratch / "lists").mkdir()
+    settings = {
+        "Dir::Etc::SourceList": scratch / "sources.list",
+        "Dir::Etc::SourceParts": "-",
+        "Dir::State::Lists": scratch / "lists",
+        "Dir::State::Status": status,
+        "Dir::Cache": scratch,
+        "Acquire::IndexTargets::deb::DEP-11::DefaultEnabled": "false",
+    }
+    apt_get = ["apt-get", *(f"-o{key}={value}" for key, value in settings.items())]
+    run(*apt_get, "update", "--error-on=any")
+    return apt_get
+
+
+def archive(root: Path, suite: str, packages: list[str]) -> Path:
+    """A flat archive, from which a host on this root folder can install each of the packages."""
+
+    def build(folder: Path) -> None:
+        with tempfile.TemporaryDirectory() as name:
+            apt_get = _apt_get(suite, Path(name), root / "var/lib/dpkg/status")
+            for package in packages:
+                fetch = ["install", "--yes", "--download-only", "--install-recommends", package]
+                run(*apt_get, f"-oDir::Cache::Archives={folder}", "-oDebug::NoLocking=1", *fetch)
+        # An epoch's colon is saved as %3a, which a web server would decode.
+        for deb in folder.glob("*%*.deb"):
+            deb.rename(deb.with_name(deb.name.replace("%", "")))
+        for index, verb in (("Packages", "packages"), ("Release", "release")):
+            write(folder / index, run("env", "--chdir", folder, "apt-ftparchive", verb, "."))
+
+    key = hashlib.sha256(repr((root.name, sorted(packages))).encode()).hexdigest()[:12]
+    return cached(f"archives/{key}", build)
+
+
 def unpack(suite: str, packages: list[str], into: Path) -> dict[str, str]:
     """Unpacks packages without installing them, and returns their upstream versions."""
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        write(scratch / "sources.list", source_line(suite) + "\n")
         write(scratch / "status", "")
-        (scratch / "lists").mkdir()
-        settings = {
-            "Dir::Etc::SourceList": scratch / "sources.list",
-            "Dir::Etc::SourceParts": "-",
-            "Dir::State::Lists": scratch / "lists",
-            "Dir::State::Status": scratch / "status",
-            "Dir::Cache": scratch,
-            "Acquire::IndexTargets::deb::DEP-11::DefaultEnabled": "false",
-        }
-        apt_get = ["apt-get", *(f"-o{key}={value}" for key, value in settings.items())]
-        run(*apt_get, "update", "--error-on=any")
+        apt_get = _apt_get(suite, scratch, scratch / "status")
         run("env", "--chdir", scratch, *apt_get, "download", *packages)
         versions = {}
         for deb in scratch.glob("*.deb"):

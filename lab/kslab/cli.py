@@ -4,12 +4,12 @@ import argparse
 import os
 import sys
 
-from . import controller, lifecycle
+from . import apt, controller, lifecycle
 from .common import LabError, say
 from .mirror.images import workload_archive
 from .mirror.releases import can_build, left_out, networks, parts
 from .mirror.server import Mirror
-from .model import Folder, Plan
+from .model import Folder, Host, Plan
 from .roots import root_folder
 
 HOST_HELP = """NAME[:OPTION,...]. Options: one of dash (the default), bash, busybox, node and
@@ -45,6 +45,10 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("networks", help="name the mirror's pod networks, the best first")
     commands.add_parser("left-out", help="say what cannot be tested on this machine")
     commands.add_parser("workload", help="write a busybox image, for `ctr images import -`")
+
+    archive = commands.add_parser("archive", help="print a folder of packages for apt on a host")
+    archive.add_argument("host", help=HOST_HELP)
+    archive.add_argument("packages", nargs="+", metavar="package")
 
     prepare = commands.add_parser("prepare", help="build hosts' root folders ahead of time")
     prepare.add_argument("--mirror", metavar="VERSION,...", help="build this mirror too")
@@ -97,6 +101,9 @@ def _dispatch(args: argparse.Namespace, command: list[str]) -> None:
                 root_folder(host)
             if args.mirror:
                 parts(args.mirror, networks()[0])
+        case "archive":
+            host = Host.parse(args.host, 0)
+            print(apt.archive(root_folder(host), host.suite or apt.machine_suite(), args.packages))
         case "workload":
             sys.stdout.buffer.write(workload_archive().read_bytes())
 

@@ -100,10 +100,16 @@ fn the_spec_shows_in_the_cluster(lab: &Lab) {
         &[
             "--event-ttl=2h",
             "--secure-port=8443",
-            "--oidc-client-id=kubernetes",
+            "--authentication-config=/etc/kubernetes/pki/authentication.yaml",
             "mountPath: /notes",
             "image: mirror.test:5000/",
         ],
+    );
+    shows(
+        lab,
+        "head",
+        "cat /etc/kubernetes/pki/authentication.yaml",
+        &["https://id.example.com", "BEGIN CERTIFICATE"],
     );
     get("pod -n kube-system kube-scheduler-head -o yaml", &["--v=2"]);
     get(
