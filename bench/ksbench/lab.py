@@ -53,7 +53,7 @@ class Lab:
         timer: Command = ["/usr/bin/time", "--format=%e %U %S %M", f"--output={times}"]
         with self.log.open("w") as sink:
             done = subprocess.run(
-                self.on_controller([*timer, *command]),
+                self.on_controller(["timeout", os.environ.get("TMO", "1200"), *timer, *command]),
                 cwd=self.scratch,
                 stdin=subprocess.DEVNULL,
                 stdout=sink,

@@ -65,6 +65,9 @@ pub struct LaunchArgs {
     /// Ask hosts about one task or loop item at a time
     #[arg(long, env = "KSPRAY_NO_LOOK_AHEAD", value_parser = clap::builder::FalseyValueParser::new())]
     no_look_ahead: bool,
+    /// Never let hosts behind a bastion pass large files to each other
+    #[arg(long, env = "KSPRAY_NO_SHARING", value_parser = clap::builder::FalseyValueParser::new())]
+    no_sharing: bool,
     #[command(flatten)]
     connection: ConnectionArgs,
     /// Passwords are asked once, also if the plays are walked twice.
@@ -124,6 +127,7 @@ impl LaunchArgs {
             gathering: gathering(config)?,
             keeps_invocations: settings::INJECT_INVOCATION.is_on(config),
             no_look_ahead: self.no_look_ahead,
+            no_sharing: self.no_sharing,
             tolerate_missing_handlers: !settings::ERROR_ON_MISSING_HANDLER.value(config),
             keywords: keywords
                 .into_iter()

@@ -6,6 +6,7 @@ mod changes;
 mod diagnostic;
 mod document;
 pub mod drift;
+mod floor;
 mod follow;
 pub mod history;
 mod json;

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
+use super::floor::CriticalPath;
 use super::terminal::harmless;
 use super::{Reporter, lines};
 use kspray_engine::{Event, Recap, TaskLabel};
@@ -23,10 +24,12 @@ pub struct Profile {
     /// Where each host goes at its own pace, the runs are of one host each and overlap.
     is_free: bool,
     hosts: HashMap<String, Duration>,
+    critical_path: CriticalPath,
 }
 
 impl Reporter for Profile {
     fn handle(&mut self, event: &Event, out: &mut String) {
+        self.critical_path.follow(event);
         match event {
             Event::HostStarted { host, .. } => {
                 self.started.insert(host.clone(), Instant::now());
@@ -70,6 +73,7 @@ impl Profile {
     }
 
     fn write(&self, recap: &Recap, out: &mut String) {
+        self.critical_path.write(out);
         let tasks = self.tasks.iter().map(|(task, took)| (task.as_str(), *took));
         slowest(out, "SLOWEST TASKS", tasks);
         slowest(

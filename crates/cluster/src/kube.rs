@@ -104,7 +104,8 @@ impl Module for Kube {
         "kubernetes_sigs.kubespray.kube",
         "filename: /etc/kubernetes/app.yml\nstate: latest",
     )
-    .no_check_mode();
+    .no_check_mode()
+    .demands(Demand::Commands);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let answer = |message: String| Ok(Outcome::unchanged(map! { "msg" => message }));

@@ -11,6 +11,7 @@ use super::result::{Ran, flag};
 use super::target::Target;
 use super::{Event, Report, Status};
 use kspray_data::{Error, Map, Result, Value, bail, map, settings, waiting};
+use kspray_host::floor::Demand;
 use kspray_modules::{Context, Definition, JOB_GRACE, Outcome};
 use kspray_project::playbook::{Action, Request};
 use kspray_template::{Dialect, Scope};
@@ -186,7 +187,7 @@ impl HostTask {
                 retries_left,
                 result: self.told(ran, context).result,
             });
-            tokio::time::sleep(duration(
+            self.wait(duration(
                 seconds(&task.delay, scope)?.unwrap_or(DEFAULT_DELAY),
             ))
             .await;
@@ -242,6 +243,8 @@ impl HostTask {
             return self.gather_with(&names, arguments, context).await;
         }
         let catalog = self.batch.engine.loader.modules();
+        let only_waits = module.about().demand == Some(Demand::Waits);
+        let _demanded = only_waits.then(|| self.meter.start(Demand::Waits));
         let started =
             kspray_modules::foreign::run_anywhere(module, arguments, context, catalog).await?;
         let Some(job) = started
@@ -268,7 +271,7 @@ impl HostTask {
         let (mut pause, start) = (FIRST_POLL, Instant::now());
         let allowed = Duration::from_secs(limit.unwrap_or_default()).saturating_add(JOB_GRACE);
         let ended = loop {
-            tokio::time::sleep(pause.min(poll)).await;
+            self.wait(pause.min(poll)).await;
             pause = pause.saturating_mul(2);
             let seen = status.run(map! { "jid" => job }, context).await?;
             let polled = self.told(seen.clone().into(), context);

@@ -13,6 +13,7 @@ use super::planning::{Asking, Planner, Warrant};
 use super::result::{Ran, flag};
 use super::target::Target;
 use kspray_data::{Result, speculation};
+use kspray_host::platform::Seeds;
 use kspray_host::remote::Session;
 use kspray_host::{Answers, Changes, Reads};
 use kspray_modules::declare::{About, Manner};
@@ -32,6 +33,7 @@ pub struct Acting {
     scribe: Option<Arc<Scribe>>,
     /// With the task and its host.
     warrant: Option<(Arc<Warrant>, Arc<Task>, Arc<str>)>,
+    seeds: Option<Arc<Seeds>>,
     /// Whether the module has said what it changes.
     has_told: AtomicBool,
 }
@@ -55,6 +57,8 @@ impl HostTask {
                 }
                 _ => None,
             },
+            seeds: Seeds::for_hosts(self.batch.members.len(), &self.batch.engine.seeds)
+                .filter(|_| !(no_log || options.no_sharing)),
             has_told: AtomicBool::new(false),
         })
     }
@@ -81,7 +85,8 @@ impl Executor for Acting {
         self.relay.read(reads, session)
     }
 
-    fn apply(&self, changes: Changes, session: Session) -> BoxFuture<'_, Result<Answers>> {
+    fn apply(&self, mut changes: Changes, session: Session) -> BoxFuture<'_, Result<Answers>> {
+        changes.seeds.clone_from(&self.seeds);
         Box::pin(async move {
             if let Some((warrant, task, host)) = &self.warrant {
                 warrant.check(host, task, &changes).await?;

@@ -7,6 +7,7 @@ use super::items::{Frame, HostTask};
 use super::target::Target;
 use kspray_data::error::Kind;
 use kspray_data::{Error, Map, Result, Value};
+use kspray_host::floor::Demand;
 use kspray_modules::declare::About;
 use kspray_modules::{Connect, Context, Executor};
 use kspray_template::Scope;
@@ -29,8 +30,13 @@ impl HostTask {
                 engine.pool.clone(),
                 self.watcher(about.is_watched && !no_log),
             );
+            let demand = about.demand.filter(|it| *it != Demand::Waits);
+            let meter = demand.map(|demand| (self.meter.clone(), demand));
             Arc::new(move || {
-                let session = pool.session(&target.name, &target.settings)?;
+                let mut session = pool.session(&target.name, &target.settings)?;
+                if let Some((meter, demand)) = meter.clone() {
+                    session = session.metered(meter, demand);
+                }
                 Ok(watcher
                     .clone()
                     .map_or_else(|| session.clone(), |watcher| session.watched_by(watcher)))

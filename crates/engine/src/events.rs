@@ -6,6 +6,7 @@ use std::sync::{Arc, mpsc};
 use tokio::sync::oneshot;
 
 use kspray_data::{Error, Map, Place, Result, Value};
+use kspray_host::floor::Floor;
 use kspray_host::remote::{Prompter, Traffic};
 use kspray_modules::Diff;
 use kspray_project::playbook::{Play, Task};
@@ -50,6 +51,8 @@ pub struct Report {
     pub replayed: bool,
     /// Why it failed, when kspray and not the host found the fault.
     pub error: Option<Error>,
+    /// Of the whole task, in its last report.
+    pub floor: Floor,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -190,6 +193,7 @@ impl Report {
             ignored: false,
             looped: false,
             error: None,
+            floor: Floor::default(),
         }
     }
 }

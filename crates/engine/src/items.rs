@@ -1,6 +1,7 @@
 //! One task on one host: its condition, and the report of how it ended.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::batch::Batch;
 use super::look_ahead::Waves;
@@ -10,6 +11,7 @@ use super::{Event, Intent, Report, Status, TaskLabel};
 use kspray_data::error::Kind;
 use kspray_data::speculation::{self, Mode};
 use kspray_data::{Error, Map, Result, Value, warnings};
+use kspray_host::floor::{Demand, Meter};
 use kspray_modules::Effect;
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::Task;
@@ -24,6 +26,7 @@ pub struct HostTask {
     pub name: Arc<str>,
     pub whole: Frame,
     pub plan: Option<Box<Foreseeing>>,
+    pub meter: Arc<Meter>,
     /// Its condition is still to be tested.
     is_undecided: bool,
 }
@@ -68,6 +71,7 @@ impl HostTask {
             name: batch.engine.store.name(host),
             whole,
             plan,
+            meter: Arc::default(),
             is_undecided: false,
         })
     }
@@ -137,6 +141,12 @@ impl HostTask {
         }
     }
 
+    /// A pause that the playbook asks for.
+    pub(super) async fn wait(&self, time: Duration) {
+        let _demanded = self.meter.start(Demand::Waits);
+        tokio::time::sleep(time).await;
+    }
+
     /// What an earlier run did stands, whatever its condition gives now.
     pub fn reason_to_skip(&self, frame: &Frame) -> Option<Ran> {
         let was_done = self.batch.engine.journal.has(self.host, frame.index);
@@ -201,7 +211,8 @@ impl HostTask {
         if let Intent::Apply(warrant) = &self.batch.engine.options.intent {
             warrant.pass(&self.name, &self.task, whole.status() == Status::Failed);
         }
-        let report = self.report(whole, looped);
+        let mut report = self.report(whole, looped);
+        report.floor = self.meter.read();
         let finished = Finished {
             status: whole.status(),
             ignored: whole.ignored,

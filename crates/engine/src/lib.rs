@@ -77,6 +77,7 @@ pub struct Options {
     /// The `inject_invocation` setting.
     pub keeps_invocations: bool,
     pub no_look_ahead: bool,
+    pub no_sharing: bool,
     pub tolerate_missing_handlers: bool,
     /// What keywords such as `strategy`, `no_log` and `timeout` are when no play or task sets them.
     pub keywords: Map,
@@ -109,6 +110,7 @@ pub struct Engine {
     loader: Loader,
     store: Arc<Store>,
     pool: Pool,
+    seeds: Arc<kspray_host::platform::Seeds>,
     jobs: Jobs,
     events: Events,
     options: Options,
@@ -133,6 +135,7 @@ impl Engine {
         Arc::new(Self {
             loader,
             store,
+            seeds: Arc::default(),
             pool: Pool::new(Arc::new(events.clone())),
             jobs: Jobs::default(),
             events,

@@ -48,7 +48,7 @@ impl HostTask {
             .filter(|(_, value)| **value != Value::Omit)
         {
             if let Some(pause) = pause.filter(|_| index > 0) {
-                tokio::time::sleep(pause).await;
+                self.wait(pause).await;
             }
             let frame = self.frame(names.variables(&items, index), index, &pending);
             let later = |distance: usize| {

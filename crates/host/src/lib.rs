@@ -1,6 +1,7 @@
 //! Reaching a host, reading its state and changing it.
 
 mod change;
+pub mod floor;
 pub mod planned;
 pub mod platform;
 mod read;

@@ -1,8 +1,11 @@
 //! What makes runs fast must not change their results. These tests count, and never time.
 
+mod floor;
 mod generated;
 mod round_trips;
 mod shared_templates;
+mod sharing;
+mod warm_python;
 
 use crate::support::Run;
 

@@ -24,6 +24,8 @@ pub struct Changes {
     pub list: Vec<Change>,
     pub then: Reads,
     pub keep: Option<Keep>,
+    /// If hosts may pass a large file to each other.
+    pub seeds: Option<std::sync::Arc<crate::platform::Seeds>>,
 }
 
 impl Changes {
@@ -32,6 +34,7 @@ impl Changes {
             list,
             then,
             keep: None,
+            seeds: None,
         }
     }
 

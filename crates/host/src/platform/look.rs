@@ -63,7 +63,11 @@ impl Reading for Look {
         };
         batch.add(&format!("ks_look {} {inside}{follow}", self.path.word()));
         if self.checksum {
-            batch.add("ks_sum");
+            batch.add(if self.may_be_large {
+                "ks_sum_large"
+            } else {
+                "ks_sum"
+            });
         }
         match self.content_limit {
             Some(u64::MAX) => batch.add(r#"if [ -f "$p" ]; then printf +; ks_read cat; fi"#),

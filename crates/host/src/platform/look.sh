@@ -49,6 +49,18 @@ ks_sum() {
 	if ks_can_wait; then ks_to_sum="$ks_to_sum $p"; else ks_read sha1sum; fi
 }
 
+# As ks_sum, for one fork more.
+ks_sum_large() {
+	if [ "$ks_ahead" ] || [ ! -f "$p" ] || [ ! -r "$p" ]; then ks_sum; else ks_quickly sha1 "$p"; fi
+}
+
+# ks_quickly ALGORITHM FILE: openssl starts slowly, but may hash three times as fast as the usual programs.
+ks_quickly() {
+	case $2 in /*) ;; *) set -- "$1" "./$2" ;; esac
+	{ command -v openssl >/dev/null && [ "$(find -L "$2" -prune -size +8192)" ] && openssl dgst "-$1" -r <"$2"; } 2>/dev/null ||
+		"$1sum" <"$2"
+}
+
 # Gives the file $p to a program; only its start, if $ks_ahead limits what may be read.
 ks_read() {
 	if [ -z "$ks_ahead" ] || [ ! -r "$p" ]; then

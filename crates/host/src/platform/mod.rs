@@ -15,6 +15,7 @@ mod print_tar;
 mod program;
 mod quoting;
 mod reading;
+mod seeds;
 mod services;
 mod small_reads;
 mod staging;
@@ -28,6 +29,7 @@ mod words;
 mod write;
 
 pub use reading::{read, read_with_coming};
+pub use seeds::Seeds;
 pub use steps::{apply, apply_all};
 
 // For the modules that write shell text of their own.
@@ -37,7 +39,7 @@ pub use print_tar::print_tar;
 pub use quoting::{operand, printf, quote_name};
 pub use reading::Reading;
 pub use staging::{EXIT_ON_SIGNALS, with_staging};
-pub use sums::parse_sums;
+pub use sums::{digest_of, parse_sums};
 pub use tree::parse_listing;
 pub use unpack::{Loose, Packers};
 pub use words::{for_each_chunk, split_words};

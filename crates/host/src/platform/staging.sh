@@ -138,7 +138,8 @@ ks_private=${TMPDIR:-/tmp}
 # shellcheck disable=SC3067
 if [ -O "$HOME" ] && [ -w "$HOME" ]; then ks_private=$HOME; fi
 ks_private=$ks_private/$ks_mark$$-$ks_id
-trap '[ ! -d "$ks_private" ] || rm -rf "$ks_private"' EXIT
+ks_close_private() { [ ! -d "$ks_private" ] || rm -rf "$ks_private"; }
+trap ks_close_private EXIT
 trap 'exit 1' HUP PIPE TERM
 
 # Makes that folder, unless it is there.

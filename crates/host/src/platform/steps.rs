@@ -73,11 +73,17 @@ impl Steps {
         };
         let mut keep = changes.keep.clone();
         for change in &changes.list {
+            let brought = match (change, &changes.seeds) {
+                (Change::File(write), Some(seeds)) => write.brought_by(seeds, session).await,
+                _ => None,
+            };
             let afterwards = match &mut keep {
                 Some(keep) => steps.keep(change, keep).await?,
                 None => String::new(),
             };
-            steps.add(change, session).await?;
+            steps
+                .add(brought.as_ref().unwrap_or(change), session)
+                .await?;
             if !afterwards.is_empty() {
                 steps.aside(&afterwards);
             }

@@ -2,12 +2,17 @@
 
 use std::collections::HashMap;
 
-use crate::Algorithm;
+use crate::{Algorithm, Shell};
 
 impl Algorithm {
     pub fn program(self) -> String {
         format!("{}sum", self.name())
     }
+}
+
+/// Prints the digest of the file that the shell word names, which may be large.
+pub fn digest_of(algorithm: &str, word: &str) -> Shell {
+    Shell::new(format!("[ -f {word} ] && ks_quickly {algorithm} {word}"))
 }
 
 /// Checksums by name. GNU's tools escape odd names, and busybox's print them as they are.

@@ -3,15 +3,26 @@
 use itertools::Itertools;
 
 use super::steps::Steps;
-use super::{Claim, operand, printf, split_words, stage_in};
-use crate::remote::quote;
-use crate::{Backup, FileKind, Filling, Write};
+use super::{Claim, Seeds, operand, printf, split_words, stage_in};
+use crate::remote::{Session, quote};
+use crate::{Backup, Change, FileKind, Filling, Write};
 use kspray_data::{Result, bail};
 
 /// Larger content is streamed, and not written into the request.
 const INLINE_LIMIT: usize = 32 << 10;
 
 impl Write {
+    /// The same change, from a copy that another host has passed on.
+    pub(super) async fn brought_by(&self, seeds: &Seeds, session: &Session) -> Option<Change> {
+        let Filling::Sent(source) = &self.content else {
+            return None;
+        };
+        let copy = operand(&Box::pin(seeds.bring(source, session)).await?);
+        let mut write = self.clone();
+        write.content = Filling::Printed(format!("cat {copy} && rm {copy}"));
+        Some(Change::File(write))
+    }
+
     /// Gives the staged file `$t` what the old one had, then what was asked for.
     fn dress(&self, target: &str) -> String {
         let attributes = &self.attributes;

@@ -13,6 +13,7 @@ pub struct Look {
     pub(crate) follow: bool,
     pub(crate) follows_to_nowhere: bool,
     pub(crate) checksum: bool,
+    pub(crate) may_be_large: bool,
     pub(crate) content_limit: Option<u64>,
     pub(crate) flags: bool,
 }
@@ -25,6 +26,7 @@ impl Look {
             follow: false,
             follows_to_nowhere: false,
             checksum: false,
+            may_be_large: false,
             content_limit: None,
             flags: false,
         }
@@ -55,6 +57,14 @@ impl Look {
     pub fn checksum(self) -> Self {
         Self {
             checksum: true,
+            ..self
+        }
+    }
+
+    /// Its checksum then costs a little more if it is small, and much less if not.
+    pub fn may_be_large(self, may_be_large: bool) -> Self {
+        Self {
+            may_be_large,
             ..self
         }
     }

@@ -11,6 +11,7 @@ use super::launch::{self, Identity};
 use super::reply::{Captured, last_words, outcome_unknown};
 use super::shell::send;
 use super::{Output, quote};
+use crate::floor;
 use crate::transport::{Event, Events, Process, Target, count};
 use kspray_data::Result;
 
@@ -43,7 +44,12 @@ impl Drop for Running {
     }
 }
 
-pub async fn run(host: &Arc<Host>, identity: &Arc<Identity>, command: &str) -> Result<Output> {
+pub async fn run(
+    host: &Arc<Host>,
+    identity: &Arc<Identity>,
+    command: &str,
+    on_start: impl FnOnce() -> Option<floor::Running>,
+) -> Result<Output> {
     let connection = &host.connection;
     // An SSH server may be a switch or an appliance, with no POSIX shell.
     let is_bare = identity.escalation.is_none() && matches!(connection.target, Target::Ssh(_));
@@ -63,6 +69,7 @@ pub async fn run(host: &Arc<Host>, identity: &Arc<Identity>, command: &str) -> R
         (started.process, Some(started.pid))
     };
     count(&connection.counters.round_trips, 1);
+    let _demanded = on_start();
     let Process { mut input, events } = process;
     let mut running = Running {
         host: host.clone(),

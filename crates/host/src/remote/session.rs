@@ -11,6 +11,8 @@ use super::launch::Identity;
 use super::reply::{Reply, Sinks};
 use super::shell::Request;
 use super::{quote, raw};
+use crate::floor::{Demand, Meter, Running};
+use crate::transport::ssh::Behind;
 use crate::transport::{Target, count};
 use kspray_data::{Result, bail};
 
@@ -25,6 +27,7 @@ pub struct Session {
     identity: Arc<Identity>,
     libraries: Vec<&'static str>,
     watcher: Option<Watcher>,
+    meter: Option<(Arc<Meter>, Demand)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -50,6 +53,7 @@ impl Session {
             identity: identity.into(),
             libraries: Vec::new(),
             watcher: None,
+            meter: None,
         }
     }
 
@@ -69,10 +73,23 @@ impl Session {
         }
     }
 
+    /// Counts the time of its commands and changes, but not that of connecting or reading.
+    pub fn metered(self, meter: Arc<Meter>, demand: Demand) -> Session {
+        Session {
+            meter: Some((meter, demand)),
+            ..self
+        }
+    }
+
+    fn count_time(&self) -> Option<Running> {
+        (self.meter.as_ref()).map(|(meter, demand)| meter.start(*demand))
+    }
+
     /// For keeping beyond its task, whose watcher must end with it.
     pub fn unwatched(&self) -> Session {
         Session {
             watcher: None,
+            meter: None,
             ..self.clone()
         }
     }
@@ -173,6 +190,8 @@ impl Session {
                 let mut lease = self.host.lease(&self.identity).await?;
                 count(&self.host.connection.counters.round_trips, 1);
                 let _span = crate::timeline::open("request", "round trip");
+                let acts = matches!(request, Request::Run { .. } | Request::FollowUp(_));
+                let _demanded = acts.then(|| self.count_time());
                 let reply = (lease
                     .shell()
                     .request(&mut request, &self.libraries, &mut sinks))
@@ -198,13 +217,28 @@ impl Session {
 
     /// For the `raw` module: needs no prelude and no POSIX shell on the host.
     pub async fn raw(&self, command: &str) -> Result<Output> {
-        let work = raw::run(&self.host, &self.identity, checked(command)?);
+        let command = checked(command)?;
+        let work = raw::run(&self.host, &self.identity, command, || self.count_time());
         self.host.until_closed(work).await
     }
 
     /// Has the host's SSH server connect on to a port.
     pub async fn forward(&self, host: &str, port: u16) -> Result<crate::transport::Stream> {
         self.host.connection.forward(host, port).await
+    }
+
+    /// Where the host is, once it has been reached, if that was through a bastion.
+    pub(crate) fn behind(&self) -> Option<Behind> {
+        self.host.connection.behind()
+    }
+
+    /// The same host, without `become`.
+    pub(crate) fn as_login(&self) -> Session {
+        let identity = Identity {
+            shell: self.identity.shell.clone(),
+            escalation: None,
+        };
+        Self::new(self.host.clone(), identity)
     }
 
     /// Whether requests through both reach the same host as the same user.

@@ -171,10 +171,17 @@ impl Shell {
             line + "\n"
         };
         match self.state {
-            State::Fresh if self.has_become => {
-                format!("ks_became=yes;{}{line}", definitions(&PRELUDE))
+            State::Fresh => {
+                let became = if self.has_become {
+                    "ks_became=yes;"
+                } else {
+                    ""
+                };
+                let prelude = definitions(&PRELUDE);
+                // If there is no such `dd`, the shell reads the prelude as it does any line.
+                let read = format!("dd bs={} count=1 iflag=fullblock", prelude.len());
+                format!("{became}eval \"$({read} 2>/dev/null)\"\n{prelude}{line}")
             }
-            State::Fresh => definitions(&PRELUDE) + &line,
             State::Unsettled => format!("\n{line}"),
             _ => line,
         }

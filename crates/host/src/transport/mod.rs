@@ -99,6 +99,10 @@ impl Connection {
         }
     }
 
+    pub fn behind(&self) -> Option<ssh::Behind> {
+        self.ssh.behind()
+    }
+
     /// The error, if this exit is the carrier's own failure and not the command's.
     pub fn failure(&self, status: i32, printed: &str) -> Option<Error> {
         let program = match &self.target {

@@ -58,7 +58,8 @@ impl Module for Command {
     .exclusive(&[&["cmd", "argv"]])
     .supports_async()
     .manner(GUARDED)
-    .watched();
+    .watched()
+    .demands(Demand::Commands);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         if self.executable.is_some() {
@@ -88,7 +89,8 @@ impl Module for ShellCommand {
     .exclusive(&[&["cmd", "argv"]])
     .supports_async()
     .manner(GUARDED)
-    .watched();
+    .watched()
+    .demands(Demand::Commands);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let script = self

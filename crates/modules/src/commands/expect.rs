@@ -57,7 +57,8 @@ impl Module for Expect {
         "command: passwd app\nresponses:\n  (?i)password: \"{{ app_password }}\"",
     )
     .one_of(&[&["responses"]])
-    .no_check_mode();
+    .no_check_mode()
+    .demands(Demand::Commands);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let invocation = Invocation {

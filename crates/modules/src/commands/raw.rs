@@ -23,7 +23,8 @@ impl Module for Raw {
         .free_form()
         .bare()
         .no_check_mode()
-        .watched();
+        .watched()
+        .demands(Demand::Commands);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let idle = [

@@ -35,7 +35,8 @@ impl Module for Script {
     .bare()
     .supports_async()
     .watched()
-    .sends(sent_script);
+    .sends(sent_script)
+    .demands(Demand::Commands);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         if let Some(excuse) = self.guards.excuse(context).await? {

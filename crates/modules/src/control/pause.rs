@@ -26,7 +26,8 @@ impl Module for Pause {
         .exclusive(&[&["minutes", "seconds"]])
         .manner(Manner::Waits)
         .only_observes()
-        .once_for_all();
+        .once_for_all()
+        .demands(Demand::Waits);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         if context.is_planning {

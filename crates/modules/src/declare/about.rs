@@ -3,6 +3,7 @@
 use super::Spec;
 use crate::DiffForm;
 use kspray_data::Map;
+use kspray_host::floor::Demand;
 
 type Names = &'static [&'static str];
 
@@ -24,6 +25,7 @@ pub struct About {
     pub(super) diff_form: DiffForm,
     pub is_for_all: bool,
     pub is_watched: bool,
+    pub demand: Option<Demand>,
     pub only_observes: bool,
     pub needs_linux: bool,
     pub gathers_facts: bool,
@@ -85,6 +87,7 @@ impl About {
             diff_form: DiffForm::Single,
             is_for_all: false,
             is_watched: false,
+            demand: None,
             only_observes: false,
             needs_linux: false,
             gathers_facts: false,
@@ -122,6 +125,8 @@ impl About {
         once_for_all() => is_for_all = true;
         /// Its output is the user's own command's, which `--follow` shows.
         watched() => is_watched = true;
+        /// Its programs' time belongs to the floor that `--profile` shows. Of `Waits`, all its time does.
+        demands(demand: Demand) => demand = Some(demand);
         /// It changes nothing on a host, so a plan that cannot run it still holds.
         only_observes() => only_observes = true;
         /// On another system, Ansible's own module runs in its place.

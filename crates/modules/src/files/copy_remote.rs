@@ -28,8 +28,11 @@ impl Copy {
         };
         let tree = |root: &HostPath| Tree::under(root).checksums(Some(Algorithm::Sha1)).links();
         let files = (
-            Look::at(src).follow(true).checksum(),
-            placement.look(Some(src.file_name()), context).checksum(),
+            Look::at(src).follow(true).checksum().may_be_large(true),
+            placement
+                .look(Some(src.file_name()), context)
+                .checksum()
+                .may_be_large(true),
         );
         let trees = (
             tree(src).follow(self.local_follow == Some(true)),

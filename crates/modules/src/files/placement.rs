@@ -8,6 +8,8 @@ use futures::FutureExt;
 use crate::prelude::*;
 use kspray_host::{Algorithm, FileKind, Source};
 
+const LARGE: u64 = 4 << 20;
+
 options! {
     pub struct Placement {
         /// The path on the host. A directory gets the source's name added; with a final slash it is made if missing.
@@ -89,13 +91,13 @@ impl Placement {
         let name = origin
             .and_then(Path::file_name)
             .map(|name| name.to_string_lossy());
-        let look = self.look(name.as_deref(), context);
+        let size = source.size()?;
+        let look = (self.look(name.as_deref(), context)).may_be_large(size > LARGE);
         let look = if self.force { look.checksum() } else { look };
         let hashing = source.checksum(Algorithm::Sha1).shared();
         let _ = hashing.clone().now_or_never();
         let found = context.probe(&look).await?;
         // A file of another size is sent while it is still being hashed.
-        let size = source.size()?;
         let may_match = found.metadata.as_ref().is_some_and(|old| old.size == size);
         let checksum = match may_match || self.checksum.is_some() {
             true => hashing.clone().await?,

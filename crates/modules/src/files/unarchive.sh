@@ -52,13 +52,15 @@ compare() {
 	echo "$differs"
 }
 
+# Also sets $members, since each pass decompresses the whole archive. Block numbers tell them from differences.
 compare_in_place() {
-	said=$(LC_ALL=C untar -d -C "$dest" 2>&1 </dev/null)
+	said=$(LC_ALL=C untar -dvR --show-transformed-names --quoting-style=escape -C "$dest" 2>&1 </dev/null)
 	status=$?
+	members=$(printf '%s\n' "$said" | sed -nE '/^block [0-9]+: \*\* (Block of NULs|End of File) \*\*$/d; s/^block [0-9]+: //p')
 	[ $status != 0 ] || return 0
 	# A missing file is only a warning, so this is a damaged archive or a member that it lacks.
 	[ $status = 1 ] || untar -t >/dev/null </dev/null || return
-	! printf '%s\n' "$said" | grep -qvE ": ($ignored) differs\$|^tar: (Removing leading|: )" || differs=differs
+	! printf '%s\n' "$said" | grep -qvE ": ($ignored) differs\$|^block [0-9]+: |^tar: (Removing leading|: )" || differs=differs
 }
 
 compare_with_copy() {
@@ -132,7 +134,7 @@ names() {
 	[ "$is_gnu" ] || { cat "$work/top" "$work/folders" "$work/links" "$work/files" && return; }
 	relative='s,^/+,,;'
 	[ -z "$absolute" ] || relative=
-	LC_ALL=C untar -t --show-transformed-names --quoting-style=escape </dev/null |
+	{ [ -z "$members" ] || printf '%s\n' "$members"; } |
 		sed -E "$relative"'/(^|\/)\.\.(\/|$)/d; s,(.)/+$,\1,; /^\//b; s,^(\./)*,./,; p; s,^(\./[^/]*)/.*,\1,' |
 		sort -u | tr '\n' '\0' | xargs -0 -r printf '%b\0'
 }

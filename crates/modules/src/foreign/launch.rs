@@ -1,5 +1,6 @@
 //! Runs a module's file on the host: one round trip, and two more when a shell lacks its files.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use flate2::read::GzDecoder;
@@ -31,7 +32,8 @@ runpy.run_module(name, {'_module_fqn': name, '_modlib_path': root}, '__main__', 
 
 impl Foreign {
     pub(super) async fn launch(&self, arguments: Map, context: &Context) -> Result<Outcome> {
-        let (packs, session) = (self.packs()?, with_staging(&context.session()?));
+        let packs = self.packs()?;
+        let session = with_staging(&context.session()?).using(include_str!("warm.sh"));
         let script = self.script(
             protocol::with_internal(arguments, &self.name, context),
             context,
@@ -70,6 +72,19 @@ impl Foreign {
         }
     }
 
+    /// Stands for all that a Python depends on once it has loaded Ansible's support code.
+    fn key_of_loaded(&self, python: &str, context: &Context) -> Result<u64> {
+        let support = self.packs()?.iter().filter(|pack| pack.is_preloaded);
+        let ids = support.map(|pack| &pack.id).collect_vec();
+        Ok(
+            BuildHasherDefault::<DefaultHasher>::new().hash_one((
+                python,
+                ids,
+                &context.environment,
+            )),
+        )
+    }
+
     /// Shell text that runs the module from the folder `$files`. The arguments are in no process list.
     fn script(&self, arguments: Map, context: &Context) -> Result<String> {
         let module = format!(r#""$files"/{}"#, quote(&self.place()));
@@ -78,8 +93,17 @@ impl Foreign {
                 let input = protocol::as_json(map! { "ANSIBLE_MODULE_ARGS" => arguments });
                 let name = quote(&format!("{}.{}", self.package, self.name));
                 let (choose, python) = interpreter(&["python".into()], context)?;
+                let warm = match context.async_limit {
+                    Some(_) => String::new(),
+                    None => {
+                        let key = self.key_of_loaded(&python, context)?;
+                        format!(
+                            r#"[ "$files" != "$ks_private" ] || ks_python {key} {name} {python};"#
+                        )
+                    }
+                };
                 return Ok(format!(
-                    r#"{choose}{} | {python} -c {} "$files" {name}"#,
+                    r#"{choose}{} | {{ {warm} exec {python} -c {} "$files" {name}; }}"#,
                     printf(input.as_bytes()),
                     quote(BOOTSTRAP)
                 ));

@@ -20,6 +20,8 @@ use kspray_python::{Installation, installation};
 pub struct Pack {
     pub id: String,
     pub archive: Vec<u8>,
+    /// Whether it has files of `ansible.module_utils`, which warm.py may have loaded.
+    pub is_preloaded: bool,
     /// The collections whose support code these files import.
     imports: BTreeSet<(String, String)>,
 }
@@ -33,6 +35,8 @@ impl Pack {
                 .expect("a valid pattern")
         });
         let (mut tar, mut imports) = (tar::Builder::new(Vec::new()), BTreeSet::new());
+        let is_preloaded =
+            (members.iter()).any(|(name, _)| name.starts_with("ansible/module_utils"));
         for (name, content) in members {
             let word = |bytes| String::from_utf8_lossy(bytes).into_owned();
             imports.extend(
@@ -52,6 +56,7 @@ impl Pack {
         Ok(Arc::new(Self {
             id: sha1(&archive)[..16].into(),
             archive,
+            is_preloaded,
             imports,
         }))
     }
@@ -140,7 +145,10 @@ impl Foreign {
         let ansible = &self.ansible()?.package;
         // The package's own `__init__.py` imports code that only a controller has.
         let init = b"from ansible.release import __author__, __version__\n";
-        let init = Pack::of(vec![("ansible/__init__.py".into(), init.to_vec())])?;
+        let init = Pack::of(vec![
+            ("ansible/__init__.py".into(), init.to_vec()),
+            ("kspray_warm.py".into(), include_bytes!("warm.py").to_vec()),
+        ])?;
         let mut packs = vec![own, init];
         for part in ["release.py", "module_utils"] {
             packs.push(Pack::of_python(

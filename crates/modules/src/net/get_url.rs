@@ -8,6 +8,7 @@ use super::http::{Access, Request};
 use super::scratch::with_scratch_file;
 use crate::prelude::*;
 use crate::system::common::given;
+use kspray_host::platform::digest_of;
 use kspray_host::{Filling, failure, text};
 
 options! {
@@ -35,10 +36,6 @@ const ALGORITHMS: [&str; 6] = ["md5", "sha1", "sha224", "sha256", "sha384", "sha
 struct Checksum {
     algorithm: String,
     digest: String,
-}
-
-fn digest_of(algorithm: &str, word: &str) -> Shell {
-    Shell::new(format!("[ -f {word} ] && {algorithm}sum <{word}"))
 }
 
 fn digest_in(output: &Output) -> String {
@@ -102,6 +99,7 @@ pub async fn keep(
     let look = Look::at(dest)
         .or_inside(name)
         .checksum()
+        .may_be_large(true)
         .for_setting(attributes);
     let (found, digest) = context
         .probe(&(look, digest_of("sha1", &quote(download))))
@@ -237,7 +235,7 @@ impl GetUrl {
             }
         }
         let digests = (
-            digest_of("md5", &word),
+            context.is_result_read.then(|| digest_of("md5", &word)),
             checksum
                 .as_ref()
                 .map(|checksum| digest_of(&checksum.algorithm, &word)),
@@ -266,7 +264,7 @@ impl GetUrl {
         )
         .await?;
         plan.outcome.fields.merge(&fields);
-        plan.outcome.fields.merge(&map! { "dest" => old.path, "checksum_src" => sha1, "checksum_dest" => old.checksum, "md5sum" => digest_in(&md5), "src" => path });
+        plan.outcome.fields.merge(&map! { "dest" => old.path, "checksum_src" => sha1, "checksum_dest" => old.checksum, "md5sum" => md5.as_ref().map(digest_in), "src" => path });
         plan.apply(context).await
     }
 }

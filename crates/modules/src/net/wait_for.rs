@@ -62,7 +62,8 @@ impl Module for WaitFor {
     const ABOUT: About = About::new("ansible.builtin.wait_for", "port: 5432\ntimeout: 60")
         .exclusive(&[&["port", "path"]])
         .no_check_mode()
-        .only_observes();
+        .only_observes()
+        .demands(Demand::Waits);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let (start, limit) = (Instant::now(), Duration::from_secs(self.timeout));

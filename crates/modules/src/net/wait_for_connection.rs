@@ -24,7 +24,8 @@ options! {
 impl Module for WaitForConnection {
     const ABOUT: About = About::new("ansible.builtin.wait_for_connection", "timeout: 120")
         .no_check_mode()
-        .only_observes();
+        .only_observes()
+        .demands(Demand::Waits);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let start = Instant::now();

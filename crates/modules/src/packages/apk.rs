@@ -44,7 +44,8 @@ impl Module for Apk {
         "name: [curl, git]\nupdate_cache: true",
     )
     .one_of(&[&["name", "update_cache", "upgrade"]])
-    .for_linux();
+    .for_linux()
+    .demands(Demand::Packages);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let names = super::names(&self.name)?;

@@ -104,7 +104,8 @@ impl Module for Dnf {
     const ABOUT: About = About::new("ansible.builtin.dnf", "name: [curl, git]\nstate: present")
         .aliases(&["dnf5", "ansible.builtin.dnf5", "yum", "ansible.builtin.yum"])
         .exclusive(&[&["name", "list"], &["best", "nobest"]])
-        .for_linux();
+        .for_linux()
+        .demands(Demand::Packages);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let (names, root) = (super::names(&self.name)?, &self.installroot);

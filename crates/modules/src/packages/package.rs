@@ -25,7 +25,9 @@ impl Module for Package {
         "name: [curl, git]\nstate: present",
     )
     .any_option()
-    .for_linux();
+    .for_linux()
+    .manner(Manner::Probes)
+    .demands(Demand::Packages);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let names = super::names(&self.name)?;
@@ -73,6 +75,9 @@ impl Module for Package {
                 MANAGERS.join(", ")
             )
         })?;
+        if module.about().manner != Manner::Probes {
+            context.engine.stand_aside()?;
+        }
         let mut arguments = self.others.0.clone();
         arguments.insert("state", &self.state);
         if !names.is_empty() {

@@ -52,7 +52,8 @@ impl Module for Pacman {
         "name: [curl, git]\nstate: present",
     )
     .one_of(&[&["name", "update_cache", "upgrade"]])
-    .for_linux();
+    .for_linux()
+    .demands(Demand::Packages);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let names = super::names(&self.name)?;

@@ -61,7 +61,8 @@ impl Module for Pip {
         "name: [requests]\nvirtualenv: /opt/app/venv",
     )
     .one_of(&[&["name", "requirements"]])
-    .exclusive(&[&["name", "requirements"], &["executable", "virtualenv"]]);
+    .exclusive(&[&["name", "requirements"], &["executable", "virtualenv"]])
+    .demands(Demand::Packages);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let specs = self.requested()?;

@@ -63,7 +63,8 @@ impl Module for Zypper {
         "community.general.zypper",
         "name: [curl, git]\nstate: present",
     )
-    .for_linux();
+    .for_linux()
+    .demands(Demand::Packages);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let names = super::names(&self.name)?;

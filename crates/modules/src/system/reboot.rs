@@ -132,7 +132,9 @@ impl Reboot {
 }
 
 impl Module for Reboot {
-    const ABOUT: About = About::new("ansible.builtin.reboot", "reboot_timeout: 300").for_linux();
+    const ABOUT: About = About::new("ansible.builtin.reboot", "reboot_timeout: 300")
+        .for_linux()
+        .demands(Demand::Waits);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let start = Instant::now();

@@ -73,7 +73,8 @@ impl Module for Service {
             "daemon_reexec",
         ]])
         .manner(super::systemd::UNLESS_RELOADING)
-        .for_linux();
+        .for_linux()
+        .demands(Demand::Services);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let unit = Systemd {

@@ -52,7 +52,8 @@ impl Module for Systemd {
         "daemon_reexec",
     ]])
     .manner(UNLESS_RELOADING)
-    .for_linux();
+    .for_linux()
+    .demands(Demand::Services);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let question = self.question()?;

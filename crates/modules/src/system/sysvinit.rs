@@ -30,7 +30,8 @@ options! {
 impl Module for Sysvinit {
     const ABOUT: About = About::new("ansible.builtin.sysvinit", "name: apache2\nstate: started")
         .one_of(&[&["state", "enabled"]])
-        .for_linux();
+        .for_linux()
+        .demands(Demand::Services);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let found = context.probe(&self.question()?).await?;

@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
 use super::connector::Line;
-use super::hop::Hop;
+use super::hop::{Hop, Via};
 use super::link::Link;
 use super::openssh::OpenSsh;
 use super::{Connector, Login, Stream, attach, channel, endpoint, proxy, route};
@@ -27,6 +27,14 @@ pub struct Client {
 enum Way {
     Native(Arc<Hop>),
     OpenSsh(OpenSsh),
+}
+
+/// A host's place behind a bastion.
+pub struct Behind {
+    pub bastion: String,
+    /// As the bastion knows the host.
+    pub address: String,
+    pub user: String,
 }
 
 impl Client {
@@ -63,6 +71,20 @@ impl Client {
 
     pub fn uses_openssh(&self) -> bool {
         matches!(self.way.get(), Some(Way::OpenSsh(_)))
+    }
+
+    pub fn behind(&self) -> Option<Behind> {
+        let Way::Native(hop) = self.way.get()? else {
+            return None;
+        };
+        let Via::Jump { bastion, host, .. } = &hop.via else {
+            return None;
+        };
+        Some(Behind {
+            bastion: bastion.to_string(),
+            address: host.clone(),
+            user: hop.user.clone(),
+        })
     }
 
     pub async fn start(&self, login: &Login, command: &str, terminal: bool) -> Result<Process> {

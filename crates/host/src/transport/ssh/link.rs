@@ -89,6 +89,16 @@ impl Handler for Listener {
         })
     }
 
+    /// sshd sends these just after a login, and holds its next packet back until TCP has
+    /// acknowledged them. Any packet of ours does that at once, and so saves 40 ms.
+    async fn openssh_ext_host_keys_announced(
+        &mut self,
+        _: Vec<PublicKey>,
+        session: &mut Session,
+    ) -> Result<(), russh::Error> {
+        session.send_keepalive(true)
+    }
+
     async fn server_channel_open_agent_forward(
         &mut self,
         channel: Channel<Msg>,

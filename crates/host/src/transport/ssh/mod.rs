@@ -29,7 +29,7 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncWrite};
 
 pub use channel::SESSION_CUT;
-pub use client::Client;
+pub use client::{Behind, Client};
 pub use connector::Connector;
 pub use known_hosts::{KnownHosts, hashed_name, names_host};
 pub use login::Login;

@@ -78,7 +78,9 @@ impl Module for Apt {
         "ansible.builtin.apt",
         "name: [curl, git]\ncache_valid_time: 3600",
     )
-    .exclusive(&[&["deb", "name"]]);
+    .exclusive(&[&["deb", "name"]])
+    .manner(Manner::Probes)
+    .demands(Demand::Packages);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let wanted = super::names(&self.name)?
@@ -93,6 +95,9 @@ impl Module for Apt {
         let foreseen = self
             .request(&wanted, |_| true)
             .filter(|_| self.needs_apt(&wanted) && !(may_update && self.cache_valid_time == 0));
+        if context.wants_only_reads && foreseen.is_some() {
+            bail!("a trial run of apt is too costly to be made ahead");
+        }
         let probe = (
             Installed::by(Packager::Apt),
             Age::query(),
