@@ -5,5 +5,6 @@
   tasks:
     - file: {path: /srv/bench, state: directory, mode: "0755"}
     - copy: {content: "name,port\napi,80\n", dest: /srv/bench/ports.csv, mode: "0644"}
+    - copy: {content: "iface eth0 inet dhcp\n", dest: /srv/bench/interfaces, mode: "0644"}
     - include_tasks: python_round.yml
       loop: "{{ range(size | int) | list }}"

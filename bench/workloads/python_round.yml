@@ -1,6 +1,6 @@
 - community.general.read_csv: {path: /srv/bench/ports.csv, key: name}
   register: ports
-- community.general.python_requirements_info:
+- community.general.interfaces_file: {dest: /srv/bench/interfaces, iface: eth0, option: mtu, value: "1400"}
 - community.general.pamd:
     path: /etc/pam.d
     name: su

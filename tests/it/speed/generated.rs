@@ -194,7 +194,7 @@ fn observe(lab: &Lab, cases: u64, flags: &[&str]) -> (String, usize) {
             "--profile",
         ];
         let run = lab.kspray(&[&args, flags, mode].concat()).succeeds();
-        let (output, _) = run.stdout.split_once("SLOWEST TASKS").unwrap();
+        let (output, _) = run.stdout.split_once("\nTIME *").unwrap();
         seen += &chance.replace_all(output, "");
         trips += round_trips(&run);
     }

@@ -19,6 +19,7 @@ fn requests_are_few() {
     what_is_not_due_is_not_evaluated(&lab);
     a_generated_include_is_read_when_it_is_due(&lab);
     the_trace_has_tasks_and_requests(&lab);
+    new_files_of_a_loop_are_placed_together(&lab);
 }
 
 fn a_loop_is_one_probe_and_one_write(lab: &Lab) {
@@ -34,6 +35,37 @@ fn a_loop_is_one_probe_and_one_write(lab: &Lab) {
     );
     assert_eq!(round_trips(&play(lab, tasks, &[]).changes(0)), 2);
     assert_eq!(round_trips(&play(lab, tasks, &["--no-look-ahead"])), 2 * 50);
+}
+
+fn new_files_of_a_loop_are_placed_together(lab: &Lab) {
+    let task = |folder: &str, owner: &str| {
+        format!(
+            r#"
+    - copy: {{content: '{{{{ item }}}}', dest: '{folder}/{{{{ item }}}}', mode: '0640', owner: {owner}}}
+      loop: [-rf, .hidden, "it's *", "two\nlines", plain]
+      become: true"#
+        )
+    };
+    for host in ["a", "b"] {
+        lab.sh(
+            host,
+            "mkdir /srv/new; chgrp ops /srv/new; chmod 2775 /srv/new; ln -s /srv/new /tmp/way",
+        );
+    }
+    let tasks = task("/tmp/way", "ops");
+    assert_eq!(round_trips(&play(lab, &tasks, &[]).changes(1)), 2 * 2);
+    let state = "cd /srv/new; find . -mindepth 1 -exec stat -c '%a %U %G' {} +; cat ./-rf";
+    for host in ["a", "b"] {
+        assert_eq!(lab.sh(host, state), "640 ops ops\n".repeat(5) + "-rf");
+    }
+    lab.kspray(&["undo", "--yes"]).succeeds();
+    assert_eq!(lab.sh("a", "ls -A /srv/new"), "");
+
+    let refused = format!("- hosts: a\n  tasks:{}", task("/srv/new", "no-such-user"));
+    lab.play(&refused)
+        .exits(2)
+        .says("cannot write /srv/new/plain");
+    assert_eq!(lab.sh("a", "ls -A /srv/new"), "");
 }
 
 fn converged_tasks_share_a_probe(lab: &Lab) {

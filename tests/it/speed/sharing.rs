@@ -58,5 +58,5 @@ fn hosts_behind_a_bastion_pass_a_large_file_on() {
     on_all(
         "mv /usr/sbin/sshd /usr/sbin/real; printf '#!/bin/sh\\ncase $1 in -D) [ $2 != -e ] || exit 1;; esac; exec /usr/sbin/real \"$@\"' >/usr/sbin/sshd; chmod 755 /usr/sbin/sshd",
     );
-    assert_eq!(send("", &[]), 5);
+    assert_eq!(send("", &[]), 4);
 }

@@ -8,6 +8,7 @@ mod gathered;
 mod install;
 mod keep;
 mod look;
+mod new_files;
 mod pack;
 mod packages;
 mod paths;

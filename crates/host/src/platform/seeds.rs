@@ -1,7 +1,7 @@
 //! Sends a large file across the link to a bastion once, for all the hosts behind it.
 //!
-//! One of them, the seed, serves it to all with keys made for that alone. Whatever fails here,
-//! the file is sent as any other.
+//! One of them, the seed, serves it to all while it arrives, with keys made for that alone.
+//! Whatever fails here, the file is sent as any other.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
@@ -10,15 +10,15 @@ use std::time::Duration;
 use russh::keys::PrivateKey;
 use russh::keys::ssh_key::LineEnding;
 use russh::keys::ssh_key::private::Ed25519Keypair;
-use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::sync::{OnceCell, watch};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use super::with_staging;
+use super::{operand, stage_in, with_staging};
 use crate::remote::{Session, quote};
 use crate::transport::ssh::Behind;
-use crate::{Algorithm, Input, Source, text};
+use crate::{Algorithm, Filling, Input, Source, Write, text};
 
 const SMALLEST: u64 = 16 << 20;
 const FEWEST_TAKERS: usize = 3;
@@ -26,6 +26,7 @@ const FEWEST_TAKERS: usize = 3;
 /// How long a host waits for others that want the same file.
 const GATHERING: Duration = Duration::from_millis(500);
 const SERVER_START: Duration = Duration::from_secs(10);
+const LONGEST_GREETING: u64 = 64 << 10;
 
 /// Below the kernel's own ports and Kubernetes' node ports.
 const PORTS: std::ops::Range<u16> = 20000..30000;
@@ -63,12 +64,14 @@ impl Seeds {
         self.0.lock().expect("no panic while sharing")
     }
 
-    /// The path of a checked copy on the session's host, which the caller removes.
-    pub(super) async fn bring(&self, source: &Source, session: &Session) -> Option<String> {
-        let Source::File(_) = source else { return None };
+    /// The path of a checked copy of the content, staged beside its destination.
+    pub(super) async fn bring(&self, write: &Write, session: &Session) -> Option<String> {
+        let Filling::Sent(source @ Source::File(_)) = &write.content else {
+            return None;
+        };
         let size = source.size().ok().filter(|size| *size >= SMALLEST)?;
         let behind = session.behind()?;
-        if self.state().barren.contains(&behind.bastion) {
+        if !write.before.has_parent() || self.state().barren.contains(&behind.bastion) {
             return None;
         }
         let digest = source.checksum(Algorithm::Sha256).await.ok()?;
@@ -76,7 +79,10 @@ impl Seeds {
         let take = async {
             let serve = || Server::start(source, session, &behind);
             let access = &round.server.get_or_init(serve).await.as_ref()?.access;
-            let script = format!("ks_take {access} {size} {digest}");
+            let script = format!(
+                "{}; ks_take {access} {size} {digest}",
+                stage_in(&operand(write.before.parent()))
+            );
             let taken = equipped(session).script(&script).await.ok()?;
             (taken.status == 0).then(|| text(&taken.stdout))
         };
@@ -106,36 +112,47 @@ impl Server {
     /// It runs as the user who logged in, and so gains nobody any rights.
     async fn start(source: &Source, session: &Session, at: &Behind) -> Option<Self> {
         let session = equipped(&session.as_login());
-        let stored = Input::from(source.clone());
-        let stored = stored.feed(&session, "ks_store").await.ok()?;
-        let folder = (stored.status == 0).then(|| quote(&text(&stored.stdout)))?;
         let ((host_key, known), (own_key, authorized)) = (new_key()?, new_key()?);
         let place = format!("{} {}", quote(&at.address), fastrand::u16(PORTS));
-        let script = format!("ks_serve {folder} {place} {host_key} {authorized}");
-
+        let script = format!("ks_serve {place} {host_key} {authorized}");
         let (log, mut sink) = tokio::io::duplex(4096);
-        let (is_up, verdict) = tokio::sync::oneshot::channel();
-        let mut running = JoinSet::new();
-        running.spawn(async move {
+        let (mut running, server) = (JoinSet::new(), session.clone());
+        let serving = running.spawn(async move {
             // An input that never ends has the host stop the server if the connection is cut.
             let (_open, mut input) = tokio::io::duplex(1);
-            let follow = async {
-                let mut lines = BufReader::new(log).lines();
-                while let Ok(Some(line)) = lines.next_line().await {
-                    if line.starts_with("Server listening") || line == "ended" {
-                        let _ = is_up.send(line != "ended");
-                        break;
-                    }
-                }
-                tokio::io::copy(&mut lines.into_inner(), &mut tokio::io::sink()).await
-            };
-            let _ = tokio::join!(session.stream(&script, &mut input, &mut sink), follow);
+            let _ = server.stream(&script, &mut input, &mut sink).await;
         });
-        let is_up = timeout(SERVER_START, verdict).await.ok()?.ok()?;
-        is_up.then(|| Self {
+        let mut log = BufReader::new(log);
+        let folder = timeout(SERVER_START, served_folder(&mut log))
+            .await
+            .ok()??;
+        running.spawn(async move { drop(tokio::io::copy(&mut log, &mut tokio::io::sink()).await) });
+        let (input, script) = (
+            Input::from(source.clone()),
+            format!("ks_store {}", quote(&folder)),
+        );
+        running.spawn(async move {
+            // The takers would wait for the rest for ever.
+            if !(input.feed(&session, &script).await).is_ok_and(|stored| stored.status == 0) {
+                serving.abort();
+            }
+        });
+        Some(Self {
             access: format!("{} {place} {own_key} {known}", quote(&at.user)),
             _running: running,
         })
+    }
+}
+
+/// From what `ks_serve` prints, once its server listens.
+async fn served_folder(log: impl AsyncBufRead + Unpin) -> Option<String> {
+    let mut lines = log.take(LONGEST_GREETING).lines();
+    let folder = lines.next_line().await.ok()?.filter(|it| it != "ended")?;
+    loop {
+        let line = lines.next_line().await.ok()?.filter(|it| it != "ended")?;
+        if line.starts_with("Server listening") {
+            return Some(folder);
+        }
     }
 }
 

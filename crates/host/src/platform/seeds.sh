@@ -1,37 +1,44 @@
 # shellcheck shell=sh disable=SC2154
 # The hosts' half of seeds.rs.
 
-# Enters a new folder, which goes if the request fails.
-ks_enter_new() {
+# Makes the private folder $d, which goes when the request ends.
+ks_open_scratch() {
+	d=$ks_private/$ks_id
 	umask 077
-	ks_open_private && mkdir "$ks_private/$ks_id" && cd "$ks_private/$ks_id" || return
-	trap 'rm -rf "$PWD"' EXIT
+	trap 'rm -rf "$d"' EXIT
 	trap 'exit 1' HUP PIPE TERM
+	ks_open_private && mkdir "$d"
 }
 
-# Keeps stdin, and prints its folder.
-ks_store() {
-	[ -x /usr/sbin/sshd ] && ks_enter_new && cat >file && trap - EXIT && pwd
-}
-
-# ks_serve FOLDER ADDRESS PORT HOST_KEY AUTHORIZED_KEY: that key can read the file, and do nothing else.
+# ks_serve ADDRESS PORT HOST_KEY AUTHORIZED_KEY: prints its folder, then sshd's log. That key can read
+# the file as it arrives, and do nothing else.
 ks_serve() {
-	umask 077
-	cd "$1" && printf '%s\n' "$4" >key && printf 'restrict,command="cat '\''%s'\''" %s\n' "$1/file" "$5" >authorized &&
-		/usr/sbin/sshd -D -e -f /dev/null -h "$1/key" -p "$3" -o "ListenAddress=$2" -o "AuthorizedKeysFile=\"$1/authorized\"" \
+	ks_open_scratch && cd "$d" && pwd && true >file && printf '%s\n' "$3" >key &&
+		printf 'restrict,command="sh '\''%s'\''" %s\n' "$d/send" "$4" >authorized && cat >send <<'END' &&
+cd "${0%/*}" && exec <file || exit
+while [ -e file ] && [ ! -e whole ]; do cat && sleep 0.2 || exit; done
+exec cat
+END
+		/usr/sbin/sshd -D -e -f /dev/null -h "$d/key" -p "$2" -o "ListenAddress=$1" -o "AuthorizedKeysFile=\"$d/authorized\"" \
 			-o "AllowUsers=$(id -un)" -o AuthenticationMethods=publickey -o StrictModes=no -o PidFile=none \
 			-o MaxStartups=1000 2>&1
-	rm -rf "$1"
 	echo ended
 }
 
-# ks_take USER ADDRESS PORT KEY HOST_KEY SIZE SHA256: prints the path of a checked copy.
+ks_store() {
+	cat >>"$1/file" && true >"$1/whole"
+}
+
+# ks_take USER ADDRESS PORT KEY HOST_KEY SIZE SHA256: fills $t, and prints its path if the digest is right.
 ks_take() {
-	ks_enter_new && printf '%s\n' "$4" >key && printf 'seed %s\n' "$5" >known || return
-	ssh -nT -F /dev/null -i key -l "$1" -p "$3" -c aes128-gcm@openssh.com,aes128-ctr -o BatchMode=yes \
-		-o IdentitiesOnly=yes -o IdentityAgent=none -o HostKeyAlias=seed -o StrictHostKeyChecking=yes \
-		-o UserKnownHostsFile=known -o GlobalKnownHostsFile=/dev/null -o ConnectTimeout=5 \
-		-o ServerAliveInterval=10 -- "$2" | head -c "$6" >file || return
-	ks_text=$(ks_quickly sha256 file)
-	[ "${ks_text%% *}" = "$7" ] && mv file "$PWD.file" && echo "$PWD.file"
+	ks_open_scratch && printf '%s\n' "$4" >"$d/key" && printf 'seed %s\n' "$5" >"$d/known" || return
+	trap 'rm -rf "$d" "$t"' EXIT
+	set -C
+	ks_text=$(
+		{ cd "$d" && ssh -nT -F /dev/null -i key -l "$1" -p "$3" -c aes128-gcm@openssh.com,aes128-ctr -o BatchMode=yes \
+			-o IdentitiesOnly=yes -o IdentityAgent=none -o HostKeyAlias=seed -o StrictHostKeyChecking=yes \
+			-o UserKnownHostsFile=known -o GlobalKnownHostsFile=/dev/null -o ConnectTimeout=5 \
+			-o ServerAliveInterval=10 -- "$2"; } | head -c "$6" >"$t" && ks_quickly sha256 "$t"
+	)
+	[ "${ks_text%% *}" = "$7" ] && echo "$t" && t=$d
 }

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Batch, Race, Replies};
+use super::new_files::NewFile;
+use super::{Batch, Race, Replies, Seeds};
 use crate::remote::Session;
 use crate::{Answer, Answers, Change, Changes, Input, Program, failure};
 use kspray_data::error::Attempt;
@@ -63,27 +64,25 @@ impl Request {
 }
 
 impl Steps {
-    async fn of(changes: &Changes, session: &Session) -> Result<Self> {
-        let mut steps = Self {
-            environment: changes.then.environment.clone(),
+    fn new(environment: &[(String, String)]) -> Result<Self> {
+        Ok(Self {
+            environment: environment.into(),
             earlier: Vec::new(),
-            last: Request::new(&changes.then.environment)?,
+            last: Request::new(environment)?,
             attempt: None,
             has_changed: false,
-        };
+        })
+    }
+
+    async fn of(changes: &Changes, session: &Session) -> Result<Self> {
+        let mut steps = Self::new(&changes.then.environment)?;
         let mut keep = changes.keep.clone();
         for change in &changes.list {
-            let brought = match (change, &changes.seeds) {
-                (Change::File(write), Some(seeds)) => write.brought_by(seeds, session).await,
-                _ => None,
-            };
             let afterwards = match &mut keep {
                 Some(keep) => steps.keep(change, keep).await?,
                 None => String::new(),
             };
-            steps
-                .add(brought.as_ref().unwrap_or(change), session)
-                .await?;
+            steps.add(change, changes.seeds.as_deref(), session).await?;
             if !afterwards.is_empty() {
                 steps.aside(&afterwards);
             }
@@ -92,9 +91,20 @@ impl Steps {
         Ok(steps)
     }
 
-    async fn add(&mut self, change: &Change, session: &Session) -> Result<()> {
+    async fn add(
+        &mut self,
+        change: &Change,
+        seeds: Option<&Seeds>,
+        session: &Session,
+    ) -> Result<()> {
         match change {
-            Change::File(write) => self.write(write)?,
+            Change::File(write) => {
+                let brought = match seeds {
+                    Some(seeds) => Box::pin(seeds.bring(write, session)).await,
+                    None => None,
+                };
+                self.write(write, brought.as_deref())?;
+            }
             Change::Bundle {
                 site,
                 entries,
@@ -226,6 +236,29 @@ pub async fn apply(changes: &Changes, session: &Session) -> Result<Answers> {
 
 /// As `apply` for each in turn, but neighbours share a round trip where they can.
 pub async fn apply_all(all: &[&Changes], session: &Session) -> Vec<Result<Answers>> {
+    let mut results = Vec::new();
+    while let Some(files) = NewFile::leading(&all[results.len()..])
+        // After a failure, each file is written by itself and gets its own error.
+        && write_new(&files, session).await.is_ok()
+    {
+        results.extend(files.iter().map(|_| Ok(Answers::default())));
+    }
+    results.extend(apply_each(&all[results.len()..], session).await);
+    results
+}
+
+async fn write_new(files: &[NewFile<'_>], session: &Session) -> Result<Replies> {
+    let mut steps = Steps::new(&files[0].changes.then.environment)?;
+    for NewFile { changes, .. } in files {
+        if let Some(mut keep) = changes.keep.clone() {
+            steps.keep(&changes.list[0], &mut keep).await?;
+        }
+    }
+    steps.write_new(files);
+    steps.last.send(session).await
+}
+
+async fn apply_each(all: &[&Changes], session: &Session) -> Vec<Result<Answers>> {
     let (mut results, mut together, mut length) = (Vec::new(), Vec::new(), 0);
     for changes in all {
         let steps = Steps::of(changes, session).await;

@@ -3,26 +3,15 @@
 use itertools::Itertools;
 
 use super::steps::Steps;
-use super::{Claim, Seeds, operand, printf, split_words, stage_in};
-use crate::remote::{Session, quote};
-use crate::{Backup, Change, FileKind, Filling, Write};
+use super::{Claim, operand, printf, split_words, stage_in};
+use crate::remote::quote;
+use crate::{Backup, FileKind, Filling, Write};
 use kspray_data::{Result, bail};
 
 /// Larger content is streamed, and not written into the request.
-const INLINE_LIMIT: usize = 32 << 10;
+pub(super) const INLINE_LIMIT: usize = 32 << 10;
 
 impl Write {
-    /// The same change, from a copy that another host has passed on.
-    pub(super) async fn brought_by(&self, seeds: &Seeds, session: &Session) -> Option<Change> {
-        let Filling::Sent(source) = &self.content else {
-            return None;
-        };
-        let copy = operand(&Box::pin(seeds.bring(source, session)).await?);
-        let mut write = self.clone();
-        write.content = Filling::Printed(format!("cat {copy} && rm {copy}"));
-        Some(Change::File(write))
-    }
-
     /// Gives the staged file `$t` what the old one had, then what was asked for.
     fn dress(&self, target: &str) -> String {
         let attributes = &self.attributes;
@@ -98,7 +87,8 @@ pub(super) fn validation(command: &str) -> Result<String> {
 }
 
 impl Steps {
-    pub(super) fn write(&mut self, write: &Write) -> Result<()> {
+    /// `brought` is a staged file that has the content already.
+    pub(super) fn write(&mut self, write: &Write, brought: Option<&str>) -> Result<()> {
         let (found, attributes) = (&write.before, &write.attributes);
         let (attempt, target, parent) = (
             format!("cannot write {}", found.path),
@@ -131,6 +121,10 @@ impl Steps {
         let mut filled = format!("ks_filled {:03o}", found.umask);
         filled.extend(claim.iter().map(|it| format!(" && {{ {}; }}", it.check())));
         match (&write.content, write.bytes()) {
+            _ if let Some(path) = brought => self.shell(
+                &attempt,
+                format!(r#"{stage}; mv -f {} "$t" && {filled}"#, operand(path)),
+            ),
             (_, Some(bytes)) if bytes.len() <= INLINE_LIMIT => self.shell(
                 &attempt,
                 format!(
