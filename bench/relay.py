@@ -55,7 +55,9 @@ async def main(args: argparse.Namespace) -> None:
         far_reader, far_writer = await asyncio.open_connection(to, 22)
         await asyncio.gather(out.forward(reader, far_writer), back.forward(far_reader, writer))
 
-    servers = [await asyncio.start_server(partial(serve, to), "127.0.0.1", 0) for to in args.address]
+    servers = [
+        await asyncio.start_server(partial(serve, to), "127.0.0.1", 0) for to in args.address
+    ]
     print(*(server.sockets[0].getsockname()[1] for server in servers), flush=True)
     await asyncio.to_thread(sys.stdin.read)
     # Ending the loop would cancel the connections that are still closing, with a traceback for each.

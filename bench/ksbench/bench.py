@@ -9,7 +9,7 @@ from pathlib import Path
 from . import lab as labs
 from .lab import Command, Failure, Lab
 from .results import Cases, Measurement, Sample, extrapolate
-from .tools import ANSIBLE, FLOOR, KSPRAY, Tools
+from .tools import ANSIBLE, FLOOR, KSPRAY, MITOGEN, PYINFRA, Tools
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Bench:
     def rounds(self, tool: str) -> int:
         if tool in (KSPRAY, FLOOR):
             return self.repeats
-        return 1 if self.is_quick or tool == ANSIBLE else 3
+        return 1 if self.is_quick or tool in (ANSIBLE, MITOGEN, PYINFRA) else 3
 
     def sizes(self, quick: tuple[int, ...], full: tuple[int, ...]) -> tuple[int, ...]:
         return quick if self.is_quick else full

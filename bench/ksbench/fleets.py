@@ -49,7 +49,9 @@ def facts(bench: Bench) -> Cases:
     with bench.tools([f"h{number}:packages=python3" for number in range(100)]) as tools:
 
         def run(tool: str) -> Measurement:
-            commands = (tools.playbook(tool, WORKLOADS / "facts.yml") for _ in range(bench.rounds(tool)))
+            commands = (
+                tools.playbook(tool, WORKLOADS / "facts.yml") for _ in range(bench.rounds(tool))
+            )
             return Measurement([tools.lab.time(command) for command in commands])
 
         return {"facts": {tool: run(tool) for tool in bench.among([KSPRAY, ANSIBLE, MITOGEN])}}
@@ -62,7 +64,7 @@ def bastion(bench: Bench) -> Cases:
         def run(count: int) -> Measurement:
             play = tools.playbook(KSPRAY, WORKLOADS / "fleet.yml")
             command = [*play, "--limit", ",".join(names[:count])]
-            return bench.repeat(lambda: tools.lab.time(command))
+            return Measurement([tools.lab.time(command) for _ in range(3)])
 
         # Every timed run is then a converged one.
         tools.lab.time([*tools.playbook(KSPRAY, WORKLOADS / "fleet.yml"), "--limit", "!gate"])
@@ -77,7 +79,10 @@ def thousand(bench: Bench) -> Cases:
             inventory = _far_inventory(lab, ports, NAMES_A_HOST)
             play = tools.playbook(KSPRAY, WORKLOADS / "fleet.yml", inventory)
             logins = lab.scratch / "logins"
-            lines = (f"-p {port} -o HostKeyAlias={host} ops@127.0.0.1 true\n" for host, port in ports.items())
+            lines = (
+                f"-p {port} -o HostKeyAlias={host} ops@127.0.0.1 true\n"
+                for host, port in ports.items()
+            )
             logins.write_text("".join(lines) * NAMES_A_HOST)
             # The key exchange is kspray's. ssh's own default would cost it several times as much.
             ssh: Command = ["ssh", "-n", "-o", "KexAlgorithms=curve25519-sha256"]
@@ -108,4 +113,6 @@ def artifact(bench: Bench) -> Cases:
                     raise Failure("a host's copy differs")
                 return sample
 
-            return {f"artifact, {n} hosts": {KSPRAY: Measurement([send(n)])} for n in (1, RECEIVERS)}
+            return {
+                f"artifact, {n} hosts": {KSPRAY: Measurement([send(n)])} for n in (1, RECEIVERS)
+            }

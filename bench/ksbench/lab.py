@@ -14,6 +14,9 @@ ROOT = Path(__file__).resolve().parents[2]
 LAB = ROOT / "lab/lab"
 WORKLOADS = ROOT / "bench/workloads"
 
+# Seconds after which a run counts as hung.
+PATIENCE = "1200"
+
 Command = Sequence[str | Path]
 
 STATE = """cd /srv/bench 2>/dev/null || exit 0
@@ -53,7 +56,7 @@ class Lab:
         timer: Command = ["/usr/bin/time", "--format=%e %U %S %M", f"--output={times}"]
         with self.log.open("w") as sink:
             done = subprocess.run(
-                self.on_controller(["timeout", os.environ.get("TMO", "1200"), *timer, *command]),
+                self.on_controller(["timeout", PATIENCE, *timer, *command]),
                 cwd=self.scratch,
                 stdin=subprocess.DEVNULL,
                 stdout=sink,

@@ -19,12 +19,26 @@ SETTING = "KSPRAY_BENCH_PROJECTS"
 PHASES = ("first", "converged")
 KUBERNETES = (ROOT / "lab/demo/kubernetes-version").read_text().strip()
 NODE = "node,packages=python3-apt+python3-debian+acl+locales"
-# A server has a key of each kind, which hardening roles expect.
-HOST_KEYS = "ssh-keygen -A"
+# What roles expect of a server: a key of each kind, and a log of logins.
+AS_A_SERVER = "ssh-keygen -A && touch /var/log/auth.log"
 # By role: its dialect, the packages that it installs, and its variables.
 ROLES = json.loads((WORKLOADS / "public-roles.json").read_text())
-KUBESPRAY_PACKAGES = """apparmor apt-transport-https bash-completion conntrack e2fsprogs ebtables
-gnupg ipset mergerfs rsync socat software-properties-common unzip xfsprogs""".split()
+KUBESPRAY_PACKAGES = [
+    "apparmor",
+    "apt-transport-https",
+    "bash-completion",
+    "conntrack",
+    "e2fsprogs",
+    "ebtables",
+    "gnupg",
+    "ipset",
+    "mergerfs",
+    "rsync",
+    "socat",
+    "software-properties-common",
+    "unzip",
+    "xfsprogs",
+]
 
 
 def _named_folder(setting: str, name: str) -> Path:
@@ -44,7 +58,7 @@ def _nodes(bench: Bench, names: list[str], archive: Path, dialect: str) -> Itera
         tools.dialect = dialect
         (tools.lab.folder / "mirror/files/debian").symlink_to(archive)
         source = "deb [trusted=yes] http://10.77.0.1/debian ./"
-        tools.lab.on_hosts(f"echo '{source}' >/etc/apt/sources.list && {HOST_KEYS}")
+        tools.lab.on_hosts(f"echo '{source}' >/etc/apt/sources.list && {AS_A_SERVER}")
         for name in names:
             output([LAB, "shell", tools.lab.folder.name, name, "--", "apt-get", "update"])
         yield tools
@@ -70,7 +84,9 @@ def _compare(
             for name, (lab, command) in zip(cases, fresh(tool), strict=True):
                 sample = lab.time(command)
                 print(f"  {name}, {tool}: {sample.seconds}", file=sys.stderr)
-                recap = re.findall(r"ok=\d+|changed=\d+", lab.log.read_text().split("PLAY RECAP")[1])
+                recap = re.findall(
+                    r"ok=\d+|changed=\d+", lab.log.read_text().split("PLAY RECAP")[1]
+                )
                 if recaps.setdefault(name, recap) != recap:
                     raise Failure(f"{name}: {tool} counts {recap}, and kspray {recaps[name]}")
                 cases[name][tool] = Measurement([sample])
@@ -96,10 +112,11 @@ def roles(bench: Bench) -> Cases:
                 lab, variables = tools.lab, role["variables"]
                 if name.endswith("node_exporter"):
                     variables = variables | _node_exporter_release(lab, archive)
-                play = {"hosts": "all", "become": True, "vars": variables, "roles": [name]}
+                play = {"hosts": "all", "become": True, "roles": [name]}
                 (lab.scratch / "play.yml").write_text(json.dumps([play]))
+                arguments: Command = ["play.yml", "-i", lab.inventory, "-e", json.dumps(variables)]
                 for _ in PHASES:
-                    yield lab, [*tools.program(tool, 1, **paths), "play.yml", "-i", lab.inventory]
+                    yield lab, [*tools.program(tool, 1, **paths), *arguments]
 
         cases |= _compare(bench, f"role {name}", fresh)
     return cases
@@ -137,7 +154,8 @@ def kubespray(bench: Bench) -> Cases:
                 "CACHE_PLUGIN_CONNECTION": lab.scratch / "facts",
             }
             arguments: Command = [
-                *[project / "cluster.yml", "--become", "-i", lab.inventory, "-i", "groups.ini"],
+                project / "cluster.yml",
+                *["--become", "-i", lab.inventory, "-i", "groups.ini"],
                 *["-e", f"@{WORKLOADS}/kubespray.yml", "-e", json.dumps(_downloads(lab, crictl))],
             ]
             for _ in PHASES:
@@ -154,8 +172,14 @@ def _downloads(lab: Lab, crictl: Path) -> dict[str, str]:
     for name in ("crictl", "nerdctl"):
         _publish(lab, f"{name}.tar.gz", {name: crictl})
     downloads = {
-        **{f"{name}_binary": f"v{KUBERNETES}/**/{name}" for name in ("kubeadm", "kubelet", "kubectl")},
-        **{f"{name}_{kind}": f"{name}.tar.gz" for name, kind in (("crictl", "binary"), ("nerdctl", "archive"))},
+        **{
+            f"{name}_binary": f"v{KUBERNETES}/**/{name}"
+            for name in ("kubeadm", "kubelet", "kubectl")
+        },
+        **{
+            f"{name}_{kind}": f"{name}.tar.gz"
+            for name, kind in (("crictl", "binary"), ("nerdctl", "archive"))
+        },
         "containerd_archive": f"containerd-{versions['containerd']}-*.tar.gz",
         "etcd_binary": f"etcd-v{versions['etcd']}-*.tar.gz",
         "runc_binary": "runc.amd64",

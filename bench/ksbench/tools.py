@@ -28,7 +28,14 @@ class Tools:
     ) -> Command:
         extra = json.dumps(variables, default=str)
         forks = len(self.lab.addresses) if inventory is None else inventory.read_text().count("\n")
-        return [*self.program(tool, forks), playbook, "-i", inventory or self.lab.inventory, "-e", extra]
+        return [
+            *self.program(tool, forks),
+            playbook,
+            "-i",
+            inventory or self.lab.inventory,
+            "-e",
+            extra,
+        ]
 
     def program(self, tool: str, forks: int, **settings: object) -> Command:
         """What stands for `ansible-playbook`. `settings` are Ansible's, and hold for every tool."""

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.basic import AnsibleModule  # type: ignore[import-not-found]
 
 
 def main() -> None:

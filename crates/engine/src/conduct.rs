@@ -48,6 +48,8 @@ impl HostTask {
             target: target.clone(),
             no_log,
         });
+        let may_share =
+            self.batch.members.len() >= Seeds::FEWEST_TAKERS && !(no_log || options.no_sharing);
         Arc::new(Acting {
             relay,
             scribe: scribe.map(Arc::new),
@@ -57,8 +59,7 @@ impl HostTask {
                 }
                 _ => None,
             },
-            seeds: Seeds::for_hosts(self.batch.members.len(), &self.batch.engine.seeds)
-                .filter(|_| !(no_log || options.no_sharing)),
+            seeds: may_share.then(|| self.batch.engine.seeds.clone()),
             has_told: AtomicBool::new(false),
         })
     }

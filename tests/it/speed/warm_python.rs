@@ -27,6 +27,9 @@ const TASKS: &str = r#"
 - {run: {code: "__import__('extra').WORD"}, register: installed}
 - assert: {that: installed.seen == 7}
 
+- {run: {code: "setattr(basic, 'log', open('/srv/log', 'w')) or [basic.log.write('kept'), module.tmpdir]"}, register: tidy}
+- shell: grep -qx kept /srv/log && [ ! -e {{ tidy.seen[1] }} ]
+
 - command: kill -KILL {{ installed.parent }}
 - {run: {code: "print('last words', file=sys.stderr) or os._exit(3)"}, register: died, ignore_errors: true}
 - assert: {that: [died.rc == 3, "'last words' in died.module_stderr"]}

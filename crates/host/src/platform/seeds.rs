@@ -21,7 +21,6 @@ use crate::transport::ssh::Behind;
 use crate::{Algorithm, Filling, Input, Source, Write, text};
 
 const SMALLEST: u64 = 16 << 20;
-const FEWEST_TAKERS: usize = 3;
 
 /// How long a host waits for others that want the same file.
 const GATHERING: Duration = Duration::from_millis(500);
@@ -56,9 +55,7 @@ struct Server {
 }
 
 impl Seeds {
-    pub fn for_hosts(count: usize, all: &Arc<Self>) -> Option<Arc<Self>> {
-        (count >= FEWEST_TAKERS).then(|| all.clone())
-    }
+    pub const FEWEST_TAKERS: usize = 3;
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().expect("no panic while sharing")
@@ -103,7 +100,7 @@ impl Seeds {
         };
         round.takers.send_modify(|takers| *takers += 1);
         let mut takers = round.takers.subscribe();
-        let is_enough = timeout(GATHERING, takers.wait_for(|it| *it >= FEWEST_TAKERS));
+        let is_enough = timeout(GATHERING, takers.wait_for(|it| *it >= Self::FEWEST_TAKERS));
         is_enough.await.is_ok().then_some(round)
     }
 }

@@ -5,8 +5,10 @@ client's stdin, stdout and stderr. The replies are its process id and then its s
 `stale`, after which this process ends.
 """
 
+import atexit
 import gc
 import importlib
+import io
 import os
 import runpy
 import select
@@ -79,11 +81,29 @@ def serve(root: str, shell: str, key: str) -> str:
     os._exit(0)
 
 
+def skip_teardown(status: "list[int]") -> None:
+    """Runs after all other exit handlers. Unloading every module would take longer than most tasks."""
+    if status:
+        gc.collect()
+        for file in (*gc.get_objects(), sys.stdout, sys.stderr):
+            if isinstance(file, (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)):
+                with suppress(OSError, ValueError):
+                    file.flush()
+        os._exit(status[0])
+
+
 def main() -> None:
     root, shell, key = sys.argv[1:]
     del sys.argv[1:]
+    status: list[int] = []
+    atexit.register(skip_teardown, status)
     name = serve(root, shell, key)
-    runpy.run_module(name, {"_module_fqn": name, "_modlib_path": root}, "__main__", True)
+    try:
+        runpy.run_module(name, {"_module_fqn": name, "_modlib_path": root}, "__main__", True)
+    except SystemExit as end:
+        if end.code in (0, 1):
+            status.append(int(end.code))
+        raise
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ uname -m
 section bits
 getconf LONG_BIT
 section names
-name=$(uname -n)
+read -r name </proc/sys/kernel/hostname || name=$(uname -n)
 if has getent; then
     found=$(limited getent ahosts "$name") && limited getent hosts "${found%% *}"
 else
