@@ -153,11 +153,14 @@ def kubespray(bench: Bench) -> Cases:
                 "CONFIG": project / "ansible.cfg",
                 "CACHE_PLUGIN_CONNECTION": lab.scratch / "facts",
             }
-            arguments: Command = [
-                project / "cluster.yml",
-                *["--become", "-i", lab.inventory, "-i", "groups.ini"],
-                *["-e", f"@{WORKLOADS}/kubespray.yml", "-e", json.dumps(_downloads(lab, crictl))],
+            variables = [
+                "-e",
+                f"@{WORKLOADS}/kubespray.yml",
+                "-e",
+                json.dumps(_downloads(lab, crictl)),
             ]
+            inventories = ["-i", str(lab.inventory), "-i", "groups.ini"]
+            arguments: Command = [project / "cluster.yml", "--become", *inventories, *variables]
             for _ in PHASES:
                 yield lab, [*tools.program(tool, 2, **settings), *arguments]
 
