@@ -48,7 +48,8 @@ impl HostTask {
             target: target.clone(),
             no_log,
         });
-        let may_share =
+        // Hosts that delegate to one would use up its sessions while they wait for the file.
+ let may_share = target.delegate.is_none() &&
             self.batch.members.len() >= Seeds::FEWEST_TAKERS && !(no_log || options.no_sharing);
         Arc::new(Acting {
             relay,

@@ -17,7 +17,10 @@ const FOLDERS: &[&str] = &["d", "d/e", "link/e", "new", "new/deep"];
 const START: &str = "rm -rf /tmp/case; mkdir -p /tmp/case; cd /tmp/case
 for n in $(seq 0 $1); do
     mkdir -p $n/d; echo a >$n/a; ln $n/a $n/hard; ln -s d $n/link; ln -s b $n/to-b
-done; chown -Rh ops /tmp/case";
+done; chown -Rh ops /tmp/case
+[ -d /var/lib/dpkg ] || exit 0
+mkdir -p /tmp/deb/DEBIAN; printf '%s\\n' 'Package: case' 'Version: 1' 'Architecture: all' >/tmp/deb/DEBIAN/control
+dpkg-deb --build /tmp/deb /tmp/case.deb; dpkg --purge case";
 
 const STATE: &str = "cd /tmp/case; find . | sort | xargs stat -c '%N %a %U %h'
 find . -type f | sort | xargs sha1sum";
@@ -57,7 +60,7 @@ impl Author {
     fn action(&mut self) -> Value {
         let content = self.usually("a\n", &["other\n", "{{ word }}\n", "{{ last.changed }}\n"]);
         let mode = self.usually("0644", &["0600", "0640"]);
-        match self.random.usize(..13) {
+        match self.random.usize(..15) {
             0..3 => self.on_paths(
                 FILES,
                 |path| json!({"copy": {"content": content, "dest": path, "mode": mode}}),
@@ -113,6 +116,21 @@ impl Author {
                     // Another name of the same machine.
                     false => json!({"shell": script, "delegate_to": "alias"}),
                 }
+            }
+            13 => {
+                let folder = self.usually("d", FOLDERS);
+                let dest = format!("{{{{ root }}}}/{folder}/{{{{ item }}}}");
+                let names = ["p", "q", "r", "s", self.usually("t", &["x", "p", "e"]), "u"];
+                json!({"copy": {"content": content, "dest": dest, "mode": mode}, "loop": names})
+            }
+            14 => {
+                let mut task = match self.random.usize(..self.calm + 2) {
+                    0 => json!({"command": "dpkg --install /tmp/case.deb"}),
+                    1 => json!({"package": {"name": "sudo"}}),
+                    _ => json!({"apt": {"name": "case", "state": "absent"}}),
+                };
+                task["become"] = json!(true);
+                json!({"block": [task]})
             }
             _ => self.on_paths(FILES, |path| json!({"file": {"path": path, "mode": mode}})),
         }

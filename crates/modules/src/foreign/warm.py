@@ -56,7 +56,6 @@ def serve(root: str, shell: str, key: str) -> str:
     requests, replies = (os.open(path, os.O_RDWR) for path in paths)
     if os.fork():
         os._exit(0)
-    os.setsid()
     for number in range(3):
         os.dup2(os.open(os.devnull, os.O_RDWR), number)
     gc.freeze()
@@ -95,6 +94,7 @@ def skip_teardown(status: "list[int]") -> None:
 def main() -> None:
     root, shell, key = sys.argv[1:]
     del sys.argv[1:]
+    sys.path[:] = [root, *(it for it in sys.path if os.path.realpath(it) != os.path.realpath(root))]
     status: list[int] = []
     atexit.register(skip_teardown, status)
     name = serve(root, shell, key)
