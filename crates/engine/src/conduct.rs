@@ -49,8 +49,9 @@ impl HostTask {
             no_log,
         });
         // Hosts that delegate to one would use up its sessions while they wait for the file.
- let may_share = target.delegate.is_none() &&
-            self.batch.members.len() >= Seeds::FEWEST_TAKERS && !(no_log || options.no_sharing);
+        let may_share = target.delegate.is_none()
+            && self.batch.members.len() >= Seeds::FEWEST_TAKERS
+            && !(no_log || options.no_sharing);
         Arc::new(Acting {
             relay,
             scribe: scribe.map(Arc::new),
