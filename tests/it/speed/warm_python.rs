@@ -30,7 +30,7 @@ const TASKS: &str = r#"
 - {run: {code: "setattr(basic, 'log', open('/srv/log', 'w')) or [basic.log.write('kept'), module.tmpdir]"}, register: tidy}
 - shell: grep -qx kept /srv/log && [ ! -e {{ tidy.seen[1] }} ]
 
-- command: kill -KILL {{ installed.parent }}
+- command: kill -KILL {{ tidy.parent }}
 - {run: {code: "print('last words', file=sys.stderr) or os._exit(3)"}, register: died, ignore_errors: true}
 - assert: {that: [died.rc == 3, "'last words' in died.module_stderr"]}
 

@@ -72,6 +72,10 @@ pub async fn dial(
                         let refused = error.message.starts_with("permission denied");
                         fail(error, refused)
                     })?;
+                // sshd counts a login as pending a little longer, but not once it answers a request.
+                if turn.semaphore().available_permits() == 0 {
+                    let _ = timeout(Duration::from_secs(1), handle.send_ping()).await;
+                }
                 return Ok(Link {
                     hop: hop.clone(),
                     handle,
