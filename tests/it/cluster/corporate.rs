@@ -111,6 +111,12 @@ fn the_spec_shows_in_the_cluster(lab: &Lab) {
         "cat /etc/kubernetes/pki/authentication.yaml",
         &["https://id.example.com", "BEGIN CERTIFICATE"],
     );
+    shows(
+        lab,
+        "head",
+        r#"tr -d ' \n"[-' </etc/kubernetes/pki/authentication.yaml"#,
+        &["audiences:kubernetes"],
+    );
     get("pod -n kube-system kube-scheduler-head -o yaml", &["--v=2"]);
     get(
         "node work -o yaml",
