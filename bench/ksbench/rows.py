@@ -58,35 +58,35 @@ def plans(bench: Bench) -> Cases:
         return {f"plans, {name}": {KSPRAY: Measurement(own)} for name, own in samples.items()}
 
 
-def templates(bench: Bench) -> Cases:
-    with bench.tools(bench.hosts_with_python()) as tools:
-        sizes = {
-            KSPRAY: (100,),
-            MITOGEN: bench.sizes((1, 6), (100,)),
-            ANSIBLE: bench.sizes((1, 3), (5, 20)),
-        }
+def _playbook_row(
+    bench: Bench, hosts: list[str], case: str, playbook: str, sizes: dict[str, tuple[int, ...]]
+) -> Cases:
+    with bench.tools(hosts) as tools:
         return bench.contest(
             tools.lab,
-            lambda tool, size: tools.playbook(tool, WORKLOADS / "templates.yml", size=size),
+            lambda tool, size: tools.playbook(tool, WORKLOADS / playbook, size=size),
             sizes,
-            ["templates"],
+            [case],
         )
+
+
+def templates(bench: Bench) -> Cases:
+    sizes = {
+        KSPRAY: (100,),
+        MITOGEN: bench.sizes((1, 6), (100,)),
+        ANSIBLE: bench.sizes((1, 3), (5, 20)),
+    }
+    return _playbook_row(bench, bench.hosts_with_python(), "templates", "templates.yml", sizes)
 
 
 def python_modules(bench: Bench) -> Cases:
-    with bench.tools(bench.hosts_with_python()[:2]) as tools:
-        playbook = WORKLOADS / "python-modules.yml"
-        sizes = {
-            KSPRAY: (50,),
-            MITOGEN: bench.sizes((1, 6), (50,)),
-            ANSIBLE: bench.sizes((1, 3), (2, 10)),
-        }
-        return bench.contest(
-            tools.lab,
-            lambda tool, size: tools.playbook(tool, playbook, size=size),
-            sizes,
-            ["python modules"],
-        )
+    sizes = {
+        KSPRAY: (50,),
+        MITOGEN: bench.sizes((1, 6), (50,)),
+        ANSIBLE: bench.sizes((1, 3), (2, 10)),
+    }
+    hosts = bench.hosts_with_python()[:2]
+    return _playbook_row(bench, hosts, "python modules", "python-modules.yml", sizes)
 
 
 def small_files(bench: Bench) -> Cases:

@@ -44,10 +44,7 @@ def targets(cases: Cases) -> Iterator[Target]:
         return work, "times the shell script's time", ratio, "at most", bound
 
     def beside(work: str, label: str, case: str, other: str, bound: float) -> Target:
-        def ratio() -> float:
-            return own(f"plans, {case}").seconds / own(f"plans, {other}").seconds
-
-        return work, label, ratio, "at most", bound
+        return work, label, over(f"plans, {case}", f"plans, {other}"), "at most", bound
 
     def growth(name: str, sizes: tuple[int, ...]) -> float:
         """The most that a host's time grows from any size to a larger one."""

@@ -9,11 +9,15 @@ mod warm_python;
 
 use crate::support::Run;
 
-/// From `--profile`, for all hosts together.
-fn round_trips(run: &Run) -> usize {
+/// One of the counts of `--profile`, for all hosts together.
+fn traffic(run: &Run, name: &str) -> usize {
     let counts = run.stdout.split_whitespace().filter_map(|word| {
-        let count = word.strip_prefix("round_trips=")?;
+        let count = word.strip_prefix(name)?.strip_prefix('=')?;
         count.parse::<usize>().ok()
     });
     counts.sum()
+}
+
+fn round_trips(run: &Run) -> usize {
+    traffic(run, "round_trips")
 }

@@ -1,5 +1,6 @@
 //! A large file crosses the link to a bastion once, and arrives whole whatever the hosts do.
 
+use super::traffic;
 use crate::files::{LEFTOVERS, as_root};
 use crate::support::{Lab, Run};
 
@@ -9,9 +10,7 @@ const COPY: &str = "- {copy: {src: large, dest: /srv/large, mode: '0600'}";
 
 /// How many copies the controller sent.
 fn copies(run: &Run) -> usize {
-    let words = run.stdout.split_whitespace();
-    let counts = words.filter_map(|word| word.strip_prefix("bytes_sent=")?.parse::<usize>().ok());
-    counts.sum::<usize>() / SIZE
+    traffic(run, "bytes_sent") / SIZE
 }
 
 #[test]
