@@ -33,9 +33,12 @@
     - name: Begin the stage
       cluster_rotate_authorities: { stage: 1 }
       run_once: true
+      register: cluster_authorities
 
+# Where the old authorities can vouch for the new, etcd and the API server need not learn of these yet.
 - name: Bring it to every host
   import_playbook: cluster.yml
+  vars: { cluster_servers_reload: "{{ cluster_authorities.can_bridge }}" }
 
 - name: Sign with the new authorities
   hosts: etcd:kube_control_plane:kube_node
@@ -47,7 +50,7 @@
       cluster_rotate_authorities: { stage: 2 }
       run_once: true
 
-# etcd and the API server take up their own certificates while they run, and trust both authorities already.
+# etcd and the API server take up their own certificates while they run.
 - name: Bring it to every host
   import_playbook: cluster.yml
   vars: { cluster_servers_reload: true }

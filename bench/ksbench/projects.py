@@ -23,22 +23,7 @@ NODE = "node,packages=python3-apt+python3-debian+acl+locales"
 AS_A_SERVER = "ssh-keygen -A && touch /var/log/auth.log"
 # By role: its dialect, the packages that it installs, and its variables.
 ROLES = json.loads((WORKLOADS / "public-roles.json").read_text())
-KUBESPRAY_PACKAGES = [
-    "apparmor",
-    "apt-transport-https",
-    "bash-completion",
-    "conntrack",
-    "e2fsprogs",
-    "ebtables",
-    "gnupg",
-    "ipset",
-    "mergerfs",
-    "rsync",
-    "socat",
-    "software-properties-common",
-    "unzip",
-    "xfsprogs",
-]
+RECIPE = ROOT / "lab/kubespray"
 
 
 def _named_folder(setting: str, name: str) -> Path:
@@ -140,12 +125,12 @@ def _node_exporter_release(lab: Lab, archive: Path) -> dict[str, str]:
 def kubespray(bench: Bench) -> Cases:
     project = _named_folder(SETTING, "kubespray")
     crictl = _named_folder("KSPRAY_LAB_PROGRAMS", "crictl")
-    archive = _archive(KUBESPRAY_PACKAGES)
+    archive = _archive((RECIPE / "packages").read_text().split())
 
     def fresh(tool: str) -> Iterator[tuple[Lab, Command]]:
         with _nodes(bench, ["node1", "node2"], archive, "2.18") as tools:
             lab = tools.lab
-            lab.on_hosts((WORKLOADS / "kubespray-node.sh").read_text())
+            lab.on_hosts((RECIPE / "node.sh").read_text())
             (lab.scratch / "groups.ini").write_text(
                 "[etcd]\nnode1\n[kube_control_plane]\nnode1\n[kube_node]\nnode1\nnode2\n"
             )
@@ -153,49 +138,13 @@ def kubespray(bench: Bench) -> Cases:
                 "CONFIG": project / "ansible.cfg",
                 "CACHE_PLUGIN_CONNECTION": lab.scratch / "facts",
             }
-            variables = [
-                "-e",
-                f"@{WORKLOADS}/kubespray.yml",
-                "-e",
-                json.dumps(_downloads(lab, crictl)),
-            ]
+            (lab.scratch / "downloads.yml").write_text(
+                output([RECIPE / "downloads", lab.folder, crictl])
+            )
+            variables = ["-e", f"@{RECIPE}/variables.yml", "-e", "@downloads.yml"]
             inventories = ["-i", str(lab.inventory), "-i", "groups.ini"]
             arguments: Command = [project / "cluster.yml", "--become", *inventories, *variables]
             for _ in PHASES:
                 yield lab, [*tools.program(tool, 2, **settings), *arguments]
 
     return _compare(bench, "Kubespray", fresh)
-
-
-def _downloads(lab: Lab, crictl: Path) -> dict[str, str]:
-    """Kubespray's variables for what the lab's mirror holds."""
-    files, spec = lab.folder / "mirror/files", (lab.folder / "mirror/cluster.yaml").read_text()
-    versions = dict(re.findall(r"(?m)^  (\w+): ([\d.]+)$", spec))
-    # With crictl pulling the images, all that is asked of nerdctl is its shell completion.
-    for name in ("crictl", "nerdctl"):
-        _publish(lab, f"{name}.tar.gz", {name: crictl})
-    downloads = {
-        **{
-            f"{name}_binary": f"v{KUBERNETES}/**/{name}"
-            for name in ("kubeadm", "kubelet", "kubectl")
-        },
-        **{
-            f"{name}_{kind}": f"{name}.tar.gz"
-            for name, kind in (("crictl", "binary"), ("nerdctl", "archive"))
-        },
-        "containerd_archive": f"containerd-{versions['containerd']}-*.tar.gz",
-        "etcd_binary": f"etcd-v{versions['etcd']}-*.tar.gz",
-        "runc_binary": "runc.amd64",
-        "cni_binary": "cni-plugins-*.tgz",
-    }
-    return {
-        "kube_version": KUBERNETES,
-        "cni_version": versions["cniPlugins"],
-        "credentials_dir": str(lab.scratch / "credentials"),
-        "download_cache_dir": str(lab.scratch / "downloads"),
-        **{f"{name}_version": versions[name] for name in ("containerd", "etcd", "runc")},
-        **{
-            f"{name}_checksum": f"sha256:{hashlib.sha256(next(files.rglob(pattern)).read_bytes()).hexdigest()}"
-            for name, pattern in downloads.items()
-        },
-    }

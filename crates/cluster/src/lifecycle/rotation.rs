@@ -37,6 +37,7 @@ impl SharedModule for ClusterRenew {
 
 options! {
     /// Begins a stage of replacing the authorities, unless an earlier run got that far.
+    /// `can_bridge` in its result says whether the present ones may sign their successors.
     pub struct ClusterRotateAuthorities {
         /// 1 trusts the new ones, 2 signs with them, 3 drops the old ones, and 4 ends the rotation.
         stage: u16,
@@ -57,11 +58,12 @@ impl SharedModule for ClusterRotateAuthorities {
         )
         .await?;
         let is_next = u16::from(record.pki.rotation_stages()) + 1 == self.stage;
+        let result = map! { "can_bridge" => record.pki.can_bridge() };
         if is_next {
             record.pki.advance_rotation(OffsetDateTime::now_utc())?;
             state.pki = Some(record.pki);
         }
-        Ok(Outcome::new(is_next, Map::new()))
+        Ok(Outcome::new(is_next, result))
     }
 }
 

@@ -46,6 +46,16 @@ impl Pair {
         sign().attempt(attempt)
     }
 
+    /// An adopted authority may be forbidden to have another below it.
+    pub fn may_vouch(&self) -> bool {
+        let allows = || {
+            let (_, pem) = x509_parser::pem::parse_x509_pem(self.certificate.as_bytes()).ok()?;
+            let parsed = pem.parse_x509().ok()?;
+            Some(parsed.basic_constraints().ok()??.value.path_len_constraint != Some(0))
+        };
+        allows() == Some(true)
+    }
+
     fn issuer(&self) -> Result<Issuer<'static, KeyPair>, rcgen::Error> {
         Issuer::from_ca_cert_pem(&self.certificate, KeyPair::from_pem(&self.key)?)
     }

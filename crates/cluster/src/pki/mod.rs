@@ -40,8 +40,7 @@ pub struct Pki {
     leaves: BTreeMap<String, Leaf>,
     #[serde(default)]
     rotation: Option<rotation::Rotation>,
-    /// The cluster authority as signed by the one before it. API servers send it with their own
-    /// certificate, since a pod reads what to trust only at its start.
+    /// The cluster authority as signed by the one before it.
     #[serde(default)]
     bridge: Option<String>,
     #[serde(default)]
@@ -100,8 +99,8 @@ impl Pki {
                 name, mut request, ..
             } in layout::leaves(&cluster.settings, node)
             {
-                let (key, serves_api) = (format!("{}/{name}", node.name), name == "apiserver");
-                if serves_api {
+                let key = format!("{}/{name}", node.name);
+                if name == "apiserver" {
                     request
                         .names
                         .extend(self.inherited.api_names.iter().cloned());
@@ -114,8 +113,8 @@ impl Pki {
                 let mut leaf = match kept {
                     Some(leaf) => leaf,
                     None => {
+                        let bridge = self.bridge_for(name, request.authority);
                         let mut leaf = self.issue(request, now, life)?;
-                        let bridge = self.bridge.as_deref().filter(|_| serves_api);
                         leaf.pair.certificate.extend(bridge);
                         leaf
                     }

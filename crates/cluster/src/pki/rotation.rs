@@ -9,6 +9,7 @@ use time::OffsetDateTime;
 use super::certificate::{Authority, Pair};
 use super::{OPERATOR, Pki};
 use kspray_data::Result;
+use kspray_data::error::Attempt;
 
 /// Each must reach every host before the next begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +28,9 @@ pub struct Rotation {
     stage: Stage,
     /// The authorities that are trusted and do not sign.
     others: BTreeMap<Authority, Pair>,
+    /// etcd's new authority, as signed by its old one.
+    #[serde(default, rename = "etcdBridge")]
+    etcd_bridge: Option<String>,
 }
 
 impl Pki {
@@ -68,26 +72,37 @@ impl Pki {
                 Some(Rotation {
                     stage: Stage::Trust,
                     others: each.collect::<Result<_>>()?,
+                    etcd_bridge: None,
                 })
             }
             Some(Rotation {
                 stage: Stage::Trust,
-                others,
+                others: new,
+                ..
             }) => {
-                let old = self.authority(Authority::Cluster)?.clone();
-                let others = mem::replace(&mut self.authorities, others);
-                self.bridge = Some(old.vouch_for(self.authority(Authority::Cluster)?, now)?);
+                let bridge = |authority| {
+                    let successor = new.get(&authority).attempt(|| {
+                        format!("the cluster's state lacks the next authority {authority:?}")
+                    })?;
+                    self.authority(authority)?.vouch_for(successor, now)
+                };
+                let (cluster, etcd) = (bridge(Authority::Cluster)?, bridge(Authority::Etcd)?);
+                self.bridge = Some(cluster);
                 self.leaves.clear();
                 Some(Rotation {
                     stage: Stage::Sign,
-                    others,
+                    others: mem::replace(&mut self.authorities, new),
+                    etcd_bridge: Some(etcd),
                 })
             }
             Some(Rotation {
-                stage: Stage::Sign, ..
+                stage: Stage::Sign,
+                etcd_bridge,
+                ..
             }) => Some(Rotation {
                 stage: Stage::Retire,
                 others: BTreeMap::new(),
+                etcd_bridge,
             }),
             Some(Rotation {
                 stage: Stage::Retire,
@@ -95,6 +110,21 @@ impl Pki {
             }) => None,
         };
         Ok(())
+    }
+
+    /// Whether those who trust only the present authorities can take their successors' certificates.
+    pub fn can_bridge(&self) -> bool {
+        self.authorities.values().all(Pair::may_vouch)
+    }
+
+    /// What a new leaf sends along for a peer that still trusts only the former authority. Pods read
+    /// what to trust only at their start. So does etcd, and an API server for etcd and the kubelets.
+    pub(super) fn bridge_for(&self, name: &str, authority: Authority) -> Option<&str> {
+        match (name, authority, &self.rotation) {
+            ("apiserver", _, _) | ("kubelet-server", _, Some(_)) => self.bridge.as_deref(),
+            (_, Authority::Etcd, Some(rotation)) => rotation.etcd_bridge.as_deref(),
+            _ => None,
+        }
     }
 
     /// The certificates to trust for an authority, with the one that signs first.
@@ -127,6 +157,46 @@ mod tests {
         Pem::iter_from_buffer(bundle.as_bytes())
             .map(|pem| name(pem.unwrap()))
             .collect()
+    }
+
+    #[test]
+    fn servers_that_did_not_restart_can_verify_the_new_leaves() {
+        let (cluster, now) = (resolved("", None).unwrap(), OffsetDateTime::now_utc());
+        let mut pki = Pki::new().unwrap();
+        assert!(pki.can_bridge());
+        let first = pki.clone();
+        let leaves = [
+            ("etcd/server", Authority::Etcd),
+            ("etcd/peer", Authority::Etcd),
+            ("etcd/healthcheck-client", Authority::Etcd),
+            ("apiserver-etcd-client", Authority::Etcd),
+            ("kubelet-server", Authority::Cluster),
+        ];
+        for _stage in 1..=3 {
+            pki.advance_rotation(now).unwrap();
+            pki.renew(|_| true);
+            pki.update(&cluster, now, |_| Some("")).unwrap();
+            for (leaf, authority) in leaves {
+                let chain = names(&pki.leaf("a", leaf).unwrap().pair.certificate);
+                let root = names(&first.trusted(authority).unwrap()).remove(0).0;
+                assert!(chain.windows(2).all(|pair| pair[0].1 == pair[1].0));
+                assert_eq!(chain.last().unwrap().1, root, "{leaf}");
+            }
+        }
+    }
+
+    #[test]
+    fn an_authority_that_may_have_none_below_it_cannot_bridge() {
+        let key = rcgen::KeyPair::generate().unwrap();
+        let mut params = rcgen::CertificateParams::default();
+        params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Constrained(0));
+        let last_in_line = Pair {
+            certificate: params.self_signed(&key).unwrap().pem(),
+            key: key.serialize_pem(),
+        };
+        let mut pki = Pki::new().unwrap();
+        pki.authorities.insert(Authority::Etcd, last_in_line);
+        assert!(!pki.can_bridge());
     }
 
     #[test]
