@@ -81,9 +81,17 @@
   gather_facts: false
   any_errors_fatal: true
   tasks:
+    # An import would forget the first plan, since skipped tasks register too.
     - name: Plan the drains
-      import_role: { name: kspray_lifecycle, tasks_from: plan-upgrade-drains }
+      include_role: { name: kspray_lifecycle, tasks_from: plan-upgrade-drains }
       when: not cluster_upgrade.starts
+
+    - name: Send evicted pods to upgraded nodes, so that they move only once
+      cluster_ensure:
+        run: mark_objects taint nodes {{ cluster_outdated.stdout_lines | map('quote') | join(' ') }} kspray/outdated:PreferNoSchedule
+      run_once: true
+      delegate_to: "{{ cluster.primary }}"
+      when: cluster_outdated.stdout_lines | length > 1
 
 - name: Upgrade the control plane's nodes
   hosts: kube_control_plane

@@ -65,6 +65,7 @@ step_upgrade_34() {
     want_version kubernetes 1.34.3
     polled w upgrade_in_two_runs
     runs_version 1.34.3
+    [ -z "$(kubectl get nodes --output 'jsonpath={..taints}')" ] || fail "a node is still tainted"
     succeeds run upgrade
     unchanged
 }

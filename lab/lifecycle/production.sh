@@ -3,7 +3,7 @@
 
 hosts=(a:node b:node c:node)
 versions=$(cat "${here:?}/../demo/kubernetes-version")
-steps=(install hardened oidc addons prune bundle keys drill failover)
+steps=(install hardened cis oidc addons prune bundle keys drill failover)
 api=10.77.0.100 issuer=https://10.77.0.1:8443
 PATH=${project:?}/bin:$PATH
 
@@ -84,6 +84,18 @@ step_hardened() {
     on a '! openssl x509 -in /etc/kubernetes/pki/apiserver-kubelet-client.crt -noout -subject | grep masters'
 }
 
+# kube-bench looks for etcd's pod, and is told of its unit.
+step_cis() {
+    local programs=${KSPRAY_LAB_PROGRAMS:-}
+    [ -x "$programs/kube-bench" ] || { left_out="KSPRAY_LAB_PROGRAMS has no kube-bench" && return; }
+    tar -C "$programs" -c kube-bench kube-bench-cfg | on a tar -C /root -xo
+    on a 'cd /root; sed -i "s|/etc/etcd/etcd.conf|/etc/systemd/system/etcd.service|" kube-bench-cfg/config.yaml
+        KUBECONFIG=/etc/kubernetes/admin.conf ./kube-bench run --config-dir kube-bench-cfg --benchmark cis-1.12 --noremediations' >last.log
+    ! grep -E '^\[(FAIL\]|WARN\].*\(Automated\))' last.log || fail "a scored check does not hold"
+    says '^\[PASS\] 1.1.19 '
+    echo "  $(sed -n '/Summary total/,$p' last.log | grep checks | xargs)"
+}
+
 encoded() { basenc --base64url --wrap 0 | tr -d =; }
 
 step_oidc() {
@@ -160,9 +172,9 @@ step_failover() {
     local holder began
     holder=$(kubectl get lease api-address --namespace kube-system --output 'jsonpath={.spec.holderIdentity}')
     on "$holder" ip link set eth0 down
-    began=$SECONDS
+    began=$(date +%s%3N)
     until outside kubectl --kubeconfig .kspray/admin.conf --request-timeout 1s get nodes >/dev/null 2>&1; do
-        [ $((SECONDS - began)) -lt 120 ] || fail "$api has not moved"
+        [ $(($(date +%s%3N) - began)) -lt 120000 ] || fail "$api has not moved"
     done
-    echo "  the API answered at $api again after $((SECONDS - began)) s"
+    echo "  the API answered at $api again after $(($(date +%s%3N) - began)) ms"
 }

@@ -26,8 +26,12 @@ describe_nodes() { kubectl describe nodes --request-timeout 20s; }
 # Fails if one that is named is missing.
 list_objects() { kubectl get --output name "$@"; }
 
-# system_object KIND/NAME JSONPATH: of kube-system. It prints nothing if there is none.
-system_object() { kubectl get --namespace kube-system "$1" --ignore-not-found --output "jsonpath=$2"; }
+# system_object KIND/NAME JSONPATH ARGUMENT...: of kube-system. It prints nothing if there is none.
+system_object() (
+    object=$1 path=$2
+    shift 2
+    kubectl get --namespace kube-system "$object" --ignore-not-found --output "jsonpath=$path" "$@"
+)
 
 # for_each KIND JSONPATH ARGUMENT...: prints a line for each object.
 for_each() (
@@ -55,6 +59,20 @@ evict_from() { kubectl drain --ignore-daemonsets --delete-emptydir-data "$@"; }
 apply_file() { kubectl apply --server-side --force-conflicts --filename "$@"; }
 
 delete_objects() { kubectl delete "$@"; }
+
+# Prints the holder of the controller managers' lease, if that is this host's.
+own_lease() {
+    login=/etc/kubernetes/pki/apiserver-kubelet-client
+    curl -fs --max-time 5 --insecure --cert $login.crt --key $login.key https://127.0.0.1:10257/metrics |
+        grep -q '^leader_election_master_status{name="kube-controller-manager"} 1' &&
+        system_object lease/kube-controller-manager '{.spec.holderIdentity}' --request-timeout 5s | grep "^$(uname -n)_"
+}
+
+# release_lease HOLDER: unless another has it by now.
+release_lease() {
+    kubectl patch lease kube-controller-manager --namespace kube-system --request-timeout 5s --type json --patch \
+        "[{\"op\": \"test\", \"path\": \"/spec/holderIdentity\", \"value\": \"$1\"}, {\"op\": \"remove\", \"path\": \"/spec/holderIdentity\"}]"
+}
 
 # are_ready NODE...
 are_ready() { kubectl wait --timeout 10s --for condition=Ready nodes "$@"; }

@@ -65,6 +65,7 @@ def left_out() -> list[str]:
         "flannel (the demo's cluster runs on kubenet)": FLANNEL_PROGRAMS,
         "the built-in add-ons": tuple(ADDON_PROGRAMS),
         "FreeBSD's tools": ("bsd",),
+        "the CIS benchmark": ("kube-bench",),
     }
     lacking = (what for what, names in needs.items() if not _has_builds(*names))
     return [f"{what}, since {PROGRAMS_SETTING} has no builds for that" for what in lacking]

@@ -35,9 +35,14 @@ hurry() {
         sleep 0.5
         waits=
         for pod in $replaced; do
-            ls -d /var/log/pods/*_"${pod#*=}" >/dev/null 2>&1 && continue
-            waits=yes
-            publish "${pod%=*}" "/^    kspray\\/revision:/a\\    kspray/try: \"$try\""
+            if ! ls -d /var/log/pods/*_"${pod#*=}" >/dev/null 2>&1; then
+                waits=yes
+                publish "${pod%=*}" "/^    kspray\\/revision:/a\\    kspray/try: \"$try\""
+            elif [ "${pod%=*}" = kube-controller-manager ] && [ "$leader" ]; then
+                # The former has ended with its lease held, for which the others would wait 15 s.
+                release_lease "$leader" >/dev/null 2>&1 || true
+                leader=
+            fi
         done
         [ "$waits" ] || break
     done
@@ -45,6 +50,7 @@ hurry() {
 }
 
 replaced=
+leader=$(own_lease 2>/dev/null) || leader=
 [ "${api_reloads-}" ] || place kube-apiserver audit/policy.yaml pki/*.yaml pki/sa.pub pki/*ca.crt pki/apiserver*.crt pki/*-client.crt
 place kube-controller-manager controller-manager.conf pki/sa.key
 place kube-scheduler scheduler.conf

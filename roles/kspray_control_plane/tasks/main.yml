@@ -61,6 +61,11 @@
     rolling: true
     after_renewal: true
 
+# Fewer than three have no quorum without the silent one.
+- name: Have the API server leave a dead member of etcd quickly
+  import_tasks: etcd-watch.yml
+  when: cluster.etcdPeers | length >= 3
+
 - name: Set up what kubeadm keeps in the cluster
   cluster_step:
     name: kubeadm

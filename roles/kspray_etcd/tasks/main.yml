@@ -15,7 +15,7 @@
   template:
     src: etcd.service.j2
     dest: /etc/systemd/system/etcd.service
-    mode: "0644"
+    mode: "0600"
 
 - name: Install kspray-etcdctl
   copy:

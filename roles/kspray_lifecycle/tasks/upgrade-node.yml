@@ -26,3 +26,11 @@
 
 - name: Put the node back to work
   import_tasks: uncordon.yml
+
+- name: Let evicted pods prefer it
+  cluster_ensure:
+    done: |
+      taint=$(node_field {{ cluster_node.name | quote }} '{.spec.taints[?(@.key=="kspray/outdated")].key}')
+      test -z "$taint"
+    run: mark_objects taint nodes {{ cluster_node.name | quote }} kspray/outdated-
+  delegate_to: "{{ cluster.primary }}"

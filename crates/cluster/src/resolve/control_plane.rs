@@ -155,6 +155,11 @@ pub(super) fn resolve(
             format!("{}s", certificates.lifetime_seconds),
         ),
     ]));
+    // It makes a login for each of its controllers as it starts, which takes five seconds at the default rate.
+    controller_manager.extra_args.extend(arguments::of([
+        ("kube-api-qps", 100),
+        ("kube-api-burst", 200),
+    ]));
     // The default is under /usr, which Flatcar cannot write.
     controller_manager.extra_args.extend(arguments::of([(
         "flex-volume-plugin-dir",
