@@ -79,12 +79,14 @@ read_data() {
 
 # polled HOST COMMAND...: meanwhile, a client on HOST asks the API and the Service five times a second.
 polled() {
-    local host=$1 service
+    local host=$1 service began
     service=$(kubectl get service web --output 'jsonpath={.spec.clusterIP}')
     echo "Authorization: Bearer $(kubectl create token poller --duration 3h)" | on "$host" 'cat >/root/login'
     on "$host" 'cat >/root/poll; rm -f /root/polls; systemctl stop poll 2>/dev/null || true' <"$here/poll"
     on "$host" systemd-run --quiet --collect --unit poll sh /root/poll "$service"
+    began=$SECONDS
     "${@:2}"
+    echo "  ${*:2}: $((SECONDS - began)) s"
     on "$host" 'systemctl stop poll; cat /root/polls' | tee -a polls.log |
         awk '{ all[$2]++; if ($3 != 200) bad[$2]++ } END { for (it in all) printf "  %s: %d of %d requests failed\n", it, bad[it], all[it] }'
 }

@@ -5,20 +5,19 @@
 
 field() { node_field "${node:?}" "{$1}"; }
 
-lease() { system_object lease/kube-controller-manager '{.spec.holderIdentity} {.spec.renewTime}' || true; }
-
 # Only the leading controller manager takes evicted pods out of their Services, and after its restart
-# none leads for a while. So its lease must be renewed once, or three times by a new holder.
-last=$(lease) owed=1 tries=0
-while [ "$last" ] && [ "$owed" -gt 0 ] && [ $((tries += 1)) -le 60 ]; do
+# none leads for a while. So one must have held the lease for some seconds, and still renew it.
+first=
+for _ in $(seq 60); do
+    read -r acquired renewed holder <<END
+$(system_object lease/kube-controller-manager '{.spec.acquireTime} {.spec.renewTime} {.spec.holderIdentity}' || true)
+END
+    [ "$renewed" ] || break
+    renewed=$(date -d "$renewed" +%s)
+    first=${first:-$renewed} age=$(($(date +%s) - renewed)) held=$((renewed - $(date -d "$acquired" +%s)))
+    # Where the clocks differ, a renewal must be seen.
+    if [ "$holder" ] && [ $held -ge 4 ] && { [ "${age#-}" -le 2 ] || [ "$renewed" != "$first" ]; }; then break; fi
     sleep 1
-    now=$(lease)
-    if [ "${now% *}" != "${last% *}" ]; then
-        owed=3
-    elif [ "$now" != "$last" ]; then
-        owed=$((owed - 1))
-    fi
-    last=$now
 done
 
 # The mark tells our cordon from one that an operator wants to keep.

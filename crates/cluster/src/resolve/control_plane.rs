@@ -10,6 +10,7 @@ use super::networking::{Family, Networking};
 use super::{Problems, authentication};
 use crate::hosts::is_dns_name;
 use crate::spec::{self, PodSecurity, Spec};
+use crate::version::Version;
 use kspray_data::yaml;
 
 pub(super) const ADMISSION: &str = "/etc/kubernetes/pki/admission.yaml";
@@ -114,6 +115,22 @@ impl ApiServer {
     pub fn takes_anonymous_requests(&self) -> bool {
         let given = self.component.extra_args.get("anonymous-auth");
         !given.is_some_and(|value| arguments::is_off(value))
+    }
+
+    /// Before 1.34, tracing takes the place of the etcd client's retries, even while it traces nothing.
+    /// Reads then fail whenever etcd's leader restarts.
+    pub(super) fn keep_retries(&mut self, kubernetes: Version) {
+        const GATE: &str = "APIServerTracing";
+        let arguments = &mut self.component.extra_args;
+        if kubernetes.series() >= (1, 34) || arguments.contains_key("tracing-config-file") {
+            return;
+        }
+        let gates = arguments.entry("feature-gates".into()).or_default();
+        if !gates.contains(GATE) {
+            let off = format!("{GATE}=false");
+            let all = arguments::items(gates).chain([off.as_str()]).join(",");
+            *gates = all;
+        }
     }
 }
 

@@ -217,16 +217,18 @@ pub fn settings(
             .and_then(|external| external.key.clone()),
         platform: spec.platform.clone(),
     };
+    let mut control_plane = control_plane::resolve(
+        spec,
+        &networking,
+        platform.is_some(),
+        certificates,
+        hardening,
+        applied.map(|applied| &applied.control_plane),
+        problems,
+    );
+    control_plane.api_server.keep_retries(versions.kubernetes);
     let settings = Settings {
-        control_plane: control_plane::resolve(
-            spec,
-            &networking,
-            platform.is_some(),
-            certificates,
-            hardening,
-            applied.map(|applied| &applied.control_plane),
-            problems,
-        ),
+        control_plane,
         etcd: etcd::resolve(
             &spec.etcd,
             applied.map(|applied| &applied.etcd),

@@ -129,6 +129,21 @@ fn fills_defaults_and_takes_given_values() {
             json!(["fd00::9", "*.example.com"]),
         ),
         (
+            "versions: {kubernetes: 1.33.4}\napiServer: {extraArgs: {feature-gates: A=true}}",
+            "/apiServer/extraArgs/feature-gates",
+            json!("A=true,APIServerTracing=false"),
+        ),
+        (
+            "versions: {kubernetes: 1.33.4}\napiServer: {extraArgs: {feature-gates: APIServerTracing=true}}",
+            "/apiServer/extraArgs/feature-gates",
+            json!("APIServerTracing=true"),
+        ),
+        (
+            "versions: {kubernetes: 1.34.3}\napiServer: {extraArgs: {feature-gates: A=true}}",
+            "/apiServer/extraArgs/feature-gates",
+            json!("A=true"),
+        ),
+        (
             "apiServer: {extraArgs: {--profiling: true}}",
             "/apiServer/extraArgs/profiling",
             json!("true"),
