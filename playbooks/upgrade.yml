@@ -33,7 +33,7 @@
             timeout: 60
           run_once: true
           delegate_to: "{{ cluster.primary }}"
-          when: cluster.networking.networkType != 'none'
+          when: cluster.networking.networkType != 'none' or cluster.installed.network
 
         - name: Look for APIs that will be gone
           import_role: { name: kspray_lifecycle, tasks_from: removed-apis }

@@ -3,7 +3,7 @@
 
 hosts=(a:node b:node c:node)
 versions=$(cat "${here:?}/../demo/kubernetes-version")
-steps=(install hardened cis oidc addons prune bundle keys drill failover)
+steps=(install hardened cis oidc addons prune bundle keys drill shutdown failover)
 api=10.77.0.100 issuer=https://10.77.0.1:8443
 PATH=${project:?}/bin:$PATH
 
@@ -165,6 +165,15 @@ step_drill() {
     [ "$(started a etcd kubelet && on a 'ls /var/tmp | grep drill || true')" = "$before" ] || fail "the drill has left a trace"
     on a 'kspray-etcd snapshot' | head -c 100000 >cut.db || true
     ! "$lab" exec "$name" -- "${kspray:?}" run restore --drill -i hosts.ini -e backup_file=cut.db >last.log 2>&1 || fail "half a snapshot has passed"
+}
+
+step_shutdown() {
+    kubectl run leaver --image busybox --image-pull-policy Never --overrides '{"spec": {"nodeName": "c"}}' -- sh -c 'trap "exit 0" TERM; sleep 1d & wait' >/dev/null
+    kubectl wait --timeout 60s --for condition=Ready pod/leaver >/dev/null
+    on c systemctl reboot || true
+    kubectl wait --timeout 120s --for 'jsonpath={.status.phase}=Succeeded' pod/leaver >/dev/null || fail "the pod was not asked to end"
+    eventually on c 'test -z "$(systemctl list-jobs --no-legend)"'
+    eventually is_healthy
 }
 
 step_failover() {

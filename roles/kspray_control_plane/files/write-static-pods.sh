@@ -31,7 +31,7 @@ place() {
 
 # The kubelet starts a pod only after the former has ended. It looks every 10 to 15 s, and when the manifest changes.
 hurry() {
-    for try in $(seq 30); do
+    for try in $(seq 80); do
         sleep 0.5
         waits=
         for pod in $replaced; do

@@ -25,7 +25,7 @@
   run_once: true
   delegate_to: "{{ cluster.primary }}"
   # Neither can be ready before the user has installed a network.
-  when: cluster.networking.networkType != 'none'
+  when: cluster.networking.networkType != 'none' or cluster.installed.network
 
 - name: Check the pods' traffic
   when: not cluster.skipsTrafficCheck and not ansible_check_mode

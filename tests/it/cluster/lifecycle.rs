@@ -53,6 +53,12 @@ fn add_ons_charts_hardening_and_new_keys_work() {
     scenario("production");
 }
 
+#[test]
+#[ignore = "make test-full"]
+fn a_pod_network_is_one_folder() {
+    scenario("network");
+}
+
 fn project() -> Project {
     let project = Project::new();
     project.write("hosts.ini", ONE_HOST);

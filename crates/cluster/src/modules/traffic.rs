@@ -192,7 +192,11 @@ fn explain(cluster: &Cluster, own: &Node, failed: &[&Target]) -> Option<Error> {
         ),
         (_, None) if !others.is_empty() => (
             format!("a pod on {here} cannot reach the pods on {others}"),
-            "kubenet needs one network segment that lets the pods' addresses pass".into(),
+            match cluster.settings.installed.network {
+                true => "see the logs of the network's add-on, and the `ports` that it declares",
+                false => "kubenet needs one network segment that lets the pods' addresses pass",
+            }
+            .into(),
         ),
         (Target::Pod(_), _) => (
             format!("a pod on {here} gets no right answer from CoreDNS on its own node"),

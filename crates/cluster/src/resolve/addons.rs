@@ -10,7 +10,7 @@ use serde_json::{Map, Value as Json};
 use super::charts::{self, Chart};
 use super::{Confidential, Problems};
 use crate::hosts::is_dns_name;
-use crate::spec::{self, API_ADDRESS, AddonFolder, Spec};
+use crate::spec::{self, API_ADDRESS, AddonFolder, NetworkType, Spec};
 use kspray_data::Error;
 
 #[derive(Clone, Debug, Serialize)]
@@ -31,6 +31,8 @@ pub struct Installed {
     /// These two stay set, since a later run must take away what has left the spec.
     pub anything: bool,
     pub charts: bool,
+    /// An add-on connects the pods.
+    pub network: bool,
     pub ports: Vec<String>,
     pub public_ports: Vec<String>,
 }
@@ -44,6 +46,7 @@ impl Installed {
                 || applied.is_some_and(|it| it.anything)
                 || wanted.addons.len() + wanted.extra_manifests.len() > 0,
             charts,
+            network: declared().any(|it| it.network == Some(true)),
             ports: declared().flat_map(|it| it.ports.clone()).collect(),
             public_ports: declared().flat_map(|it| it.public_ports.clone()).collect(),
         }
@@ -77,7 +80,7 @@ impl Addon {
     }
 }
 
-pub(super) fn resolve(spec: &Spec, problems: &mut Problems) -> Vec<Addon> {
+pub(super) fn resolve(spec: &Spec, network: NetworkType, problems: &mut Problems) -> Vec<Addon> {
     let mut addons = Vec::new();
     for (name, found) in &problems.document.addons {
         let entry = format!("addons.{name}");
@@ -93,6 +96,14 @@ pub(super) fn resolve(spec: &Spec, problems: &mut Problems) -> Vec<Addon> {
                 &entry,
                 "this add-on needs an address",
                 "set `apiServer.virtualAddress`",
+            );
+        }
+        let is_network = |folder: &AddonFolder| folder.declared.network == Some(true);
+        if network != NetworkType::None && found.as_ref().is_ok_and(is_network) {
+            problems.add(
+                &entry,
+                format!("the add-on `{name}` is a pod network, and the cluster has another"),
+                "set `networking.networkType: none`",
             );
         }
         match found {

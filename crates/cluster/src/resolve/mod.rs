@@ -207,7 +207,7 @@ pub fn settings(
     let confidential = Confidential {
         access: access::resolve(spec, &identity, &networking, hosts, problems),
         extra_manifests: manifests::resolve(&spec.extra_manifests, problems),
-        addons: addons::resolve(spec, problems),
+        addons: addons::resolve(spec, networking.network_type, problems),
         charts: charts::resolve(&spec.charts, problems),
         licence: spec.licence.clone(),
         external_etcd_key: spec
@@ -227,6 +227,7 @@ pub fn settings(
         problems,
     );
     control_plane.api_server.keep_retries(versions.kubernetes);
+    let installed = addons::Installed::of(&confidential, applied.map(|applied| &applied.installed));
     let settings = Settings {
         control_plane,
         etcd: etcd::resolve(
@@ -252,11 +253,11 @@ pub fn settings(
             applied,
             problems,
         ),
-        installed: addons::Installed::of(&confidential, applied.map(|applied| &applied.installed)),
         confidential,
         hardening,
         skips_traffic_check: spec.preflight.ignore.contains(&Check::Traffic)
-            || networking.network_type == NetworkType::None,
+            || (networking.network_type == NetworkType::None && !installed.network),
+        installed,
         identity,
         certificates,
         versions,

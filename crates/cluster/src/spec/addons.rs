@@ -49,6 +49,8 @@ sections! {
 
     /// An add-on's addon.yaml.
     pub struct Declaration {
+        /// It connects the pods, so a run checks their traffic. It needs `networkType: none`.
+        pub network: Option<bool>,
         /// Loaded on every node, and given to its templates as `addon.images`.
         #[schemars(with = "Scalars")]
         pub images: IndexMap<String, String>,
