@@ -39,8 +39,11 @@ test-full: test
 test-lifecycle:
 	lab/setup
 	$(MAKE) --no-print-directory --jobs=2 release-build lab-cache
-	$(if $(AS_ROOT),sudo -E env "PATH=$(PATH)") lab/lifecycle/run target/release/kspray life
-	$(if $(AS_ROOT),sudo -E env "PATH=$(PATH)") lab/lifecycle/run target/release/kspray adopt
+	$(if $(KSPRAY_BENCH_PROJECTS),bench/setup,@echo 'Left out: adopting from Kubespray, since KSPRAY_BENCH_PROJECTS is not set')
+	$(if $(KSPRAY_RELEASED),,@echo 'Left out: taking over from a release, since KSPRAY_RELEASED is not set')
+	for scenario in life production adopt $(if $(KSPRAY_BENCH_PROJECTS),kubespray) $(if $(KSPRAY_RELEASED),takeover); do \
+		$(if $(AS_ROOT),sudo -E env "PATH=$(PATH)") lab/lifecycle/run target/release/kspray $$scenario || exit; \
+	done
 
 test-machines:
 	lab/setup machines

@@ -35,10 +35,10 @@
       run_once: true
       register: cluster_authorities
 
-# Where the old authorities can vouch for the new, etcd and the API server need not learn of these yet.
+# Where the old authorities can vouch for the new, etcd and the control plane need no restart to learn of these.
 - name: Bring it to every host
   import_playbook: cluster.yml
-  vars: { cluster_servers_reload: "{{ cluster_authorities.can_bridge }}" }
+  vars: { cluster_restarts_wait: "{{ cluster_authorities.can_bridge }}" }
 
 - name: Sign with the new authorities
   hosts: etcd:kube_control_plane:kube_node

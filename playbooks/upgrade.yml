@@ -86,15 +86,11 @@
       include_role: { name: kspray_lifecycle, tasks_from: plan-upgrade-drains }
       when: not cluster_upgrade.starts
 
-    - name: Send evicted pods to upgraded nodes, so that they move only once
-      cluster_ensure:
-        run: mark_objects taint nodes {{ cluster_outdated.stdout_lines | map('quote') | join(' ') }} kspray/outdated:PreferNoSchedule
-      run_once: true
-      delegate_to: "{{ cluster.primary }}"
-      when: cluster_outdated.stdout_lines | length > 1
+    - name: Spare the pods a second move
+      import_role: { name: kspray_lifecycle, tasks_from: steer }
 
 - name: Upgrade the control plane's nodes
-  hosts: kube_control_plane
+  hosts: "{{ groups.cluster_emptiest_first | default([]) + ['kube_control_plane'] }}"
   become: true
   gather_facts: false
   any_errors_fatal: true

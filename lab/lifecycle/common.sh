@@ -77,7 +77,7 @@ read_data() {
     eventually on "$1" curl -fsS --max-time 5 "http://$(kubectl get service web --output 'jsonpath={.spec.clusterIP}')"
 }
 
-# polled HOST COMMAND...: meanwhile, a client on HOST asks the API and the Service five times a second.
+# polled HOST COMMAND...: meanwhile, a client on HOST asks the API and the Service up to ten times a second. None may fail.
 polled() {
     local host=$1 service began
     service=$(kubectl get service web --output 'jsonpath={.spec.clusterIP}')
@@ -89,4 +89,6 @@ polled() {
     echo "  ${*:2}: $((SECONDS - began)) s"
     on "$host" 'systemctl stop poll; cat /root/polls' | tee -a polls.log |
         awk '{ all[$2]++; if ($3 != 200) bad[$2]++ } END { for (it in all) printf "  %s: %d of %d requests failed\n", it, bad[it], all[it] }'
+    ! grep -v ' 200 0$' polls.log || fail "requests have failed"
+    echo "  so far: $(wc -l <polls.log) requests"
 }

@@ -15,6 +15,14 @@ publish() {
     mv "$drafts/new" "manifests/$1.yaml"
 }
 
+# A kubelet that loses a pod while it starts waits two minutes for that pod's volumes.
+let_kubelet_settle() {
+    for _ in $(seq $((6 * ${patience:?}))); do
+        [ "$(find "${records:?}/steps" -name kubelet.service -newermt "$((3 * patience)) seconds ago")" ] || break
+        sleep 0.5
+    done
+}
+
 # place COMPONENT FILE...: adds COMPONENT=REVISION to $replaced, if it takes another's place.
 place() {
     component=$1 draft=$drafts/$1.yaml
@@ -25,7 +33,10 @@ place() {
     sed "/^metadata:/a\\  uid: $revision # Delete this line when you edit the file, or the kubelet keeps the running pod." \
         "$drafts/marked" >"$drafts/$component.final"
     ! cmp -s "$drafts/$component.final" "manifests/$component.yaml" || return 0
-    [ ! -f "manifests/$component.yaml" ] || replaced="$replaced $component=$revision"
+    if [ -f "manifests/$component.yaml" ]; then
+        [ "$replaced" ] || let_kubelet_settle
+        replaced="$replaced $component=$revision"
+    fi
     publish "$component"
 }
 

@@ -60,6 +60,7 @@
       journalctl --no-pager --lines 10 --unit kubelet
     rolling: true
     after_renewal: true
+  when: not cluster_restarts_wait | default(false)
 
 # Fewer than three have no quorum without the silent one.
 - name: Have the API server leave a dead member of etcd quickly

@@ -39,4 +39,4 @@
     ready: kspray-etcd settle {{ etcd_member_name }}
     rolling: true
     after_renewal: true
-  when: not cluster_servers_reload | default(false)
+  when: not (cluster_servers_reload | default(false) or cluster_restarts_wait | default(false))
