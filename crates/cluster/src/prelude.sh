@@ -71,6 +71,13 @@ step_run() {
     echo "$versions" >"$stamp"
 }
 
+# reload_for UNIT...: a reload is slow, and needless for new units, which systemd has only just read.
+reload_for() {
+    states=$(systemctl show --property ActiveState,FragmentPath,NeedDaemonReload "$@")
+    as_new='ActiveState=inactive|FragmentPath=/etc/systemd/system/.*|NeedDaemonReload=no'
+    ! echo "$states" | grep . | grep -qvxE "$as_new" || systemctl daemon-reload
+}
+
 versions_of() {
     [ $# = 0 ] || TZ=UTC stat -L -c '%n %s %y' -- "$@" 2>/dev/null
 }

@@ -1,5 +1,7 @@
 //! `cluster_service`: a `cluster_step` that keeps a systemd unit running on its current files.
 
+use itertools::Itertools;
+
 use super::step::ClusterStep;
 use crate::kit::Kit;
 use kspray_modules::declare::SharedModule;
@@ -36,6 +38,12 @@ impl SharedModule for ClusterService {
 
     async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
         let unit = quote(&self.name);
+        let inputs = self.inputs.iter();
+        let others = inputs.filter_map(|path| path.strip_prefix("/etc/systemd/system/"));
+        let others = others
+            .filter(|name| !name.contains('/'))
+            .map(quote)
+            .join(" ");
         let step = ClusterStep {
             name: self.name.clone(),
             inputs: [
@@ -45,7 +53,7 @@ impl SharedModule for ClusterService {
             .concat(),
             check: format!("systemctl is-active {unit}\nsystemctl is-enabled {unit}"),
             run: format!(
-                "{}\nsystemctl enable --quiet --no-reload {unit}\nsystemctl daemon-reload\nsystemctl restart {unit}",
+                "{}\nsystemctl enable --quiet --no-reload {unit}\nreload_for {unit} {others}\nsystemctl restart {unit}",
                 self.prepare
             ),
             ready: self.ready.clone(),
