@@ -2,8 +2,8 @@
 # Hosts with ufw and without tar, and an API server that takes no anonymous request. x joins later.
 
 hosts=("a:node,packages=ufw" "w:node,packages=ufw" "x:node,packages=ufw")
-versions=$(cat "${here:?}/../demo/kubernetes-version")
-steps=(install arguments firewall grow drain)
+versions=1.33.4,1.34.3
+steps=(install arguments firewall grow drain upgrade)
 
 step_install() {
     local host
@@ -66,4 +66,18 @@ step_drain() {
     succeeds run remove-node -e node=x --yes -e node_drain_force=true
     ! on w "ufw status | grep -F $(address x)" || fail "w still admits x"
     ! on x 'ufw status | grep kspray' || fail "x keeps the cluster's rules"
+}
+
+# What the operator agrees to at the terminal holds until the drain.
+step_upgrade() {
+    inventory a w
+    kubectl run agreed --image busybox --image-pull-policy Never --overrides '{"spec": {"nodeName": "w", "terminationGracePeriodSeconds": 1}}' -- sleep 1d >/dev/null
+    want_version kubernetes 1.34.3
+    : >last.log
+    # shellcheck disable=SC2094 # the answer waits for the question
+    { eventually grep -qE 'Type yes|PLAY RECAP' last.log && echo yes; } |
+        "${lab:?}" exec "${name:?}" -- script --quiet --return --command "'${kspray:?}' run upgrade -i hosts.ini" /dev/null >last.log 2>&1 ||
+        fail "the upgrade stopped: $(tail -n 30 last.log)"
+    says 'Pod default/agreed on w has no controller'
+    ! kubectl get pod agreed 2>/dev/null || fail "the pod was not evicted"
 }

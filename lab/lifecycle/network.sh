@@ -9,8 +9,10 @@ step_broken() {
     inventory a w
     mkdir addons
     cp -r "$here/own-network" addons
-    sed -i 's/networkType: .*/networkType: none/' cluster.yaml
     echo 'addons: {own-network: {settings: {routes: false}}}' >>cluster.yaml
+    exits 4 run
+    says 'is a pod network, and the cluster has another'
+    sed -i 's/networkType: .*/networkType: none/' cluster.yaml
     exits 2 run
     says 'a pod on .a. .* cannot reach the pods on .w.'
 }
