@@ -24,6 +24,9 @@ renewals() {
         awk '/: renewed / && !began { began = $1 } /Finished|Failed to start/ && began { print began, $1; began = 0 }'
 }
 
+# The second round of renewals is under way, so a port may be closed for a moment.
+keep_served() { served "$@" >served.crt && [ -s served.crt ]; }
+
 step_outlive() {
     local host port
     polled w outlive
@@ -32,7 +35,8 @@ step_outlive() {
     done >renewed.txt
     sort -n renewed.txt | awk '$1 < ended { exit 1 } { ended = $2 }' || fail "two hosts restarted at once: $(cat renewed.txt)"
     for port in a:2379 a:6443 a:10250 b:6443 e:2379 e:2380 w:10250; do
-        served "${port%:*}" "${port#*:}" | openssl x509 -checkend 60 >/dev/null || fail "$port serves a certificate that ends"
+        eventually keep_served "${port%:*}" "${port#*:}"
+        openssl x509 -checkend 60 -in served.crt >/dev/null || fail "$port serves a certificate that ends"
     done
     on w 'openssl x509 -checkend 0 -in /var/lib/kubelet/pki/kubelet-client-current.pem' >/dev/null || fail "the kubelet's login has ended"
     for host in e w; do
