@@ -38,8 +38,10 @@ borrow_kubectl() {
         controller sh -c 'cat >"$LAB/bin/kubectl" && chmod +x "$LAB/bin/kubectl"'
 }
 
+# The pods that a graceful shutdown has ended stay listed.
 pods_are_ready() {
-    eventually kubectl wait --namespace "$1" --for condition=Ready pods --all --timeout 20s >/dev/null
+    eventually kubectl wait --namespace "$1" --for condition=Ready pods --timeout 20s \
+        --field-selector status.phase!=Failed,status.phase!=Succeeded >/dev/null
     kubectl get pods --namespace "$1" --output wide
 }
 
