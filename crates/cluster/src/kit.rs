@@ -33,6 +33,8 @@ pub struct Kit {
     pub waypoint: Mutex<Option<Version>>,
     /// Held by the one host that is in a rolling restart. It names the host on which one failed.
     pub turn: Mutex<Option<Arc<str>>>,
+    /// Whether the API has every object of kspray's own add-ons, once this playbook has asked.
+    pub has_addons: Mutex<Option<bool>>,
 }
 
 pub struct Resolved {
@@ -67,6 +69,7 @@ impl Kit {
             surveys: Mutex::default(),
             resolved: Mutex::default(),
             turn: Mutex::default(),
+            has_addons: Mutex::default(),
             waypoint: Mutex::default(),
         }
     }

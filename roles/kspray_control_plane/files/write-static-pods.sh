@@ -34,7 +34,7 @@ place() {
         "$drafts/marked" >"$drafts/$component.final"
     ! cmp -s "$drafts/$component.final" "manifests/$component.yaml" || return 0
     if [ -f "manifests/$component.yaml" ]; then
-        [ "$replaced" ] || let_kubelet_settle
+        [ "$replaced" ] || { leader=$(own_lease 2>/dev/null) || leader=; let_kubelet_settle; }
         replaced="$replaced $component=$revision"
     fi
     publish "$component"
@@ -60,8 +60,7 @@ hurry() {
     for pod in $replaced; do publish "${pod%=*}"; done
 }
 
-replaced=
-leader=$(own_lease 2>/dev/null) || leader=
+replaced='' leader=''
 [ "${api_reloads-}" ] || place kube-apiserver audit/policy.yaml pki/*.yaml pki/sa.pub pki/*ca.crt pki/apiserver*.crt pki/*-client.crt
 place kube-controller-manager controller-manager.conf pki/sa.key
 place kube-scheduler scheduler.conf

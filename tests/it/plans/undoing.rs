@@ -114,6 +114,24 @@ fn old_contents_are_private_complete_and_never_secret() {
 }
 
 #[test]
+fn a_file_that_is_hashed_while_it_is_sent_is_taken_back_unless_edited() {
+    let lab = Lab::start(&["a"]);
+    lab.sh("a", "printf old >/srv/large");
+    let source = std::fs::File::create(lab.project.root().join("large")).unwrap();
+    source.set_len(65 << 20).unwrap();
+    write_play(&lab, "tasks: [{copy: {src: large, dest: /srv/large}}]");
+    on_play(&lab, "run", &[]).succeeds();
+
+    lab.sh("a", "echo >>/srv/large");
+    undo(&lab, &[])
+        .exits(3)
+        .says("/srv/large has changed since");
+    lab.sh("a", "truncate -s 65M /srv/large");
+    undo(&lab, &[]).succeeds();
+    assert_eq!(lab.sh("a", "cat /srv/large"), "old");
+}
+
+#[test]
 fn a_run_clears_what_hosts_have_kept_too_long() {
     let lab = Lab::start(&["a", "b:busybox"]);
     write_play(

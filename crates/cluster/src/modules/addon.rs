@@ -67,6 +67,17 @@ fn path(name: &str) -> String {
     format!("{FOLDER}/{name}.yaml")
 }
 
+/// kubectl is slow to start, so one call answers for all add-ons.
+async fn has_all(kit: &Kit, context: &Context) -> Result<bool> {
+    let mut known = kit.has_addons.lock().await;
+    if known.is_none() {
+        let script = format!("list_objects --filename {FOLDER} >/dev/null 2>&1 || echo lacking");
+        let said = script::ask(context, "cannot list the add-ons", &script).await?;
+        *known = Some(said.is_empty());
+    }
+    Ok(*known == Some(true))
+}
+
 pub async fn apply(
     kit: &Kit,
     context: &Context,
@@ -80,11 +91,19 @@ pub async fn apply(
     )
     .await?;
     let file = quote(&path(name)).to_string();
+    let check = match !outcome.changed && has_all(kit, context).await? {
+        true => String::new(),
+        // One that was never applied is owed anyway.
+        false => format!(
+            "[ -f \"$records\"/steps/{} ]\nlist_objects --filename {file}",
+            quote(name)
+        ),
+    };
     // A server-side apply refuses unknown fields anyway, and validation would fetch the API's whole schema.
     let step = ClusterStep::simple(
         name,
         vec![path(name)],
-        format!("list_objects --filename {file}"),
+        check,
         format!(
             "apply_file {file} --validate=false\nmark_objects label --filename {file} {LABEL}={}",
             quote(name)

@@ -47,6 +47,7 @@ impl SharedModule for ClusterResolve {
     type State = Kit;
 
     async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
+        kit.has_addons.lock().await.take();
         let (changed, cluster) = kit
             .resolve(context.check_mode)
             .await

@@ -10,11 +10,15 @@ tcp() {
     [[ $2 = 9 && $said = *refused* ]]
 }
 
+# Each query has a socket of its own, so that a Service picks a pod anew.
 dns() {
-    for ((times = $2; times > 0; times--)); do
-        reply=$({ base64 -d <<<"${query:?}" >&3 && timeout "$seconds" dd bs=512 count=1 status=none <&3; } 3<>"/dev/udp/$1/53" | od -An -v -tx1)
-        [[ ${reply//[$' \n']/} = *"${answer:?}"* ]] || return
-    done
+    # shellcheck disable=SC2016 # for the inner shell
+    replies=$(timeout "$seconds" bash -c 'for ((times = $1; times > 0; times--)); do
+        { base64 -d <<<"${query:?}" >&3 && dd bs=512 count=1 status=none <&3; } 3<>"/dev/udp/$0/53" || exit
+    done' "$1" "$2" | od -An -v -tx1)
+    replies=${replies//[$' \n']/}
+    rest=${replies//"${answer:?}"/}
+    [ $((${#replies} - ${#rest})) -ge $(($2 * ${#answer})) ]
 }
 
 for check; do

@@ -164,7 +164,9 @@ impl Overlay {
                     footing.rests_on_absence |= rows.is_empty() || read.key.is_none();
                 }
                 (Read::Which(_), Answer::Which(path)) => footing.rests_on_absence |= path.is_none(),
-                (Read::Program(_) | Read::Shell(_), _) => footing.is_uncorrected = true,
+                (Read::Matches(_) | Read::Program(_) | Read::Shell(_), _) => {
+                    footing.is_uncorrected = true
+                }
                 (read, answer) => self.paths.correct(read, answer, detour, home, &mut footing),
             }
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::gathered::Gathered;
-use crate::remote::{Output, Session, quote};
+use crate::remote::{Output, Script, Session, quote};
 use crate::{Input, text};
 use kspray_data::error::Attempt;
 use kspray_data::{Result, bail};
@@ -13,12 +13,15 @@ use kspray_data::{Result, bail};
 /// No more of a file than this is read before its task's turn.
 const MOST_READ_AHEAD: u64 = 1 << 20;
 
+const STEP: &str = "ks_step;";
+
 pub struct Batch {
     script: String,
     /// Random, so that no file's content can pose as the end of a reply.
     fence: String,
     pub(super) is_probe: bool,
     pub(super) follows_probe: bool,
+    pub(super) is_tidy: bool,
 }
 
 impl Batch {
@@ -29,6 +32,7 @@ impl Batch {
             fence,
             is_probe: false,
             follows_probe: false,
+            is_tidy: false,
         }
     }
 
@@ -56,9 +60,17 @@ impl Batch {
         let session = equipped(session);
         Ok(self.split(&match input {
             Some(input) => input.feed(&session, &self.script).await?,
-            None if self.follows_probe => session.follow_up(&self.script).await?,
-            None => session.script(&self.script).await?,
+            None => session.send(self.as_script()).await?.0,
         }))
+    }
+
+    fn as_script(&self) -> Script<'_> {
+        Script {
+            text: &self.script,
+            follows_probe: self.follows_probe,
+            is_tidy: self.is_tidy,
+            patience: None,
+        }
     }
 
     /// One round trip for all, in order. If a probe ends the request, the later ones get no reply.
@@ -82,10 +94,14 @@ impl Batch {
             return Ok((Self::send_all(own, session).await?, Vec::new()));
         }
         let (first, then) = (Self::joining(own), Self::joining(coming));
-        let optional = format!("ks_ahead={MOST_READ_AHEAD}\n{}", then.script);
-        let (output, is_whole) = equipped(session)
-            .script_and_maybe(&first.script, &optional, patience)
-            .await?;
+        let (needed, optional) = (&first.script, &then.script);
+        let both = Script {
+            text: &format!("{needed}ks_fence 0;ks_ahead={MOST_READ_AHEAD};{optional}ks_ahead="),
+            follows_probe: false,
+            is_tidy: first.is_tidy && then.is_tidy,
+            patience: Some(patience),
+        };
+        let (output, is_whole) = equipped(session).send(both).await?;
         let replies = first.split(&output);
         let mut ahead = match is_whole {
             true => then.split(&replies.rest).share_out(coming),
@@ -97,6 +113,7 @@ impl Batch {
 
     fn joining(batches: &[&Batch]) -> Self {
         let mut all = Self::empty();
+        all.is_tidy = batches.iter().all(|batch| batch.is_tidy);
         let own_fence = all.script.clone();
         if batches.iter().all(|batch| batch.is_probe) {
             all.script += "ks_gathers=yes\n";
@@ -127,7 +144,13 @@ impl Batch {
 
     /// A piece that ends them all if it fails.
     pub(super) fn add_step(&mut self, piece: &str) {
-        self.add_ending(piece, "ks_step;");
+        self.add_ending(piece, STEP);
+    }
+
+    /// The last step gets no reply of its own, and shares that of the next.
+    pub(super) fn prolong_step(&mut self) {
+        debug_assert!(self.script.ends_with(STEP));
+        (self.script).replace_range(self.script.len() - STEP.len().., "ks_ok;");
     }
 
     /// The host's shell reads a request byte by byte, and a line end takes ten of them.

@@ -8,9 +8,10 @@ use itertools::Itertools;
 
 use super::steps::Steps;
 use super::{Batch, Reading, Replies, for_each_chunk, operand, printf, stage_in};
-use crate::remote::quote;
+use crate::remote::{Output, Session, quote};
 use crate::{
-    Algorithm, Change, Delta, FileKind, Filling, FindKept, Found, Keep, Kept, PathDelta, Undoing,
+    Algorithm, Change, Delta, FileKind, Filling, FindKept, Found, Keep, Kept, PathDelta, Source,
+    Undoing,
 };
 use kspray_data::Result;
 use kspray_data::checksum::sha1;
@@ -24,6 +25,31 @@ const RECHECK: u64 = 64;
 
 /// From this many files on, one `cp` keeps them all.
 const MANY: usize = 4;
+
+/// A larger file is sent while it is still being hashed.
+const HASHED_FIRST: u64 = 64 << 20;
+
+/// The line with such a file's checksum. Until it comes, the log has one that no content fits.
+pub(super) struct LateNote {
+    folder: String,
+    number: u64,
+    slot: String,
+    content: Source,
+}
+
+impl LateNote {
+    pub(super) async fn send(&self, session: &Session) -> Result<Output> {
+        let Self {
+            folder,
+            number,
+            slot,
+            content,
+        } = self;
+        let checksum = content.checksum(Algorithm::Sha1).await?;
+        let script = format!("ks_note {folder} '{number} {checksum} {slot}' -");
+        session.using(LIBRARY).script(&script).await
+    }
+}
 
 fn may_keep(size: Option<u64>, word: &str) -> String {
     match size {
@@ -90,6 +116,15 @@ impl Steps {
                         ));
                     }
                     match &delta.content {
+                        Some(Filling::Sent(new)) if new.size()? > HASHED_FIRST => {
+                            checksum = "pending".into();
+                            self.late_notes.push(LateNote {
+                                folder: keep.folder.to_string(),
+                                number: *number,
+                                slot: slot.clone(),
+                                content: new.clone(),
+                            });
+                        }
                         Some(Filling::Sent(new)) => checksum = new.checksum(Algorithm::Sha1).await?,
                         Some(_) => later.push(format!(
                             r#"s=$(sha1sum <{word}) && echo "{number} ${{s%% *}} {slot}" >>"$ks_kept/log""#

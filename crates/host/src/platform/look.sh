@@ -20,8 +20,7 @@ ks_look() {
 		fi
 	fi
 	ks_locate "$p"
-	printf '\0%s\0%s\0%s\0%s\0%s\0' "$ks_given" "$p" "$ks_parent" "${ks_real:+$ks_near}" "$ks_real"
-	umask
+	printf '\0%s\0%s\0%s\0%s\0%s\0%s\n' "$ks_given" "$p" "$ks_parent" "${ks_real:+$ks_near}" "$ks_real" "$ks_umask"
 	[ -e "$p" ] || [ -L "$p" ] || return 0
 	if ks_can_wait; then ks_to_stat="$ks_to_stat $p"; else ks_stat "$p"; fi
 }

@@ -2,14 +2,13 @@
 
 use itertools::Itertools;
 
-use super::steps::Steps;
+use super::steps::{LONGEST_REQUEST, Steps};
 use super::write::INLINE_LIMIT;
 use super::{EXIT_ON_SIGNALS, operand, printf, stage_in};
 use crate::{Change, Changes, Write};
 
 /// With fewer, the folder that they are staged in costs more than it saves.
 const FEWEST: usize = 4;
-const MOST_BYTES: usize = 1 << 20;
 
 pub(super) struct NewFile<'a> {
     pub changes: &'a Changes,
@@ -51,7 +50,7 @@ impl<'a> NewFile<'a> {
         let files = all.iter().map_while(|changes| Self::of(changes));
         let alike = Vec::from_iter(files.take_while(|file| {
             bytes += file.content.len();
-            bytes <= MOST_BYTES
+            bytes <= LONGEST_REQUEST
                 && file.kind() == first.kind()
                 && file.changes.then.environment == first.changes.then.environment
         }));

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{Batch, Replies};
 use crate::remote::Session;
-use crate::{Answers, Probe, Reads};
+use crate::{Answers, Content, Exists, Expansion, Look, Matches, Probe, Read, Reads, Status};
 use kspray_data::Result;
 
 /// The shell text of one kind of read.
@@ -28,9 +28,24 @@ impl Reads {
         answers.try_collect().map(Answers)
     }
 
+    /// A path with `$NAME` might name a variable that an earlier script has left.
+    pub(super) fn are_tidy(&self) -> bool {
+        let is_tidy = |read: &Read| match read {
+            Read::Look(Look { path, .. })
+            | Read::Status(Status { path, .. })
+            | Read::Content(Content(path))
+            | Read::Exists(Exists(path))
+            | Read::Matches(Matches(path))
+            | Read::Expansion(Expansion(path)) => !path.as_str().contains('$'),
+            _ => false,
+        };
+        self.environment.is_empty() && self.list.iter().all(is_tidy)
+    }
+
     fn batch(&self) -> Result<Batch> {
         let mut batch = Batch::new(&self.environment)?;
         batch.is_probe = true;
+        batch.is_tidy = self.are_tidy();
         self.add_to(&mut batch);
         Ok(batch)
     }

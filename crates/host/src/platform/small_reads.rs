@@ -7,7 +7,9 @@ use itertools::Itertools;
 use super::program::SBIN;
 use super::{Batch, Reading, Replies};
 use crate::remote::{Output, quote};
-use crate::{Content, Exists, Expansion, HostPath, LocalTime, Place, Places, Shell, Which, text};
+use crate::{
+    Content, Exists, Expansion, HostPath, LocalTime, Matches, Place, Places, Shell, Which, text,
+};
 use kspray_data::Result;
 
 impl Reading for Shell {
@@ -41,6 +43,18 @@ impl Reading for Exists {
 
     fn parse(&self, replies: &mut Replies) -> Result<bool> {
         Ok(replies.take()?.status == 0)
+    }
+}
+
+impl Reading for Matches {
+    fn add_to(&self, batch: &mut Batch) {
+        let (expansion, glob) = (self.0.expansion(quote), self.0.glob());
+        batch.add(&format!("printf %s {expansion};ks_any {glob}"));
+    }
+
+    fn parse(&self, replies: &mut Replies) -> Result<Self::Seen> {
+        let output = replies.take()?;
+        Ok((text(&output.stdout), output.status == 0))
     }
 }
 

@@ -4,7 +4,7 @@
 ks_mark=
 if [ -r /proc/sys/kernel/hostname ]; then read -r ks_mark </proc/sys/kernel/hostname; else ks_mark=$(uname -n); fi
 ks_mark=.kspray-$ks_mark-
-ks_swept=
+ks_swept='' ks_umask=$(umask)
 
 # Removes what dead shells left in the folder $1.
 ks_sweep() {
@@ -35,7 +35,7 @@ ks_fill() {
 
 ks_filled() {
 	set +C
-	umask "$1"
+	umask "$ks_umask"
 }
 
 # The printf of dash and of busybox does not say why it failed.

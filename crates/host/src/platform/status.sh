@@ -7,6 +7,13 @@ ks_find() {
 	if [ -e "$p" ] || { [ -z "$2" ] && [ -L "$p" ]; }; then ks_there=yes; fi
 }
 
+ks_any() {
+	for ks_path; do
+		if [ -e "$ks_path" ] || [ -L "$ks_path" ]; then return 0; fi
+	done
+	return 1
+}
+
 # Outside an open folder, only its own message tells a missing path from one that is out of reach.
 ks_details() {
 	# BSD's stat would describe the link itself.

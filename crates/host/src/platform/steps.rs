@@ -2,15 +2,18 @@
 
 use itertools::Itertools;
 
+use super::keep::LateNote;
 use super::new_files::NewFile;
 use super::{Batch, Race, Replies, Seeds};
 use crate::remote::Session;
-use crate::{Answer, Answers, Change, Changes, Input, Program, failure};
-use kspray_data::error::Attempt;
+use crate::{Answer, Answers, Change, Changes, Filling, Input, Program, failure};
+use kspray_data::error::{Attempt, Kind};
 use kspray_data::{Error, Result};
 
 /// The host's shell holds a whole request in memory, several times over.
-const LONGEST_REQUEST: usize = 1 << 20;
+pub(super) const LONGEST_REQUEST: usize = 1 << 20;
+
+const ASIDE: &str = "cannot note the change for undo";
 
 pub(super) struct Steps {
     environment: Vec<(String, String)>,
@@ -19,6 +22,7 @@ pub(super) struct Steps {
     /// That of the latest piece, if there is one.
     attempt: Option<String>,
     has_changed: bool,
+    pub(super) late_notes: Vec<LateNote>,
 }
 
 enum Step {
@@ -71,6 +75,7 @@ impl Steps {
             last: Request::new(environment)?,
             attempt: None,
             has_changed: false,
+            late_notes: Vec::new(),
         })
     }
 
@@ -88,6 +93,7 @@ impl Steps {
             }
         }
         changes.then.add_to(&mut steps.last.batch);
+        steps.last.batch.is_tidy = changes.then.are_tidy() && changes.list.iter().all(is_tidy);
         Ok(steps)
     }
 
@@ -166,15 +172,19 @@ impl Steps {
         let attempt = attempt.into();
         // The pieces of one write share their attempt, and only the last changes anything.
         self.has_changed |= (self.attempt.replace(attempt.clone())).is_some_and(|it| it != attempt);
+        // Each reply wakes the SSH server and the controller, so pieces share one where they can.
+        let shares = |(last, _): &mut (String, bool)| *last == attempt || last == ASIDE;
+        if self.last.attempts.pop_if(shares).is_some() {
+            self.last.batch.prolong_step();
+        }
         self.last.batch.add_step(script.as_ref());
         self.last.attempts.push((attempt, self.has_changed));
     }
 
     /// Shell text that always succeeds, and counts as no change.
     pub fn aside(&mut self, script: &str) {
-        self.last.batch.add(script);
-        let attempt = "cannot note the change for undo".into();
-        self.last.attempts.push((attempt, self.has_changed));
+        self.last.batch.add_step(script);
+        self.last.attempts.push((ASIDE.into(), self.has_changed));
     }
 
     /// As `shell`, with `input` streamed to its stdin.
@@ -201,10 +211,21 @@ impl Steps {
     }
 
     fn can_share(&self) -> bool {
-        self.earlier.is_empty() && self.last.input.is_none()
+        self.earlier.is_empty() && self.last.input.is_none() && self.late_notes.is_empty()
     }
 
     async fn send(&self, changes: &Changes, session: &Session) -> Result<Answers> {
+        let answers = self.send_steps(changes, session).await;
+        if !matches!(&answers, Err(error) if error.kind == Kind::Unreachable) {
+            for note in &self.late_notes {
+                // As with all notes, a failure is not the change's.
+                let _ = note.send(session).await;
+            }
+        }
+        answers
+    }
+
+    async fn send_steps(&self, changes: &Changes, session: &Session) -> Result<Answers> {
         let mut answers = Answers::default();
         for step in &self.earlier {
             match step {
@@ -223,6 +244,20 @@ impl Steps {
             answers.0.extend(changes.then.parse(replies)?.0);
         }
         Ok(answers)
+    }
+}
+
+/// Whether its shell text is all ours, and leaves the shell as it was.
+fn is_tidy(change: &Change) -> bool {
+    match change {
+        Change::File(write) => !matches!(write.content, Filling::Printed(_)),
+        Change::Touch { .. }
+        | Change::Folders { .. }
+        | Change::Link { .. }
+        | Change::Remove(_)
+        | Change::Attributes(_)
+        | Change::Times { .. } => true,
+        _ => false,
     }
 }
 

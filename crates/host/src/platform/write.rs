@@ -30,10 +30,7 @@ impl Write {
             let (staged, model) = (r#""$t""#, r#""$t~""#);
             if attributes.gives_away(old) || old.mode() & !mode & 0o066 != 0 {
                 // Those who lose their rights must never have them on the new content.
-                commands.push(format!(
-                    "ks_fill && true >{model} && ks_filled {:03o}",
-                    self.before.umask
-                ));
+                commands.push(format!("ks_fill && true >{model} && ks_filled"));
                 let (first, then) = match attributes.gives_away(old) {
                     true => (None, chown(model)),
                     false => (chown(model), None),
@@ -118,7 +115,7 @@ impl Steps {
         let claim = write.is_edit.then(|| Claim::on_file(found));
         stage.extend(claim.iter().map(|it| format!("; {}", it.name_staged())));
         stage += "; ks_fill";
-        let mut filled = format!("ks_filled {:03o}", found.umask);
+        let mut filled = String::from("ks_filled");
         filled.extend(claim.iter().map(|it| format!(" && {{ {}; }}", it.check())));
         match (&write.content, write.bytes()) {
             _ if let Some(path) = brought => self.shell(

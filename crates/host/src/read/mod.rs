@@ -15,7 +15,9 @@ use crate::{
     Site,
 };
 use kspray_data::Result;
-pub use paths::{Content, Exists, Expansion, Look, Place, Places, Sought, Status, Survey, Tree};
+pub use paths::{
+    Content, Exists, Expansion, Look, Matches, Place, Places, Sought, Status, Survey, Tree,
+};
 pub use probe::Probe;
 
 /// The reads of one round trip, and the variables that they run with.
@@ -79,6 +81,7 @@ reads! {
     Survey => Site,
     Content => Option<Vec<u8>>,
     Exists => bool,
+    Matches => (String, bool),
     Expansion => String,
     Places => Vec<Option<Place>>,
     FindPackers => Packers,

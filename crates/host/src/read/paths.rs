@@ -205,6 +205,10 @@ impl Exists {
     }
 }
 
+/// A pattern as the host expands it, and whether any path or link fits it. No fork.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Matches(pub HostPath);
+
 /// The path with its `~` and `$NAME` expanded. No fork.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Expansion(pub HostPath);

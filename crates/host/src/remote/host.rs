@@ -184,7 +184,7 @@ impl Host {
                 return Some(shell);
             }
             match shell
-                .request(&mut Request::Script(":"), &[], &mut Sinks::default())
+                .request(&mut Request::script(":"), &[], &mut Sinks::default())
                 .await
             {
                 Ok(reply) if reply.is_declined => {
@@ -228,7 +228,7 @@ impl Host {
                 other = self.shell(identity) => other,
             };
             let Ok(mut other) = other else { return };
-            let (mut request, mut sinks) = (Request::Script(&script), Sinks::default());
+            let (mut request, mut sinks) = (Request::script(&script), Sinks::default());
             // What ignores SIGTERM may outlive the stuck shell, so this is seen through.
             let reply = tokio::select! {
                 reply = other.request(&mut request, &[], &mut sinks) => reply,

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034,SC2154
+# shellcheck shell=sh disable=SC2034,SC2154,SC3013
 # A shell keeps the groups, limits and environment that it started with. Under Ansible each task
 # gets them afresh, so a shell serves requests only while their sources are as it found them.
 
@@ -13,9 +13,11 @@ ks_with_settings() {
 
 # Lists those that exist, a line each. One that is made later changes the time of its folder.
 ks_watch() {
-	ks_watched=
+	ks_watched='' ks_newest=/etc
 	for ks_file; do
-		[ ! -e "$ks_file" ] || ks_watched=$ks_watched$ks_file$ks_nl
+		[ -e "$ks_file" ] || continue
+		ks_watched=$ks_watched$ks_file$ks_nl
+		[ ! "$ks_file" -nt "$ks_newest" ] || ks_newest=$ks_file
 	done
 }
 
@@ -40,10 +42,9 @@ ks_all_older() {
 	set -- $ks_watched
 	IFS=$ks_blanks
 	set +f
-	for ks_file; do
-		# shellcheck disable=SC3013
-		[ /dev/fd/7 -nt "$ks_file" ] || return
-	done
+	# /dev/fd is slow to reach, so the newest file stands in for it.
+	[ /dev/fd/7 -nt "$ks_newest" ] || return
+	for ks_file; do [ ! "$ks_file" -nt "$ks_newest" ] || return; done
 }
 
 # Starts no program unless one of those files, or a folder of them, has been touched.

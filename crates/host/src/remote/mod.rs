@@ -1,6 +1,7 @@
 //! Long-lived shells on hosts.
 
 mod escalation;
+mod feed;
 mod fence;
 mod host;
 mod launch;
@@ -18,5 +19,6 @@ pub use pool::Pool;
 pub use quote::quote;
 pub use reply::is_overflow;
 pub use session::{Command, Output, Session, Watcher};
+pub(crate) use shell::Script;
 
 pub use crate::transport::{Prompter, Traffic};

@@ -21,14 +21,13 @@ ks_part() {
 	printf %s000 "$ks_cut" >&2
 }
 
-# As ks_part, but a failure ends the request.
-ks_step() {
+# Ends the request if the last command failed.
+ks_ok() {
 	set -- $?
-	case $1 in
-	0) ks_part ;;
-	*) exit "$1" ;;
-	esac
+	[ "$1" = 0 ] || exit "$1"
 }
+
+ks_step() { ks_ok && ks_part; }
 
 # `read` takes a system call a byte, so a long request follows as a counted block.
 ks_long() {
@@ -39,6 +38,21 @@ ks_long() {
 
 ks_script() {
 	(eval "set --;$1") </dev/null
+	ks_fence $?
+}
+
+# Tidy scripts share a subshell and its id, which saves a fork for each. It reads the next requests
+# itself, until a script or the controller says `exit`.
+ks_share() {
+	(
+		ks_shared "$1"
+		while IFS= read -r ks_line; do eval "$ks_line"; done
+	)
+	ks_fence "$? left"
+}
+
+ks_shared() {
+	eval "set --;$1" </dev/null
 	ks_fence $?
 }
 

@@ -83,7 +83,12 @@ pub struct Reply {
     pub is_tail_cut: bool,
     /// The shell did nothing, since a new login would differ from its own.
     pub is_declined: bool,
+    /// The script has ended the subshell that it shared.
+    pub has_left: bool,
 }
+
+/// What `ks_share` adds to the status of such a script.
+const LEFT: &str = " left";
 
 /// The status of a request that `ks_serves` declined.
 const DECLINED: &str = "declined";
@@ -181,9 +186,11 @@ pub async fn read(
     }
     let note = String::from_utf8_lossy(stdout.status().unwrap_or_default());
     let is_declined = note == DECLINED;
-    let status = note.parse::<u16>().ok().or(is_declined.then_some(0));
+    let status = note.trim_end_matches(LEFT).parse::<u16>().ok();
+    let status = status.or(is_declined.then_some(0));
     Ok(Reply {
         is_declined,
+        has_left: (stdout.notes[first..].iter()).any(|note| note.ends_with(LEFT.as_bytes())),
         is_tail_cut: !(stdout.is_over() && stderr.is_over()),
         greeting: stdout.notes[..first].concat(),
         output: Output {

@@ -2,14 +2,13 @@
 
 use std::fmt::Write;
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite};
 
 use super::host::Host;
 use super::launch::Identity;
 use super::reply::{Reply, Sinks};
-use super::shell::Request;
+use super::shell::{Request, Script};
 use super::{quote, raw};
 use crate::floor::{Demand, Meter, Running};
 use crate::transport::ssh::Behind;
@@ -96,14 +95,15 @@ impl Session {
 
     /// Runs our own shell text in a subshell with no stdin: one round trip, fewest forks.
     pub async fn script(&self, script: &str) -> Result<Output> {
-        self.request(Request::Script(checked(script)?), Sinks::default())
+        self.request(Request::script(checked(script)?), Sinks::default())
             .await
     }
 
-    /// As `script`, and a little cheaper, for a task that has just probed through this session.
-    pub async fn follow_up(&self, script: &str) -> Result<Output> {
-        self.request(Request::FollowUp(checked(script)?), Sinks::default())
-            .await
+    /// As `script`. Also says whether it ended within its `patience`; if not, it is stopped.
+    pub(crate) async fn send(&self, script: Script<'_>) -> Result<(Output, bool)> {
+        checked(script.text)?;
+        let reply = (self.exchange(Request::Script(script), Sinks::default())).await?;
+        Ok((reply.output, !reply.is_tail_cut))
     }
 
     /// One round trip. It has the output of the command's children too, and is safe against daemons.
@@ -161,20 +161,6 @@ impl Session {
             .await
     }
 
-    /// Runs `needed` and then `optional` as one script. Also says whether the latter ended within
-    /// `patience`; if not, it is stopped.
-    pub async fn script_and_maybe(
-        &self,
-        needed: &str,
-        optional: &str,
-        patience: Duration,
-    ) -> Result<(Output, bool)> {
-        let script = format!("{needed}\nks_fence 0\n{optional}");
-        let request = Request::Hasty(checked(&script)?, patience);
-        let reply = self.exchange(request, Sinks::default()).await?;
-        Ok((reply.output, !reply.is_tail_cut))
-    }
-
     async fn request(&self, request: Request<'_>, sinks: Sinks<'_>) -> Result<Output> {
         Ok(self.exchange(request, sinks).await?.output)
     }
@@ -190,7 +176,14 @@ impl Session {
                 let mut lease = self.host.lease(&self.identity).await?;
                 count(&self.host.connection.counters.round_trips, 1);
                 let _span = crate::timeline::open("request", "round trip");
-                let acts = matches!(request, Request::Run { .. } | Request::FollowUp(_));
+                let acts = matches!(
+                    request,
+                    Request::Run { .. }
+                        | Request::Script(Script {
+                            follows_probe: true,
+                            ..
+                        })
+                );
                 let _demanded = acts.then(|| self.count_time());
                 let reply = (lease
                     .shell()

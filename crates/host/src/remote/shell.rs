@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncWriteExt};
 
+use super::feed::feed;
 use super::fence;
 use super::quote::{compact, printf_format, quote_on_one_line};
 use super::reply::{self, Reply, Shape, Sinks, Tail};
 use crate::transport::{Input, Process};
 use kspray_data::Result;
-use kspray_data::error::Attempt;
 
 static PRELUDE: LazyLock<String> = LazyLock::new(|| {
     compact(concat!(
@@ -28,14 +28,20 @@ const CHILDRENS_SILENCE: Duration = Duration::from_secs(1);
 /// Past this length, starting `dd` costs less than the shell's reading byte by byte.
 const LONGEST_LINE: usize = 2048;
 
-const BLOCK: usize = 64 << 10;
+/// Our own shell text, which has no stdin.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Script<'a> {
+    pub text: &'a str,
+    /// Its task has just had an answer, so the shell is known to be current.
+    pub follows_probe: bool,
+    /// Unless it exits, it leaves nothing in its shell that another tidy script would notice.
+    pub is_tidy: bool,
+    /// It calls `ks_fence 0` part-way, and is given up if the rest takes longer than this.
+    pub patience: Option<Duration>,
+}
 
 pub enum Request<'a> {
-    Script(&'a str),
-    /// A script whose task has just had an answer, so that the shell is known to be current.
-    FollowUp(&'a str),
-    /// It calls `ks_fence 0` part-way, and is given up if the rest takes longer than this.
-    Hasty(&'a str, Duration),
+    Script(Script<'a>),
     Run {
         script: &'a str,
         stdin: &'a [u8],
@@ -46,11 +52,20 @@ pub enum Request<'a> {
     },
 }
 
+impl<'a> Request<'a> {
+    pub fn script(text: &'a str) -> Self {
+        Self::Script(Script {
+            text,
+            ..Script::default()
+        })
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {
     Fresh,
     Idle,
-    /// Idle, but a daemon may still be writing through the last command's relays.
+    /// Idle, but more may be printed, as by a daemon through the last command's relays.
     Unsettled,
     /// A user's command is running, and `ks_listen` can be told to stop it.
     Listening,
@@ -66,6 +81,8 @@ pub struct Shell {
     pub state: State,
     has_become: bool,
     libraries: Vec<&'static str>,
+    /// The id of the subshell that tidy scripts share, while that reads the requests.
+    shared: Option<String>,
 }
 
 impl Shell {
@@ -76,6 +93,7 @@ impl Shell {
             state: State::Fresh,
             has_become,
             libraries: Vec::new(),
+            shared: None,
         }
     }
 
@@ -85,15 +103,22 @@ impl Shell {
         libraries: &[&'static str],
         sinks: &mut Sinks<'_>,
     ) -> Result<Reply> {
-        let id = fence::new_id();
-        let text = self.encode(request, libraries, &id);
+        let is_tidy = matches!(request, Request::Script(script) if script.is_tidy);
+        let is_equipped = libraries.iter().all(|it| self.libraries.contains(it));
+        let mut text = String::new();
+        if self.shared.take_if(|_| !(is_tidy && is_equipped)).is_some() {
+            text += "exit";
+            self.state = State::Unsettled;
+        }
+        let id = self.shared.clone().unwrap_or_else(fence::new_id);
+        text += &self.encode(request, libraries, &id);
         let is_run = matches!(request, Request::Run { .. });
         let shape = Shape {
             after_stale: self.state != State::Idle,
             tail: match request {
                 Request::Run { .. } => Some(Tail::Silence(CHILDRENS_SILENCE)),
-                Request::Hasty(_, patience) => Some(Tail::AtMost(*patience)),
-                _ => None,
+                Request::Script(script) => script.patience.map(Tail::AtMost),
+                Request::Stream { .. } => None,
             },
         };
         self.state = State::Busy;
@@ -110,7 +135,7 @@ impl Shell {
                 match request {
                     Request::Stream { input, .. } => feed(pipe, *input, &answered).await?,
                     Request::Run { .. } => *state = State::Listening,
-                    Request::Script(_) | Request::FollowUp(_) | Request::Hasty(..) => {}
+                    Request::Script(_) => {}
                 }
             }
             Ok(())
@@ -129,11 +154,16 @@ impl Shell {
             Err(_) if self.process.events.has_ended() => self.state = State::Lost,
             Err(_) => {}
         }
-        result.map(|((), output)| output)
+        let reply = result?.1;
+        self.shared = (is_tidy && !reply.has_left).then_some(id);
+        Ok(reply)
     }
 
     fn encode(&mut self, request: &Request<'_>, libraries: &[&'static str], id: &str) -> String {
-        let mut line = format!("ks_id={id};");
+        let mut line = match self.shared {
+            Some(_) => String::new(),
+            None => format!("ks_id={id};"),
+        };
         if self.state != State::Idle {
             line += r#"ks_fence "$ks_machine${ks_other:+ $ks_other}";"#;
         }
@@ -143,17 +173,20 @@ impl Shell {
                 let _ = write!(line, "eval {};", quote_on_one_line(&compact(library)));
             }
         }
-        let (function, script) = match request {
-            Request::Script(script) | Request::FollowUp(script) | Request::Hasty(script, _) => {
-                ("ks_script", script)
-            }
-            Request::Run { script, .. } => ("ks_run", script),
-            Request::Stream { script, .. } => ("ks_stream", script),
-        };
         // A stream cannot be sent twice. Modules probe before they send one.
-        let may_decline = self.state != State::Fresh
-            && !matches!(request, Request::Stream { .. } | Request::FollowUp(_));
-        if may_decline {
+        let (function, script, may_decline) = match request {
+            Request::Script(script) => {
+                let function = match self.shared {
+                    Some(_) => "ks_shared",
+                    None if script.is_tidy => "ks_share",
+                    None => "ks_script",
+                };
+                (function, &script.text, !script.follows_probe)
+            }
+            Request::Run { script, .. } => ("ks_run", script, true),
+            Request::Stream { script, .. } => ("ks_stream", script, false),
+        };
+        if may_decline && self.state != State::Fresh {
             line += "ks_serves&&";
         }
         let _ = write!(line, "{function} {}", quote_on_one_line(script));
@@ -191,6 +224,7 @@ impl Shell {
     pub async fn dismiss(&mut self) {
         let last = match self.state {
             State::Listening => "#stop\nexit\n",
+            _ if self.shared.is_some() => "exit\nexit\n",
             _ => "\nexit\n",
         };
         let Process { input, events } = &mut self.process;
@@ -208,38 +242,4 @@ pub fn definitions(source: &str) -> String {
 
 pub async fn send(pipe: &mut Input, bytes: &[u8]) -> bool {
     pipe.write_all(bytes).await.is_ok() && pipe.flush().await.is_ok()
-}
-
-/// Sends `input` in chunks, until it ends or the script does.
-async fn feed(
-    pipe: &mut Input,
-    input: &mut (dyn AsyncRead + Send + Unpin),
-    answered: &AtomicBool,
-) -> Result<()> {
-    let mut chunk = Vec::new();
-    let mut sent = 0;
-    while !answered.load(Ordering::Relaxed) {
-        // Each chunk starts a `dd` and is held in memory, so only long streams get large ones.
-        let blocks = (sent / BLOCK / 16).clamp(8, 64);
-        chunk.clear();
-        let mut part = input.take((blocks * BLOCK) as u64);
-        let length = part
-            .read_to_end(&mut chunk)
-            .await
-            .attempt(|| "cannot read what is to be sent")?;
-        let is_last = length < blocks * BLOCK;
-        let header = if is_last {
-            format!("{length} 1\n")
-        } else {
-            format!("{BLOCK} {blocks}\n")
-        };
-        let delivered =
-            length == 0 || send(pipe, header.as_bytes()).await && send(pipe, &chunk).await;
-        if is_last || !delivered {
-            break;
-        }
-        sent += length;
-    }
-    send(pipe, b"0\n").await;
-    Ok(())
 }

@@ -40,6 +40,14 @@ fn command(script: &str) -> Command {
     }
 }
 
+fn tidy(text: &str) -> Script<'_> {
+    Script {
+        text,
+        is_tidy: true,
+        ..Script::default()
+    }
+}
+
 fn parts(output: kspray_data::Result<Output>) -> (i32, String, String) {
     let Output {
         status,
@@ -93,6 +101,47 @@ async fn outputs_come_apart_and_nothing_reaches_the_next_request() {
         assert_eq!(parts(session.script(state).await), before);
         let traffic = pool.traffic()[0].1;
         assert_eq!((traffic.shells, traffic.round_trips), (1, 11));
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn tidy_scripts_share_a_subshell_that_nothing_else_sees() {
+    on_each_shell(async |session, pool| {
+        let send = async |session: &Session, text: &str| {
+            parts(session.send(tidy(text)).await.map(|(output, _)| output))
+        };
+        let count = "n=$n+; printf $n; cat";
+        let long = format!("{count} #{}", "x".repeat(5000));
+        assert_eq!(send(&session, count).await.1, "+");
+        assert_eq!(send(&session, &long).await.1, "++");
+        assert_eq!(parts(session.run(&command(count)).await).1, "+");
+        assert_eq!(send(&session, count).await.1, "+");
+        assert_eq!(parts(session.script(count).await).1, "+");
+        assert_eq!(send(&session, "n=-; false").await.0, 1);
+
+        let failing = "trap 'printf cleaned >&2' EXIT; printf $n; exit 3";
+        assert_eq!(
+            send(&session, failing).await,
+            (3, "-".into(), "cleaned".into())
+        );
+        assert_eq!(send(&session, count).await.1, "+");
+        // A library outlasts the subshell of the script that first needed it.
+        let greeting = session.using("greet() { printf hello; }");
+        assert_eq!(send(&greeting, "greet; exit 0").await.1, "hello");
+        assert_eq!(send(&greeting, "greet").await.1, "hello");
+        assert_eq!(pool.traffic()[0].1.shells, 1);
+
+        let pid = send(&session, "printf $$").await.1;
+        session.reset().await;
+        assert_ne!(
+            session
+                .script(&format!("kill -0 {pid}"))
+                .await
+                .unwrap()
+                .status,
+            0
+        );
     })
     .await;
 }
@@ -254,8 +303,11 @@ async fn an_optional_script_that_hangs_is_given_up() {
         for (optional, patience, printed) in
             [("echo b", 600_000, "a\nb\n"), ("sleep 600", 100, "a\n")]
         {
-            let sent =
-                session.script_and_maybe("echo a", optional, Duration::from_millis(patience));
+            let text = format!("echo a; ks_fence 0; {optional}");
+            let sent = session.send(Script {
+                patience: Some(Duration::from_millis(patience)),
+                ..tidy(&text)
+            });
             let (output, is_whole) = sent.await.unwrap();
             assert_eq!(
                 (&*parts(Ok(output)).1, is_whole),

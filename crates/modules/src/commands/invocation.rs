@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::prelude::*;
-use kspray_host::text;
+use kspray_host::{Matches, text};
 
 /// Ends the stderr of a request whose command never started.
 const NO_FOLDER: &str = "kspray-7d1c9e42-no-folder";
@@ -58,13 +58,7 @@ impl Guards {
         if !self.can_tell() && !context.check_mode {
             return Ok(None);
         }
-        let matches = |pattern: &HostPath| {
-            Shell::new(format!(
-                r#"printf %s {}; s=1; for p in {}; do if [ -e "$p" ] || [ -L "$p" ]; then s=0; fi; done; [ $s = 0 ]"#,
-                pattern.expansion(quote),
-                pattern.glob()
-            ))
-        };
+        let matches = |pattern: &HostPath| Matches(pattern.clone());
         let (creates, removes) = (given(&self.creates), given(&self.removes));
         let enter = given(&self.chdir).map(|folder| Shell::new(format!("cd -P {}", folder.word())));
         let (entered, created, present) = context
@@ -74,12 +68,9 @@ impl Guards {
             let fields = map! { "rc" => Value::Null, "stdout" => "", "stderr" => "" };
             return Err(Error::new(no_folder(&output.stderr)).with_fields(fields));
         }
-        let excuse = |seen: Option<Output>, exists| {
-            let seen = seen.filter(|seen| (seen.status == 0) == exists)?;
-            Some(Excuse {
-                path: text(&seen.stdout),
-                exists,
-            })
+        let excuse = |seen: Option<(String, bool)>, exists| {
+            let (path, _) = seen.filter(|(_, fits)| *fits == exists)?;
+            Some(Excuse { path, exists })
         };
         Ok(excuse(created, true).or(excuse(present, false)))
     }
