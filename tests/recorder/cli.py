@@ -47,7 +47,9 @@ def cases() -> list[Case]:
 
 def record_on_hosts(path: Path) -> None:
     """These need a lab, which the test that compares them starts."""
-    test = ["cargo", "test", "--test", "it", "--", "--exact", f"files::recorded::{path.stem}"]
+    module = "system" if path.match("system/cases/*") else "files::recorded"
+    test = ["cargo", "test", "--test", "it", "--", "--include-ignored", "--exact"]
+    test.append(f"{module}::{path.stem}")
     playbook = ansible(NEWEST).path / "ansible-playbook"
     subprocess.run(test, cwd=TESTS, env=os.environ | {"RECORD_WITH": str(playbook)}, check=True)
 
@@ -57,6 +59,7 @@ def record(path: Path) -> None:
         TESTS / "inventory": inventory.fill,
         TESTS / "templates": templates.fill,
         TESTS / "it/files/cases": record_on_hosts,
+        TESTS / "it/system/cases": record_on_hosts,
     }
     if path.parent in fillers:
         fillers[path.parent](path)

@@ -275,15 +275,7 @@ pub fn compare(name: &str, tools: Option<fn(&Lab)>) {
 
     if let Some(ansible) = ansible {
         lab.project.write("play.yml", playbook(&group));
-        Run::of(
-            lab.command(&ansible)
-                .envs([
-                    ("ANSIBLE_PIPELINING", "1"),
-                    ("ANSIBLE_PYTHON_INTERPRETER", "/usr/bin/python3"),
-                ])
-                .args(["-i", "inventory.yaml", "play.yml"]),
-        )
-        .succeeds();
+        Run::of(lab.ansible_playbook(&ansible).arg("play.yml")).succeeds();
         recorded.extend(report(&lab, "equipped", &group));
         let text: String = recorded
             .iter()

@@ -71,6 +71,15 @@ impl Lab {
         command
     }
 
+    /// Real Ansible's `program`, on the project's inventory.yaml.
+    pub fn ansible_playbook(&self, program: &str) -> Command {
+        let mut command = self.command(program);
+        command.env("ANSIBLE_PIPELINING", "1");
+        command.env("ANSIBLE_PYTHON_INTERPRETER", "/usr/bin/python3");
+        command.args(["-i", "inventory.yaml"]);
+        command
+    }
+
     pub fn kspray(&self, args: &[&str]) -> Run {
         Run::of(self.command(KSPRAY).args(args))
     }

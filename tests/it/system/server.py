@@ -36,6 +36,7 @@ class Handler(BaseHTTPRequestHandler):
             "/cut": (200, {"Content-Length": "100"}, PAYLOAD),
             "/sums": (200, {}, sums.encode()),
             "/authority": (200, {}, Path("ca.pem").read_bytes()),
+            "/client": (200, {}, Path("server.pem").read_bytes() + Path("server.key").read_bytes()),
             "/redirect": (302, {"Location": "/file"}, b""),
             "/private": (200, {}, PAYLOAD) if self.headers["Authorization"] == LOGIN else challenge,
             "/echo": (200, as_json, json.dumps(echo).encode()),
@@ -63,11 +64,14 @@ certificate(
     *["-CA", "ca.pem", "-CAkey", "ca.key"],
     *["-addext", f"subjectAltName=IP:{ADDRESS}", "-addext", "basicConstraints=CA:FALSE"],
 )
-tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-tls.load_cert_chain("server.pem", "server.key")
-secure = ThreadingHTTPServer((ADDRESS, 8443), Handler)
-secure.socket = tls.wrap_socket(secure.socket, server_side=True)
-threading.Thread(target=secure.serve_forever).start()
+for port, client_certificate in ((8443, ssl.CERT_NONE), (8444, ssl.CERT_REQUIRED)):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain("server.pem", "server.key")
+    tls.load_verify_locations("ca.pem")
+    tls.verify_mode = client_certificate
+    secure = ThreadingHTTPServer((ADDRESS, port), Handler)
+    secure.socket = tls.wrap_socket(secure.socket, server_side=True)
+    threading.Thread(target=secure.serve_forever).start()
 plain = ThreadingHTTPServer((ADDRESS, 8080), Handler)
 print("ready", flush=True)
 plain.serve_forever()

@@ -150,9 +150,12 @@ impl Steps {
                 };
                 match turn {
                     Turn::Enabled(enabled) => self.enable_script(name, tool, runlevels, enabled)?,
-                    Turn::Restarted if *pause > 0 => {
+                    // OpenRC's own restart also brings back what depends on the service.
+                    Turn::Restarted if *pause > 0 || !tool.ends_with("rc-update") => {
                         self.run(call("stop"));
-                        self.run(Program::new("sleep").arg(pause.to_string()));
+                        if *pause > 0 {
+                            self.run(Program::new("sleep").arg(pause.to_string()));
+                        }
                         self.run(call("start"));
                     }
                     _ => self.run(call(verb)),

@@ -35,10 +35,11 @@ impl Escalation {
         let name = full_name.rsplit('.').next().unwrap_or(full_name);
         let [user, exe, flags, pass, password] = ["user", "exe", "flags", "pass", "password"]
             .map(|setting| format!("ansible_{name}_{setting}"));
-        let user = settings
-            .text(&[&user, "ansible_become_user"])?
-            .unwrap_or_else(|| "root".into());
-        if login == Some(&user) {
+        let given = settings.text(&[&user, "ansible_become_user"])?;
+        // Whom a plugin becomes by default is its own business.
+        let is_known = given.is_some() || ["sudo", "su", "doas"].contains(&name);
+        let user = given.unwrap_or_else(|| "root".into());
+        if is_known && login == Some(&user) {
             return Ok(None);
         }
         let password = settings.secret(&[
@@ -84,7 +85,9 @@ impl Escalation {
             flags.push("-H".into());
         }
         if self.password.is_some() {
-            flags.retain(|flag| flag != "-n" && flag != "--non-interactive");
+            let is_short = |flag: &&mut String| flag.starts_with('-') && !flag.starts_with("--");
+            (flags.iter_mut().filter(is_short)).for_each(|flag| flag.retain(|it| it != 'n'));
+            flags.retain(|flag| flag != "-" && flag != "--non-interactive");
         }
         let flags: String = flags.iter().map(|flag| quote(flag) + " ").collect();
         // As in Ansible, the program may be several words, such as `sudo su -`.

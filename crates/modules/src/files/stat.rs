@@ -18,6 +18,8 @@ options! {
         get_mime | mime | mime_type | "mime-type": bool = true,
         /// Add `attributes`, `attr_flags` and `version`, if the host has lsattr.
         get_attributes | attr | attributes: bool = true,
+        /// Add `selinux_context`, as a list of its parts.
+        get_selinux_context: bool = false,
     }
 }
 
@@ -51,19 +53,21 @@ impl Planned for Stat {
     )
     .manner(Manner::Probes)
     .only_observes();
-    type Probe = Status;
+    type Probe = (Status, Option<Look>);
 
-    fn probe(&self) -> Status {
-        Status {
+    fn probe(&self) -> Self::Probe {
+        let status = Status {
             path: self.path.clone(),
             follow: self.follow,
             checksum: self.get_checksum.then_some(self.checksum_algorithm),
             mime: self.get_mime,
             flags: self.get_attributes,
-        }
+        };
+        let label = (self.get_selinux_context).then(|| Look::at(&self.path).follow(self.follow));
+        (status, label)
     }
 
-    fn plan(&self, seen: Seen<Self>) -> Result<Plan> {
+    fn plan(&self, (seen, labelled): Seen<Self>) -> Result<Plan> {
         let Some(seen) = seen else {
             return Ok(Plan::reporting(
                 map! { "stat" => map! { "exists" => false } },
@@ -99,6 +103,13 @@ impl Planned for Stat {
             stat.merge(
                 &map! { "version" => version, "attributes" => names, "attr_flags" => letters },
             );
+        }
+        if let Some(Found { label, .. }) = labelled {
+            let parts: Value = match label {
+                Some(label) => label.splitn(4, ':').collect(),
+                None => vec![Value::Null; 3].into(),
+            };
+            stat.insert("selinux_context", parts);
         }
         Ok(Plan::reporting(map! { "stat" => stat }))
     }

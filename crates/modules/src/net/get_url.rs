@@ -222,7 +222,8 @@ impl GetUrl {
         let (mut request, word) = (self.request(&self.url)?, quote(&path));
         unless_newer(&mut request, found, force);
         let response = request.send(context, Some(&word)).await?;
-        let fields = map! { "msg" => response.summary(), "status_code" => response.status };
+        let status = (!response.url.starts_with("file:")).then_some(response.status);
+        let fields = map! { "msg" => response.summary(), "status_code" => status };
         match response.status {
             200 => {}
             304 => return self.leave(found, fields).apply(context).await,

@@ -248,6 +248,9 @@ impl Uri {
         {
             fields.insert("json", parsed);
         }
+        if response.status >= 300 {
+            fields.insert("body", &*content);
+        }
         if self.return_content {
             fields.insert("content", &*content);
         }

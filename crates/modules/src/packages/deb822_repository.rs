@@ -72,6 +72,7 @@ impl Module for Deb822Repository {
         "ansible.builtin.deb822_repository",
         "name: example\nuris: https://example.com/debian\nsuites: stable\ncomponents: main",
     )
+    .exclusive(&[&["include", "exclude"]])
     .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {

@@ -87,8 +87,9 @@ impl Module for Pip {
             .map(|folder| Shell::new(format!("({enter}[ -e {}/bin/activate ])", folder.word())));
         let (mut before, exists) = context.probe(&(listing(), exists)).await?;
         let is_new = exists.is_some_and(|reply| reply.status != 0);
+        let line = format!("{pip} {}", self.arguments(&specs, context.check_mode)?);
         let fields = map! {
-        "stdout" => "", "stderr" => "",
+            "cmd" => shlex::split(&line), "stdout" => "", "stderr" => "",
             "name" => (!self.name.is_empty()).then(|| self.name.clone()), "version" => self.version.clone(), "state" => self.state.as_str(),
             "requirements" => self.requirements.clone(), "virtualenv" => self.virtualenv.as_ref().map(HostPath::as_str),
         };
@@ -120,8 +121,11 @@ impl Module for Pip {
             .map(|umask| format!("umask {} && ", quote(umask)))
             .unwrap_or_default();
         let shell = |line: &str| {
-            Program::new("sh")
-                .stdin(format!("{enter}{umask}{line} </dev/null"))
+            let sh = match self.break_system_packages {
+                true => Program::new("sh").env("PIP_BREAK_SYSTEM_PACKAGES", "1"),
+                false => Program::new("sh"),
+            };
+            sh.stdin(format!("{enter}{umask}{line} </dev/null"))
                 .env("PIP_DISABLE_PIP_VERSION_CHECK", "1")
                 .env("LC_ALL", "C.UTF-8")
         };
@@ -139,16 +143,7 @@ impl Module for Pip {
             run(self.creation(folder)?).await?;
             before = context.probe(&listing()).await?;
         }
-        let breaking = if self.break_system_packages {
-            "PIP_BREAK_SYSTEM_PACKAGES=1 "
-        } else {
-            ""
-        };
-        let printed = run(format!(
-            "{breaking}{pip} {}",
-            self.arguments(&specs, context.check_mode)?
-        ))
-        .await?;
+        let printed = run(line).await?;
         let said = printed
             .get("stdout")
             .map(Value::to_string)

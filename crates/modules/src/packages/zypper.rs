@@ -102,7 +102,7 @@ impl Module for Zypper {
         if self.update_cache && !context.check_mode {
             zypper.clone().arg("refresh").run(context).await?;
         }
-        let mut fields = map! { "name" => names, "state" => self.state.as_str(), "update_cache" => self.update_cache, "rc" => 0 };
+        let mut fields = map! { "name" => names, "state" => self.state.as_str(), "update_cache" => self.update_cache, "rc" => 0, "reboot_required" => false };
         if pending.is_empty() {
             return Ok(Outcome::unchanged(fields));
         }
@@ -130,6 +130,7 @@ impl Module for Zypper {
             program.succeeded(context.transact(packages, |_, _| false).await?)?;
         }
         fields.merge(&map! { "rc" => output.status, "cmd" => shlex::split(&program.line()), "stdout" => text(&output.stdout), "stderr" => text(&output.stderr) });
+        fields.insert("reboot_required", output.status == 102);
         let mut outcome = Difference::of_packages(&before, &context.probe(&database).await?)
             .outcome(context, fields);
         outcome.changed |= context.check_mode && has_work(&output);

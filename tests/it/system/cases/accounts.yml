@@ -52,6 +52,7 @@
   says: primary group
 - change: {user: {name: ann, state: absent, remove: true}}
   state: test ! -e /srv/ann; test -z "$(getent passwd ann)"
+  ignore: [stderr]
 - change: {group: {name: crew, state: absent}}
   state: test -z "$(getent group crew)"
 - change: {openssh_keypair: {path: /root/key, type: ed25519, comment: first}}
@@ -65,3 +66,7 @@
   says: type
 - change: {openssh_keypair: {path: /root/key, state: absent}}
   state: test ! -e /root/key; test ! -e /root/key.pub
+  ignore: [comment, fingerprint, public_key]
+- probe: {user: {name: sue, uid: 4500, seuser: staff_u}}
+- probe: {stat: {path: /etc/passwd, get_selinux_context: true}}
+  ignore: [stat]

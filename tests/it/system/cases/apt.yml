@@ -63,6 +63,7 @@
   says: No package matching 'nowhere' is available
 - change: {package: {name: [ks-tool=1.0], state: present, update_cache: true}}
   state: has ks-tool 1.0
+  ignore: [cache_updated]
 - keep: {apt: {name: ks-virtual}}
 - change: {apt: {upgrade: true, policy_rc_d: 101}}
   state: has ks-tool 1.1; test ! -e /usr/sbin/policy-rc.d
@@ -88,10 +89,13 @@
   state: grep stable /etc/apt/sources.list.d/example_test_linux_debian.list
 - change: {apt_repository: {repo: 'deb  http://example.test/linux/debian stable main', update_cache: false, state: absent}}
   state: test -z "$(ls /etc/apt/sources.list.d)"
+  unlike: [check, first, state, again]
+- prepare: rm -f /etc/apt/sources.list.d/*
 - change: {deb822_repository: {name: My_Local repo, uris: 'file:/srv/debs', suites: ./, trusted: true, by_hash: false, pdiffs: false, architectures: [amd64, all]}}
   state: apt-get update; apt-cache show ks-tool | grep Filename
 - change: {deb822_repository: {name: My_Local repo, state: absent}}
   state: test -z "$(ls /etc/apt/sources.list.d)"
+  ignore: [key_filename]
 - change: {debconf: {name: ks-app, question: ks-app/colour, value: deep blue, vtype: string}}
   state: debconf-show ks-app | grep 'colour. deep blue'
 - change: {debconf: {name: ks-app, question: ks-app/on, value: true, vtype: boolean}}
@@ -100,5 +104,71 @@
   state: debconf-show ks-app | grep 'many. b, a'
 - change: {debconf: {name: ks-app, question: ks-app/word, value: hushhush, vtype: password}}
   state: grep hushhush /var/cache/debconf/passwords.dat
+  ignore: [current, previous]
+  unlike: [again]
 - keep: {debconf: {name: ks-app}}
   that: ["r.current['ks-app/colour'] == 'deep blue'"]
+- probe:
+    deb822_repository:
+      name: whole
+      types: [deb, deb-src]
+      uris: ['file:/srv/a', 'file:/srv/b']
+      suites: [one, two]
+      components: [main, contrib]
+      languages: [en, de]
+      targets: [Packages]
+      enabled: false
+      allow_insecure: true
+      allow_weak: false
+      allow_downgrade_to_insecure: false
+      check_date: false
+      check_valid_until: true
+      date_max_future: 10
+      inrelease_path: /srv/InRelease
+      include: [a, b]
+      install_python_debian: false
+      mode: '0600'
+  show: cd /etc/apt/sources.list.d; stat -c '%n %a' *; cat *
+- probe: {deb822_repository: {name: whole, uris: 'file:/srv/a', suites: ./, enabled: false, exclude: [c]}}
+- probe: {deb822_repository: {name: whole, state: absent}}
+  show: ls /etc/apt/sources.list.d
+  ignore: [key_filename]
+- probe:
+    apt_repository:
+      repo: deb [trusted=yes] file:/srv/debs ./
+      codename: other
+      mode: '0640'
+      install_python_apt: false
+      validate_certs: false
+      update_cache_retry_max_delay: 1
+  show: cd /etc/apt/sources.list.d; stat -c '%n %a' *; cat *
+- probe: {apt: {name: ks-app=1.0, force_apt_get: true, lock_timeout: 5, auto_install_module_deps: false, allow_unauthenticated: true}}
+  show: dpkg-query -W 'ks-*'
+- prepare: echo mine >/etc/ks-app.conf; apt-mark hold ks-app
+- probe: {apt: {name: ks-app=2.0, allow_change_held_packages: true, dpkg_options: force-confnew}}
+  show: dpkg-query -W ks-app; cat /etc/ks-app.conf
+- probe: {apt: {name: ks-app=1.0, force: true}}
+  show: dpkg-query -W ks-app
+- probe: {apt: {name: ks-tool, default_release: nowhere}}
+- prepare: |
+    apt-mark unhold ks-app
+    mkdir -p /tmp/rival/DEBIAN
+    printf 'Package: ks-rival\nVersion: 1\nArchitecture: all\nMaintainer: kspray\nDescription: test\nConflicts: ks-app\n' >/tmp/rival/DEBIAN/control
+    cd /srv/debs
+    dpkg-deb -Znone -b /tmp/rival rival.deb
+    { dpkg-deb -f rival.deb; printf 'Filename: ./rival.deb\nSize: %s\nSHA256: %s\n\n' "$(stat -c %s rival.deb)" "$(sha256sum <rival.deb | cut -c-64)"; } >>Packages
+- probe: {apt: {name: ks-rival, fail_on_autoremove: true, update_cache: true, update_cache_retries: 1, update_cache_retry_max_delay: 1}}
+  show: dpkg-query -W ks-app
+- probe: {apt: {name: ks-rival}}
+  show: ls /etc/ks-*; has ks-rival
+- probe: {apt: {autoclean: true}}
+- probe: {apt: {clean: true}}
+  ignore: [msg]
+- probe: {apt: {state: fixed}}
+- probe: {apt: {name: '*', state: latest}}
+- probe: {apt: {name: ks-lib, state: latest}}
+- probe: {apt: {name: []}}
+- probe: {apt: {name: ks-rival, state: absent, autoremove: true}}
+- probe: {debconf: {name: ks-app, question: ks-app/later, value: x, vtype: string, unseen: true}}
+  show: debconf-show ks-app | sort
+- probe: {package_facts: {manager: [apt], strategy: all}}

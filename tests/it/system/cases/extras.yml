@@ -1,15 +1,19 @@
 - change: {locale_gen: {name: de_DE}}
   state: locale -a | grep -x de_DE; grep '^de_DE ISO' /etc/locale.gen
+  unlike: [check]
 - change: {locale_gen: {name: [de_DE], state: absent}}
   state: test -z "$(locale -a | grep de_DE)"
+  unlike: [check]
 - keep: {locale_gen: {name: C.UTF-8}}
 - refuse: {locale_gen: {name: xx_XX.UTF-8}}
   says: not available
 - prepare: cp /usr/bin/true /usr/local/bin/server
 - change: {capabilities: {path: /usr/local/bin/server, capability: cap_net_bind_service=ep}}
   state: getcap /usr/local/bin/server | grep cap_net_bind_service=ep
+  ignore: [stdout]
 - change: {capabilities: {path: /usr/local/bin/server, capability: cap_net_bind_service, state: absent}}
   state: test -z "$(getcap /usr/local/bin/server | grep cap_)"
+  ignore: [stdout]
 - prepare: |
     gpg --batch --passphrase '' --quick-generate-key kspray ed25519 sign never
     gpg --export --armor >/srv/key.asc
@@ -23,19 +27,24 @@
     chmod +x /usr/local/bin/trusts
 - change: {apt_key: {file: /srv/key.asc}}
   state: trusts
+  ignore: [after, before, fp, id, key_id, short_id]
 - change: {apt_key: {id: '{{ last.id }}', state: absent}}
   state: if trusts; then false; fi
+  ignore: [after, before, fp, id, key_id, short_id]
 - prepare: sed -i 's,deb,deb [signed-by=/etc/apt/keyrings/own.gpg],' /etc/apt/sources.list.d/signed.list
 - change: {apt_key: {url: 'file:///srv/key.asc', keyring: /etc/apt/keyrings/own.gpg}}
   state: trusts
+  ignore: [after, before, fp, id, key_id, short_id]
 - refuse: {apt_key: {data: no key}}
   says: key
 - prepare: rm /etc/apt/sources.list.d/signed.list
 - change: {deb822_repository: {name: signed, uris: 'file:/srv/signed', suites: ./, signed_by: 'file:///srv/key.asc'}}
   state: trusts | grep signed
 - keep: {slurp: {src: /srv/key.asc}}
+  ignore: [content]
 - change: {deb822_repository: {name: signed, uris: 'file:/srv/signed', suites: ./, signed_by: '{{ last.content | b64decode }}'}}
   state: grep BEGIN /etc/apt/sources.list.d/signed.sources; trusts | grep signed
+  ignore: [repo]
 - prepare: |
     mkdir /srv/wheels
     cd /tmp
@@ -62,3 +71,57 @@
   state: test -z "$(/opt/env/bin/python -m ks_pkg)"
 - refuse: {pip: {name: nowhere, virtualenv: /opt/env}}
   says: No matching distribution
+- prepare: mkdir /srv/project; cp /srv/requirements.txt /srv/project/wanted.txt
+- probe:
+    pip:
+      requirements: wanted.txt
+      chdir: /srv/project
+      virtualenv: /opt/shared
+      virtualenv_command: python3 -m venv --without-pip
+      virtualenv_site_packages: true
+      umask: '0027'
+      extra_args: --no-compile
+  show: grep system-site /opt/shared/pyvenv.cfg; stat -c %a /opt/shared/lib/*/site-packages/ks_pkg.py
+- probe: {pip: {name: ks-pkg, virtualenv: /opt/other, virtualenv_command: python3 -m venv, virtualenv_python: python3}}
+- probe: {pip: {name: ks-pkg}}
+  unlike: [check]
+- probe: {pip: {name: ks-pkg, break_system_packages: true}}
+  show: python3 -m ks_pkg
+- probe: {pip: {name: ks-pkg, state: forcereinstall, break_system_packages: true}}
+  unlike: [check]
+- probe: {pip: {name: /srv/project, editable: true, break_system_packages: true}}
+  unlike: [check]
+- probe: {apt_key: {file: /srv/key.asc, validate_certs: false}}
+  that: [r.after | length > r.before | length, r.fp == r.key_id, r.short_id in r.fp]
+  ignore: [after, before, fp, id, key_id, short_id]
+- probe: {apt_key: {id: 0123456789ABCDEF, keyserver: 'hkp://127.0.0.1:1'}}
+  unlike: [check]
+- prepare: |
+    mkdir -p /srv/flags/parts
+    cd /srv/flags
+    echo a | tee assembled blocks copied file lines replaced parts/one
+    tar -cf parts.tar -C parts one
+    chattr +d parts.tar
+- probe: {assemble: {src: /srv/flags/parts, dest: /srv/flags/assembled, attributes: +d}}
+  unlike: [again]
+- probe: {blockinfile: {path: /srv/flags/blocks, block: b, attributes: +d}}
+  unlike: [again]
+- probe: {copy: {dest: /srv/flags/copied, content: b, attributes: +d}}
+  unlike: [again]
+- probe: {file: {path: /srv/flags/file, attributes: +d}}
+  unlike: [again]
+- probe: {get_url: {url: 'file:///srv/flags/file', dest: /srv/flags/fetched, attributes: +d}}
+  unlike: [again]
+- probe: {lineinfile: {path: /srv/flags/lines, line: b, attributes: +d}}
+  unlike: [again]
+- probe: {replace: {path: /srv/flags/replaced, regexp: a, replace: b, attributes: +d}}
+  unlike: [again]
+- probe: {template: {src: inventory.yaml, dest: /srv/flags/rendered, attributes: +d}}
+  ignore: [checksum, md5sum, size]
+  unlike: [again]
+- probe: {unarchive: {src: /srv/flags/parts.tar, dest: /srv/flags, remote_src: true, attributes: +d}}
+  ignore: [size, extract_results]
+  unlike: [check]
+- probe: {yum_repository: {name: flagged, description: x, baseurl: 'file:///x', reposdir: /srv/flags, attributes: +d}}
+  show: cd /srv/flags; lsattr -l -d * | grep No_Dump | cut -d ' ' -f 1
+  unlike: [again]

@@ -40,6 +40,7 @@
   state: grep payload /tmp/secure
 - change: {get_url: {url: 'http://10.77.0.1:8080/authority', dest: /tmp/ca.pem}}
   state: grep CERTIFICATE /tmp/ca.pem
+  ignore: [checksum_dest, checksum_src, md5sum, size]
 - keep: {uri: {url: 'https://10.77.0.1:8443/file', ca_path: /tmp/ca.pem, return_content: true}}
   that: ["r.content | trim == 'payload'", r.content_length == '8']
 - keep:
@@ -63,6 +64,7 @@
   that:
     - r.json.type is match('multipart/form-data; boundary=')
     - r.json.body is search('(?s)a.txt.*hello')
+  ignore: [content_length, json]
 - keep: {uri: {url: 'http://10.77.0.1:8080/file', method: HEAD}}
   that: [r.status == 200]
 - keep: {uri: {url: 'http://10.77.0.1:8080/redirect'}}
@@ -80,6 +82,7 @@
 - keep: {wait_for: {host: 10.77.0.1, port: 8080}}
 - keep: {wait_for: {port: 22, search_regex: 'SSH-(?P<version>[\d.]+)'}}
   that: [r.match_groupdict.version == '2.0']
+  ignore: [match_groupdict, match_groups]
 - keep: {wait_for: {port: 8081, state: stopped}}
 - keep: {wait_for: {port: 8081, state: drained}}
 - keep: {wait_for: {path: /tmp/summed, search_regex: ^pay(.*)}}
@@ -88,3 +91,22 @@
 - refuse: {wait_for: {port: 8081, timeout: 1}}
   says: Timeout when waiting for 127.0.0.1:8081
 - keep: {wait_for_connection: {}}
+- prepare: echo 'machine 10.77.0.1 login ann password hushhush' >/root/.netrc; chmod 600 /root/.netrc
+- probe: {uri: {url: 'http://10.77.0.1:8080/private', use_netrc: false, status_code: 401}}
+- probe: {get_url: {url: 'http://10.77.0.1:8080/private', dest: /tmp/by-netrc, use_netrc: false}}
+- probe: {uri: {url: 'http://10.77.0.1:8080/private', use_netrc: true}}
+- probe: {get_url: {url: 'http://10.77.0.1:8080/client', dest: /tmp/client.pem}}
+  ignore: [checksum_dest, checksum_src, md5sum, size]
+- probe: {uri: {url: 'https://10.77.0.1:8444/file', validate_certs: false}}
+- probe: {uri: {url: 'https://10.77.0.1:8444/file', validate_certs: false, client_cert: /tmp/client.pem, client_key: /tmp/client.pem}}
+- probe:
+    get_url:
+      url: https://10.77.0.1:8444/file
+      dest: /tmp/by-certificate
+      validate_certs: false
+      client_cert: /tmp/client.pem
+      client_key: /tmp/client.pem
+      ciphers: [ECDHE-RSA-AES128-GCM-SHA256]
+- probe: {uri: {url: 'https://10.77.0.1:8443/file', validate_certs: false, ciphers: [NO-SUCH-CIPHER]}}
+- probe: {uri: {url: 'http://localhost/', unix_socket: /run/nothing.sock}}
+- probe: {uri: {url: 'http://10.77.0.1:8080/missing', status_code: 404}}

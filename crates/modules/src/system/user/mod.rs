@@ -138,7 +138,13 @@ impl Module for User {
                 (_, None) => map! { "system" => self.system, "create_home" => self.create_home },
                 _ => map! { "append" => self.append, "move_home" => self.move_home },
             });
-        if let Some(change) = self.change(&current, self.state == Presence::Present)? {
+        if let Some(mut change) = self.change(&current, self.state == Presence::Present)? {
+            // useradd refuses an SELinux user where SELinux is off.
+            let selinux =
+                (change.way.seuser.as_ref()).map(|_| Exists::at("/sys/fs/selinux/enforce"));
+            if context.probe(&selinux).await? == Some(false) {
+                change.way.seuser = None;
+            }
             plan.add(Change::User(change));
         }
         let mut outcome = plan.apply(context).await?;
