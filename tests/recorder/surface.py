@@ -26,13 +26,16 @@ a test against the real tool, such as apt or systemd, uses it. A name *differs* 
 COLUMNS = ("Agrees", "Tested", "Differs", "No probe")
 SETTINGS = PAGE.with_name("settings.md")
 DIFFERING = {
+    "dnf": "installroot",
     "gather_facts": "parallel",
+    "iptables": "fragment set_counters set_dscp_mark_class",
     "get_url": "use_gssapi",
     "uri": "use_gssapi",
     "to_yaml": "canonical encoding vault_behavior",
     "to_nice_yaml": "canonical encoding",
     "url": "ciphers unix_socket use_gssapi use_netrc unredirected_headers",
 }
+DIFFERING_WHOLLY = ("debugger", "escaped")
 # This Python may have no YAML. A file that is none counts as empty.
 READ_YAML = """
 import json, sys, yaml
@@ -100,7 +103,8 @@ class Verdict:
 
     def column(self) -> str:
         differing = DIFFERING.get(self.name, "").split()
-        if self.is_unread or self.part in differing or self.name in ("debugger", "escaped"):
+        is_flags = self.part == "attributes"
+        if self.is_unread or is_flags or self.part in differing or self.name in DIFFERING_WHOLLY:
             return "Differs"
         return "Agrees" if self.agrees else "Tested" if self.is_tested else "No probe"
 
@@ -153,6 +157,7 @@ def sections() -> dict[str, list[Verdict]]:
         "templates/*.txt",
         "inventory/*.txt",
         "it/files/cases/*",
+        *(f"it/system/cases/{it.stem}.*" for it in TESTS.glob("it/system/cases/*.txt")),
     )
     tested = evidence("it/system/cases/*")
     quoted = r"(?:lookup|query|\bq)\(['\"]|with_"
