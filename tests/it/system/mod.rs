@@ -69,12 +69,14 @@ fn a_server_runs_jobs_and_is_rebooted() {
         .counts("h", "ok=4")
         .says("Timeout exceeded");
 
+    lab.play("[{hosts: all, become: true, tasks: [{hostname: {name: plain, use: alpine}}]}]")
+        .succeeds();
     lab.sh("h", "touch /run/same-boot");
     let play = "[{hosts: all, become: true, tasks: [{reboot: {}}, {command: ls /run}]}]";
     lab.play_with(play, &["--check"]).succeeds().changes(1);
     lab.sh("h", "test -e /run/same-boot");
     lab.play(play).succeeds().changes(2);
-    lab.sh("h", "test ! -e /run/same-boot");
+    assert_eq!(lab.sh("h", "test ! -e /run/same-boot; uname -n"), "plain\n");
 }
 
 #[test]
