@@ -3,17 +3,20 @@
 import difflib
 import hashlib
 import json
+import os
 import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from oracle import Oracle
 from projects import Generator, Project, Task, as_case, in_use
 from recorder import language
 from recorder.sandbox import Tool, ansible
 from shrink import shrink
 
+AT_ONCE = os.cpu_count() or 1
 NEEDED = {
     "cmd",
     "play.yml",
@@ -77,14 +80,14 @@ def without_tasks(tree: Any, is_idle: Callable[[Task], bool]) -> Any:
 
 
 class Comparison:
-    def __init__(self, kspray: Tool, kept: Path) -> None:
-        self.kspray, self.ansible, self.kept = kspray, ansible(kspray.dialect), kept
+    def __init__(self, kspray: Tool, oracle: Oracle, kept: Path) -> None:
+        self.kspray, self.oracle, self.kept = kspray, oracle, kept
         kept.mkdir(parents=True, exist_ok=True)
 
     def theirs(self, case: str) -> str:
         recording = self.kept / hashlib.sha256(case.encode()).hexdigest()[:16]
         if not recording.exists():
-            recording.write_text(language.observe_text(case, self.ansible)[0])
+            recording.write_text(self.oracle.observe(case))
         return recording.read_text()
 
     def sides(self, project: Project) -> list[list[str]]:
@@ -126,7 +129,8 @@ def run(
     kspray: Tool, seeds: list[str], kept: Path, shrinks: bool, say: Callable[[str], None]
 ) -> int:
     """Returns how many differ."""
-    comparison = Comparison(kspray, kept)
+    oracle = Oracle(ansible(kspray.dialect), AT_ONCE)
+    comparison = Comparison(kspray, oracle, kept)
 
     def explain(seed: str) -> str:
         project = Generator(seed).project()
@@ -142,7 +146,7 @@ def run(
         return "\n".join([f"# {seed}", as_case(project), *comparison.differences(project), ""])
 
     differing = 0
-    with ThreadPoolExecutor(2) as pool:
+    with oracle.running, ThreadPoolExecutor(AT_ONCE) as pool:
         for explanation in filter(None, pool.map(explain, seeds)):
             differing += 1
             say(explanation)

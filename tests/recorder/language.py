@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from subprocess import CompletedProcess
 
-from recorder.sandbox import Tool, sandbox
+from recorder.sandbox import Sandbox, Tool, sandbox
 
 DEFAULTS = {
     "cmd": "ansible-playbook -i hosts play.yml\n",
@@ -52,18 +53,23 @@ def observe(case: Path, tool: Tool) -> tuple[str, str]:
 
 def observe_text(case: str, tool: Tool) -> tuple[str, str]:
     """Returns the case's transcript, and its stderr."""
+    with sandbox(tool) as box:
+        runs = [box.run(command) for command in lay_out(case, box)]
+        return printed(runs, box), "".join(run.stderr for run in runs)
+
+
+def lay_out(case: str, box: Sandbox) -> list[str]:
+    """Writes the case's files, and returns its commands."""
     parts = FILE.split(case)[1:]
     files = DEFAULTS | dict(zip(parts[::2], parts[1::2], strict=True))
-    with sandbox(tool) as box:
-        for name, text in files.items():
-            box.write(name, text)
-        # Each line of `cmd` is one command, with its own heading and exit code.
-        runs = [box.run(command) for command in files["cmd"].splitlines()]
-        printed = "".join(
-            f"== {run.args}\n{run.stdout}\n== exit {run.returncode}\n" for run in runs
-        )
-        text = "\n".join(transcript(printed)).replace(str(box.work), ".") + "\n"
-        return text, "".join(run.stderr for run in runs)
+    for name, text in files.items():
+        box.write(name, text)
+    return files["cmd"].splitlines()
+
+
+def printed(runs: list[CompletedProcess[str]], box: Sandbox) -> str:
+    text = "".join(f"== {run.args}\n{run.stdout}\n== exit {run.returncode}\n" for run in runs)
+    return "\n".join(transcript(text)).replace(str(box.work), ".") + "\n"
 
 
 def recording(case: Path, dialect: str) -> Path:
