@@ -11,13 +11,14 @@ from grammar import Expression, generate
 from recorder import templates
 from recorder.sandbox import Tool, ansible
 
-CASES_A_RUN = 500
+CASES_A_RUN = 300
 
 
 def evaluate(tool: Tool, cases: list[str]) -> list[str]:
     """One value that Ansible cannot print ends its whole run, which is then halved."""
     try:
-        return templates.run(tool, cases)
+        # In 2.18, an item that cannot be rendered ends the loop.
+        return (templates.run if tool.dialect == "2.18" else templates.run_in_one_loop)(tool, cases)
     except SystemExit:
         if len(cases) == 1:
             return ["unprintable"]

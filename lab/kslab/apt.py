@@ -29,6 +29,11 @@ def source_line(suite: str) -> str:
     return f"deb [signed-by={keyring}] {archives[0]} {suite} {components}"
 
 
+def validity_settings() -> list[str]:
+    """A machine that installs from a snapshot of the archive is set to accept its old indexes."""
+    return run("apt-config", "dump", "Acquire::Check-Valid-Until").splitlines()
+
+
 def _apt_get(suite: str, scratch: Path, status: Path) -> list[str]:
     """An apt-get that knows `suite`, takes `status` as installed, and writes only to `scratch`."""
     write(scratch / "sources.list", source_line(suite) + "\n")

@@ -76,6 +76,7 @@ def _bootstrap(root: Path, suite: str, packages: list[str], sources: list[str]) 
         root,
         *["mmdebstrap", "--mode=root", "--variant=minbase", "--skip=chroot/mount/sys"],
         f"--include={','.join(packages)}",
+        *(f"--aptopt={line}" for line in apt.validity_settings()),
         "--dpkgopt=force-unsafe-io",
         *(f"--dpkgopt=path-exclude=/usr/share/{name}/*" for name in ("doc", "info", "locale")),
         *[suite, str(FOLDER), *sources],

@@ -143,6 +143,8 @@ impl LaunchArgs {
             hide_ok: !settings::DISPLAY_OK_HOSTS.value(config),
             failures_to_stderr: settings::DISPLAY_FAILED_STDERR.is_on(config),
             hide_included: !settings::DISPLAY_INCLUDED_HOSTS.value(config),
+            shows_arguments: settings::DISPLAY_ARGS_TO_STDOUT.is_on(config)
+                && !settings::DEFAULT_NO_LOG.is_on(config),
             custom_stats: settings::SHOW_CUSTOM_STATS.is_on(config),
             diff_context: settings::DIFF_CONTEXT.value(config) as usize,
             profile: self.profile,

@@ -88,10 +88,8 @@ impl ProjectArgs {
     /// The plugins beside these playbooks may be needed to read the inventory.
     pub fn load_for(&self, playbooks: &[String], for_cluster: bool) -> Result<Project> {
         let config = config::load()?;
-        crate::report::choose_colours(
-            settings::ANSIBLE_FORCE_COLOR.is_on(&config),
-            settings::ANSIBLE_NOCOLOR.is_on(&config),
-        );
+        crate::report::choose_colours(&config)?;
+        kspray_host::Source::choose_diff_limit(&config);
         let templar = Templar::new(
             (self.ansible_version.or(chosen_dialect(&config)?)).unwrap_or_default(),
             self.vault.keyring(&config)?,

@@ -3,8 +3,7 @@
 use std::fmt::Write as _;
 use std::io::Write as _;
 
-use console::style;
-
+use super::colours::palette;
 use super::terminal::harmless;
 use kspray_data::{Error, Place, secrets, warnings};
 
@@ -15,7 +14,7 @@ pub fn print_error(error: &Error) {
     print_warnings();
     for (index, error) in error.clone().into_each().enumerate() {
         let gap = if index == 0 { "" } else { "\n" };
-        let label = style("error:").for_stderr().red().bold();
+        let label = palette().error.apply_to("error:").for_stderr().bold();
         let _ = write!(std::io::stderr(), "{gap}{label} {}", describe(&error));
     }
 }
@@ -29,7 +28,7 @@ pub fn print_warnings() {
 }
 
 pub fn print_warning(warning: &Error) {
-    let label = style("[WARNING]:").for_stderr().magenta().bold();
+    let label = palette().warning.apply_to("[WARNING]:").for_stderr();
     let _ = write!(std::io::stderr(), "{label} {}", describe(warning));
 }
 

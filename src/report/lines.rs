@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use console::Style;
 
+use super::colours::palette;
 use super::terminal::harmless;
 use super::{Options, diagnostic};
 use kspray_data::{Error, Map, Value, json, secrets, yaml};
@@ -20,12 +21,13 @@ const IMPLIED: &[&str] = &["failed", "skipped", "invocation", "diff", "ansible_p
 
 pub fn colour(status: Status) -> Style {
     match status {
-        Status::Ok => Style::new().green(),
-        Status::Changed => Style::new().yellow(),
-        Status::Skipped => Style::new().cyan(),
-        Status::Failed => Style::new().red(),
-        Status::Unreachable => Style::new().red().bright(),
+        Status::Ok => &palette().ok,
+        Status::Changed => &palette().changed,
+        Status::Skipped => &palette().skipped,
+        Status::Failed => &palette().error,
+        Status::Unreachable => &palette().unreachable,
     }
+    .clone()
 }
 
 pub fn banner(out: &mut String, title: &str) {
@@ -237,12 +239,12 @@ pub fn diffs(out: &mut String, report: &Report, options: &Options) {
 pub fn diff(out: &mut String, unified: &str) {
     for line in unified.lines() {
         let style = match line.chars().next() {
-            Some('+') => Style::new().green(),
-            Some('-') => Style::new().red(),
-            Some('@') => Style::new().cyan(),
-            _ => Style::new(),
+            Some('+') => &palette().added,
+            Some('-') => &palette().removed,
+            Some('@') => &palette().line_numbers,
+            _ => &Style::new(),
         };
-        coloured(out, &style, line);
+        coloured(out, style, line);
     }
     out.push('\n');
 }

@@ -3,6 +3,7 @@
 mod ad_hoc;
 mod callbacks;
 mod changes;
+mod colours;
 mod diagnostic;
 mod document;
 pub mod drift;
@@ -28,9 +29,10 @@ use std::path::PathBuf;
 
 pub use ad_hoc::AdHocOptions;
 pub use callbacks::PythonCallbacks;
+pub use colours::choose_colours;
 pub use diagnostic::{describe, print_error, print_hint, print_warning, print_warnings};
 pub use follow::follow;
-pub use terminal::{Terminal, choose_colours};
+pub use terminal::Terminal;
 pub use trace::Trace;
 
 use kspray_engine::Event;
@@ -95,6 +97,7 @@ pub struct Options {
     pub hide_ok: bool,
     pub failures_to_stderr: bool,
     pub hide_included: bool,
+    pub shows_arguments: bool,
     pub custom_stats: bool,
     pub diff_context: usize,
     pub profile: bool,

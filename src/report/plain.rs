@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use console::Style;
 
+use super::colours::palette;
 use super::{Options, Reporter, lines, recap};
 use kspray_data::{map, secrets};
 use kspray_engine::{Event, Report, Status, TaskLabel};
@@ -35,7 +36,11 @@ impl Plain {
         } else {
             "TASK"
         };
-        lines::banner(out, &format!("{kind} [{}]", task.title));
+        let arguments = (self.options.shows_arguments)
+            .then(|| arguments(task))
+            .flatten()
+            .unwrap_or_default();
+        lines::banner(out, &format!("{kind} [{}{arguments}]", task.title));
         if let Some(place) = task.place.filter(|_| self.options.verbosity > 1) {
             lines::coloured(
                 out,
@@ -104,6 +109,20 @@ impl Plain {
     }
 }
 
+/// Nothing if the task has `no_log`, whatever that comes to.
+fn arguments(label: &TaskLabel) -> Option<String> {
+    let task = label.task.as_ref()?;
+    if task.inherited.definitions("no_log").next().is_some() {
+        return None;
+    }
+    let pairs = (task.call.arguments.iter())
+        .map(|(name, value)| format!("{name}={}", lines::masked(value)));
+    Some(format!(
+        " {}",
+        lines::one_line(&itertools::join(pairs, ", "))
+    ))
+}
+
 impl Reporter for Plain {
     fn handle(&mut self, event: &Event, out: &mut String) {
         if let Event::TaskStarted { hosts, .. } = event {
@@ -164,7 +183,7 @@ impl Reporter for Plain {
                     .unwrap_or_default();
                 lines::coloured(
                     out,
-                    &lines::colour(Status::Skipped),
+                    &palette().included,
                     &format!("included: {what} for {}{item}", hosts.join(", ")),
                 );
             }

@@ -30,11 +30,3 @@ pub fn harmless(text: &str) -> String {
     });
     shown
 }
-
-/// Without either setting, colour depends on the terminal and on `NO_COLOR`.
-pub fn choose_colours(forced: bool, refused: bool) {
-    if forced || refused {
-        console::set_colors_enabled(forced);
-        console::set_colors_enabled_stderr(forced);
-    }
-}

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from recorder.sandbox import DIALECTS, NEWEST, TESTS, Tool, ansible, departures, sandbox
+from recorder.sandbox import DIALECTS, NEWEST, TESTS, Sandbox, Tool, ansible, departures, sandbox
 
 ARROW = " ==> "
 
@@ -52,31 +52,51 @@ def answer(case: str, result: dict[str, Any], output: Path) -> str:
     return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
+def results(tool: Tool, box: Sandbox, tasks: list[dict[str, Any]]) -> Any:
+    """What each task registers."""
+    shutil.copytree(TESTS / "templates/project", box.work, dirs_exist_ok=True)
+    tasks = [task | {"register": f"r{n}"} for n, task in enumerate(tasks)]
+    # Not from the output, in which 2.22 redacts what it takes for secrets.
+    registered = ", ".join(task["register"] for task in tasks)
+    content = "{{ [" + registered + "] | to_json | string }}"
+    play = {
+        "hosts": "a",
+        "gather_facts": False,
+        "connection": "local",
+        "vars": {"ansible_python_interpreter": f"{tool.path}/python"},
+        "ignore_errors": True,
+        "tasks": [*tasks, {"copy": {"content": content, "dest": f"{box.work}/results"}}],
+    }
+    (box.work / "play.yml").write_text(json.dumps([play], ensure_ascii=False))
+    done = box.run("ansible-playbook -i a,b, play.yml --vault-password-file password")
+    if not (box.work / "results").exists():
+        sys.exit(done.stdout[-2000:] + done.stderr)
+    return json.loads((box.work / "results").read_text())
+
+
+def answers(cases: list[str], found: Any, project: Path) -> list[str]:
+    return [
+        answer(case, result, project / f"{n}.out")
+        for n, (case, result) in enumerate(zip(cases, found, strict=True))
+    ]
+
+
 def run(tool: Tool, cases: list[str]) -> list[str]:
     with sandbox(tool) as box:
-        project = box.work
-        shutil.copytree(TESTS / "templates/project", project, dirs_exist_ok=True)
-        tasks = [task(case, project, n) | {"register": f"r{n}"} for n, case in enumerate(cases)]
-        # Not from the output, in which 2.22 redacts what it takes for secrets.
-        registered = ", ".join(task["register"] for task in tasks)
-        content = "{{ [" + registered + "] | to_json | string }}"
-        play = {
-            "hosts": "a",
-            "gather_facts": False,
-            "connection": "local",
-            "vars": {"ansible_python_interpreter": f"{tool.path}/python"},
-            "ignore_errors": True,
-            "tasks": [*tasks, {"copy": {"content": content, "dest": f"{project}/results"}}],
+        tasks = [task(case, box.work, n) for n, case in enumerate(cases)]
+        return answers(cases, results(tool, box, tasks), box.work)
+
+
+def run_in_one_loop(tool: Tool, expressions: list[str]) -> list[str]:
+    """Faster than `run`, since Ansible forks for a task, and not for an item."""
+    with sandbox(tool) as box:
+        variables = {
+            f"e{n}": task(case, box.work, n)["debug"]["msg"] for n, case in enumerate(expressions)
         }
-        (project / "play.yml").write_text(json.dumps([play], ensure_ascii=False))
-        done = box.run("ansible-playbook -i a,b, play.yml --vault-password-file password")
-        if not (project / "results").exists():
-            sys.exit(done.stdout[-2000:] + done.stderr)
-        results = json.loads((project / "results").read_text())
-        return [
-            answer(case, result, project / f"{n}.out")
-            for n, (case, result) in enumerate(zip(cases, results, strict=True))
-        ]
+        (box.work / "host_vars").mkdir(exist_ok=True)
+        (box.work / "host_vars/a.json").write_text(json.dumps(variables, ensure_ascii=False))
+        loop = {"debug": {"msg": "{{ lookup('vars', item) }}"}, "loop": list(variables)}
+        return answers(expressions, results(tool, box, [loop])[0]["results"], box.work)
 
 
 def arrow(dialect: str) -> str:

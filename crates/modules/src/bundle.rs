@@ -213,7 +213,7 @@ async fn add_diffs(
 ) -> Result<()> {
     let look = |(_, found): &(Entry, Found)| {
         let is_read = show_content && found.kind() == Some(FileKind::File);
-        is_read.then(|| Look::at(&found.path).content_up_to(Source::DIFF_LIMIT + 1))
+        is_read.then(|| Look::at(&found.path).content_up_to(Source::diff_limit() + 1))
     };
     let olds = context
         .probe(&changes.iter().map(look).collect::<Vec<_>>())

@@ -36,14 +36,14 @@ impl Diff {
 
     /// What changes when `after` replaces `before`.
     pub fn of_content(path: &str, before: &[u8], after: &Source) -> Self {
-        let too_large = format!("(more than {} bytes, not shown)\n", Source::DIFF_LIMIT);
+        let too_large = format!("(more than {} bytes, not shown)\n", Source::diff_limit());
         let shown = |bytes: &[u8]| match bytes {
-            _ if bytes.len() as u64 > Source::DIFF_LIMIT => too_large.clone(),
+            _ if bytes.len() as u64 > Source::diff_limit() => too_large.clone(),
             _ if bytes.contains(&0) => format!("(binary, SHA-1 {})\n", sha1(bytes)),
             _ => String::from_utf8_lossy(bytes).into_owned(),
         };
         match after {
-            Source::Bytes(after) if after.len() as u64 <= Source::DIFF_LIMIT => {
+            Source::Bytes(after) if after.len() as u64 <= Source::diff_limit() => {
                 Diff::new(path, shown(before), shown(after))
             }
             Source::Secret(_) => Diff::new(path, "", "").concealed(),

@@ -63,6 +63,37 @@ impl<'a> Call<'a> {
         self.bind([name])?[0].required()
     }
 
+    /// Runs a filter, test or method, which need not look at every argument to fail by one.
+    pub fn run(&self, work: impl FnOnce() -> Result<Item>) -> Result<Item> {
+        if self.scope.dialect().defers_failures() {
+            let named = self.named.iter().map(|(_, item)| item);
+            if let Some(Err(error)) = (self.positional.iter().chain(named))
+                .map(Item::defined)
+                .find(Result::is_err)
+            {
+                return self.conclude(Err(error));
+            }
+        }
+        self.conclude(work())
+    }
+
+    /// Keeps a failure until its value is used, if the dialect does.
+    pub fn conclude(&self, result: Result<Item>) -> Result<Item> {
+        match result {
+            Err(_) if self.scope.dialect().defers_failures() => Ok(Item::deferred(result)),
+            result => result,
+        }
+    }
+
+    /// The items of a list, for a filter that only rearranges them.
+    pub fn entries(&self, list: &Item) -> Result<Vec<Item>> {
+        let items = list.items()?;
+        if self.scope.dialect().defers_failures() {
+            items.iter().try_for_each(|item| item.defined().map(drop))?;
+        }
+        Ok(items)
+    }
+
     pub fn is_older(&self) -> bool {
         self.scope.dialect().has_older_filters()
     }

@@ -139,8 +139,9 @@ impl Dialect {
         self == Self::V2_18
     }
 
-    /// A filter or call that meets an undefined value gives it back, so a later `default` catches it.
-    pub(super) fn passes_undefined_on(self) -> bool {
+    /// A filter, test or call that fails gives a value that fails once it is used. If it met an
+    /// undefined argument or entry, a later `default` catches that.
+    pub(super) fn defers_failures(self) -> bool {
         self >= Self::V2_19
     }
 

@@ -101,7 +101,17 @@ pub fn run(args: &InstallArgs, only: Option<Content>) -> Result<ExitCode> {
     if !with_collections && !std::mem::take(&mut needs.collections).is_empty() {
         skip("collection");
     }
-    let installer = args.installer(&config::load()?)?;
+    let config = config::load()?;
+    if !needs.collections.is_empty()
+        && settings::GALAXY_GPG_KEYRING.get(&config).is_some()
+        && !settings::GALAXY_DISABLE_GPG_VERIFY.is_on(&config)
+    {
+        return Err(Error::new(
+            "`gpg_keyring` asks for checks of signatures, which kspray cannot make",
+        )
+        .hint("use Ansible's own ansible-galaxy, or set `disable_gpg_verify`"));
+    }
+    let installer = args.installer(&config)?;
     crate::cli::block_on(async {
         installer.install_roles(needs.roles).await?;
         installer.install_collections(&needs.collections).await

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use crate::report;
 use kspray_data::error::Attempt;
-use kspray_data::{Result, bail, files};
+use kspray_data::{Map, Result, bail, files, settings};
 
 /// Stands for stdin or stdout.
 pub const STANDARD: &str = "-";
@@ -56,7 +56,7 @@ pub fn write(path: &Path, bytes: &[u8], mode: Mode) -> Result<()> {
 }
 
 /// What the user's editor makes of `text`. The plain copy has the name of `path`, in a private folder.
-pub fn edited(path: &Path, text: &[u8]) -> Result<Vec<u8>> {
+pub fn edited(path: &Path, text: &[u8], config: &Map) -> Result<Vec<u8>> {
     let folder = tempfile::Builder::new()
         .prefix("kspray-vault-")
         .permissions(Permissions::from_mode(0o700))
@@ -72,6 +72,11 @@ pub fn edited(path: &Path, text: &[u8]) -> Result<Vec<u8>> {
     };
     let editor = chosen("ANSIBLE_EDITOR")
         .or_else(|| chosen("EDITOR"))
+        .or_else(|| {
+            settings::EDITOR
+                .get(config)
+                .filter(|it| !it.trim().is_empty())
+        })
         .unwrap_or("vi".into());
     let words = shlex::split(&editor).unwrap_or_default();
     let (program, arguments) = words

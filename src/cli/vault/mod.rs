@@ -174,9 +174,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         Action::Edit { files, sealing } => {
             let keyring = keyring(&sealing.passwords, &config)?;
-            files
-                .iter()
-                .try_for_each(|path| edit(path, &keyring, sealing.encrypt_vault_id.as_deref()))?;
+            files.iter().try_for_each(|path| {
+                edit(path, &keyring, sealing.encrypt_vault_id.as_deref(), &config)
+            })?;
         }
         Action::Rekey {
             files,
@@ -318,13 +318,13 @@ fn create(path: &Path, sealing: &Sealing, config: &Map) -> Result<()> {
     files::write(
         path,
         identity
-            .encrypt(&files::edited(path, b"")?, None)?
+            .encrypt(&files::edited(path, b"", config)?, None)?
             .as_bytes(),
         Mode::Private,
     )
 }
 
-fn edit(path: &Path, keyring: &Keyring, label: Option<&str>) -> Result<()> {
+fn edit(path: &Path, keyring: &Keyring, label: Option<&str>, config: &Map) -> Result<()> {
     let (before, own) = open(keyring, path)?;
     let known = || keyring.identities().iter();
     let identity = match label {
@@ -333,7 +333,7 @@ fn edit(path: &Path, keyring: &Keyring, label: Option<&str>) -> Result<()> {
             .ok_or_else(|| unknown_id(label, known().map(|known| &known.label)))?,
         None => &own,
     };
-    let after = files::edited(path, &before)?;
+    let after = files::edited(path, &before, config)?;
     if after == before && identity.label == own.label {
         return Ok(());
     }

@@ -12,6 +12,7 @@ use crate::support::Lab;
 const EQUIPPED: &str = "h:node,packages=python3-apt+python3-debian+python3-venv+gnupg+locales+ufw+firewalld+libcap2-bin+debconf-utils+libuser+python3-pip+e2fsprogs";
 const OTHER_MANAGERS: &str =
     "h:packages=dnf+zypper+rpm+createrepo-c+pacman-package-manager+gnupg+wget";
+const NEWER_TOOLS: &str = "h:suite=forky,packages=dnf5+python3-libdnf5+rpm+createrepo-c+subversion";
 
 /// A server, which has Python only if Ansible is being recorded.
 fn server() -> &'static str {
@@ -108,6 +109,18 @@ fn local_accounts_and_firewalls_are_managed() {
 #[ignore = "make test-full"]
 fn rpm() {
     cases::run(&Lab::start(&[OTHER_MANAGERS]), &["h"], "rpm");
+}
+
+#[test]
+#[ignore = "make test-full"]
+fn dnf5() {
+    cases::run(&Lab::start(&[NEWER_TOOLS]), &["h"], "dnf5");
+}
+
+#[test]
+#[ignore = "make test-full"]
+fn subversion() {
+    cases::run(&Lab::start(&[NEWER_TOOLS]), &["h"], "subversion");
 }
 
 #[test]

@@ -75,6 +75,26 @@ settings! {
     CALLBACK_RESULT_FORMAT: Text = "defaults.callback_result_format", "CALLBACK_RESULT_FORMAT", "json";
     /// Folders of collections.
     COLLECTIONS_PATHS: Paths(':') = "defaults.collections_paths defaults.collections_path", "COLLECTIONS_PATHS COLLECTIONS_PATH", "~/.ansible/collections:/usr/share/ansible/collections";
+    /// The colour of results that changed something.
+    COLOR_CHANGED: Text = "colors.changed", "COLOR_CHANGED", "yellow";
+    /// The colour of added lines.
+    COLOR_DIFF_ADD: Text = "colors.diff_add", "COLOR_DIFF_ADD", "green";
+    /// The colour of the line numbers of a diff.
+    COLOR_DIFF_LINES: Text = "colors.diff_lines", "COLOR_DIFF_LINES", "cyan";
+    /// The colour of removed lines.
+    COLOR_DIFF_REMOVE: Text = "colors.diff_remove", "COLOR_DIFF_REMOVE", "red";
+    /// The colour of failures.
+    COLOR_ERROR: Text = "colors.error", "COLOR_ERROR", "red";
+    /// The colour of includes.
+    COLOR_INCLUDED: Text = "colors.included", "COLOR_INCLUDED", "cyan";
+    /// The colour of results that changed nothing.
+    COLOR_OK: Text = "colors.ok", "COLOR_OK", "green";
+    /// The colour of skipped results.
+    COLOR_SKIP: Text = "colors.skip", "COLOR_SKIP", "cyan";
+    /// The colour of unreachable hosts.
+    COLOR_UNREACHABLE: Text = "colors.unreachable", "COLOR_UNREACHABLE", "bright red";
+    /// The colour of warnings.
+    COLOR_WARN: Text = "colors.warn", "COLOR_WARN", "bright purple";
     /// A file or script that gives the login password.
     CONNECTION_PASSWORD_FILE: Path = "defaults.connection_password_file", "CONNECTION_PASSWORD_FILE";
     /// Folders of action plugins.
@@ -125,16 +145,22 @@ settings! {
     DEFAULT_MODULE_UTILS_PATH: Paths(':') = "defaults.module_utils", "MODULE_UTILS", "~/.ansible/plugins/module_utils:/usr/share/ansible/plugins/module_utils";
     /// The default of the keyword.
     DEFAULT_NO_LOG: Switch = "defaults.no_log", "NO_LOG", "false";
+    /// Keep Python modules from logging their arguments on the host. Built-in ones never do.
+    DEFAULT_NO_TARGET_SYSLOG: Switch = "defaults.no_target_syslog", "NO_TARGET_SYSLOG", "false";
     /// The default of `poll`.
     DEFAULT_POLL_INTERVAL: Number = "defaults.poll_interval", "POLL_INTERVAL", "15";
     /// Keep each role's variables to that role.
     DEFAULT_PRIVATE_ROLE_VARS: Switch = "defaults.private_role_vars", "PRIVATE_ROLE_VARS", "false";
     /// Folders of roles.
     DEFAULT_ROLES_PATH: Paths(':') = "defaults.roles_path", "ROLES_PATH", "~/.ansible/roles:/usr/share/ansible/roles:/etc/ansible/roles";
+    /// File systems on which Python modules leave SELinux labels alone.
+    DEFAULT_SELINUX_SPECIAL_FS: List = "selinux.special_context_filesystems", "SELINUX_SPECIAL_FS", "fuse, nfs, vboxsf, ramfs, 9p, vfat";
     /// The callback that prints the run.
     DEFAULT_STDOUT_CALLBACK: Text = "defaults.stdout_callback", "STDOUT_CALLBACK", "default";
     /// The default of the keyword.
     DEFAULT_STRATEGY: Text = "defaults.strategy", "STRATEGY", "linear";
+    /// Where Python modules log on the host.
+    DEFAULT_SYSLOG_FACILITY: Text = "defaults.syslog_facility", "SYSLOG_FACILITY", "LOG_USER";
     /// Folders of test plugins.
     DEFAULT_TEST_PLUGIN_PATH: Paths(':') = "defaults.test_plugins", "TEST_PLUGINS", "~/.ansible/plugins/test:/usr/share/ansible/plugins/test";
     /// Folders of vars plugins.
@@ -155,6 +181,8 @@ settings! {
     DIFF_ALWAYS: Switch = "diff.always", "DIFF_ALWAYS", "false";
     /// Lines around each change in a diff.
     DIFF_CONTEXT: Number = "diff.context", "DIFF_CONTEXT", "3";
+    /// Print a task's arguments, as written, after its name.
+    DISPLAY_ARGS_TO_STDOUT: Switch = "defaults.display_args_to_stdout", "DISPLAY_ARGS_TO_STDOUT", "false";
     /// Print failures on stderr.
     DISPLAY_FAILED_STDERR: Switch = "defaults.display_failed_stderr", "DISPLAY_FAILED_STDERR", "false";
     /// Print a line for each include.
@@ -165,6 +193,8 @@ settings! {
     DISPLAY_SKIPPED_HOSTS: Switch = "defaults.display_skipped_hosts", "DISPLAY_SKIPPED_HOSTS", "true";
     /// For a key that a YAML mapping has twice: `warn`, `error` or `ignore`.
     DUPLICATE_YAML_DICT_KEY: Text = "defaults.duplicate_dict_key", "DUPLICATE_YAML_DICT_KEY", "warn";
+    /// The editor of vaults. `EDITOR` wins over the file.
+    EDITOR: Text = "defaults.editor", "EDITOR", "vi";
     /// Fail, rather than warn, when no handler is notified by a name.
     ERROR_ON_MISSING_HANDLER: Switch = "defaults.error_on_missing_handler", "ERROR_ON_MISSING_HANDLER", "true";
     /// The modules that gather facts, unless `ansible_facts_modules` names them.
@@ -173,6 +203,10 @@ settings! {
     GALAXY_COLLECTION_SKELETON: Path = "galaxy.collection_skeleton", "GALAXY_COLLECTION_SKELETON";
     /// Patterns of its files to leave out.
     GALAXY_COLLECTION_SKELETON_IGNORE: List = "galaxy.collection_skeleton_ignore", "GALAXY_COLLECTION_SKELETON_IGNORE";
+    /// Install collections although `gpg_keyring` is set.
+    GALAXY_DISABLE_GPG_VERIFY: Switch = "galaxy.disable_gpg_verify", "GALAXY_DISABLE_GPG_VERIFY", "false";
+    /// kspray checks no signatures, so it installs no collection while this is set.
+    GALAXY_GPG_KEYRING: Path = "galaxy.gpg_keyring", "GALAXY_GPG_KEYRING";
     /// Do not check Galaxy servers' certificates.
     GALAXY_IGNORE_CERTS: Switch = "galaxy.ignore_certs", "GALAXY_IGNORE", "false";
     /// The folder that `galaxy role init` copies.
@@ -195,6 +229,8 @@ settings! {
     INJECT_FACTS_AS_VARS: Switch = "defaults.inject_facts_as_vars", "INJECT_FACT_VARS", "true";
     /// In 2.22, keep `invocation` in the registered results of a loop's items.
     INJECT_INVOCATION: Switch = "defaults.inject_invocation", "INJECT_INVOCATION", "false";
+    /// Without `script` among these, no inventory is run as a program. The other formats are always read.
+    INVENTORY_ENABLED: List = "inventory.enable_plugins", "INVENTORY_ENABLED", "host_list, script, auto, yaml, ini, toml";
     /// As `inventory --export`.
     INVENTORY_EXPORT: Switch = "inventory.export", "INVENTORY_EXPORT", "false";
     /// Endings of files to pass over in an inventory's folder, in place of the usual ones.
@@ -207,8 +243,12 @@ settings! {
     KSPRAY_ANSIBLE_VERSION: Text = "kspray.ansible_version", "";
     /// Keep what a run replaces. `KSPRAY_UNDO` wins over it.
     KSPRAY_UNDO: Switch = "kspray.undo", "", "true";
+    /// Larger files, in bytes, get no diff.
+    MAX_FILE_SIZE_FOR_DIFF: Number = "defaults.max_diff_size", "MAX_DIFF_SIZE", "104448";
     /// As `--playbook-dir`.
     PLAYBOOK_DIR: Path = "defaults.playbook_dir", "PLAYBOOK_DIR";
+    /// A YAML file whose `module_rejectlist` forbids modules by their short names.
+    PLUGIN_FILTERS_CFG: Path = "defaults.plugin_filters_cfg", "", "/etc/ansible/plugin_filters.yml";
     /// Write the hosts that failed to a `.retry` file.
     RETRY_FILES_ENABLED: Switch = "defaults.retry_files_enabled", "RETRY_FILES_ENABLED", "false";
     /// Its folder, in place of the playbook's.
@@ -219,6 +259,8 @@ settings! {
     TAGS_RUN: List = "tags.run", "RUN_TAGS";
     /// As `--skip-tags`.
     TAGS_SKIP: List = "tags.skip", "SKIP_TAGS";
+    /// Text that Python modules add to what they log on the host.
+    TARGET_LOG_INFO: Text = "defaults.target_log_info", "TARGET_LOG_INFO";
     /// The default of `timeout`.
     TASK_TIMEOUT: Number = "defaults.task_timeout", "TASK_TIMEOUT", "0";
     /// Whether odd characters in group names become `_`: `never`, `always`, `ignore` or `silently`.
@@ -231,6 +273,8 @@ settings! {
     YAML_FILENAME_EXTENSIONS: List = "defaults.yaml_valid_extensions", "YAML_FILENAME_EXT", ".yml,.yaml,.json";
     /// As `--become`.
     ansible_become as DEFAULT_BECOME: Switch = "privilege_escalation.become", "BECOME", "false";
+    /// Use the become method even when the login user is the wanted one.
+    ansible_become_allow_same_user as BECOME_ALLOW_SAME_USER: Switch = "privilege_escalation.become_allow_same_user", "BECOME_ALLOW_SAME_USER", "false";
     /// The program that becomes another user.
     ansible_become_exe as DEFAULT_BECOME_EXE: Text = "privilege_escalation.become_exe", "BECOME_EXE";
     /// Its flags.

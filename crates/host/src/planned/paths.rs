@@ -7,6 +7,7 @@ use crate::{Edit, FileKind, Filling, Metadata, PathDelta, Source};
 use kspray_data::files::normalize;
 
 const MOST_LINKS: usize = 40;
+const LARGEST_UNIT: u64 = 1 << 17;
 
 /// The number of an owner that is known only by name.
 pub(super) const UNKNOWN_ID: u32 = u32::MAX - 1;
@@ -227,7 +228,7 @@ impl Paths {
                 .as_ref()
                 .filter(|_| is_named && path.contains("/systemd/"))?;
             let text = match &planned.content {
-                Content::Known(source) => source.start(Source::DIFF_LIMIT).ok()?,
+                Content::Known(source) => source.start(LARGEST_UNIT).ok()?,
                 _ => return Some(true),
             };
             Some(memchr::memmem::find(&text, b"[Install]").is_some())

@@ -39,7 +39,8 @@ impl Escalation {
         // Whom a plugin becomes by default is its own business.
         let is_known = given.is_some() || ["sudo", "su", "doas"].contains(&name);
         let user = given.unwrap_or_else(|| "root".into());
-        if is_known && login == Some(&user) {
+        let is_needless = is_known && login == Some(&user);
+        if is_needless && settings.flag(&["ansible_become_allow_same_user"])? != Some(true) {
             return Ok(None);
         }
         let password = settings.secret(&[
@@ -85,9 +86,7 @@ impl Escalation {
             flags.push("-H".into());
         }
         if self.password.is_some() {
-            let is_short = |flag: &&mut String| flag.starts_with('-') && !flag.starts_with("--");
-            (flags.iter_mut().filter(is_short)).for_each(|flag| flag.retain(|it| it != 'n'));
-            flags.retain(|flag| flag != "-" && flag != "--non-interactive");
+            flags = flags.iter().filter_map(|it| interactive(it)).collect();
         }
         let flags: String = flags.iter().map(|flag| quote(flag) + " ").collect();
         // As in Ansible, the program may be several words, such as `sudo su -`.
@@ -142,5 +141,38 @@ impl Escalation {
                 .hint("give the password with `--ask-become-pass` or `ansible_become_password`");
         }
         error
+    }
+}
+
+/// A flag without the `-n` that would keep the program from asking for a password.
+fn interactive(flag: &str) -> Option<String> {
+    /// sudo's and doas's letters that take the rest of the word as their value.
+    const WITH_VALUE: &str = "aCcDghpRrTtUu";
+    let Some(letters) = flag.strip_prefix('-').filter(|it| !it.starts_with('-')) else {
+        return (flag != "--non-interactive").then(|| flag.into());
+    };
+    let end = letters.find(|it| WITH_VALUE.contains(it));
+    let (switches, rest) = letters.split_at(end.unwrap_or(letters.len()));
+    let kept = switches.replace('n', "") + rest;
+    (!kept.is_empty() || letters.is_empty()).then(|| format!("-{kept}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_switch_n_leaves_the_flags() {
+        let kept = [
+            "-n",
+            "-Hn",
+            "-ngadmin",
+            "--non-interactive",
+            "--login",
+            "-",
+            "admin",
+        ];
+        let kept: Vec<_> = kept.into_iter().filter_map(interactive).collect();
+        assert_eq!(kept, ["-H", "-gadmin", "--login", "-", "admin"]);
     }
 }

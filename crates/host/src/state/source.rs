@@ -3,15 +3,18 @@
 use std::io::{self, BufWriter, Cursor, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::OnceLock;
 
 use futures::FutureExt;
 use tokio::io::AsyncReadExt;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use crate::remote::{Output, Session};
+use kspray_data::Map;
 use kspray_data::error::Attempt;
 use kspray_data::files::{self, shown};
 use kspray_data::python::to_bytes;
+use kspray_data::settings::MAX_FILE_SIZE_FOR_DIFF;
 use kspray_data::vault::Keyring;
 use kspray_data::{Result, Text};
 
@@ -55,9 +58,18 @@ impl From<&Text> for Source {
     }
 }
 
+static DIFF_LIMIT: OnceLock<u64> = OnceLock::new();
+
 impl Source {
-    /// Larger files get no diff, as in Ansible.
-    pub const DIFF_LIMIT: u64 = 104_448;
+    /// Larger files get no diff.
+    pub fn diff_limit() -> u64 {
+        *DIFF_LIMIT.get_or_init(|| MAX_FILE_SIZE_FOR_DIFF.value(&Map::new()))
+    }
+
+    /// For the whole process, before any module runs.
+    pub fn choose_diff_limit(config: &Map) {
+        DIFF_LIMIT.get_or_init(|| MAX_FILE_SIZE_FOR_DIFF.value(config));
+    }
 
     /// One of the user's files or a built-in role's. With a keyring, a vault is decrypted.
     pub fn of_file(path: &Path, keyring: Option<&Keyring>) -> Result<Self> {
@@ -77,7 +89,7 @@ impl Source {
     /// The same content, in memory if it is small enough for a diff.
     pub fn loaded_if_small(self) -> Result<Self> {
         match &self {
-            Self::File(path) if self.size()? <= Self::DIFF_LIMIT => Ok(files::read(path)?.into()),
+            Self::File(path) if self.size()? <= Self::diff_limit() => Ok(files::read(path)?.into()),
             _ => Ok(self),
         }
     }

@@ -68,7 +68,7 @@ impl Placement {
             None => Look::at(&self.dest),
         };
         if context.diff {
-            look = look.content_up_to(Source::DIFF_LIMIT + 1);
+            look = look.content_up_to(Source::diff_limit() + 1);
         }
         look.follow(self.follow).for_setting(&self.care.attributes)
     }

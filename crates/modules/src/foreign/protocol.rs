@@ -8,7 +8,7 @@ use regex::Regex;
 
 use crate::prelude::*;
 use kspray_data::files::{self, shown};
-use kspray_data::json;
+use kspray_data::{json, settings};
 
 /// Replaced by the arguments, in a module that holds it.
 pub const JSON_MARK: &str = "<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>";
@@ -79,20 +79,25 @@ pub fn with_internal(mut arguments: Map, module: &str, context: &Context) -> Map
     arguments
         .entries_mut()
         .retain(|_, value| *value != Value::Omit);
+    let config = context.scope.templar().config();
     arguments.merge(&map! {
         "_ansible_check_mode" => context.check_mode,
-        "_ansible_no_log" => context.no_log,
+        "_ansible_no_log" => context.no_log || settings::DEFAULT_NO_TARGET_SYSLOG.is_on(config),
         "_ansible_debug" => false,
         "_ansible_diff" => context.diff,
         "_ansible_verbosity" => u32::from(context.verbosity),
         "_ansible_version" => context.scope.templar().dialect().version().get("full"),
         "_ansible_module_name" => module,
-        "_ansible_syslog_facility" => "LOG_USER",
-        "_ansible_selinux_special_fs" => vec!["fuse", "nfs", "vboxsf", "ramfs", "9p", "vfat"],
+        "_ansible_syslog_facility" => settings::DEFAULT_SYSLOG_FACILITY.value(config),
+        "_ansible_selinux_special_fs" => settings::DEFAULT_SELINUX_SPECIAL_FS.value(config),
         "_ansible_socket" => Value::Null,
         "_ansible_shell_executable" => "/bin/sh",
         "_ansible_keep_remote_files" => false,
     });
+    // Older releases of Ansible refuse this one.
+    if let Some(text) = settings::TARGET_LOG_INFO.get(config) {
+        arguments.insert("_ansible_target_log_info", text);
+    }
     arguments
 }
 

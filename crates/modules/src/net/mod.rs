@@ -7,6 +7,7 @@ mod git;
 mod http;
 mod relay;
 mod scratch;
+mod subversion;
 mod uri;
 mod wait_for;
 mod wait_for_connection;
@@ -21,6 +22,7 @@ pub fn table() -> Table {
     vec![
         define::<get_url::GetUrl>(),
         define::<git::Git>(),
+        define::<subversion::Subversion>(),
         define::<uri::Uri>(),
         define::<wait_for::WaitFor>(),
         define::<wait_for_connection::WaitForConnection>(),

@@ -10,7 +10,6 @@ pub const WITHOUT_MEANING: &[&str] = &[
     "cow_selection",
     "deprecation_warnings",
     "devel_warning",
-    "enable_plugins",
     "internal_poll_interval",
     "inventory_unparsed_warning",
     "any_unparsed_is_failed",
@@ -45,8 +44,6 @@ pub const OTHER_SECTIONS: &[&str] = &[
 /// Variables, without `ANSIBLE_`, that would change a run under Ansible. Others may be any program's.
 pub const UNSUPPORTED_VARIABLES: &[&str] = &[
     "ALLOW_EMBEDDED_TEMPLATES",
-    "BECOME_ALLOW_SAME_USER",
-    "DISPLAY_ARGS_TO_STDOUT",
     "ENABLE_TASK_DEBUGGER",
     "ERROR_ON_UNDEFINED_VARS",
     "SSH_AGENT",

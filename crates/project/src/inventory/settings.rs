@@ -45,6 +45,7 @@ pub struct Settings {
     pub ignored_endings: Vec<String>,
     pub ignored_patterns: Vec<regex::Regex>,
     pub yaml_extensions: Vec<String>,
+    pub runs_scripts: bool,
     replace_invalid_characters: bool,
     warn_of_renaming: bool,
 }
@@ -86,6 +87,8 @@ impl Settings {
                 settings::DEFAULT_HASH_BEHAVIOUR,
                 &[("replace", false), ("merge", true)],
             )?,
+            runs_scripts: (settings::INVENTORY_ENABLED.value(config).iter())
+                .any(|name| name.rsplit('.').next() == Some("script")),
             precedence: levels.collect::<Result<_>>()?,
             mismatch: choice(
                 config,

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::keywords::{self, given};
 use super::{Inherited, Loader, Module, key_value};
-use kspray_data::{Error, Map, Result, Text, Value};
+use kspray_data::{Error, Map, Result, Text, Value, files, settings};
 use kspray_template::Scope;
 
 /// The argument that holds a free-form line.
@@ -240,6 +240,7 @@ impl Loader {
     ) -> Result<Call> {
         let name =
             Text::from(scope.resolve(&call.name.clone().into())?.to_string()).at(call.name.place());
+        self.check_allowed(&name, inherited)?;
         let module = self
             .find_module(&name, inherited)
             .ok_or_else(|| Error::new(format!("there is no module `{name}`")).at(name.place()))?;
@@ -250,6 +251,25 @@ impl Loader {
         };
         add_arguments(&mut call, written)?;
         Ok(call)
+    }
+
+    /// As in Ansible, a full name passes `module_rejectlist`. So do the built-in playbooks.
+    fn check_allowed(&self, name: &Text, inherited: &Inherited) -> Result<()> {
+        let file = settings::PLUGIN_FILTERS_CFG.value(self.templar().config());
+        let is_rejected = |filters: Map| {
+            ["module_rejectlist", "module_blacklist"]
+                .iter()
+                .flat_map(|key| keywords::many(&filters, key))
+                .any(|it| it.as_str() == Some(name))
+        };
+        if self.has_filters
+            && !files::is_built_in(&inherited.playbook_dir)
+            && is_rejected(self.read_variables(file.as_ref())?)
+        {
+            let message = format!("the module `{name}` is on the reject list in {file}");
+            return Err(Error::parse(message).at(name.place()));
+        }
+        Ok(())
     }
 
     fn is_action(&self, name: &Text, inherited: &Inherited) -> bool {
@@ -269,10 +289,11 @@ impl Loader {
             "import_tasks" => Action::ImportTasks,
             "import_role" => Action::ImportRole,
             "meta" => Action::Meta(read_meta(written).map_err(|error| error.at(name.place()))?),
-            _ => Action::Module(
-                self.find_module(name, inherited)
-                    .expect("`is_action` found it"),
-            ),
+            _ => {
+                self.check_allowed(name, inherited)?;
+                let module = self.find_module(name, inherited);
+                Action::Module(module.expect("`is_action` found it"))
+            }
         })
     }
 }

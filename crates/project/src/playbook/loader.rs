@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use super::{Catalog, Inherited, Module, Role, TagFilter, Task};
 use crate::vars::PlayLayers;
-use kspray_data::{Error, Map, Result, Text, Value, files, yaml};
+use kspray_data::{Error, Map, Result, Text, Value, files, settings, yaml};
 use kspray_template::{Scope, Templar};
 
 /// How deep imports, includes and roles may nest.
@@ -32,12 +32,16 @@ pub struct Loader {
     pub(super) options: Options,
     /// A task that these leave out cannot stop the run.
     pub tags: TagFilter,
+    /// The file of `plugin_filters_cfg` exists.
+    pub(super) has_filters: bool,
     files: Mutex<HashMap<PathBuf, Value>>,
 }
 
 impl Loader {
     pub fn new(templar: Templar, modules: Box<dyn Catalog>, options: Options) -> Self {
+        let filters = settings::PLUGIN_FILTERS_CFG.value(templar.config());
         Self {
+            has_filters: files::is_file(filters.as_ref()),
             templar,
             modules,
             options,

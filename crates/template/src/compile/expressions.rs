@@ -6,7 +6,7 @@ use minijinja::machinery::ast::{BinOpKind, Call, CallArg, CompareOpKind, Expr, U
 
 use super::Form;
 use super::statements::Writer;
-use crate::{filters, predicates};
+use crate::filters;
 use kspray_data::{Error, python};
 use kspray_python::Kind;
 
@@ -121,11 +121,7 @@ impl<'a> Writer<'a> {
                     self.arguments(&test.args, false),
                 );
                 self.uses(Kind::Test, &name, test.span());
-                if predicates::ALL.contains_key(&name) {
-                    format!("({input} is {name}({arguments}))")
-                } else {
-                    format!("({input} is _foreign({}, {arguments}))", quoted(&name))
-                }
+                format!("{input}|_is({}, {arguments})", quoted(&name))
             }
             Expr::Call(call) => match &call.expr {
                 Expr::Var(callee) if callee.id == "super" => "_close(_open(), super())".into(),

@@ -202,7 +202,11 @@ impl<'a> Writer<'a> {
                 self.tag(with.span(), "endwith");
             }
             Stmt::Set(set) => {
-                let value = self.expression(&set.expr);
+                let mut value = self.expression(&set.expr);
+                // Nothing would ever use the failure of `set _ = list.append(…)`.
+                if target(&set.target) == "_" {
+                    value += "|_sound";
+                }
                 self.tag(
                     set.span(),
                     format_args!("set {} = {value}", target(&set.target)),
@@ -285,7 +289,7 @@ impl<'a> Writer<'a> {
                 let arguments = self.callee_and_arguments(&statement.call);
                 self.tag(
                     statement.span(),
-                    format_args!("set _done = _call({arguments})"),
+                    format_args!("set _done = _call({arguments})|_sound"),
                 );
             }
             Stmt::Continue(statement) => self.tag(statement.span(), "continue"),

@@ -37,7 +37,7 @@ fn word_wrap(input: &Item, call: &Call) -> Result<Item> {
         breaks_long_words: break_long.flag_or(true)?,
         breaks_at_hyphens: at_hyphens.flag_or(true)?,
     };
-    if wrapper.width == 0 {
+    if wrapper.width == 0 && !input.str()?.is_empty() {
         bail!("the width must be at least 1");
     }
     let separator = separator.str_or("\n")?;
@@ -92,7 +92,7 @@ impl Wrapper {
                     && (self.breaks_long_words || line.is_empty())
             }) {
                 let (head, rest) = long.split_at(self.cut(long, room));
-                line.push(head);
+                line.extend((!head.is_empty()).then_some(head));
                 pieces.extend((!rest.is_empty()).then_some(rest));
             }
             line.pop_if(is_space);

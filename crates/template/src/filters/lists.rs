@@ -10,23 +10,21 @@ use crate::call::Call;
 use crate::item::{Item, checked_length};
 use crate::python::{IntSet, Random, access, text_methods};
 use crate::trace;
+use kspray_data::error::Kind;
 use kspray_data::{Result, Value, bail};
 
 pub const FILTERS: Table = &[
-    ("list", |input, call| call.just(input.items()?)),
+    ("list", |input, call| call.just(call.entries(input)?)),
     ("length count", |input, call| call.just(input.length()?)),
     ("first", |input, call| call.just(end(input, 0)?)),
     ("last", |input, call| call.just(end(input, -1)?)),
-    ("reverse", |input, call| call.just(reverse(input)?)),
+    ("reverse", |input, call| call.just(reverse(input, call)?)),
     ("join", join),
     ("flatten", |input, call| {
         let [levels, skip_nulls] = call.bind(["levels", "skip_nulls"])?;
-        Ok(flatten(
-            input,
-            levels.size_or(usize::MAX)?,
-            skip_nulls.flag_or(true)?,
-        )?
-        .into())
+        let levels = levels.size_or(usize::MAX)?;
+        let flat = flatten(input, levels, skip_nulls.flag_or(true)?)?;
+        Ok(call.entries(&flat.into())?.into())
     }),
     ("unique", unique),
     ("union", |input, call| {
@@ -54,12 +52,13 @@ pub const FILTERS: Table = &[
     ("zip_longest", zip_longest),
     ("product", product),
     ("permutations", |input, call| {
-        selections(input, call.bind(["r"])?[0].size_or(input.length()?)?, true)
+        let size = call.bind(["r"])?[0].size_or(input.length()?)?;
+        selections(&call.entries(input)?, size, true)
     }),
     ("combinations", |input, call| {
         match call.only("r")?.wide_int()? {
             ..0 => bail!("`r` must not be negative"),
-            size => selections(input, checked_length(size)?, false),
+            size => selections(&call.entries(input)?, checked_length(size)?, false),
         }
     }),
     ("shuffle", |input, call| {
@@ -85,10 +84,10 @@ fn end(input: &Item, index: i32) -> Result<Item> {
     }
 }
 
-fn reverse(input: &Item) -> Result<Item> {
+fn reverse(input: &Item, call: &Call) -> Result<Item> {
     Ok(match input {
         Item::Text(text) => text.chars().rev().collect::<String>().into(),
-        _ => input.items()?.into_iter().rev().collect(),
+        _ => call.entries(input)?.into_iter().rev().collect(),
     })
 }
 
@@ -125,7 +124,7 @@ pub fn flatten(input: &Item, levels: usize, skip_nulls: bool) -> Result<Vec<Item
 
 fn unique(input: &Item, call: &Call) -> Result<Item> {
     let [case_sensitive, attribute] = call.bind(["case_sensitive", "attribute"])?;
-    let items = input.items()?;
+    let items = call.entries(input)?;
     // Ansible ignores case only in lists that it can hash.
     let is_nested = attribute.given().is_none()
         && items
@@ -134,7 +133,12 @@ fn unique(input: &Item, call: &Call) -> Result<Item> {
     let case_sensitive = case_sensitive.flag()? || is_nested;
     let (mut seen, mut kept) = (HashSet::new(), Vec::new());
     for item in items {
-        if seen.insert(comparable(&item, attribute.given(), case_sensitive)?.identity()?) {
+        let key = comparable(&item, attribute.given(), case_sensitive)?.identity();
+        // No `default` catches a missing attribute here.
+        if seen.insert(key.map_err(|error| match attribute.given() {
+            Some(_) => error.of_kind(Kind::General),
+            None => error,
+        })?) {
             kept.push(item);
         }
     }
@@ -186,10 +190,11 @@ pub fn members_of(first: &Item, second: &Item, keep: fn(bool, bool) -> bool) -> 
 
 fn batch(input: &Item, call: &Call) -> Result<Item> {
     let [size, fill] = call.bind(["linecount", "fill_with"])?;
-    let mut items = input.items()?;
+    let mut items = call.entries(input)?;
     let size = match size.int()? {
-        ..0 => items.len().max(1),
-        size => checked_length(size.max(1).into())?,
+        0 if !items.is_empty() => return Ok(Item::from_iter([Vec::new(), items])),
+        ..=0 => items.len().max(1),
+        size => checked_length(size.into())?,
     };
     if let Some(fill) = fill.given() {
         items.resize(items.len().next_multiple_of(size), fill.clone());
@@ -199,7 +204,11 @@ fn batch(input: &Item, call: &Call) -> Result<Item> {
 
 fn slice(input: &Item, call: &Call) -> Result<Item> {
     let [count, fill] = call.bind(["slices", "fill_with"])?;
-    let (count, items) = (checked_length(count.int()?.into())?, input.items()?);
+    let items = call.entries(input)?;
+    let count = match count.int()? {
+        ..0 => return Ok(Vec::<Item>::new().into()),
+        count => checked_length(count.into())?,
+    };
     if count == 0 {
         bail!("the number of slices must be at least 1");
     }
@@ -215,7 +224,7 @@ fn slice(input: &Item, call: &Call) -> Result<Item> {
 fn all_lists(input: &Item, call: &Call) -> Result<Vec<Vec<Item>>> {
     std::iter::once(input)
         .chain(call.positional)
-        .map(Item::items)
+        .map(|list| call.entries(list))
         .collect()
 }
 
@@ -254,8 +263,7 @@ fn product(input: &Item, call: &Call) -> Result<Item> {
     Ok(lists.multi_cartesian_product().map(Item::tuple).collect())
 }
 
-fn selections(input: &Item, size: usize, ordered: bool) -> Result<Item> {
-    let items = input.items()?;
+fn selections(items: &[Item], size: usize, ordered: bool) -> Result<Item> {
     if size > items.len() {
         return Ok(Vec::<Item>::new().into());
     }

@@ -26,7 +26,6 @@ use super::call::{self, BUILTIN, Call};
 use super::item::Item;
 use super::python::blame;
 use super::{address, foreign, trace};
-use kspray_data::error::Kind;
 use kspray_data::{Result, secrets};
 
 pub type Filter = fn(&Item, &Call) -> Result<Item>;
@@ -57,17 +56,20 @@ pub static ALL: LazyLock<HashMap<String, Filter>> = LazyLock::new(|| {
 
 /// `native` is what `ALL` has by this name.
 pub fn apply(name: &str, native: Option<Filter>, input: &Item, call: &Call) -> Result<Item> {
-    let result = match foreign::unless_foreign(native, foreign::Kind::Filter, name, call.scope)? {
-        Some(filter) => filter(input, call),
-        None => foreign::call(foreign::Kind::Filter, name, Some(input), call),
+    let native = foreign::unless_foreign(native, foreign::Kind::Filter, name, call.scope)?;
+    let work = || {
+        let result = match native {
+            Some(filter) => filter(input, call),
+            None => foreign::call(foreign::Kind::Filter, name, Some(input), call),
+        };
+        result
+            .inspect(|output| follow_secret(name, input, output))
+            .map_err(|error| blame(error, format_args!("the `{name}` filter failed")))
     };
-    match result.inspect(|output| follow_secret(name, input, output)) {
-        Err(error)
-            if error.kind == Kind::Undefined && call.scope.dialect().passes_undefined_on() =>
-        {
-            Ok(Item::deferred(Err(error)))
-        }
-        result => result.map_err(|error| blame(error, format_args!("the `{name}` filter failed"))),
+    match name.rsplit('.').next() {
+        // These may have no use for an argument.
+        Some("default" | "d" | "ternary" | "mandatory") => call.conclude(work()),
+        _ => call.run(work),
     }
 }
 

@@ -38,6 +38,13 @@ pub fn comparable(item: &Item, attribute: Option<&Item>, case_sensitive: bool) -
     )
 }
 
+/// Fails for an item that lacks it, even if there is no other to compare it with.
+fn sort_key(item: &Item, attribute: Option<&Item>, case_sensitive: bool) -> Result<Item> {
+    comparable(item, attribute, case_sensitive)?
+        .defined()
+        .cloned()
+}
+
 /// Anything false, such as `none`, counts as an empty list here.
 fn items(input: &Item) -> Result<Vec<Item>> {
     if input.truth()? {
@@ -125,7 +132,7 @@ fn sort(input: &Item, call: &Call) -> Result<Item> {
     let key = |item: &Item| {
         attributes
             .iter()
-            .map(|attribute| comparable(item, attribute.as_ref(), case_sensitive.flag()?))
+            .map(|attribute| sort_key(item, attribute.as_ref(), case_sensitive.flag()?))
             .collect()
     };
     Ok(Item::sorted(input.items()?, reverse.flag()?, key)?.into())
@@ -135,7 +142,7 @@ fn extreme(input: &Item, call: &Call, better: Ordering) -> Result<Item> {
     let [case_sensitive, attribute] = call.bind(["case_sensitive", "attribute"])?;
     let mut best: Option<(Item, Item)> = None;
     for item in input.items()? {
-        let key = comparable(&item, attribute.given(), case_sensitive.flag()?)?;
+        let key = sort_key(&item, attribute.given(), case_sensitive.flag()?)?;
         if best
             .as_ref()
             .map_or(Ok(Some(better)), |(best, _)| key.order(best))?
@@ -180,7 +187,7 @@ fn group_by(input: &Item, call: &Call) -> Result<Item> {
         call.bind(["attribute", "default", "case_sensitive"])?;
     let label =
         |item: &Item| or_default(access::path(item, attribute.required()?)?, default.given());
-    let key = |item: &Item| comparable(&label(item)?, None, case_sensitive.flag()?);
+    let key = |item: &Item| sort_key(&label(item)?, None, case_sensitive.flag()?);
     let mut groups: Vec<Vec<Item>> = Vec::new();
     for item in Item::sorted(input.items()?, false, key)? {
         match groups.last_mut() {

@@ -25,6 +25,9 @@ pub const FILTERS: Table = &[
         Item::Text(text) if call.is_older() && text.is_trusted() && text.place().is_some() => {
             call.just("AnsibleUnicode")
         }
+        _ if input.is_defined().is_err() && !call.is_older() => {
+            call.just("CapturedExceptionMarker")
+        }
         _ => call.just(input.type_name()),
     }),
 ];

@@ -35,7 +35,7 @@ pub static ALL: LazyLock<HashMap<String, Test>> = LazyLock::new(|| {
 pub fn apply(name: &str, native: Option<Test>, input: &Item, call: &Call) -> Result<bool> {
     let native = foreign::unless_foreign(native, Kind::Test, name, call.scope)?;
     if !name.ends_with("defined")
-        && (call.scope.dialect().passes_undefined_on() || input.is_defined().is_err())
+        && (call.scope.dialect().defers_failures() || input.is_defined().is_err())
     {
         input.defined()?;
     }

@@ -146,6 +146,9 @@ impl Fields<'_> {
             ) {
                 (spec, _) if spec.is_empty() => Ok(item.text()?.to_string()),
                 (spec, Item::Time(time)) => Ok(time.format(&spec)),
+                (spec, Item::None | Item::List(_) | Item::Tuple(_) | Item::Dict(_)) => {
+                    bail!("a '{}' cannot have the format `{spec}`", item.type_name())
+                }
                 (spec, _) => Spec::parse(&spec)?.write(&item),
             }
         })

@@ -153,7 +153,7 @@ fn floor_divide(a: &Item, b: &Item) -> Result<Item> {
         "//",
         b,
         |a, b| a.checked_sub(whole_remainder(a, b)?)?.checked_div(b),
-        |a, b| ((a - real_remainder(a, b)) / b).round(),
+        |a, b| ((a - real_remainder(a, b)) / b).round().copysign(a / b),
     )
 }
 

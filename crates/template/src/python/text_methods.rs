@@ -228,7 +228,10 @@ pub fn is_upper(text: &str) -> bool {
 
 pub fn capitalize(text: &str) -> String {
     let (first, rest) = text.split_at(text.chars().next().map_or(0, char::len_utf8));
-    first.to_uppercase() + &rest.to_lowercase()
+    // One letter may become several, as `ß` does.
+    let first = first.to_uppercase();
+    let (first, more) = first.split_at(first.chars().next().map_or(0, char::len_utf8));
+    format!("{first}{}{}", more.to_lowercase(), rest.to_lowercase())
 }
 
 fn title(text: &str) -> String {

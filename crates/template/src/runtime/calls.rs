@@ -9,7 +9,6 @@ use crate::call::Call;
 use crate::item::{Dict, Item, locked};
 use crate::{Scope, python, trace};
 use kspray_data::Text;
-use kspray_data::error::Kind;
 
 #[derive(Default)]
 pub struct Arguments {
@@ -101,17 +100,19 @@ pub fn call(state: &mut State, callee: &Value, arguments: Rest<ValueOrKwargs>) -
             return owner.call_method(state, &method.1, &arguments.into_values());
         }
         Item::Method(method) => {
-            python::call_method(&method.0, &method.1, &arguments.call(&render.scope))
+            let call = arguments.call(&render.scope);
+            call.run(|| python::call_method(&method.0, &method.1, &call))
         }
-        Item::Function(name) => globals::call(name, &arguments.call(&render.scope)),
-        other => Err(other.expected("a macro, a method or a function")),
+        Item::Function(name) => {
+            let call = arguments.call(&render.scope);
+            match name {
+                // Its `errors` option also covers undefined terms.
+                "lookup" | "query" | "q" => call.conclude(globals::call(name, &call)),
+                _ => call.run(|| globals::call(name, &call)),
+            }
+        }
+        other => (arguments.call(&render.scope))
+            .conclude(Err(other.expected("a macro, a method or a function"))),
     };
-    match result {
-        Err(error)
-            if error.kind == Kind::Undefined && render.scope.dialect().passes_undefined_on() =>
-        {
-            Ok(Item::deferred(Err(error)).into())
-        }
-        result => outcome(result),
-    }
+    outcome(result)
 }

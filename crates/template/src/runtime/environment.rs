@@ -69,29 +69,11 @@ fn add_plugins(environment: &mut Environment<'static>) {
             &arguments.call(&render.scope),
         ))
     }
-    fn test(
-        state: &State,
-        input: &Value,
-        name: &str,
-        native: Option<predicates::Test>,
-        given: &Given,
-    ) -> Outcome<bool> {
-        let (render, arguments) = (render(state), Arguments::new(given));
-        predicates::apply(name, native, &input.into(), &arguments.call(&render.scope)).map_err(wrap)
-    }
     for (name, native) in filters::ALL.iter() {
         environment.add_filter(
             name.as_str(),
             move |state: &State, input: &Value, given: Given| {
                 filter(state, input, name, Some(*native), &given)
-            },
-        );
-    }
-    for (name, native) in predicates::ALL.iter() {
-        environment.add_test(
-            name.as_str(),
-            move |state: &State, input: &Value, given: Given| {
-                test(state, input, name, Some(*native), &given)
             },
         );
     }
@@ -101,10 +83,14 @@ fn add_plugins(environment: &mut Environment<'static>) {
             filter(state, input, name, None, &given)
         },
     );
-    environment.add_test(
-        "_foreign",
+    // A filter, since minijinja's tests give nothing but booleans.
+    environment.add_filter(
+        "_is",
         |state: &State, input: &Value, name: &str, given: Given| {
-            test(state, input, name, None, &given)
+            let (render, arguments) = (render(state), Arguments::new(&given));
+            let (call, native) = (arguments.call(&render.scope), predicates::ALL.get(name));
+            let work = || predicates::apply(name, native.copied(), &input.into(), &call);
+            outcome(call.run(|| work().map(Item::from)))
         },
     );
 }
@@ -124,6 +110,10 @@ fn add_operators(environment: &mut Environment<'static>) {
     environment.add_filter("_is_absent", |value: &Value| value.is_undefined());
     environment.add_filter("_defined", |value: &Value| -> Outcome {
         Item::from(value).defined().map_err(wrap)?;
+        Ok(value.clone())
+    });
+    environment.add_filter("_sound", |value: &Value| -> Outcome {
+        Item::from(value).is_defined().map_err(wrap)?;
         Ok(value.clone())
     });
     environment.add_filter("_items", |value: &Value| -> Outcome {

@@ -172,6 +172,11 @@ fn is_spec(path: &Path, inventory: &Inventory, templar: &Templar) -> bool {
 
 fn read_file(mut reader: Reader, path: &Path) -> Result<()> {
     if script::is_script(path) {
+        if !reader.inventory.settings.runs_scripts {
+            let shown = files::shown(path);
+            return Err(Error::parse(format!("the inventory {shown} is a program"))
+                .hint("add `script` to `enable_plugins` in ansible.cfg to run it"));
+        }
         return script::read(&mut reader, path);
     }
     let source = reader.templar.keyring().read_source(path)?;
