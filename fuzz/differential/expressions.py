@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
 
+import excuses
 from grammar import Expression, generate
 from recorder import templates
 from recorder.sandbox import Tool, ansible
@@ -57,10 +58,16 @@ def run(kspray: Tool, seeds: list[str], kept: Path, say: Callable[[str], None]) 
     smallest = sorted(
         (it for it in parts if parts.isdisjoint(it.inner())), key=lambda it: len(str(it))
     )
+    excused = {
+        it for it in smallest if excuses.of_expression(it, comparison.theirs[str(it)])
+    }
+    smallest = [it for it in smallest if it not in excused]
+    unexcused = [it for it in whole if not {it, *it.inner()}.isdisjoint(smallest)]
+    say(f"# {len(whole) - len(unexcused)} differ as documented")
     for rule, count in Counter(it.rule for it in smallest).most_common():
         say(f"# {count} of {rule}")
         for case in [str(it) for it in smallest if it.rule == rule][:3]:
             say(
                 f"{case} ==> {comparison.theirs[case]:.150}    # kspray: {comparison.ours[case]:.150}"
             )
-    return len(whole)
+    return len(unexcused)

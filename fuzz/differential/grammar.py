@@ -21,7 +21,7 @@ VALUES = {
         ¦ {'b': [], 'a': ''} ¦ nodes[0]""",
     "dicts": "nodes ¦ [{'name': 'x', 'cpus': 1}, {'name': 'x', 'cpus': 0}]",
     "key": "'name' ¦ 'cpus' ¦ 'role' ¦ 'net.ip' ¦ 'gpu'",
-    "any": "none ¦ nothing",
+    "any": "none ¦ nothing ¦ missing",
 }
 RULES = {
     "int": """<int> + <int> ¦ <int> - <int> ¦ <int> * <int> ¦ <int> // <int> ¦ <int> % <int> ¦ -<int>
@@ -101,7 +101,8 @@ RULES = {
         ¦ <dicts> | selectattr(<key>) | list ¦ <dicts> | sort(attribute=<key>) ¦ <dict> | dict2items
         ¦ <dicts> | unique(attribute=<key>) | list ¦ <dicts> | map('combine', <dict>) | list""",
     "any": """<any> if <any> else <any> ¦ <any> and <any> ¦ <any> or <any> ¦ <any> | default(<any>, true)
-        ¦ missing | default(<any>) ¦ <any> | ternary(<any>, <any>) ¦ <any> | ternary(1, 2, 3)
+        ¦ missing | default(<any>) ¦ <any> | default('-') ¦ <dicts> | map(attribute=<key>)
+        ¦ <any> | ternary(<any>, <any>) ¦ <any> | ternary(1, 2, 3)
         ¦ <dict>.get(<text>) ¦ <dict>[<text>] | default(<any>) ¦ <dict>.a | default('-') ¦ <list>[<small>]
         ¦ <text> | from_yaml ¦ <text> | from_json ¦ <any> | to_json | from_json ¦ <any> | mandatory
         ¦ <any> | to_yaml | from_yaml ¦ <text> | regex_search(<pattern>) ¦ <list> | last""",

@@ -2,14 +2,15 @@
 
 import difflib
 import hashlib
-import json
 import os
 import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import excuses
 from oracle import Oracle
 from projects import Generator, Project, Task, as_case, in_use
 from recorder import language
@@ -32,15 +33,13 @@ NEEDED = {
     "v",
 }
 ACTIONS = {"debug", "fail", "assert", "set_fact", "raw", "meta", "block", "quiet"}
-# docs/reference/differences.md says how these differ after a failure.
-DOCUMENTED = ("clear_host_errors", "end_batch", "end_play")
 REFUSALS = ("== exit 1", "== exit 250")
 # What only concerns the wording of lines, and Ansible's private fields.
 WORDING = [
     (r"^FAILED - RETRYING: .*\n", ""),
     (r"^(failed: \[(\w+).*\n(?:\w+: \[\2.*item=.*\n)*)fatal: \[\2.*\n", r"\1"),
     (r"^(skipping: \[\w+) -> \w+", r"\1"),
-    (r"(_ansible_\w+|exception) ", ""),
+    (r"(_ansible_\w+|\w*exception|deprecations) | warnings\b", ""),
 ]
 
 
@@ -50,17 +49,31 @@ def essence(transcript: str) -> list[str]:
     return transcript.splitlines()
 
 
+def sums_up_items(line: str, before: str) -> bool:
+    """The second of `WORDING`, which misses lines that other hosts have come between."""
+    header, is_fatal, _ = line.partition(" fatal: ")
+    return bool(is_fatal) and before.startswith(header) and "item=" in before
+
+
 def by_host(lines: list[str]) -> list[str]:
     """What is left of a transcript when hosts go at their own pace."""
     header, results = "", []
     for line in lines:
-        if line.startswith(("TASK", "RUNNING", "PLAY")):
+        if line.startswith(("TASK", "RUNNING")):
             header = line
+        elif line.startswith("PLAY"):
+            # Ansible does not repeat a header, even in the next batch.
+            continue
         elif found := re.match(r"\w+: \[(\w+)", line):
             results.append((found[1], f"{header} {line}"))
         elif not line.startswith("included"):
             results.append(("", line))
-    return [line for _, line in sorted(results, key=lambda result: result[0])]
+    ordered = sorted(results, key=lambda result: result[0])
+    return [
+        line
+        for (_, before), (_, line) in pairwise([("", ""), *ordered])
+        if not sums_up_items(line, before)
+    ]
 
 
 def only_prints(task: Task) -> bool:
@@ -84,9 +97,9 @@ class Comparison:
         self.kspray, self.oracle, self.kept = kspray, oracle, kept
         kept.mkdir(parents=True, exist_ok=True)
 
-    def theirs(self, case: str) -> str:
+    def theirs(self, case: str, anew: bool = False) -> str:
         recording = self.kept / hashlib.sha256(case.encode()).hexdigest()[:16]
-        if not recording.exists():
+        if anew or not recording.exists():
             recording.write_text(self.oracle.observe(case))
         return recording.read_text()
 
@@ -136,11 +149,13 @@ def run(
         project = Generator(seed).project()
         if not comparison.differences(project):
             return ""
-        for meta in DOCUMENTED:
-            calmer = json.loads(json.dumps(project).replace(f'"{meta}"', '"noop"'))
-            if calmer != project and not comparison.differences(calmer):
-                say(f"# {seed} differs only through `{meta}`")
-                return ""
+        # What one host sees of another within a task is a matter of timing under Ansible.
+        comparison.theirs(as_case(project), anew=True)
+        if not comparison.differences(project):
+            return ""
+        if words := excuses.of_playbook(project, lambda it: bool(comparison.differences(it))):
+            say(f"# {seed} differs as documented: {words}")
+            return ""
         if shrinks:
             project = comparison.shrunk(project)
         return "\n".join([f"# {seed}", as_case(project), *comparison.differences(project), ""])

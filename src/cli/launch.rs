@@ -309,7 +309,7 @@ impl Launch {
 
 fn exit_code(recap: &Recap) -> u8 {
     match (recap.unreachable.len(), recap.failed.len()) {
-        (1.., _) => UNREACHABLE,
+        (1.., _) if !recap.lost_too_many => UNREACHABLE,
         (_, 1..) => FAILED,
         _ => 0,
     }

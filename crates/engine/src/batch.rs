@@ -37,6 +37,8 @@ pub enum Ending {
 
 pub struct Progress {
     pub standing: Standing,
+    /// It left the run in an earlier play.
+    pub came_lost: bool,
     pub layers: Arc<PlayLayers>,
     /// The names and topics notified since handlers last ran.
     pub notified: BTreeSet<String>,
@@ -115,12 +117,9 @@ impl Batch {
                 .parse()
                 .map_err(|_| wrong())
         };
-        let progress = |host: &HostId| Progress {
-            standing: engine
-                .ledger()
-                .lost
-                .get(host)
-                .map_or(Standing::Active, |loss| Standing::Lost(*loss)),
+        let progress = |loss: Option<Loss>| Progress {
+            standing: loss.map_or(Standing::Active, Standing::Lost),
+            came_lost: loss.is_some(),
             layers: layers.clone(),
             notified: BTreeSet::new(),
             due: BTreeSet::new(),
@@ -130,6 +129,7 @@ impl Batch {
             roles_begun: HashSet::new(),
             roles_done: HashSet::new(),
         };
+        let loss = |host: &HostId| engine.ledger().lost.get(host).copied();
         let batch = Arc::new(Self {
             engine: engine.clone(),
             play: play.clone(),
@@ -148,7 +148,10 @@ impl Batch {
             look_ahead: Default::default(),
             play_hosts: play_hosts.to_vec(),
             state: Mutex::new(State {
-                hosts: members.iter().map(|host| (*host, progress(host))).collect(),
+                hosts: members
+                    .iter()
+                    .map(|host| (*host, progress(loss(host))))
+                    .collect(),
                 handlers: Handlers::default(),
                 ending: None,
                 throttles: HashMap::new(),

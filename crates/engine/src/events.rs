@@ -71,6 +71,8 @@ pub struct Recap {
     pub hosts: BTreeMap<Arc<str>, Counts>,
     pub failed: Vec<Arc<str>>,
     pub unreachable: Vec<Arc<str>>,
+    /// `max_fail_percentage` ended the playbook.
+    pub lost_too_many: bool,
     pub custom: Map,
     pub traffic: Vec<(String, Traffic)>,
     /// What `--start-at-task` named, if no task matched.

@@ -99,6 +99,7 @@ enum Loss {
 struct Ledger {
     counts: HashMap<HostId, Counts>,
     lost: HashMap<HostId, Loss>,
+    lost_too_many: bool,
     /// From `set_stats`, by host; the run's own are under `_run`.
     custom: Map,
     /// `--start-at-task`, until that task is reached.
@@ -200,6 +201,7 @@ impl Engine {
             hosts: ledger.counts.iter().map(named).collect(),
             failed: lost(Loss::Failed),
             unreachable: lost(Loss::Unreachable),
+            lost_too_many: ledger.lost_too_many,
             custom: ledger.custom.clone(),
             traffic: self.pool.traffic(),
             missed_task: ledger.awaited_task.clone(),

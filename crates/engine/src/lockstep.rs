@@ -101,8 +101,9 @@ impl Batch {
         if (broke || !left_out.is_empty()) && in_lockstep {
             let is_fatal = switch("any_errors_fatal")
                 .unwrap_or_else(|| self.engine.default_switch("any_errors_fatal"));
-            // `ignore_errors` does not save a host whose include failed, but spares the others.
-            let is_fatal = is_fatal && (broke || switch("ignore_errors") != Some(true));
+            // `ignore_errors` does not save a host that is unreachable, or whose include failed,
+            // but spares the others.
+            let is_fatal = is_fatal && switch("ignore_errors") != Some(true);
             self.spread_failure(run_once, is_fatal, &left_out, guard);
         }
         self.run_includes(included, guard).await
@@ -233,13 +234,14 @@ impl Batch {
                 && progress.due.is_empty();
             left_out.contains(host)
                 || has_nothing_left
-                || progress.standing == Standing::Lost(Loss::Failed)
+                || progress.standing == Standing::Lost(Loss::Failed) && !progress.came_lost
         };
         let share =
             self.members.iter().filter(has_failed).count() as f64 / self.members.len() as f64;
         let too_many = self
             .max_fail_percentage
             .is_some_and(|limit| share * 100.0 > limit);
+        self.engine.ledger().lost_too_many |= too_many;
         for host in left_out.iter().filter(|_| too_many && guard.rescue) {
             self.fail(&[*host], Guard::default());
             self.engine.count(*host, |counts| {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::difference::Difference;
-use super::{State, rpm};
+use super::{State, dnf_listing as listing, rpm};
 use crate::prelude::*;
 use crate::system::common::given;
 use kspray_host::{Installed, Packager, Packages, text};
@@ -121,20 +121,23 @@ impl Module for Dnf {
                 newer_is_installed(root, name).filter(|_| keeps_newer),
             )
         });
-        let (answers, dnf, yum) = context
+        let programs = match self.use_backend {
+            Backend::Auto => vec!["dnf", "dnf5", "yum"],
+            Backend::Dnf5 => vec!["dnf5"],
+        };
+        let (answers, found, dnf_is_dnf5) = context
             .probe(&(
                 questions.collect_vec(),
-                Which::is(if self.use_backend == Backend::Dnf5 {
-                    "dnf5"
-                } else {
-                    "dnf"
-                }),
-                Which::is("yum"),
+                programs.iter().copied().map(Which::is).collect_vec(),
+                Shell::new(r#"[ "$(command -v dnf)" -ef "$(command -v dnf5)" ]"#),
             ))
             .await?;
-        let manager = self.manager(dnf.or(yum).attempt(|| "the host has neither dnf nor yum")?);
+        let path = (found.into_iter().flatten().next())
+            .attempt(|| format!("the host has no {}", programs.join(" or ")))?;
+        let is_dnf5 = dnf_is_dnf5.status == 0 || path.ends_with("dnf5");
+        let manager = self.manager(path);
         if let Some(what) = given(&self.list) {
-            return list(context, manager, what).await;
+            return listing::list(context, manager, what, is_dnf5).await;
         }
         let known = names.iter().zip(answers).map(|(name, (exact, newer))| {
             (
@@ -184,7 +187,7 @@ impl Module for Dnf {
             ));
         }
         self.wait_for_lock(context).await?;
-        self.transact(context, manager, steps).await
+        self.transact(context, manager, steps, is_dnf5).await
     }
 }
 
@@ -235,6 +238,10 @@ impl Dnf {
                 "installroot",
                 Some(&*self.installroot).filter(|root| *root != "/"),
             ),
+            (
+                "setopt=destdir",
+                given(&self.download_dir).filter(|_| self.download_only),
+            ),
             ("releasever", given(&self.releasever)),
             ("setopt=disable_excludes", given(&self.disable_excludes)),
             (
@@ -274,6 +281,7 @@ impl Dnf {
         context: &Context,
         manager: Program,
         steps: Vec<(&str, Vec<&str>)>,
+        is_dnf5: bool,
     ) -> Result<Outcome> {
         let database = Installed {
             packager: Packager::Dnf,
@@ -294,11 +302,8 @@ impl Dnf {
                 .arg(verb))
             .arg_if(is_adding && self.allowerasing, "--allowerasing")
             .arg_if(is_adding && self.skip_broken, "--skip-broken")
+            .arg_if(is_dnf5 && is_upgrade, "--skip-unavailable")
             .arg_if(is_adding && self.download_only, "--downloadonly")
-            .option(
-                "--destdir",
-                given(&self.download_dir).filter(|_| is_adding && self.download_only),
-            )
             .arg_if(is_upgrade && self.security, "--security")
             .arg_if(is_upgrade && self.bugfix, "--bugfix")
             .args(names.iter().filter(|name| !is_upgrade || **name != "*"));
@@ -313,13 +318,15 @@ impl Dnf {
             let is_planned = has_transaction(&output);
             has_work |= is_planned;
             if context.check_mode {
-                foreseen.extend(planned(&printed));
+                foreseen.extend(listing::planned(&printed));
             }
             // `--assumeno` ends in a failure, and so does upgrading a pattern that matches nothing installed.
             if !(context.check_mode && is_planned
                 || is_upgrade && complaint.contains("No packages marked for upgrade"))
             {
-                program.succeeded(output)?;
+                let failures =
+                    map! { "failures" => listing::failures(&format!("{printed}\n{complaint}")) };
+                (program.succeeded(output)).map_err(|error| error.with_fields(failures))?;
             }
         }
         let difference = Difference::of_packages(&before, &context.probe(&database).await?);
@@ -352,63 +359,4 @@ impl Dnf {
 fn has_transaction(output: &Output) -> bool {
     let printed = text(&output.stdout);
     printed.contains("Transaction Summary") && !printed.contains("Nothing to do")
-}
-
-/// The `results` that the table of a transaction foretells. A row may wrap, so its words are counted.
-fn planned(printed: &str) -> Vec<String> {
-    let (mut results, mut verb, mut row) = (Vec::new(), None, Vec::new());
-    for line in printed
-        .lines()
-        .filter(|line| !line.trim_start().starts_with("replacing"))
-    {
-        if !line.starts_with(' ') {
-            row.clear();
-            verb = match line.split([' ', ':']).next() {
-                Some("Installing" | "Upgrading" | "Downgrading") => Some("Installed"),
-                Some("Removing") => Some("Removed"),
-                _ => None,
-            };
-        } else if let Some(verb) = verb {
-            row.extend(line.split_whitespace());
-            if let [name, arch, version, _repository, _size, _unit] = row[..] {
-                results.push(format!("{verb}: {name}-{version}.{arch}"));
-                row.clear();
-            }
-        }
-    }
-    results
-}
-
-async fn list(context: &Context, manager: Program, what: &str) -> Result<Outcome> {
-    let query = |selection: &str| {
-        manager.clone().args([
-            "-q",
-            "repoquery",
-            "--qf",
-            "%{name} %{epoch} %{version} %{release} %{arch} %{repoid}\n",
-            selection,
-        ])
-    };
-    let program = match what {
-        "repos" | "repositories" => manager.clone().args(["-q", "repolist"]),
-        "installed" | "available" | "upgrades" => query(&format!("--{what}")),
-        "updates" => query("--upgrades"),
-        name => query(crate::system::common::not_an_option("list", name)?),
-    };
-    let printed = text(&program.run(context).await?.stdout);
-    let describe = |line: &str| {
-        if what.starts_with("repos") && !line.starts_with("repo id") {
-            return Some(map! { "repoid" => line.split(' ').next()?, "state" => "enabled" });
-        }
-        let (name, epoch, version, release, arch, repo) = line.split(' ').collect_tuple()?;
-        let full = format!("{epoch}:{name}-{version}-{release}.{arch}");
-        Some(map! {
-            "name" => name, "epoch" => epoch, "version" => version, "release" => release, "arch" => arch, "repo" => repo,
-            "nevra" => &full, "envra" => &full,
-            "yumstate" => if repo == "@System" { "installed" } else { "available" },
-        })
-    };
-    Ok(Outcome::unchanged(
-        map! { "msg" => "", "results" => printed.lines().filter_map(describe).collect_vec() },
-    ))
 }

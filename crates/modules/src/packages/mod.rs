@@ -8,6 +8,7 @@ mod deb822_repository;
 mod debconf;
 mod difference;
 mod dnf;
+mod dnf_listing;
 mod dpkg_selections;
 mod openpgp;
 mod package;

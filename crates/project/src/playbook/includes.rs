@@ -75,7 +75,11 @@ impl Reading<'_> {
             inherited
                 .collections
                 .clone_from(&task.inherited.collections);
-            let mut entry = Entry::included(&request.arguments, Map::new(), false)?;
+            let mut entry = Entry::included(
+                &request.arguments,
+                keywords::mapping(&task.written, "vars")?,
+                false,
+            )?;
             entry.item.clone_from(&request.variables);
             let steps = self.role(entry, &inherited)?;
             let name = ["name", "role"]

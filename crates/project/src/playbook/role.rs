@@ -137,6 +137,8 @@ struct Prepared {
     role: Arc<Role>,
     collections: Vec<String>,
     specs: Map,
+    /// Without those of its dependencies.
+    own_vars: Map,
     dependencies: Vec<Prepared>,
 }
 
@@ -194,13 +196,14 @@ impl Reading<'_> {
         }
         role.defaults
             .merge(&self.variables(path, "defaults", entry.chosen("defaults"))?);
-        role.vars
-            .merge(&self.variables(path, "vars", entry.chosen("vars"))?);
+        let own_vars = self.variables(path, "vars", entry.chosen("vars"))?;
+        role.vars.merge(&own_vars);
         Ok(Prepared {
             entry,
             role: Arc::new(role),
             collections,
             specs,
+            own_vars,
             dependencies,
         })
     }
@@ -243,11 +246,15 @@ impl Reading<'_> {
 
     fn expand(&mut self, prepared: &Prepared, parent: &Inherited) -> Result<Vec<Step>> {
         let Prepared { entry, role, .. } = prepared;
+        let position = self.roles.len();
         self.roles.push((role.clone(), entry.public));
         let inherited = enter(prepared, parent)?;
         let mut steps = Vec::new();
         for dependency in &prepared.dependencies {
-            steps.extend(self.expand(dependency, &inherited)?);
+            // For a dependency, the role's file wins over the `vars` of its entry.
+            let mut above = inherited.clone();
+            above.layers_mut().role_vars.merge(&prepared.own_vars);
+            steps.extend(self.expand(dependency, &above)?);
         }
         if let Some(file) = main_file(&role.path, "handlers", entry.chosen("handlers"))? {
             let handlers = self.file(&file, inherited.clone(), true)?;
@@ -265,6 +272,10 @@ impl Reading<'_> {
             let tasks = self.file(&file, inherited, false);
             self.imports.pop();
             own.extend(tasks?);
+        }
+        if entry.options.is_some() {
+            // Its variables win over those of the roles that it imports.
+            self.roles[position..].rotate_left(1);
         }
         steps.push(Step::Role(role.clone(), own.into()));
         Ok(steps)

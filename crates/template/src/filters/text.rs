@@ -68,7 +68,10 @@ fn title(input: &Item, call: &Call) -> Result<Item> {
     let text = input.text()?;
     call.just(
         text.split_inclusive(|c: char| c.is_whitespace() || "-({[<".contains(c))
-            .map(text_methods::capitalize)
+            .map(|word| {
+                let (first, rest) = word.split_at(word.chars().next().map_or(0, char::len_utf8));
+                first.to_uppercase() + &rest.to_lowercase()
+            })
             .collect::<String>(),
     )
 }

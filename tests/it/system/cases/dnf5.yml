@@ -14,6 +14,7 @@
     build ks-broken 1.0 'Requires: nothing-has-this'
     createrepo_c /srv/rpms
     rpm --initdb
+    rm /etc/dnf/libdnf5-plugins/local.conf
     printf '[local]\nbaseurl=file:///srv/rpms\ngpgcheck=0\n' >/etc/yum.repos.d/local.repo
     printf '[main]\nexclude=ks-tool\n' >/srv/dnf.conf
 - keep: {dnf5: {name: ks-app-1.0}, check_mode: true, changed_when: false}
@@ -24,17 +25,22 @@
 - keep: {dnf5: {list: installed}}
 - keep: {dnf5: {list: ks-tool}}
 - keep: {dnf5: {list: repos}}
+  that: ["r.results == [{'repoid': 'local', 'state': 'enabled'}]"]
+  ignore: [results]
 - probe: {dnf5: {name: '*', state: latest, security: true}}
 - keep: {dnf5: {name: '*', state: latest, bugfix: true, cacheonly: true}}
 - probe: {dnf5: {name: ks-app, state: latest, download_only: true, download_dir: /srv/got}}
   show: ls /srv/got; rpm -q ks-app
+  ignore: [results]
 - change: {dnf5: {name: '*', state: latest}}
   state: rpm -q ks-app-2.0
 - keep: {dnf5: {name: ks-app-1.0}}
 - change: {dnf5: {name: ks-app-1.0, allow_downgrade: true}}
   state: rpm -q ks-app-1.0
+  ignore: [results]
 - change: {dnf: {name: [ks-app, ks-virtual], state: latest, use_backend: dnf5}}
   state: rpm -q ks-app-2.0 ks-tool
+  ignore: [results]
 - change: {dnf5: {name: ks-app, state: absent}}
   state: test -z "$(rpm -qa ks-app)"; rpm -q ks-lib
 - change: {dnf5: {autoremove: true}}
@@ -47,7 +53,7 @@
   state: rpm -q ks-lib
 - refuse: {dnf5: {name: nowhere}}
   says: nowhere
-  that: [r.failures is defined]
+  that: ["r.failures == ['No package nowhere available.']"]
 - refuse: {dnf5: {name: ks-tool, exclude: ks-t*}}
   says: ks-tool
 - refuse: {dnf5: {name: ks-tool, conf_file: /srv/dnf.conf}}
@@ -56,11 +62,17 @@
   says: ks-app
 - probe: {dnf5: {name: ks-tool, conf_file: /srv/dnf.conf, disable_excludes: main, lock_timeout: 5}}
 - keep: {dnf5: {name: ks-app, state: latest, update_only: true}}
+  ignore: [results]
 - probe: {dnf5: {name: ks-app-1.0, disablerepo: '*', enablerepo: local, best: true, install_weak_deps: false}}
   show: rpm -qa | sort
 - probe:
-    dnf5: {name: ks-app, state: latest, nobest: true, allowerasing: true, sslverify: false, validate_certs: false, disable_plugin: b}
-- keep: {dnf5: {name: ks-app, enable_plugin: '*'}}
-- keep: {dnf5: {name: [nowhere, ks-broken], skip_broken: true}}
+    dnf5: {name: ks-app, state: latest, nobest: true, allowerasing: true, sslverify: false, validate_certs: false}
+- keep: {dnf5: {name: ks-app, enable_plugin: appstream, disable_plugin: expired-pgp-keys}}
+- keep: {dnf5: {name: 'zz*', state: latest, update_only: true}}
+  unlike: [first]
+- keep: {dnf5: {name: ks-broken, skip_broken: true}}
+  ignore: [results]
+- probe: {dnf5: {name: nowhere, skip_broken: true}}
+- prepare: mkdir -p /srv/root/etc; cp -r /etc/yum.repos.d /srv/root/etc
 - probe: {dnf5: {name: ks-lib, installroot: /srv/root, releasever: '9'}}
   show: rpm --root /srv/root -qa
