@@ -214,6 +214,10 @@ fn a_failure_names_its_cause_and_installs_nothing() {
         .exits(1)
         .says("401")
         .never_says("mistyped");
+    let signed = "ANSIBLE_GALAXY_GPG_KEYRING=keys.kbx ansible-galaxy collection install acme.lib";
+    shell(&project, signed, &project.path_with_links())
+        .exits(1)
+        .says("`gpg_keyring` asks for checks of signatures");
     assert_eq!(
         shell(
             &project,

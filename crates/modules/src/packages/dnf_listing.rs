@@ -60,7 +60,7 @@ pub async fn list(
     };
     let printed = text(&program.run(context).await?.stdout);
     let describe = |line: &str| {
-        if what.starts_with("repos") && !line.starts_with("repo id") {
+        if matches!(what, "repos" | "repositories") && !line.starts_with("repo id") {
             return Some(map! { "repoid" => line.split(' ').next()?, "state" => "enabled" });
         }
         let (name, epoch, version, release, arch, repo) = line.split(' ').collect_tuple()?;
