@@ -33,7 +33,10 @@ def without_recovery(tree: Any) -> Any:
 
 
 def all_reachable(project: Project) -> Project:
-    plays = [play | {"hosts": "web:db"} if play["hosts"] == "all" else play for play in project["play.yml"]]
+    plays = [
+        play | {"hosts": "web:db"} if play["hosts"] == "all" else play
+        for play in project["play.yml"]
+    ]
     return project | {"play.yml": plays}
 
 
