@@ -45,7 +45,8 @@ step_outlive() {
     eventually is_healthy
     kubectl rollout restart deployment/web >/dev/null
     eventually kubectl rollout status --timeout 20s deployment/web
-    kubectl exec deployment/web -- true
+    # An API server drops its connections to kubelets when it takes up a renewed certificate.
+    eventually kubectl exec deployment/web -- true
     read_data w
 }
 

@@ -135,7 +135,7 @@ impl Outcome {
                 .and_then(Value::as_str)
                 .filter(|_| !result.contains(lines_name))
             {
-                let lines: Value = text.lines().flat_map(|line| line.split('\r')).collect();
+                let lines = Value::from_iter(kspray_data::python::split_lines(text, false));
                 result.insert(lines_name, lines);
             }
         }

@@ -78,6 +78,14 @@ impl Dialect {
         self >= Self::V2_22
     }
 
+    /// The `msg` of a `command` or `shell` that ends with an error.
+    pub fn command_failure(self) -> &'static str {
+        match self {
+            Self::V2_22 => "The command exited with a non-zero return code.",
+            _ => "non-zero return code",
+        }
+    }
+
     /// `register` may be a mapping of expressions, `_task` exists, and plays take `validate_argspec`.
     pub fn has_projections(self) -> bool {
         self >= Self::V2_22

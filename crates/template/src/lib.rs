@@ -20,7 +20,7 @@ mod python;
 mod runtime;
 mod scope;
 mod shared;
-mod title;
+mod shown;
 mod trace;
 
 use std::sync::Arc;

@@ -91,7 +91,7 @@ pub fn without_cycles<T>(
     spend(RENDER)?;
     ACTIVE.with_borrow_mut(|active| {
         if active.contains(&scope_and_template) {
-            return Err(Error::new("recursive loop: this template needs its own value").hint("give one of the variables another name"));
+            return Err(Error::new("recursive loop detected in template: it needs its own value").hint("give one of the variables another name"));
         }
         if active.len() >= DEEPEST_TEMPLATES {
             return Err(Error::new(format!("recursive loop: templates use one another more than {DEEPEST_TEMPLATES} levels deep")));

@@ -17,6 +17,29 @@ pub use regex::{Flags, Match, Regex};
 
 use super::{Map, Value};
 
+/// As `str.splitlines`.
+pub fn split_lines(mut rest: &str, keep_ends: bool) -> Vec<&str> {
+    let is_break = |c| {
+        matches!(
+            c,
+            '\n' | '\r' | '\x0b' | '\x0c' | '\x1c'..='\x1e' | '\u{85}' | '\u{2028}' | '\u{2029}'
+        )
+    };
+    let mut lines = Vec::new();
+    while !rest.is_empty() {
+        let end = rest.find(is_break).unwrap_or(rest.len());
+        let next = end
+            + if rest[end..].starts_with("\r\n") {
+                2
+            } else {
+                rest[end..].chars().next().map_or(0, char::len_utf8)
+            };
+        lines.push(&rest[..if keep_ends { next } else { end }]);
+        rest = &rest[next..];
+    }
+    lines
+}
+
 /// A mapping's entries as written, or sorted by key.
 pub fn entries(map: &Map, sorted: bool) -> Vec<(&Value, &Value)> {
     let mut entries: Vec<_> = map.iter().collect();

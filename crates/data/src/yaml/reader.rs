@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use granit_parser::{ErrorKind, Event, Marker, Options, Parser, ScalarStyle, StrInput, Tag};
+use itertools::Itertools;
 
 use super::{invalid, scalar};
 use crate::{Error, Map, Place, Result, Source, Text, Value, python};
@@ -186,10 +187,17 @@ impl<'a> Reader<'a> {
                 Some(self.scalar(if trusted { text.trusted() } else { text }, style, tag, at)?)
             }
             (Event::Alias { anchor_id, .. }, _) => Some(self.alias(anchor_id, at)?),
-            (
-                Event::SequenceStart { .. },
-                None | Some("!unsafe" | "!!seq" | "!!omap" | "!!pairs"),
-            ) => {
+            (Event::SequenceStart { .. }, Some(tag @ ("!!omap" | "!!pairs"))) => {
+                let items = std::iter::from_fn(|| self.node(depth + 1, trusted).transpose());
+                let items = items.collect::<Result<Vec<_>>>()?;
+                let pair = |item: &Value| {
+                    let (key, value) = item.as_map()?.iter().exactly_one().ok()?;
+                    Some(Value::from_iter([key, value]))
+                };
+                let refusal = || self.error(format_args!("each item of `{tag}` needs one key"), at);
+                Some((items.iter().map(pair).collect::<Option<_>>()).ok_or_else(refusal)?)
+            }
+            (Event::SequenceStart { .. }, None | Some("!unsafe" | "!!seq")) => {
                 let items = std::iter::from_fn(|| self.node(depth + 1, trusted).transpose());
                 Some(items.collect::<Result<Value>>()?)
             }

@@ -68,11 +68,9 @@ impl HostPath {
             if whole.start() > done {
                 word += &literal(&self.text[done..whole.start()]);
             }
-            match (found.get(2), found.get(3)) {
-                // A variable that is not set stays as it was written.
-                (Some(name), _) => word += &format!(r#""${{{0}-\${0}}}""#, name.as_str()),
-                (_, Some(name)) => word += &format!(r#""${{{0}-"\${{{0}}}"}}""#, name.as_str()),
-                _ => word += whole.as_str(),
+            match found.get(2).or(found.get(3)) {
+                Some(name) => word += &from_environment(name.as_str(), whole.as_str()),
+                None => word += whole.as_str(),
             }
             done = whole.end();
         }
@@ -81,6 +79,17 @@ impl HostPath {
         }
         word
     }
+}
+
+/// A shell word for a variable of the environment. Any other stays as it was `written`, even if the
+/// shell has it, as bash has `UID`.
+fn from_environment(name: &str, written: &str) -> String {
+    let unless_exported = |text: &str| {
+        format!(r"$(case $(export -p) in (*[tx]\ {name}=*) ;; (*) echo '{text}';; esac)")
+    };
+    // The value itself is not printed, since it would lose its last line ends.
+    let (hidden, instead) = (unless_exported("*"), unless_exported(written));
+    format!(r#""${{{name}##{hidden}}}{instead}""#)
 }
 
 /// A command that prints the bytes. It is built into every shell: no fork, and nothing in process lists.

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::keep::LateNote;
 use super::new_files::NewFile;
 use super::{Batch, Race, Replies, Seeds};
-use crate::remote::Session;
+use crate::remote::{Output, Session};
 use crate::{Answer, Answers, Change, Changes, Filling, Input, Program, failure};
 use kspray_data::error::{Attempt, Kind};
 use kspray_data::{Error, Result};
@@ -56,7 +56,7 @@ impl Request {
         for (attempt, has_changed) in &self.attempts {
             if replies.finished.pop_front().is_none() {
                 let race = Race::error(attempt, &replies.rest, *has_changed);
-                return Err(race.unwrap_or_else(|| failure(attempt, &replies.rest)));
+                return Err(race.unwrap_or_else(|| failed_step(attempt, &replies.rest)));
             }
         }
         Ok(replies)
@@ -65,6 +65,22 @@ impl Request {
     async fn send(&self, session: &Session) -> Result<Replies> {
         self.check(self.batch.send(session, self.input.as_ref()).await?)
     }
+}
+
+/// Playbooks look for Ansible's words about an unknown owner.
+fn failed_step(attempt: &str, output: &Output) -> Error {
+    let said = crate::text(&output.stderr);
+    let lacks = |kind: &str| {
+        ["invalid", "unknown"]
+            .iter()
+            .any(|word| said.contains(&format!("chown: {word} {kind}")))
+    };
+    let cause = match (lacks("user"), lacks("group")) {
+        (true, _) => ": chown failed: failed to look up user",
+        (_, true) => ": chgrp failed: failed to look up group",
+        _ => "",
+    };
+    failure(format!("{attempt}{cause}"), output)
 }
 
 impl Steps {

@@ -33,9 +33,10 @@ impl Mode {
             Some(bits @ ..=0o7777) => Ok(Mode::Bits(bits)),
             _ if text == "preserve" => Ok(Mode::Preserve),
             _ if symbolic(&text, 0, false, 0).is_some() => Ok(Mode::Symbolic(text)),
-            _ => Err(Error::new(format!("`{text}` is not a mode")).hint(
-                "write octal digits in quotes, such as '0644', or letters, such as u=rw,go=r",
-            )),
+            _ => Err(Error::new(format!(
+                "a mode must be in octal or symbolic form, unlike `{text}`"
+            ))
+            .hint("write octal digits in quotes, such as '0644', or letters, such as u=rw,go=r")),
         }
     }
 }

@@ -36,8 +36,9 @@ impl Module for AsyncStatus {
         if !found.exists() {
             return Err(job.unknown(&found.path));
         }
-        let mut plan =
-            Plan::reporting(map! { "ansible_job_id" => &self.jid, "erased" => &found.path });
+        let mut plan = Plan::reporting(
+            map! { "ansible_job_id" => &self.jid, "erased" => &found.path, "started" => true, "finished" => false, "stdout" => "", "stderr" => "" },
+        );
         plan.remove(&found);
         Ok(Outcome {
             changed: false,

@@ -163,6 +163,6 @@ impl Common {
         }
         let start = Timestamp::now();
         let output = context.session()?.run(&command).await?;
-        Ok(invocation.finished(&output, start, Timestamp::now()))
+        Ok(invocation.finished(&output, [start, Timestamp::now()], context))
     }
 }

@@ -108,7 +108,7 @@ impl Module for Expect {
         if output.status == 127 && !output.stderr.is_empty() {
             bail!("{}", text(&output.stderr));
         }
-        Ok(invocation.finished(&output, start, Timestamp::now()))
+        Ok(invocation.finished(&output, [start, Timestamp::now()], context))
     }
 }
 

@@ -130,7 +130,12 @@ impl Invocation {
         )
     }
 
-    pub fn finished(&self, output: &Output, start: Timestamp, end: Timestamp) -> Outcome {
+    pub fn finished(
+        &self,
+        output: &Output,
+        [start, end]: [Timestamp; 2],
+        context: &Context,
+    ) -> Outcome {
         if let Some(outcome) = self.never_started(output) {
             return outcome;
         }
@@ -156,7 +161,7 @@ impl Invocation {
             "start" => clock(start),
             "end" => clock(end),
             "delta" => format!("{}:{:02}:{:02}.{:06}", seconds / 3600, seconds / 60 % 60, seconds % 60, took.subsec_micros()),
-            "msg" => if failed { "non-zero return code" } else { "" },
+            "msg" => if failed { context.scope.templar().dialect().command_failure() } else { "" },
         };
         Outcome {
             failed,

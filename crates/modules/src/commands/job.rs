@@ -188,7 +188,7 @@ impl Job {
                 };
                 let mut outcome = match record {
                     Record::Started { invocation, .. } => {
-                        invocation.finished(&output, time(start)?, time(end)?)
+                        invocation.finished(&output, [time(start)?, time(end)?], context)
                     }
                     _ => outcome_of(&output, context),
                 };
@@ -230,8 +230,9 @@ impl Job {
     }
 }
 
+/// Ansible says the one or the other, by who notices first.
 fn too_late(limit: u64) -> String {
-    format!("Timeout exceeded: the job was ended after {limit} seconds")
+    format!("Timeout exceeded: async task did not complete within the requested time - {limit}s")
 }
 
 pub(super) async fn start_command(

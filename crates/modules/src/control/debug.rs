@@ -69,16 +69,16 @@ fn variable(written: &Value, scope: &Scope) -> Result<Map> {
     let is_name = expression
         .chars()
         .all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.'));
-    let value = match scope.evaluate(&if is_name {
-        expression.clone().trusted()
-    } else {
-        expression.clone()
-    }) {
-        Err(error) if error.kind == Kind::Undefined => match scope.templar().dialect() {
-            Dialect::V2_18 => "VARIABLE IS NOT DEFINED!".into(),
-            _ => format!("<< error 1 - {error} >>").into(),
+    let trusted = match is_name {
+        true => expression.clone().trusted(),
+        false => expression.clone(),
+    };
+    let value = match scope.templar().dialect() {
+        Dialect::V2_18 => match scope.evaluate(&trusted) {
+            Err(error) if error.kind == Kind::Undefined => "VARIABLE IS NOT DEFINED!".into(),
+            value => value?,
         },
-        value => value?,
+        _ => scope.evaluate_to_show(&trusted)?,
     };
     Ok(map! { expression.untrusted() => value })
 }

@@ -47,6 +47,15 @@ impl Module for IncludeVars {
     .manner(Manner::Computes);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
+        self.load(context).map_err(|error| {
+            let fields = map! { "message" => &error.message, "ansible_included_var_files" => Vec::<Value>::new() };
+            error.with_fields(fields)
+        })
+    }
+}
+
+impl IncludeVars {
+    fn load(&self, context: &Context) -> Result<Outcome> {
         let scope = &context.scope;
         let paths = match (&self.file, &self.dir) {
             (_, Some(folder)) => self.files_in(&scope.find("vars", folder)?, 1)?,
@@ -75,9 +84,7 @@ impl Module for IncludeVars {
             map! { "ansible_included_var_files" => paths, "ansible_facts" => variables.clone() };
         Ok(Outcome::unchanged(fields).with_effect(Effect::IncludeVars(variables)))
     }
-}
 
-impl IncludeVars {
     /// A folder's own files come before those of its subfolders.
     fn files_in(&self, folder: &Path, level: i64) -> Result<Vec<PathBuf>> {
         let (folders, own): (Vec<_>, Vec<_>) = files::list(folder)?

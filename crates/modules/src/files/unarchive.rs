@@ -142,13 +142,16 @@ impl Unarchive {
         let mut replies = batch.send(&context.session()?, input.as_ref()).await?;
         let dest = look.parse(&mut replies)?;
         require_folder(&dest)?;
+        let is_unreadable = replies.finished.len() == 2;
         let Some([_, magic, differs, installed, listing, members]) =
             replies.finished.drain(..).collect_array()
         else {
-            return Err(failure(
-                format!("cannot unpack {} into {}", self.src, dest.path),
-                &replies.rest,
-            ));
+            // Playbooks look for Ansible's words about an archive that cannot be read.
+            let attempt = match is_unreadable {
+                true => format!("Failed to find handler for \"{}\"", self.src),
+                false => format!("cannot unpack {} into {}", self.src, dest.path),
+            };
+            return Err(failure(attempt, &replies.rest));
         };
 
         let handler = HANDLERS

@@ -56,6 +56,7 @@ fn curl(request: &Request) -> String {
     let switches = [
         ("silent", true),
         ("show-error", true),
+        ("verbose", true),
         ("globoff", true),
         ("head", request.method == "HEAD"),
         ("insecure", !access.validate_certs),

@@ -242,7 +242,7 @@ impl<'a> Request<'a> {
             .position(|byte| *byte == 0)
             .filter(|_| output.status == 0)
         else {
-            return Err(failed(&text(&output.stderr)));
+            return Err(failed(&text(&output.stderr).lines().unique().join(": ")));
         };
         Ok(Response {
             body: output.stdout[end + 1..].into(),

@@ -330,7 +330,7 @@ impl Loader {
         let handlers = Step::tasks(&section("handlers")?, false);
         let validation = reading.play_validation(written, &inherited);
         sections[0].splice(..0, reading.keep(validation));
-        let gather = reading.task(&gather_task(written), &inherited, false);
+        let gather = reading.task(&gather_task(written, &inherited), &inherited, false);
         let gather = reading.keep(gather);
         let prompts = reading.keep(
             keywords::many(written, "vars_prompt")
@@ -421,12 +421,12 @@ fn play_keywords(written: &Map, folder: &Path, import: &Import) -> Result<Inheri
         .try_fold(outermost, |outer, map| outer.with(map))
 }
 
-fn gather_task(play: &Map) -> Map {
+fn gather_task(play: &Map, inherited: &Inherited) -> Map {
     let options = ["gather_subset", "gather_timeout", "fact_path"]
         .into_iter()
         .filter_map(|name| Some((name, given(play, name)?)));
     let mut task = map! { Text::from("name").at(play.place()) => "Gathering Facts", "gather_facts" => options.collect::<Map>() };
-    if given(play, "tags").is_none() {
+    if inherited.tags.is_empty() {
         task.insert("tags", "always");
     }
     task

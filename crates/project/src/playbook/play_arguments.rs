@@ -46,7 +46,7 @@ impl Reading<'_> {
         })?;
         let task = map! {
             Text::from("name").at(place) => format!("Validating arguments against arg spec {name}"),
-            "tags" => (!play.contains("tags")).then_some("always"),
+            "tags" => inherited.tags.is_empty().then_some("always"),
             "ansible.builtin.validate_argument_spec" => map! { "argument_spec" => keywords::mapping(spec, "options")? },
         };
         self.task(&task, inherited, false)

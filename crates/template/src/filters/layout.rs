@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::Table;
 use crate::call::Call;
 use crate::item::Item;
-use crate::python::text_methods;
 use crate::trace;
+use kspray_data::python::split_lines;
 use kspray_data::python::{Regex, text_repr};
 use kspray_data::{Result, bail};
 
@@ -41,7 +41,7 @@ fn word_wrap(input: &Item, call: &Call) -> Result<Item> {
         bail!("the width must be at least 1");
     }
     let separator = separator.str_or("\n")?;
-    let paragraphs = text_methods::lines(input.str()?, false)
+    let paragraphs = split_lines(input.str()?, false)
         .into_iter()
         .map(|line| Ok(wrapper.wrap(line)?.join(separator)));
     paragraphs.process_results(|mut paragraphs| paragraphs.join(separator).into())
@@ -206,7 +206,7 @@ fn pretty(item: &Item, indent: usize, after: usize) -> Result<String> {
 
 /// Long text as adjacent string literals, cut after line breaks and spaces.
 fn literals(text: &str, room: usize, after: usize) -> Result<Vec<String>> {
-    let (lines, mut parts) = (text_methods::lines(text, true), Vec::new());
+    let (lines, mut parts) = (split_lines(text, true), Vec::new());
     for (number, line) in lines.iter().enumerate() {
         let (words, mut part) = (Regex::new(r"\S+\s*|\s+")?.find_all(line)?, String::new());
         for (index, word) in words.iter().enumerate() {

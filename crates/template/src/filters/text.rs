@@ -94,8 +94,10 @@ fn indent(input: &Item, call: &Call) -> Result<Item> {
         _ => " ".repeat(width.size_or(4)?),
     };
     let (text, first, blank) = (format!("{}\n", input.str()?), first.flag()?, blank.flag()?);
-    checked_size(indentation.len() as i128 * text_methods::lines(&text, false).len() as i128)?;
-    let mut lines = text_methods::lines(&text, false)
+    checked_size(
+        indentation.len() as i128 * kspray_data::python::split_lines(&text, false).len() as i128,
+    )?;
+    let mut lines = kspray_data::python::split_lines(&text, false)
         .into_iter()
         .enumerate()
         .map(|(index, line)| {

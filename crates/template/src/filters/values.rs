@@ -2,7 +2,7 @@
 
 use super::Table;
 use crate::call::Call;
-use crate::item::Item;
+use crate::item::{Item, Undefined};
 use kspray_data::{Error, Result, secrets, warnings};
 
 pub const FILTERS: Table = &[
@@ -48,9 +48,12 @@ fn mandatory(input: &Item, call: &Call) -> Result<Item> {
     if input.is_defined()? {
         return Ok(input.clone());
     }
-    Err(match message.given() {
-        Some(message) => Error::new(message.text()?),
-        None => Error::new(format!(
+    Err(match (message.given(), input) {
+        (Some(message), _) => Error::new(message.text()?),
+        (_, Item::Undefined(missing)) if let Undefined::Variable(name) = &**missing => {
+            Error::new(format!("Mandatory variable '{name}' not defined."))
+        }
+        _ => Error::new(format!(
             "Mandatory variable not defined: {}",
             input.expected("a value")
         )),

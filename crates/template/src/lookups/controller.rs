@@ -12,8 +12,8 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use super::{Table, each_text};
 use crate::call::Call;
 use crate::item::Item;
-use crate::python::text_methods;
 use kspray_data::error::{Attempt, Kind};
+use kspray_data::python::split_lines;
 use kspray_data::python::{Regex, from_bytes, to_bytes};
 use kspray_data::{Error, Result, files, waiting};
 
@@ -26,7 +26,7 @@ pub const LOOKUPS: Table = &[
     }),
     ("lines", |call| {
         each_text(call, |command| {
-            Item::from(text_methods::lines(&output(call, command)?, false)).items()
+            Item::from(split_lines(&output(call, command)?, false)).items()
         })
     }),
     ("vars", variables),

@@ -7,10 +7,10 @@ use reqwest::RequestBuilder;
 use super::{Table, each_text, flag};
 use crate::call::Call;
 use crate::item::{Item, checked_size};
-use crate::python::text_methods;
 use kspray_data::error::Attempt;
 use kspray_data::http::{self, Route, Rules, Trust};
 use kspray_data::python::from_bytes;
+use kspray_data::python::split_lines;
 use kspray_data::{Result, bail, files, secrets};
 
 pub const LOOKUPS: Table = &[("url", |call| each_text(call, |url| fetch(url, call)))];
@@ -103,7 +103,7 @@ fn fetch(url: &str, call: &Call) -> Result<Vec<Item>> {
     };
     let text = from_bytes(&body);
     if flag(split, true)? {
-        Item::from(text_methods::lines(&text, false)).items()
+        Item::from(split_lines(&text, false)).items()
     } else {
         Ok(vec![text.into()])
     }

@@ -4,6 +4,7 @@ use super::format;
 use crate::call::{Arg, Call};
 use crate::item::{Dict, Item, checked_length, checked_size};
 use kspray_data::error::Attempt;
+use kspray_data::python::split_lines;
 use kspray_data::{Result, Text, bail};
 
 pub const NAMES: &[&str] = &[
@@ -105,7 +106,7 @@ pub fn call(text: &Text, name: &str, call: &Call) -> Result<Item> {
             .unwrap_or(text)
             .into(),
         "split" | "rsplit" => split(text, name == "rsplit", call)?,
-        "splitlines" => lines(text, call.bind(["keepends"])?[0].flag()?).into(),
+        "splitlines" => split_lines(text, call.bind(["keepends"])?[0].flag()?).into(),
         "partition" | "rpartition" => {
             partition(text, name == "rpartition", call.only("sep")?.str()?)?
         }
@@ -305,28 +306,6 @@ fn words(mut rest: &str, from_right: bool, most: usize) -> Vec<&str> {
         words.push(word);
         rest = after;
     }
-}
-
-pub fn lines(mut rest: &str, keep_ends: bool) -> Vec<&str> {
-    let is_break = |c| {
-        matches!(
-            c,
-            '\n' | '\r' | '\x0b' | '\x0c' | '\x1c'..='\x1e' | '\u{85}' | '\u{2028}' | '\u{2029}'
-        )
-    };
-    let mut lines = Vec::new();
-    while !rest.is_empty() {
-        let end = rest.find(is_break).unwrap_or(rest.len());
-        let next = end
-            + if rest[end..].starts_with("\r\n") {
-                2
-            } else {
-                rest[end..].chars().next().map_or(0, char::len_utf8)
-            };
-        lines.push(&rest[..if keep_ends { next } else { end }]);
-        rest = &rest[next..];
-    }
-    lines
 }
 
 fn partition(text: &str, from_right: bool, separator: &str) -> Result<Item> {

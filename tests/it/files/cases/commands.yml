@@ -10,6 +10,8 @@ cases:
   words: {command: 'printf [%s] "a  b" ''c$'' \# #d > e|f "\$g"'}
   argv: {command: {argv: [printf, '%s\n\n', x y, 1], strip_empty_ends: false}}
   variables: {command: 'echo $A ${A}b $UNSET ${UNSET} ~/x a~ $', environment: {A: x y}}
+  shell_variables: {command: 'printf [%s] $UID ${PPID} $OPTIND $ks_id $A', environment: {A: "* \n"}}
+  shell_variables_in_a_path: {copy: {content: x, dest: '{{ d }}/A$p$t${UID}$PPID.class'}}
   literal: {command: {cmd: echo $HOME ~, expand_argument_vars: false}}
   stdin: {command: {cmd: cat, stdin: "one\ntwo", strip_empty_ends: false}}
   stdin_bare: {shell: {cmd: wc -c, stdin: one, stdin_add_newline: false}}

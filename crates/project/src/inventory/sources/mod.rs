@@ -5,6 +5,7 @@ mod azure;
 mod config;
 mod constructed;
 mod construction;
+mod generator;
 mod ini;
 mod machine;
 mod openstack;
@@ -235,10 +236,11 @@ type Plugin = fn(&mut Reader, &Map) -> Result<()>;
 type Beyond = fn(&Map) -> Option<&'static str>;
 
 /// Each by its short name, and the collection that Ansible has it in.
-const PLUGINS: [(&str, &str, Plugin, Beyond); 4] = [
+const PLUGINS: [(&str, &str, Plugin, Beyond); 5] = [
     ("constructed", "ansible.builtin", constructed::read, |_| {
         None
     }),
+    ("generator", "ansible.builtin", generator::read, |_| None),
     ("aws_ec2", "amazon.aws", aws::read, aws::beyond),
     ("azure_rm", "azure.azcollection", azure::read, azure::beyond),
     (
