@@ -11,7 +11,7 @@ cases:
   argv: {command: {argv: [printf, '%s\n\n', x y, 1], strip_empty_ends: false}}
   variables: {command: 'echo $A ${A}b $UNSET ${UNSET} ~/x a~ $', environment: {A: x y}}
   shell_variables: {command: 'printf [%s] $UID ${PPID} $OPTIND $ks_id $A', environment: {A: "* \n"}}
-  shell_variables_in_a_path: {copy: {content: x, dest: '{{ d }}/A$p$t${UID}$PPID.class'}}
+  shell_variables_in_a_path: {copy: {content: x, dest: '{{ d }}/A$p$t${UID}$PPID.class'}, ignore: [src]}
   literal: {command: {cmd: echo $HOME ~, expand_argument_vars: false}}
   stdin: {command: {cmd: cat, stdin: "one\ntwo", strip_empty_ends: false}}
   stdin_bare: {shell: {cmd: wc -c, stdin: one, stdin_add_newline: false}}
