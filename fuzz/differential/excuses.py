@@ -15,7 +15,7 @@ def without(*words: str) -> Calmer:
     """Takes out these keywords, and makes these `meta` tasks and imports idle."""
 
     def calm(tree: Any) -> Any:
-        if isinstance(tree, dict) and "import_role" in tree.keys() & words:
+        if isinstance(tree, dict) and {"import_role", "include_role"} & tree.keys() & {*words}:
             return {"meta": "noop"}
         if isinstance(tree, dict):
             return {key: calm(value) for key, value in tree.items() if key not in words}
@@ -49,25 +49,38 @@ ENDING = ("end_play", "end_batch")
 # A difference is excused if it needs each of the parts that these take out.
 PLAYBOOKS: dict[str, list[Calmer]] = {
     "After `clear_host_errors`": [without("clear_host_errors")],
-    "Exits with 0 if `end_play` or `end_batch`": [without(*ENDING), without_recovery],
+    "May exit with 0 after a host has failed": [without(*ENDING), without_recovery],
     "When a failure spreads": [without(*SPREADING), without_recovery],
     "Under `any_errors_fatal`, an unreachable host": [without("any_errors_fatal"), all_reachable],
     "If a handler fails in a `flush_handlers`": [without("flush_handlers"), without_recovery],
     "Leaves a host failed if `end_host`": [without("end_host"), without_recovery],
-    "Skips a role that has run, but not": [without("import_role"), without("allow_duplicates")],
+    "Under `free`, lets hosts take turns": [without("strategy"), without("include_role")],
     "In a handler of a role that an included role imports": [
         without("vars"),
         without("import_role"),
         without_role_handlers,
     ],
 }
-# Patterns of an expression's rule with its answer under Ansible.
+# The same, if only the exit codes differ, and Ansible's is this one.
+EXITS = {
+    "May exit with 0 after a host has failed": (0, [without(*ENDING)]),
+    "Exits with 2 if a `run_once` task": (2, [without("run_once"), without("ignore_unreachable")]),
+}
+# An expression's rule with its answer under Ansible must match the first pattern, and those of
+# its parts the others.
 EXPRESSIONS = {
-    "`shuffle` of what is no list": r"shuffle",
-    "`from_yaml` of what `tojson` gave": r"^<text> \| from_yaml ==> error",
-    "`.count()` on a filter's result": r"^<list>\.count.* ==> (0|error)$",
-    "A whole number past 64 bits": r"==> -?\d{19,}$",
-    "`1`, `1.0` and `true` as keys": r'^dict\(.* ==> .*"(true|1|1\.0)":',
+    "`shuffle` of what is no list": ["shuffle"],
+    "What `tojson` gave": ["(_yaml|regex_replace).* ==> error", "tojson"],
+    "what `groupby` gave": ["_yaml.* ==> error", "groupby"],
+    "`.count()` on a filter's result": [r"^<list>\.count.* ==> (0|error)$"],
+    "A whole number past 64 bits": [r"==> -?\d{19,}$"],
+    "`1`, `1.0` and `true` as keys": [r'^dict\(.* ==> .*"(true|1|1\.0)":'],
+    "`intersect` of lists that hold": [r"intersect.* ==> .*(\.0|true|false)\b"],
+    "A tuple as a key": [r"^dict\(.* ==> error", "zip|items|dictsort|product|combinations|groupby"],
+    "One list or mapping twice": ["_yaml.* ==> .*&id001"],
+    "`urlsplit` of `none`": ["urlsplit.* ==> unprintable"],
+    "`combine`, `dict2items` and the like": ["", "combine|dict2items", r"^({|dict\(a).* ==> error"],
+    "A failure inside a list": [r"(==|!=| in\b|'eq'|contains).* ==> error", r"^\[<.* ==> error"],
 }
 
 
@@ -76,16 +89,23 @@ def documented(words: str) -> str:
     return words
 
 
-def of_playbook(project: Project, differs: Callable[[Project], bool]) -> str:
-    for words, calmers in PLAYBOOKS.items():
+def of_playbook(project: Project, differences: Callable[[Project], list[str]]) -> str:
+    theirs = [line[1:] for line in differences(project)[2:] if re.match(r"-|\+(?!== exit)", line)]
+    exits = [(words, it) for words, (code, it) in EXITS.items() if theirs == [f"== exit {code}"]]
+    for words, calmers in [*exits, *PLAYBOOKS.items()]:
         calmer = [calm(project) for calm in calmers]
-        if project not in calmer and not any(map(differs, calmer)):
+        if project not in calmer and not any(map(differences, calmer)):
             return documented(words)
     return ""
 
 
-def of_expression(expression: Expression, answer: str) -> str:
-    for words, pattern in EXPRESSIONS.items():
-        if re.search(pattern, f"{expression.rule} ==> {answer}"):
+def of_expression(expression: Expression, answers: dict[str, str]) -> str:
+    whole, *parts = (
+        f"{it.rule} ==> {answers[str(it)]}" for it in [expression, *expression.inner()]
+    )
+    for words, (first, *others) in EXPRESSIONS.items():
+        if re.search(first, whole) and all(
+            any(re.search(pattern, part) for part in parts) for pattern in others
+        ):
             return documented(words)
     return ""

@@ -58,7 +58,7 @@ def run(kspray: Tool, seeds: list[str], kept: Path, say: Callable[[str], None]) 
     smallest = sorted(
         (it for it in parts if parts.isdisjoint(it.inner())), key=lambda it: len(str(it))
     )
-    excused = {it for it in smallest if excuses.of_expression(it, comparison.theirs[str(it)])}
+    excused = {it for it in smallest if excuses.of_expression(it, comparison.theirs)}
     smallest = [it for it in smallest if it not in excused]
     unexcused = [it for it in whole if not {it, *it.inner()}.isdisjoint(smallest)]
     say(f"# {len(whole) - len(unexcused)} differ as documented")

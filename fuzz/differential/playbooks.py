@@ -153,7 +153,7 @@ def run(
         comparison.theirs(as_case(project), anew=True)
         if not comparison.differences(project):
             return ""
-        if words := excuses.of_playbook(project, lambda it: bool(comparison.differences(it))):
+        if words := excuses.of_playbook(project, comparison.differences):
             say(f"# {seed} differs as documented: {words}")
             return ""
         if shrinks:

@@ -196,7 +196,7 @@ pub fn cause(report: &Report) -> String {
     };
     let message = text("msg")
         .or_else(|| text("censored"))
-        .unwrap_or_else(|| "`failed_when` or `until` judged it failed".into());
+        .unwrap_or_else(|| kspray_engine::JUDGED_FAILED.into());
     let mut error = report.error.clone().unwrap_or_else(|| Error::new(message));
     if let Some(task) = report.task.place.filter(|task| {
         error

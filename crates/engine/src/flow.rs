@@ -117,15 +117,20 @@ impl Batch {
             let position = self.enter(steps, hosts);
             for step in steps {
                 position.begin_step();
-                let active = self.standing(hosts, Standing::Active);
+                let mut active = self.standing(hosts, Standing::Active);
                 if active.is_empty() {
                     break;
                 }
                 match step {
-                    Step::Task(task) => self.run_task(task, &active, guard).await?,
+                    Step::Task(task) => {
+                        active.retain(|host| !self.would_repeat_role(task, *host));
+                        if !active.is_empty() {
+                            self.run_task(task, &active, guard).await?;
+                        }
+                    }
                     Step::Block(block) => self.run_block(block, &active, guard.nested()).await?,
                     Step::Role(role, steps) => {
-                        self.run_role(role, steps, active, guard.nested()).await?
+                        self.run_role(role, steps, &active, guard.nested()).await?
                     }
                 }
             }
@@ -191,19 +196,15 @@ impl Batch {
         self: &Arc<Self>,
         role: &Role,
         steps: &[Step],
-        mut hosts: Vec<HostId>,
+        hosts: &[HostId],
         guard: Guard,
     ) -> Result<()> {
-        if !role.allow_duplicates {
-            let state = self.state();
-            hosts.retain(|host| !state.hosts[host].roles_done.contains(&role.identity));
-        }
-        self.run_steps(steps, &hosts, guard).await?;
+        self.run_steps(steps, hosts, guard).await?;
         self.set_standing(
-            &self.standing(&hosts, Standing::LeavingRole),
+            &self.standing(hosts, Standing::LeavingRole),
             Standing::Active,
         );
-        for host in self.standing(&hosts, Standing::Active) {
+        for host in self.standing(hosts, Standing::Active) {
             let mut state = self.state();
             let progress = state.host(host);
             progress
@@ -211,6 +212,15 @@ impl Batch {
                 .extend(progress.roles_begun.take(&role.identity));
         }
         Ok(())
+    }
+
+    /// A role runs once on a host. That spares only its own tasks, and not the roles that it imports.
+    pub fn would_repeat_role(&self, task: &Task, host: HostId) -> bool {
+        let role = task.inherited.role().filter(|_| !task.is_handler);
+        role.is_some_and(|role| {
+            !role.allow_duplicates
+                && (self.state().hosts[&host].roles_done).contains(&role.identity)
+        })
     }
 
     /// Lets the failed among `hosts` run again, and returns them.

@@ -178,6 +178,7 @@ impl HostTask {
     }
 
     pub(super) fn classify(&self, ran: &mut Ran, scope: &Scope) {
+        self.explain_failure(ran);
         self.make_uniform(ran);
         ran.no_log = self.is_hidden(scope);
         ran.ignored = match ran.status() {

@@ -36,6 +36,7 @@ pub use conduct::Intent;
 pub use events::{Amendments, Counts, Event, Events, Recap, Report, Status, TaskLabel};
 pub use journal::Journal;
 pub use play::{hosts_of, layers_of};
+pub use result::JUDGED_FAILED;
 pub use target::HostSettings;
 
 use kspray_data::{Error, Map, Result, warnings};

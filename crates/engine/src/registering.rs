@@ -1,7 +1,7 @@
 //! What a task makes known of its result: `register` in both forms, `_task`, and the shape that 2.22 gives it.
 
 use super::items::HostTask;
-use super::result::{Ran, flag};
+use super::result::{JUDGED_FAILED, Ran, flag};
 use kspray_data::{Error, Map, Value, map};
 use kspray_modules::Effect;
 use kspray_project::playbook::{Action, Task};
@@ -108,6 +108,28 @@ impl HostTask {
             .templar()
             .dialect()
             .has_uniform_results()
+    }
+
+    /// A `rescue` may count on `ansible_failed_result.msg`.
+    pub(super) fn explain_failure(&self, ran: &mut Ran) {
+        let message = ran.result.get("msg");
+        let lacks_words = match self.has_uniform_results() {
+            true => {
+                flag(&ran.result, "failed_when_result") && !message.is_some_and(Value::is_truthy)
+            }
+            false => ran.status() == super::Status::Failed && message.is_none(),
+        };
+        if lacks_words
+            && self
+                .batch
+                .engine
+                .loader
+                .templar()
+                .dialect()
+                .explains_failures()
+        {
+            ran.result.insert("msg", JUDGED_FAILED);
+        }
     }
 
     pub(super) fn make_uniform(&self, ran: &mut Ran) {

@@ -11,6 +11,7 @@ use kspray_project::playbook::Request;
 
 const CENSORED: &str = "the output is hidden because the task has `no_log: true`";
 
+pub const JUDGED_FAILED: &str = "`failed_when` or `until` judged it failed";
 pub const HIDDEN_ITEM: &str = "(censored due to no_log)";
 
 #[derive(Clone)]

@@ -78,6 +78,11 @@ impl Dialect {
         self >= Self::V2_22
     }
 
+    /// A result that a condition has judged failed gets a `msg`, if it has none.
+    pub fn explains_failures(self) -> bool {
+        self >= Self::V2_19
+    }
+
     /// The `msg` of a `command` or `shell` that ends with an error.
     pub fn command_failure(self) -> &'static str {
         match self {

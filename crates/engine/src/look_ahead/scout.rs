@@ -71,15 +71,7 @@ impl Scout<'_> {
                 self.steps(&block.body)?;
                 self.steps(&block.always)
             }
-            Step::Role(role, steps) => {
-                let is_done = (self.from.batch.state().hosts[&self.from.host].roles_done)
-                    .contains(&role.identity);
-                self.steps(if is_done && !role.allow_duplicates {
-                    &[]
-                } else {
-                    steps
-                })
-            }
+            Step::Role(_, steps) => self.steps(steps),
         })
     }
 
@@ -94,7 +86,9 @@ impl Scout<'_> {
     fn task(&mut self, task: &Arc<Task>) -> ControlFlow<()> {
         let from = self.from;
         self.spend()?;
-        if !from.batch.engine.options.tags.keeps(&task.inherited.tags) {
+        if !from.batch.engine.options.tags.keeps(&task.inherited.tags)
+            || from.batch.would_repeat_role(task, from.host)
+        {
             return Continue(());
         }
         let Ok(mut work) = HostTask::new(&from.batch, task, &from.label, from.host) else {

@@ -24,6 +24,8 @@ pub struct Role {
     /// With those of its dependencies.
     pub defaults: Map,
     pub vars: Map,
+    /// Without those of its dependencies.
+    own_vars: Map,
     /// Uses with the same identity run once on a host in a play, unless duplicates are allowed.
     pub identity: Arc<str>,
     pub allow_duplicates: bool,
@@ -137,8 +139,6 @@ struct Prepared {
     role: Arc<Role>,
     collections: Vec<String>,
     specs: Map,
-    /// Without those of its dependencies.
-    own_vars: Map,
     dependencies: Vec<Prepared>,
 }
 
@@ -179,6 +179,7 @@ impl Reading<'_> {
             path: path.clone(),
             defaults: Map::new(),
             vars: Map::new(),
+            own_vars: Map::new(),
             identity: entry.identity(path).into(),
             allow_duplicates: entry.switch("allow_duplicates")?.unwrap_or(
                 entry.options.is_some()
@@ -196,14 +197,13 @@ impl Reading<'_> {
         }
         role.defaults
             .merge(&self.variables(path, "defaults", entry.chosen("defaults"))?);
-        let own_vars = self.variables(path, "vars", entry.chosen("vars"))?;
-        role.vars.merge(&own_vars);
+        role.own_vars = self.variables(path, "vars", entry.chosen("vars"))?;
+        role.vars.merge(&role.own_vars);
         Ok(Prepared {
             entry,
             role: Arc::new(role),
             collections,
             specs,
-            own_vars,
             dependencies,
         })
     }
@@ -251,10 +251,7 @@ impl Reading<'_> {
         let inherited = enter(prepared, parent)?;
         let mut steps = Vec::new();
         for dependency in &prepared.dependencies {
-            // For a dependency, the role's file wins over the `vars` of its entry.
-            let mut above = inherited.clone();
-            above.layers_mut().role_vars.merge(&prepared.own_vars);
-            steps.extend(self.expand(dependency, &above)?);
+            steps.extend(self.expand(dependency, &inherited)?);
         }
         if let Some(file) = main_file(&role.path, "handlers", entry.chosen("handlers"))? {
             let handlers = self.file(&file, inherited.clone(), true)?;
@@ -354,6 +351,10 @@ fn enter(
     inherited.roles.push(role.clone());
     let layers = inherited.layers_mut();
     layers.role_defaults.merge(&role.defaults);
+    if let Some(outer) = parent.role() {
+        // In a role that another uses, the outer role's file wins over the `vars` of its entry.
+        layers.role_vars.merge(&outer.own_vars);
+    }
     layers.role_vars.merge(&role.vars);
     layers.role_vars.merge(&entry.vars);
     layers.role_params.merge(&entry.params);

@@ -153,6 +153,10 @@ fn by_membership(
     keep: fn(bool, bool) -> bool,
 ) -> Result<Item> {
     let other = call.only("b")?;
+    // Where nothing can be kept, Python does not mind that the other is no list.
+    if !keep(false, true) && other.is_defined()? && input.length().is_ok_and(|length| length == 0) {
+        return Ok(Vec::<Item>::new().into());
+    }
     let numbers = |list: &Item| {
         let number = |item: &Item| item.int().ok().filter(|_| matches!(item, Item::Int(_)));
         list.items()

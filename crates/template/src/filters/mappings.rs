@@ -14,16 +14,10 @@ pub const FILTERS: Table = &[
     ("items2dict", items_to_dict),
     ("dictsort", dict_sort),
     ("items", |input, call| {
-        call.just(
-            if input.is_defined()? {
-                input.dict()?.pairs()
-            } else {
-                Vec::new()
-            }
-            .into_iter()
-            .map(pair)
-            .collect::<Item>(),
-        )
+        if call.is_older() && !input.is_defined()? {
+            return call.just(Vec::<Item>::new());
+        }
+        call.just(Item::from_iter(input.dict()?.pairs().into_iter().map(pair)))
     }),
     ("rekey_on_member", rekey),
     ("subelements", |input, call| {

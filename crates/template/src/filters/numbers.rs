@@ -139,6 +139,11 @@ fn random(input: &Item, call: &Call) -> Result<Item> {
         if start != 0 || step != 0 {
             bail!("`start` and `step` need a whole number");
         }
+        if let Item::Dict(_) = input {
+            // Python draws a position, and takes it for a key.
+            let positions = Vec::from_iter((0..input.length()?).map(Item::from));
+            return super::mappings::member(input, random.choice(&positions)?);
+        }
         return random.choice(&input.items()?).cloned();
     };
     let step = if step == 0 { 1 } else { step };

@@ -27,9 +27,10 @@ impl Random {
             Some(Item::Text(text)) => {
                 [text.as_bytes(), digest(&SHA512, text.as_bytes()).as_ref()].concat()
             }
+            Some(Item::Float(number)) if number.is_finite() => hash(*number).to_be_bytes().into(),
             Some(other) => other
                 .as_int()
-                .ok_or_else(|| other.expected("text or a whole number as the seed"))?
+                .ok_or_else(|| other.expected("text or a number as the seed"))?
                 .unsigned_abs()
                 .to_be_bytes()
                 .into(),
@@ -95,6 +96,19 @@ impl Random {
             items.swap(index, self.below(index as u128 + 1)? as usize);
         }
         Ok(())
+    }
+}
+
+/// Python's hash of a finite number: its value modulo the prime 2^61 - 1, where 2^61 counts as 1.
+fn hash(number: f64) -> i64 {
+    let (field, fraction) = (number.to_bits() >> 52 & 0x7ff, number.to_bits() % (1 << 52));
+    let mantissa = u128::from(fraction | field.min(1) << 52);
+    let exponent = field.max(1) as i64 - 1075;
+    match ((mantissa << exponent.rem_euclid(61)) % ((1 << 61) - 1)) as i64 {
+        // -1 stands for an error there.
+        1 if number < 0.0 => -2,
+        size if number < 0.0 => -size,
+        size => size,
     }
 }
 
