@@ -34,7 +34,7 @@ impl HostTask {
     fn request_include(&self, frame: &Frame) -> Result<Ran> {
         let mut arguments = self.task.call.render(Map::new(), &frame.scope)?;
         // 2.18 renders these tags as it does all others, without the host's variables.
-        if self.batch.engine.loader.templar().dialect() >= Dialect::V2_19
+        if self.batch.engine.dialect() >= Dialect::V2_19
             && let Some(mut apply) = arguments.get("apply").and_then(Value::as_map).cloned()
             && let Some(tags) = apply.get("tags")
         {

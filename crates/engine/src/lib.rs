@@ -45,6 +45,7 @@ use kspray_modules::Jobs;
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::{Loader, Playbook, TagFilter};
 use kspray_project::vars::Store;
+use kspray_template::Dialect;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Gathering {
@@ -146,6 +147,10 @@ impl Engine {
             ledger: Mutex::new(ledger),
             journal,
         })
+    }
+
+    fn dialect(&self) -> Dialect {
+        self.loader.templar().dialect()
     }
 
     /// A host's failure is no error here; the recap tells of it.

@@ -77,12 +77,7 @@ impl Batch {
         let is_rescued = guard.rescue
             && (!task.is_handler
                 || self.force_handlers
-                || self
-                    .engine
-                    .loader
-                    .templar()
-                    .dialect()
-                    .counts_rescued_handlers());
+                || self.engine.dialect().counts_rescued_handlers());
         self.engine.count(host, |counts| match finished.status {
             Status::Skipped => counts.skipped += 1,
             Status::Failed if !finished.ignored && is_rescued => counts.rescued += 1,

@@ -102,32 +102,19 @@ impl HostTask {
     }
 
     pub(super) fn has_uniform_results(&self) -> bool {
-        self.batch
-            .engine
-            .loader
-            .templar()
-            .dialect()
-            .has_uniform_results()
+        self.batch.engine.dialect().has_uniform_results()
     }
 
     /// A `rescue` may count on `ansible_failed_result.msg`.
     pub(super) fn explain_failure(&self, ran: &mut Ran) {
+        let dialect = self.batch.engine.dialect();
         let message = ran.result.get("msg");
-        let lacks_words = match self.has_uniform_results() {
-            true => {
-                flag(&ran.result, "failed_when_result") && !message.is_some_and(Value::is_truthy)
-            }
-            false => ran.status() == super::Status::Failed && message.is_none(),
+        let lacks_words = if dialect.has_uniform_results() {
+            flag(&ran.result, "failed_when_result") && !message.is_some_and(Value::is_truthy)
+        } else {
+            ran.status() == super::Status::Failed && message.is_none()
         };
-        if lacks_words
-            && self
-                .batch
-                .engine
-                .loader
-                .templar()
-                .dialect()
-                .explains_failures()
-        {
+        if lacks_words && dialect.explains_failures() {
             ran.result.insert("msg", JUDGED_FAILED);
         }
     }
