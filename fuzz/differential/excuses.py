@@ -89,8 +89,10 @@ def documented(words: str) -> str:
     return words
 
 
-def of_playbook(project: Project, differences: Callable[[Project], list[str]]) -> str:
-    theirs = [line[1:] for line in differences(project)[2:] if re.match(r"-|\+(?!== exit)", line)]
+def of_playbook(
+    project: Project, found: list[str], differences: Callable[[Project], list[str]]
+) -> str:
+    theirs = [line[1:] for line in found[2:] if re.match(r"-|\+(?!== exit)", line)]
     exits = [(words, it) for words, (code, it) in EXITS.items() if theirs == [f"== exit {code}"]]
     for words, calmers in [*exits, *PLAYBOOKS.items()]:
         calmer = [calm(project) for calm in calmers]

@@ -151,9 +151,9 @@ def run(
             return ""
         # What one host sees of another within a task is a matter of timing under Ansible.
         comparison.theirs(as_case(project), anew=True)
-        if not comparison.differences(project):
+        if not (found := comparison.differences(project)):
             return ""
-        if words := excuses.of_playbook(project, comparison.differences):
+        if words := excuses.of_playbook(project, found, comparison.differences):
             say(f"# {seed} differs as documented: {words}")
             return ""
         if shrinks:
