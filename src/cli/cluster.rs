@@ -52,8 +52,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Command::Schema => format!("{:#}\n", cluster::schema()),
         Command::Import { path, project } => {
             let draft = Draft::read(&path, &project.load(false)?.templar)?;
-            // It says that there is no inventory, and none is needed.
-            kspray_data::warnings::take();
             draft
                 .remarks
                 .iter()

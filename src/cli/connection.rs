@@ -119,9 +119,15 @@ impl ConnectionArgs {
     pub fn defaults(&self, config: &Map) -> Result<Map> {
         let defaults = self.login.defaults(config)?;
         let login = defaults.get("ansible_password").cloned();
-        let question = match login {
-            Some(_) => "BECOME password [defaults to SSH password]: ",
-            None => "BECOME password: ",
+        let method = match settings::AGNOSTIC_BECOME_PROMPT.value(config) {
+            true => "BECOME".into(),
+            false => (self.become_method.clone())
+                .unwrap_or_else(|| settings::ansible_become_method.value(config))
+                .to_uppercase(),
+        };
+        let question = &match login {
+            Some(_) => format!("{method} password[defaults to SSH password]: "),
+            None => format!("{method} password: "),
         };
         let password = password(
             self.ask_become_pass || settings::DEFAULT_BECOME_ASK_PASS.is_on(config),

@@ -102,6 +102,7 @@ impl LaunchArgs {
 
     pub fn prepare(&self, project: &Project) -> Result<Launch> {
         let config = &project.config;
+        project.inventory.warn_if_empty();
         let verbosity = self
             .project
             .verbose
@@ -138,6 +139,12 @@ impl LaunchArgs {
         let report = report::Options {
             format: self.output,
             verbosity,
+            preface: match settings::CONFIG_FILE.get(config) {
+                Some(file) => format!("Using {file} as config file"),
+                None => "No config file found; using defaults".into(),
+            },
+            preface_to_stderr: settings::VERBOSE_TO_STDERR.is_on(config),
+            logs_preface: verbosity > 0 || settings::LOG_VERBOSITY.value(config) > 0,
             check_mode: self.check,
             hide_skipped: !settings::DISPLAY_SKIPPED_HOSTS.value(config),
             hide_ok: !settings::DISPLAY_OK_HOSTS.value(config),

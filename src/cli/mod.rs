@@ -186,7 +186,8 @@ fn run_command() -> ExitCode {
         ExitCode::from(match error.kind {
             Kind::Parse | Kind::Unreachable => 4,
             Kind::Usage => 5,
-            Kind::General | Kind::Undefined | Kind::Outdated => 1,
+            Kind::Interrupted => launch::INTERRUPTED,
+            _ => 1,
         })
     })
 }

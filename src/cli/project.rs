@@ -89,6 +89,7 @@ impl ProjectArgs {
     pub fn load_for(&self, playbooks: &[String], for_cluster: bool) -> Result<Project> {
         let config = config::load()?;
         crate::report::choose_colours(&config)?;
+        crate::report::choose_cows(&config);
         kspray_host::Source::choose_diff_limit(&config);
         let templar = Templar::new(
             (self.ansible_version.or(chosen_dialect(&config)?)).unwrap_or_default(),
@@ -233,22 +234,15 @@ impl Project {
         let config = &self.config;
         let mut known = self.extra_vars.clone();
         known.merge(variables);
-        let collections = settings::COLLECTIONS_PATHS.folders(config);
-        let paths = SearchPaths {
-            modules: settings::DEFAULT_MODULE_PATH.folders(config),
-            module_utils: settings::DEFAULT_MODULE_UTILS_PATH.folders(config),
-            actions: settings::DEFAULT_ACTION_PLUGIN_PATH.folders(config),
-            collections: collections.clone(),
-        };
         let options = playbook::Options {
             roles_path: settings::DEFAULT_ROLES_PATH.folders(config),
-            collections_path: collections,
+            collections_path: settings::COLLECTIONS_PATHS.folders(config),
             overrides: vec![self.inventory.folder().join("roles")],
             uses_built_in: !self.built_in.is_empty(),
             variables: known,
             private_role_vars: settings::DEFAULT_PRIVATE_ROLE_VARS.is_on(&self.config),
         };
-        let library = Box::new(Library::new(modules, paths));
+        let library = Box::new(Library::new(modules, SearchPaths::of(config)));
         Loader::new(self.templar.clone(), library, options)
     }
 

@@ -370,7 +370,10 @@ impl Reporter for PythonCallbacks {
             }
             Event::Recap(recap) => ("stats", stats(recap)),
             Event::End => ("end", values![]),
-            Event::Output { .. } | Event::Ask { .. } | Event::CatchUp(_) => return,
+            Event::Output { .. }
+            | Event::Ask { .. }
+            | Event::ReadLine { .. }
+            | Event::CatchUp(_) => return,
         };
         self.tell(name, arguments, out);
     }

@@ -5,6 +5,7 @@ use std::io::Write as _;
 
 use super::colours::palette;
 use super::terminal::harmless;
+use kspray_data::error::Kind;
 use kspray_data::{Error, Place, secrets, warnings};
 
 /// Lines longer than this are cut around the place.
@@ -28,8 +29,16 @@ pub fn print_warnings() {
 }
 
 pub fn print_warning(warning: &Error) {
-    let label = palette().warning.apply_to("[WARNING]:").for_stderr();
-    let _ = write!(std::io::stderr(), "{label} {}", describe(warning));
+    let label = match warning.kind {
+        Kind::Deprecation => palette().deprecation.apply_to("[DEPRECATION WARNING]:"),
+        _ => palette().warning.apply_to("[WARNING]:"),
+    };
+    let _ = write!(
+        std::io::stderr(),
+        "{} {}",
+        label.for_stderr(),
+        describe(warning)
+    );
 }
 
 /// The message, place, notes and hint, ending in a newline.

@@ -65,6 +65,18 @@ pub fn follow(
     let is_for_people = !matches!(options.format, Format::Json | Format::Junit)
         && options.callback != Some(Callback::Json)
         && !options.is_silent;
+    if options.verbosity > 0 && is_for_people {
+        let mut line = String::new();
+        super::lines::coloured(
+            &mut line,
+            &super::colours::palette().verbose,
+            &options.preface,
+        );
+        match options.preface_to_stderr {
+            true => eprint!("{line}"),
+            false => super::print(&line),
+        }
+    }
     if options.summarise_changes && is_for_people {
         reporters.push(Box::new(changes::Changes::new(&options)));
     }
@@ -124,6 +136,12 @@ fn pump(events: &Receiver<Event>, mut reporters: Vec<Box<dyn Reporter>>) {
             }) => {
                 flush(reporters[0].as_ref(), &mut out);
                 reporters[0].aside(&mut || drop(answer.send(Terminal.ask(&question, secret))));
+            }
+            Some(Event::ReadLine { prompt, answer }) => {
+                flush(reporters[0].as_ref(), &mut out);
+                let mut line = None;
+                reporters[0].aside(&mut || line = Terminal::read_line(&prompt));
+                let _ = answer.send(line);
             }
             Some(Event::CatchUp(done)) => {
                 let verdict = reporters.iter_mut().find_map(|reporter| reporter.verdict());

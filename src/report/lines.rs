@@ -31,6 +31,9 @@ pub fn colour(status: Status) -> Style {
 }
 
 pub fn banner(out: &mut String, title: &str) {
+    if let Some(said) = super::cow::say(&harmless(&secrets::mask(title))) {
+        return out.push_str(&said);
+    }
     let stars = "*".repeat(WIDTH.saturating_sub(title.chars().count()).max(3));
     let _ = writeln!(out, "\n{} {stars}", harmless(title));
 }

@@ -23,20 +23,20 @@ impl Log {
             .create(true)
             .mode(0o600)
             .open(path);
-        Ok(Log {
+        let mut log = Log {
             file: file.attempt(|| format!("cannot log to {}", path.display()))?,
             lines: Plain::new(&Options {
                 failures_to_stderr: false,
                 ..options.clone()
             }),
-        })
+        };
+        if options.logs_preface {
+            log.write(&options.preface);
+        }
+        Ok(log)
     }
-}
 
-impl Reporter for Log {
-    fn handle(&mut self, event: &Event, _: &mut String) {
-        let mut text = String::new();
-        self.lines.handle(event, &mut text);
+    fn write(&mut self, text: &str) {
         let text = console::strip_ansi_codes(text.trim());
         if !text.is_empty() {
             let time = jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S,%3f");
@@ -50,5 +50,13 @@ impl Reporter for Log {
                 .attempt(|| "cannot write the log")
                 .unwrap_or_else(warnings::warn);
         }
+    }
+}
+
+impl Reporter for Log {
+    fn handle(&mut self, event: &Event, _: &mut String) {
+        let mut text = String::new();
+        self.lines.handle(event, &mut text);
+        self.write(&text);
     }
 }

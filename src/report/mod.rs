@@ -4,6 +4,7 @@ mod ad_hoc;
 mod callbacks;
 mod changes;
 mod colours;
+mod cow;
 mod diagnostic;
 mod document;
 pub mod drift;
@@ -17,6 +18,7 @@ mod lines;
 mod live;
 mod log;
 mod messages;
+mod pager;
 mod plain;
 pub mod plan;
 mod profile;
@@ -30,8 +32,10 @@ use std::path::PathBuf;
 pub use ad_hoc::AdHocOptions;
 pub use callbacks::PythonCallbacks;
 pub use colours::choose_colours;
+pub use cow::choose_cows;
 pub use diagnostic::{describe, print_error, print_hint, print_warning, print_warnings};
 pub use follow::follow;
+pub use pager::page;
 pub use terminal::Terminal;
 pub use trace::Trace;
 
@@ -92,6 +96,10 @@ pub struct Options {
     pub junit_callback: bool,
     pub results_as_yaml: bool,
     pub verbosity: u8,
+    /// What `-v` says before the run.
+    pub preface: String,
+    pub preface_to_stderr: bool,
+    pub logs_preface: bool,
     pub check_mode: bool,
     pub hide_skipped: bool,
     pub hide_ok: bool,

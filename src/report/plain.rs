@@ -3,8 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use console::Style;
-
 use super::colours::palette;
 use super::{Options, Reporter, lines, recap};
 use kspray_data::{map, secrets};
@@ -44,7 +42,7 @@ impl Plain {
         if let Some(place) = task.place.filter(|_| self.options.verbosity > 1) {
             lines::coloured(
                 out,
-                &Style::new().dim(),
+                &palette().debug,
                 &format!("task path: {}:{}", place.source.path.display(), place.line),
             );
         }
@@ -149,7 +147,7 @@ impl Reporter for Plain {
                 self.ensure_banner(task, out);
                 lines::coloured(
                     out,
-                    &Style::new().dim(),
+                    &palette().debug,
                     &format!(
                         "FAILED - RETRYING: [{host}]: {} ({retries_left} retries left).",
                         task.title

@@ -12,11 +12,17 @@ impl Prompter for Terminal {
         if !std::io::stdin().is_terminal() {
             return None;
         }
-        let question = harmless(question);
-        if secret {
-            return rpassword::prompt_password(question).ok();
+        match secret {
+            true => rpassword::prompt_password(harmless(question)).ok(),
+            false => Self::read_line(question),
         }
-        write!(std::io::stderr(), "{question}").ok()?;
+    }
+}
+
+impl Terminal {
+    /// Also from a pipe.
+    pub(super) fn read_line(prompt: &str) -> Option<String> {
+        write!(std::io::stderr(), "{}", harmless(prompt)).ok()?;
         std::io::stdin().lines().next()?.ok()
     }
 }

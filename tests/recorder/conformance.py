@@ -9,10 +9,8 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from recorder.sandbox import NEWEST, TESTS, Tool, sandbox
+from recorder.sandbox import NEWEST, Tool, own_ansible, sandbox
 
-# kspray runs plugins in a Python that has ansible-core. Only plug- cases are given one.
-PLUGIN_PYTHON = TESTS.parent / "target/ansible-core/bin/python"
 DEFAULT_CMD = "ansible-playbook -i inventory.ini play.yml"
 HEADER = re.compile(r"((?:PLAY|TASK|RUNNING HANDLER) \[.*?\]|PLAY RECAP)(?: \[CHECK MODE\])?[ *]*")
 RECAP = re.compile(r"(\S+)\s+: (ok=\d+(?:\s+\w+=\d+)+)\s*")
@@ -83,9 +81,7 @@ def observe(case: Path, tool: Tool) -> tuple[str, str]:
         (box.work / "out").mkdir()
         for folder in (box.work, *filter(Path.is_dir, box.work.rglob("*"))):
             folder.chmod(0o755)
-        variables = {"ANSIBLE_PYTHON_INTERPRETER": "auto_silent"}
-        if case.name.startswith("plug-"):
-            variables["KSPRAY_PYTHON"] = os.environ.get("KSPRAY_PYTHON", str(PLUGIN_PYTHON))
+        variables = {"ANSIBLE_PYTHON_INTERPRETER": "auto_silent"} | own_ansible(case)
         done = box.run("sh cmd" if (case / "cmd").exists() else DEFAULT_CMD, **variables)
         lines = [
             f"exit {done.returncode}",

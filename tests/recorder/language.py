@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from subprocess import CompletedProcess
 
-from recorder.sandbox import Sandbox, Tool, sandbox
+from recorder.sandbox import Sandbox, Tool, own_ansible, sandbox
 
 DEFAULTS = {
     "cmd": "ansible-playbook -i hosts play.yml\n",
@@ -48,13 +48,13 @@ def transcript(stdout: str) -> Iterator[str]:
 
 
 def observe(case: Path, tool: Tool) -> tuple[str, str]:
-    return observe_text(case.read_text(), tool)
+    return observe_text(case.read_text(), tool, **own_ansible(case))
 
 
-def observe_text(case: str, tool: Tool) -> tuple[str, str]:
+def observe_text(case: str, tool: Tool, **variables: str) -> tuple[str, str]:
     """Returns the case's transcript, and its stderr."""
     with sandbox(tool) as box:
-        runs = [box.run(command) for command in lay_out(case, box)]
+        runs = [box.run(command, **variables) for command in lay_out(case, box)]
         return printed(runs, box), "".join(run.stderr for run in runs)
 
 

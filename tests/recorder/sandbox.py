@@ -23,6 +23,7 @@ LIBRARIES = ("netaddr", "jmespath", "passlib", "bcrypt<5")
 PROGRAMS = (
     "ansible",
     "ansible-config",
+    "ansible-console",
     "ansible-doc",
     "ansible-galaxy",
     "ansible-inventory",
@@ -54,6 +55,12 @@ def ansible(dialect: str) -> Tool:
         install = [str(home / "bin/pip"), "install", "--quiet", "--no-compile"]
         subprocess.run([*install, package, *LIBRARIES], check=True)
     return Tool(home / "bin", dialect)
+
+
+def own_ansible(case: Path) -> dict[str, str]:
+    """Only in cases named `plug-…` does kspray find an Ansible."""
+    python = os.environ.get("KSPRAY_PYTHON", str(TESTS.parent / "target/ansible-core/bin/python"))
+    return {"KSPRAY_PYTHON": python} if case.name.startswith("plug-") else {}
 
 
 def departures(answers: list[T]) -> Iterator[tuple[str, T]]:

@@ -21,6 +21,12 @@ pub enum Kind {
     Unreachable,
     /// What a change rested on had changed on the host, so it was not applied.
     Outdated,
+    /// A built-in module lacks what the task asks for, and has done nothing.
+    Unsupported,
+    /// The person ended the run.
+    Interrupted,
+    /// A warning of what will be removed.
+    Deprecation,
 }
 
 #[derive(Clone, Debug)]

@@ -16,6 +16,7 @@ pub struct Text {
     secret: bool,
     verbatim: bool,
     time: bool,
+    markup: bool,
 }
 
 impl Text {
@@ -54,6 +55,11 @@ impl Text {
         Self { time: true, ..self }
     }
 
+    /// Marks text that the `escape` filter leaves alone.
+    pub fn markup(self, markup: bool) -> Self {
+        Self { markup, ..self }
+    }
+
     pub fn at(self, place: impl Into<Option<Place>>) -> Self {
         Self {
             place: place.into(),
@@ -66,6 +72,7 @@ impl Text {
         Self {
             text: text.into(),
             time: false,
+            markup: false,
             ..*self
         }
     }
@@ -94,6 +101,10 @@ impl Text {
         self.verbatim
     }
 
+    pub fn is_markup(&self) -> bool {
+        self.markup
+    }
+
     pub fn is_time(&self) -> bool {
         self.time
     }
@@ -114,6 +125,7 @@ impl<T: Into<Arc<str>>> From<T> for Text {
             secret: false,
             verbatim: false,
             time: false,
+            markup: false,
         }
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
-use crate::Error;
+use crate::error::Kind;
+use crate::{Error, Map, settings};
 
 static QUEUE: Mutex<(BTreeSet<String>, Vec<Error>)> = Mutex::new((BTreeSet::new(), Vec::new()));
 
@@ -14,6 +15,12 @@ pub fn warn(warning: Error) {
     let (seen, waiting) = &mut *QUEUE.lock().expect("no panic while warning");
     if seen.insert(format!("{warning}{:?}", warning.place)) {
         waiting.push(warning);
+    }
+}
+
+pub fn deprecate(warning: Error, config: &Map) {
+    if settings::DEPRECATION_WARNINGS.value(config) {
+        warn(warning.of_kind(Kind::Deprecation));
     }
 }
 

@@ -138,6 +138,11 @@ pub enum Event {
         hosts: Vec<Arc<str>>,
         item: Option<Value>,
     },
+    /// A command for the debugger or `--step`, which may come from a pipe.
+    ReadLine {
+        prompt: String,
+        answer: oneshot::Sender<Option<String>>,
+    },
     Ask {
         question: String,
         secret: bool,

@@ -37,7 +37,7 @@ impl Guard {
 
 impl Batch {
     pub async fn run(self: &Arc<Self>) -> Result<Option<Ending>> {
-        if self.strategy == Strategy::Linear {
+        if self.strategy.is_lockstep() {
             self.run_sections(&self.members).await?;
         } else {
             self.run_freely().await?;

@@ -1,5 +1,7 @@
 //! `gather_facts` with the modules that the user chose.
 
+use futures::{StreamExt, TryStreamExt, stream};
+
 use super::items::HostTask;
 use kspray_data::error::Attempt;
 use kspray_data::{Map, Result, Value, map, settings};
@@ -27,26 +29,16 @@ impl HostTask {
         &self,
         names: &[String],
         arguments: Map,
-        context: &mut Context,
+        context: &Context,
     ) -> Result<Outcome> {
-        let (loader, mut facts) = (&self.batch.engine.loader, Map::new());
-        for name in names {
-            let name = if name == USUAL { "setup" } else { name };
-            let module = loader
-                .find_module(name, &self.task.inherited)
-                .attempt(|| format!("there is no module `{name}` to gather facts with"))?;
-            let own = if module.name() == "setup" {
-                arguments.clone()
-            } else {
-                Map::new()
-            };
-            let outcome = foreign::run_anywhere(
-                kspray_modules::definition(&module),
-                own,
-                context,
-                loader.modules(),
-            )
-            .await?;
+        let gatherings = names
+            .iter()
+            .map(|name| self.gather_one(name, arguments.clone(), context));
+        let is_parallel = arguments.get("parallel").and_then(Value::to_bool) != Some(false);
+        let at_once = if is_parallel { names.len().max(1) } else { 1 };
+        let mut outcomes = stream::iter(Vec::from_iter(gatherings)).buffered(at_once);
+        let mut facts = Map::new();
+        while let Some(outcome) = outcomes.try_next().await? {
             if outcome.failed {
                 return Ok(outcome);
             }
@@ -54,5 +46,27 @@ impl HostTask {
                 .inspect(|more| facts.merge_deeply(more));
         }
         Ok(Outcome::unchanged(map! { "ansible_facts" => facts }))
+    }
+
+    async fn gather_one(&self, name: &str, arguments: Map, context: &Context) -> Result<Outcome> {
+        let (loader, name) = (
+            &self.batch.engine.loader,
+            if name == USUAL { "setup" } else { name },
+        );
+        let module = loader
+            .find_module(name, &self.task.inherited)
+            .attempt(|| format!("there is no module `{name}` to gather facts with"))?;
+        let own = if module.name() == "setup" {
+            arguments
+        } else {
+            Map::new()
+        };
+        foreign::run_anywhere(
+            kspray_modules::definition(&module),
+            own,
+            context,
+            loader.modules(),
+        )
+        .await
     }
 }

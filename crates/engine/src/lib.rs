@@ -4,6 +4,7 @@ mod attempt;
 mod batch;
 mod conduct;
 mod context;
+mod debugger;
 mod events;
 mod flow;
 mod gathering;
@@ -120,6 +121,8 @@ pub struct Engine {
     forks: Option<Arc<Semaphore>>,
     ledger: Mutex<Ledger>,
     journal: Journal,
+    /// Held by the host that is in the debugger.
+    debugger: tokio::sync::Mutex<()>,
 }
 
 impl Engine {
@@ -146,6 +149,7 @@ impl Engine {
             options,
             ledger: Mutex::new(ledger),
             journal,
+            debugger: Default::default(),
         })
     }
 

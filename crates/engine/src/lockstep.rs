@@ -17,7 +17,7 @@ use kspray_data::{Result, warnings};
 use kspray_host::timeline;
 use kspray_modules::definition;
 use kspray_project::inventory::HostId;
-use kspray_project::playbook::{Action, Step, Strategy, Task};
+use kspray_project::playbook::{Action, Step, Task};
 use kspray_template::Scope;
 
 /// Enough to keep a large controller's cores busy.
@@ -42,7 +42,7 @@ impl Batch {
         if let Action::Meta(meta) = task.call.action {
             return self.run_meta(meta, task, &label, hosts, guard).await;
         }
-        let in_lockstep = self.strategy == Strategy::Linear;
+        let in_lockstep = self.strategy.is_lockstep();
         let switch = |name| task.inherited.switch(name, &scope).ok().flatten();
         let run_once = switch("run_once").unwrap_or(false) && !self.gathers_facts(task);
         if run_once && !in_lockstep {
@@ -84,8 +84,15 @@ impl Batch {
             .inherited
             .number("throttle", &scope)?
             .filter(|limit| *limit > 0);
-        let results = self.run_on_each(task, &label, runners, throttle).await?;
+        let first_results = self.run_on_each(task, &label, runners, throttle).await?;
         journal.refusal()?;
+        let mut results = Vec::with_capacity(runners.len());
+        for (host, mut finished) in runners.iter().zip(first_results) {
+            if self.stops_at(task, *host, &finished)? {
+                finished = Box::pin(self.debug(task, &label, *host, finished)).await?;
+            }
+            results.push(finished);
+        }
         let sharers = if run_once && in_lockstep {
             &self.members[..]
         } else {

@@ -9,7 +9,7 @@ use super::target::Target;
 use super::{Event, Loss, Report, TaskLabel};
 use kspray_data::Result;
 use kspray_project::inventory::HostId;
-use kspray_project::playbook::{Meta, Strategy, Task};
+use kspray_project::playbook::{Meta, Task};
 
 impl Batch {
     pub async fn run_meta(
@@ -33,7 +33,7 @@ impl Batch {
             events.send(Event::TaskStarted {
                 task: label.clone(),
                 hosts: 0,
-                in_lockstep: self.strategy == Strategy::Linear,
+                in_lockstep: self.strategy.is_lockstep(),
             });
             let work = HostTask::new(self, task, label, *host)?;
             match work

@@ -1,6 +1,6 @@
 //! Questions to the person at the terminal: `vars_prompt` and `--step`.
 
-use super::Engine;
+use super::{Engine, Event};
 use kspray_data::{Error, Map, Result, Text, Value, map, secrets, warnings};
 use kspray_host::remote::Prompter;
 use kspray_project::playbook::{Play, Prompt};
@@ -13,6 +13,13 @@ impl Engine {
             .await
             .ok()
             .flatten()
+    }
+
+    /// `None` at the end of the input.
+    pub(super) async fn read_line(&self, prompt: String) -> Option<String> {
+        let (answer, answered) = tokio::sync::oneshot::channel();
+        self.events.send(Event::ReadLine { prompt, answer });
+        answered.await.ok().flatten()
     }
 
     pub(super) async fn ask_variables(&self, play: &Play, scope: &Scope) -> Result<Map> {
@@ -101,10 +108,9 @@ impl Engine {
             return true;
         }
         let answer = self
-            .ask(
-                format!("Perform task: TASK: {title} (N)o/(y)es/(c)ontinue: "),
-                false,
-            )
+            .read_line(format!(
+                "Perform task: TASK: {title} (N)o/(y)es/(c)ontinue: "
+            ))
             .await;
         match answer.unwrap_or_default().trim().to_lowercase().as_str() {
             "y" | "yes" => true,

@@ -21,6 +21,11 @@ impl Scope {
             || settings::ALLOW_BROKEN_CONDITIONALS.is_on(self.templar().config())
     }
 
+    pub(super) fn renders_embedded_templates(&self) -> bool {
+        self.dialect().has_loose_conditions()
+            || settings::ALLOW_EMBEDDED_TEMPLATES.value(self.templar().config())
+    }
+
     fn outcome(&self, text: &Text) -> Result<Item> {
         if text.trim().is_empty() {
             return if self.is_loose() {

@@ -73,6 +73,11 @@ impl Dialect {
         self == Self::V2_19
     }
 
+    /// `action_warnings` has no effect.
+    pub fn always_warns(self) -> bool {
+        self >= Self::V2_19
+    }
+
     /// Results always say `failed`, never an empty `msg`, and tell how each of their conditions came out.
     pub fn has_uniform_results(self) -> bool {
         self >= Self::V2_22

@@ -1,6 +1,6 @@
 //! `kspray galaxy install`: what ansible-galaxy's three `install` commands do.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use crate::report;
 use kspray_data::error::{Attempt, Kind};
 use kspray_data::{Error, Map, Result, Value, files, secrets, settings, warnings, yaml};
 use kspray_project::config;
-use kspray_project::galaxy::{Force, Grant, Installer, Login, Requirements, Server};
+use kspray_project::galaxy::{Force, Grant, Installer, Login, Requirements, Server, Verifier};
 
 const PUBLIC_SERVER: &str = "https://galaxy.ansible.com";
 
@@ -66,6 +66,21 @@ pub struct InstallArgs {
     /// Ask no Galaxy server
     #[arg(long)]
     offline: bool,
+    /// Check collections' signatures with this keyring of GnuPG
+    #[arg(long, value_name = "FILE")]
+    keyring: Option<PathBuf>,
+    /// Check no signatures
+    #[arg(long)]
+    disable_gpg_verify: bool,
+    /// The address of a signature beside the server's
+    #[arg(long, value_name = "URL", conflicts_with = "requirements_file")]
+    signature: Vec<String>,
+    /// A number or `all`; after a `+`, an unsigned collection fails too [default: 1]
+    #[arg(long, value_name = "COUNT")]
+    required_valid_signature_count: Option<String>,
+    /// GnuPG's codes of failures that do not count
+    #[arg(long, alias = "ignore-signature-status-code", value_name = "CODE", num_args = 1..)]
+    ignore_signature_status_codes: Vec<String>,
     /// Has no effect, since kspray keeps no answers of servers
     #[arg(long, alias = "clear-response-cache", hide = true)]
     no_cache: bool,
@@ -102,21 +117,41 @@ pub fn run(args: &InstallArgs, only: Option<Content>) -> Result<ExitCode> {
         skip("collection");
     }
     let config = config::load()?;
-    if !needs.collections.is_empty()
-        && settings::GALAXY_GPG_KEYRING.get(&config).is_some()
-        && !settings::GALAXY_DISABLE_GPG_VERIFY.is_on(&config)
-    {
-        return Err(Error::new(
-            "`gpg_keyring` asks for checks of signatures, which kspray cannot make",
-        )
-        .hint("use Ansible's own ansible-galaxy, or set `disable_gpg_verify`"));
+    for need in &mut needs.collections {
+        need.signatures.extend_from_slice(&args.signature);
     }
     let installer = args.installer(&config)?;
+    let signed = needs
+        .collections
+        .iter()
+        .find(|it| !it.signatures.is_empty());
+    if let Some(need) =
+        signed.filter(|_| installer.verifier.is_none() && !args.skips_signatures(&config))
+    {
+        let error = Error::new("there are signatures to check, but no keyring").at(need.place);
+        return Err(error.hint("give --keyring, or --disable-gpg-verify"));
+    }
+    if let Some(path) = args.path.as_ref().filter(|_| !needs.collections.is_empty()) {
+        warn_unless_searched(path, &config);
+    }
     crate::cli::block_on(async {
         installer.install_roles(needs.roles).await?;
         installer.install_collections(&needs.collections).await
     })?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn warn_unless_searched(path: &Path, config: &Map) {
+    let path = files::normalize(&files::expand_home(path));
+    let is_searched =
+        (settings::COLLECTIONS_PATHS.folders(config).iter()).any(|it| path.starts_with(it));
+    if !is_searched && settings::GALAXY_COLLECTIONS_PATH_WARNING.value(config) {
+        let warning = Error::new(format!(
+            "{} is not part of the configured collections paths",
+            files::shown(&path)
+        ));
+        warnings::warn(warning.note("a run finds it only as `collections` beside the playbook"));
+    }
 }
 
 fn saved_token(config: &Map) -> Result<Option<String>> {
@@ -135,6 +170,27 @@ fn saved_token(config: &Map) -> Result<Option<String>> {
 }
 
 impl InstallArgs {
+    fn skips_signatures(&self, config: &Map) -> bool {
+        self.disable_gpg_verify || settings::GALAXY_DISABLE_GPG_VERIFY.is_on(config)
+    }
+
+    fn verifier(&self, config: &Map) -> Result<Option<Verifier>> {
+        let keyring =
+            (self.keyring.clone()).or(settings::GALAXY_GPG_KEYRING.get(config).map(PathBuf::from));
+        let count = (self.required_valid_signature_count.clone())
+            .unwrap_or_else(|| settings::GALAXY_REQUIRED_VALID_SIGNATURE_COUNT.value(config));
+        let mut ignored = settings::GALAXY_IGNORE_INVALID_SIGNATURE_STATUS_CODES.value(config);
+        ignored.extend_from_slice(&self.ignore_signature_status_codes);
+        match keyring {
+            _ if self.skips_signatures(config) => Ok(None),
+            Some(keyring) => Verifier::new(&keyring, &count, ignored).map(Some),
+            None if count.starts_with('+') => {
+                Err(Error::new("a count of signatures with `+` needs a keyring"))
+            }
+            None => Ok(None),
+        }
+    }
+
     fn installer(&self, config: &Map) -> Result<Installer> {
         let folders = |setting: settings::Setting<Vec<String>>| match &self.path {
             Some(path) => vec![files::expand_home(path)],
@@ -152,6 +208,7 @@ impl InstallArgs {
                 .next()
                 .attempt(|| "`roles_path` is empty")?,
             collections_folders: folders(settings::COLLECTIONS_PATHS),
+            verifier: self.verifier(config)?,
             force: match (self.force, self.force_with_deps) {
                 (_, true) => Force::Dependencies,
                 (true, _) => Force::Named,

@@ -152,7 +152,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
                     if is_vault(bytes) {
                         bail!("it is already encrypted");
                     }
-                    Ok(identity.encrypt(bytes, None)?.into())
+                    Ok(seal(bytes, &identity, &config)?.into())
                 },
                 "encrypt",
                 Mode::Private,
@@ -167,9 +167,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Action::View { files, passwords } => {
             let keyring = keyring(&passwords, &config)?;
             for path in files {
-                let (plain, _) = open(&keyring, &path)?;
-                report::print_bytes(&plain);
-                report::print(if plain.ends_with(b"\n") { "" } else { "\n" });
+                let (mut plain, _) = open(&keyring, &path)?;
+                if !plain.ends_with(b"\n") {
+                    plain.push(b'\n');
+                }
+                report::page(&plain, &config);
             }
         }
         Action::Edit { files, sealing } => {
@@ -193,7 +195,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 None => Origin::prompt(&config).read_new()?,
             };
             let rekeyed =
-                |bytes: &[u8]| Ok(identity.encrypt(&keyring.open(bytes)?.0, None)?.into());
+                |bytes: &[u8]| Ok(seal(&keyring.open(bytes)?.0, &identity, &config)?.into());
             Targets {
                 files,
                 output: None,
@@ -206,7 +208,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             let values = strings
                 .gather()?
                 .into_iter()
-                .map(|(name, text)| inline_value(name, &text, &identity));
+                .map(|(name, text)| inline_value(name, &text, &identity, &config));
             files::write(
                 &strings.output,
                 values.collect::<Result<String>>()?.as_bytes(),
@@ -317,9 +319,7 @@ fn create(path: &Path, sealing: &Sealing, config: &Map) -> Result<()> {
         .attempt(|| format!("cannot make the folder of {}", shown(path)))?;
     files::write(
         path,
-        identity
-            .encrypt(&files::edited(path, b"", config)?, None)?
-            .as_bytes(),
+        seal(&files::edited(path, b"", config)?, &identity, config)?.as_bytes(),
         Mode::Private,
     )
 }
@@ -337,7 +337,7 @@ fn edit(path: &Path, keyring: &Keyring, label: Option<&str>, config: &Map) -> Re
     if after == before && identity.label == own.label {
         return Ok(());
     }
-    files::write(path, identity.encrypt(&after, None)?.as_bytes(), Mode::Kept)
+    files::write(path, seal(&after, identity, config)?.as_bytes(), Mode::Kept)
 }
 
 impl Strings {
@@ -382,12 +382,24 @@ impl Strings {
     }
 }
 
-fn inline_value(name: Option<String>, text: &[u8], identity: &Identity) -> Result<String> {
+fn seal(plain: &[u8], identity: &Identity, config: &Map) -> Result<String> {
+    let salt = settings::VAULT_ENCRYPT_SALT
+        .get(config)
+        .filter(|it| !it.is_empty());
+    identity.encrypt(plain, salt.as_deref().map(str::as_bytes))
+}
+
+fn inline_value(
+    name: Option<String>,
+    text: &[u8],
+    identity: &Identity,
+    config: &Map,
+) -> Result<String> {
     if text.is_empty() {
         return Err(usage("the text to encrypt is empty"));
     }
     let key = name.map(|name| name + ": ").unwrap_or_default();
-    let vault = identity.encrypt(text, None)?;
+    let vault = seal(text, identity, config)?;
     Ok(format!(
         "{key}!vault |\n{}\n",
         vault

@@ -214,10 +214,12 @@ fn a_failure_names_its_cause_and_installs_nothing() {
         .exits(1)
         .says("401")
         .never_says("mistyped");
-    let signed = "ANSIBLE_GALAXY_GPG_KEYRING=keys.kbx ansible-galaxy collection install acme.lib";
-    shell(&project, signed, &project.path_with_links())
-        .exits(1)
-        .says("`gpg_keyring` asks for checks of signatures");
+    galaxy(
+        &project,
+        "collection install acme.lib --keyring keys.kbx --required-valid-signature-count +1",
+    )
+    .exits(1)
+    .says("0 of its 0 signatures are good");
     assert_eq!(
         shell(
             &project,

@@ -47,14 +47,28 @@ macro_rules! settings {
 
 // One that is named as a connection variable is that variable's default.
 settings! {
+    /// Print the warnings of modules. Only 2.18 can turn them off.
+    ACTION_WARNINGS: Switch = "defaults.action_warnings", "ACTION_WARNINGS", "true";
+    /// Ask for the `BECOME password`, and not for the method's.
+    AGNOSTIC_BECOME_PROMPT: Switch = "privilege_escalation.agnostic_become_prompt", "AGNOSTIC_BECOME_PROMPT", "true";
     /// Take a condition that is not a boolean, with a warning.
     ALLOW_BROKEN_CONDITIONALS: Switch = "defaults.allow_broken_conditionals", "ALLOW_BROKEN_CONDITIONALS", "false";
+    /// Render `{{ }}` inside the quotes of a condition, or of a look-up's term.
+    ALLOW_EMBEDDED_TEMPLATES: Switch = "defaults.allow_embedded_templates", "ALLOW_EMBEDDED_TEMPLATES", "true";
+    /// The cows from which `random` chooses, in place of all.
+    ANSIBLE_COW_ACCEPTLIST: List = "defaults.cowsay_enabled_stencils", "COW_ACCEPTLIST";
+    /// The program that says headings. It is used only if this or `cow_selection` is set.
+    ANSIBLE_COW_PATH: Text = "defaults.cowpath", "COW_PATH", "cowsay";
+    /// Its cow, or `random`.
+    ANSIBLE_COW_SELECTION: Text = "defaults.cow_selection", "COW_SELECTION", "default";
     /// Print in colour, also without a terminal.
     ANSIBLE_FORCE_COLOR: Switch = "defaults.force_color", "FORCE_COLOR", "false";
     /// The folder that stands for `~/.ansible` in other settings' defaults.
     ANSIBLE_HOME: Path = "defaults.home", "HOME", "~/.ansible";
     /// Print without colour.
     ANSIBLE_NOCOLOR: Switch = "defaults.nocolor", "NOCOLOR", "false";
+    /// Use no cow, whatever else is set.
+    ANSIBLE_NOCOWS: Switch = "defaults.nocows", "NOCOWS", "false";
     /// The default of the keyword.
     ANY_ERRORS_FATAL: Switch = "defaults.any_errors_fatal", "ANY_ERRORS_FATAL", "false";
     /// A file or script that gives the become password.
@@ -73,10 +87,18 @@ settings! {
     CALLBACKS_ENABLED: List = "defaults.callback_whitelist defaults.callbacks_enabled", "CALLBACKS_ENABLED";
     /// How results are printed: `json` or `yaml`.
     CALLBACK_RESULT_FORMAT: Text = "defaults.callback_result_format", "CALLBACK_RESULT_FORMAT", "json";
+    /// For a collection whose `requires_ansible` excludes the dialect: `warning`, `error` or `ignore`.
+    COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH: Text = "defaults.collections_on_ansible_version_mismatch", "COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH", "warning";
     /// Folders of collections.
     COLLECTIONS_PATHS: Paths(':') = "defaults.collections_paths defaults.collections_path", "COLLECTIONS_PATHS COLLECTIONS_PATH", "~/.ansible/collections:/usr/share/ansible/collections";
+    /// Use the collections that pip installed.
+    COLLECTIONS_SCAN_SYS_PATH: Switch = "defaults.collections_scan_sys_path", "COLLECTIONS_SCAN_SYS_PATH", "true";
     /// The colour of results that changed something.
     COLOR_CHANGED: Text = "colors.changed", "COLOR_CHANGED", "yellow";
+    /// The colour of retries, and of tasks' places.
+    COLOR_DEBUG: Text = "colors.debug", "COLOR_DEBUG", "dark gray";
+    /// The colour of deprecations.
+    COLOR_DEPRECATE: Text = "colors.deprecate", "COLOR_DEPRECATE", "purple";
     /// The colour of added lines.
     COLOR_DIFF_ADD: Text = "colors.diff_add", "COLOR_DIFF_ADD", "green";
     /// The colour of the line numbers of a diff.
@@ -93,6 +115,8 @@ settings! {
     COLOR_SKIP: Text = "colors.skip", "COLOR_SKIP", "cyan";
     /// The colour of unreachable hosts.
     COLOR_UNREACHABLE: Text = "colors.unreachable", "COLOR_UNREACHABLE", "bright red";
+    /// The colour of what `-v` says before a run.
+    COLOR_VERBOSE: Text = "colors.verbose", "COLOR_VERBOSE", "blue";
     /// The colour of warnings.
     COLOR_WARN: Text = "colors.warn", "COLOR_WARN", "bright purple";
     /// A file or script that gives the login password.
@@ -125,6 +149,8 @@ settings! {
     DEFAULT_HOST_LIST: Paths(',') = "defaults.inventory", "INVENTORY", "/etc/ansible/hosts";
     /// Folders of inventory plugins.
     DEFAULT_INVENTORY_PLUGIN_PATH: Paths(':') = "defaults.inventory_plugins", "INVENTORY_PLUGINS", "~/.ansible/plugins/inventory:/usr/share/ansible/plugins/inventory";
+    /// `do` and `loopcontrols` are always there. Any other extension of Jinja2 warns.
+    DEFAULT_JINJA2_EXTENSIONS: List = "defaults.jinja2_extensions", "JINJA2_EXTENSIONS";
     /// In 2.18, read rendered text back as any literal.
     DEFAULT_JINJA2_NATIVE: Switch = "defaults.jinja2_native", "JINJA2_NATIVE", "false";
     /// Run callbacks for ad-hoc commands too.
@@ -177,6 +203,8 @@ settings! {
     DEFAULT_VAULT_PASSWORD_FILE: Path = "defaults.vault_password_file", "VAULT_PASSWORD_FILE";
     /// As that many `-v`.
     DEFAULT_VERBOSITY: Number = "defaults.verbosity", "VERBOSITY", "0";
+    /// Warn of what a module or a collection deprecates.
+    DEPRECATION_WARNINGS: Switch = "defaults.deprecation_warnings", "DEPRECATION_WARNINGS", "true";
     /// As `--diff`.
     DIFF_ALWAYS: Switch = "diff.always", "DIFF_ALWAYS", "false";
     /// Lines around each change in a diff.
@@ -195,20 +223,28 @@ settings! {
     DUPLICATE_YAML_DICT_KEY: Text = "defaults.duplicate_dict_key", "DUPLICATE_YAML_DICT_KEY", "warn";
     /// The editor of vaults. `EDITOR` wins over the file.
     EDITOR: Text = "defaults.editor", "EDITOR", "vi";
+    /// Open the debugger when a task fails or a host is unreachable.
+    ENABLE_TASK_DEBUGGER: Switch = "defaults.enable_task_debugger", "ENABLE_TASK_DEBUGGER", "false";
     /// Fail, rather than warn, when no handler is notified by a name.
     ERROR_ON_MISSING_HANDLER: Switch = "defaults.error_on_missing_handler", "ERROR_ON_MISSING_HANDLER", "true";
     /// The modules that gather facts, unless `ansible_facts_modules` names them.
     FACTS_MODULES: List = "defaults.facts_modules", "FACTS_MODULES", "smart";
+    /// Warn when collections are installed where a run does not look.
+    GALAXY_COLLECTIONS_PATH_WARNING: Switch = "galaxy.collections_path_warning", "GALAXY_COLLECTIONS_PATH_WARNING", "true";
     /// The folder that `galaxy collection init` copies.
     GALAXY_COLLECTION_SKELETON: Path = "galaxy.collection_skeleton", "GALAXY_COLLECTION_SKELETON";
     /// Patterns of its files to leave out.
     GALAXY_COLLECTION_SKELETON_IGNORE: List = "galaxy.collection_skeleton_ignore", "GALAXY_COLLECTION_SKELETON_IGNORE";
-    /// Install collections although `gpg_keyring` is set.
+    /// Check no signatures, although `gpg_keyring` is set.
     GALAXY_DISABLE_GPG_VERIFY: Switch = "galaxy.disable_gpg_verify", "GALAXY_DISABLE_GPG_VERIFY", "false";
-    /// kspray checks no signatures, so it installs no collection while this is set.
+    /// A keyring of GnuPG, with which collections' signatures are checked.
     GALAXY_GPG_KEYRING: Path = "galaxy.gpg_keyring", "GALAXY_GPG_KEYRING";
     /// Do not check Galaxy servers' certificates.
     GALAXY_IGNORE_CERTS: Switch = "galaxy.ignore_certs", "GALAXY_IGNORE", "false";
+    /// GnuPG's codes of failures that do not count, such as `NO_PUBKEY`.
+    GALAXY_IGNORE_INVALID_SIGNATURE_STATUS_CODES: List = "galaxy.ignore_signature_status_codes", "GALAXY_IGNORE_SIGNATURE_STATUS_CODES";
+    /// How many signatures must be good, or `all`. After a `+`, an unsigned collection fails too.
+    GALAXY_REQUIRED_VALID_SIGNATURE_COUNT: Text = "galaxy.required_valid_signature_count", "GALAXY_REQUIRED_VALID_SIGNATURE_COUNT", "1";
     /// The folder that `galaxy role init` copies.
     GALAXY_ROLE_SKELETON: Path = "galaxy.role_skeleton", "GALAXY_ROLE_SKELETON";
     /// Patterns of its files to leave out.
@@ -223,12 +259,14 @@ settings! {
     GALAXY_TOKEN_PATH: Path = "galaxy.token_path", "GALAXY_TOKEN_PATH", "~/.ansible/galaxy_token";
     /// For a pattern that matches nothing: `warning`, `error` or `ignore`.
     HOST_PATTERN_MISMATCH: Text = "inventory.host_pattern_mismatch", "HOST_PATTERN_MISMATCH", "warning";
-    /// Fail, rather than warn, when an include has a keyword that it does not take.
-    INVALID_TASK_ATTRIBUTE_FAILED: Switch = "defaults.invalid_task_attribute_failed", "INVALID_TASK_ATTRIBUTE_FAILED", "true";
     /// Facts are also variables of their own.
     INJECT_FACTS_AS_VARS: Switch = "defaults.inject_facts_as_vars", "INJECT_FACT_VARS", "true";
     /// In 2.22, keep `invocation` in the registered results of a loop's items.
     INJECT_INVOCATION: Switch = "defaults.inject_invocation", "INJECT_INVOCATION", "false";
+    /// Fail, rather than warn, when an include has a keyword that it does not take.
+    INVALID_TASK_ATTRIBUTE_FAILED: Switch = "defaults.invalid_task_attribute_failed", "INVALID_TASK_ATTRIBUTE_FAILED", "true";
+    /// Fail, rather than warn, when an inventory source cannot be read.
+    INVENTORY_ANY_UNPARSED_IS_FAILED: Switch = "inventory.any_unparsed_is_failed", "INVENTORY_ANY_UNPARSED_IS_FAILED", "true";
     /// Without `script` among these, no inventory is run as a program. The other formats are always read.
     INVENTORY_ENABLED: List = "inventory.enable_plugins", "INVENTORY_ENABLED", "host_list, script, auto, yaml, ini, toml";
     /// As `inventory --export`.
@@ -237,22 +275,40 @@ settings! {
     INVENTORY_IGNORE_EXTS: List = "defaults.inventory_ignore_extensions inventory.ignore_extensions", "INVENTORY_IGNORE";
     /// Patterns of such files.
     INVENTORY_IGNORE_PATTERNS: List = "defaults.inventory_ignore_patterns inventory.ignore_patterns", "INVENTORY_IGNORE_REGEX";
+    /// Fail when no inventory source was read.
+    INVENTORY_UNPARSED_IS_FAILED: Switch = "inventory.unparsed_is_failed", "INVENTORY_UNPARSED_FAILED", "false";
+    /// Warn when no inventory source was read.
+    INVENTORY_UNPARSED_WARNING: Switch = "inventory.inventory_unparsed_warning", "INVENTORY_UNPARSED_WARNING", "true";
     /// Inventory plugins see `--extra-vars`.
     INVENTORY_USE_EXTRA_VARS: Switch = "inventory_plugins.use_extra_vars", "INVENTORY_USE_EXTRA_VARS", "false";
     /// The dialect. `KSPRAY_ANSIBLE_VERSION` and `--ansible-version` win over it.
     KSPRAY_ANSIBLE_VERSION: Text = "kspray.ansible_version", "";
     /// Keep what a run replaces. `KSPRAY_UNDO` wins over it.
     KSPRAY_UNDO: Switch = "kspray.undo", "", "true";
+    /// Warn when a playbook's inventory has no hosts.
+    LOCALHOST_WARNING: Switch = "defaults.localhost_warning", "LOCALHOST_WARNING", "true";
+    /// From 1, the log also has what `-v` says before a run.
+    LOG_VERBOSITY: Number = "defaults.log_verbosity", "LOG_VERBOSITY";
     /// Larger files, in bytes, get no diff.
     MAX_FILE_SIZE_FOR_DIFF: Number = "defaults.max_diff_size", "MAX_DIFF_SIZE", "104448";
+    /// Endings of files beside modules that are none.
+    MODULE_IGNORE_EXTS: List = "defaults.module_ignore_exts", "MODULE_IGNORE_EXTS", ".bak,.cfg,.ini,.j2,.json,.md,.orig,.ps1,.pyc,.pyo,.retry,.rpm,.rst,.swp,.txt,.yaml,.yml,~";
+    /// Fail a module whose result is not UTF-8.
+    MODULE_STRICT_UTF8_RESPONSE: Switch = "defaults.module_strict_utf8_response", "MODULE_STRICT_UTF8_RESPONSE", "true";
+    /// Shows a vault on a terminal. Without it, `PAGER` does.
+    PAGER: Text = "defaults.pager", "PAGER", "less";
     /// As `--playbook-dir`.
     PLAYBOOK_DIR: Path = "defaults.playbook_dir", "PLAYBOOK_DIR";
     /// A YAML file whose `module_rejectlist` forbids modules by their short names.
     PLUGIN_FILTERS_CFG: Path = "defaults.plugin_filters_cfg", "", "/etc/ansible/plugin_filters.yml";
+    /// How many files a Python module may open. 0 leaves the host's limit.
+    PYTHON_MODULE_RLIMIT_NOFILE: Number = "defaults.python_module_rlimit_nofile", "PYTHON_MODULE_RLIMIT_NOFILE", "0";
     /// Write the hosts that failed to a `.retry` file.
     RETRY_FILES_ENABLED: Switch = "defaults.retry_files_enabled", "RETRY_FILES_ENABLED", "false";
     /// Its folder, in place of the playbook's.
     RETRY_FILES_SAVE_PATH: Path = "defaults.retry_files_save_path", "RETRY_FILES_SAVE_PATH";
+    /// With `start`, vars plugins run beside the inventory only, and not beside the playbook.
+    RUN_VARS_PLUGINS: Text = "defaults.run_vars_plugins", "RUN_VARS_PLUGINS", "demand";
     /// Print what `set_stats` set.
     SHOW_CUSTOM_STATS: Switch = "defaults.show_custom_stats", "SHOW_CUSTOM_STATS", "false";
     /// As `--tags`.
@@ -261,14 +317,22 @@ settings! {
     TAGS_SKIP: List = "tags.skip", "SKIP_TAGS";
     /// Text that Python modules add to what they log on the host.
     TARGET_LOG_INFO: Text = "defaults.target_log_info", "TARGET_LOG_INFO";
+    /// Do not open the debugger for a failure that is ignored.
+    TASK_DEBUGGER_IGNORE_ERRORS: Switch = "defaults.task_debugger_ignore_errors", "TASK_DEBUGGER_IGNORE_ERRORS", "true";
     /// The default of `timeout`.
     TASK_TIMEOUT: Number = "defaults.task_timeout", "TASK_TIMEOUT", "0";
     /// Whether odd characters in group names become `_`: `never`, `always`, `ignore` or `silently`.
     TRANSFORM_INVALID_GROUP_CHARS: Text = "defaults.force_valid_group_names", "TRANSFORM_INVALID_GROUP_CHARS", "never";
+    /// Warn of an action group's `metadata` that has more than `extend_group`.
+    VALIDATE_ACTION_GROUP_METADATA: Switch = "defaults.validate_action_group_metadata", "VALIDATE_ACTION_GROUP_METADATA", "true";
     /// Vars plugins, the weakest first.
     VARIABLE_PLUGINS_ENABLED: List = "defaults.vars_plugins_enabled", "VARS_ENABLED", "host_group_vars";
     /// Another order for the levels of groups' variables.
     VARIABLE_PRECEDENCE: List = "defaults.precedence", "PRECEDENCE";
+    /// A fixed salt for `kspray vault`, so that the same text gives the same vault. It weakens the encryption.
+    VAULT_ENCRYPT_SALT: Text = "defaults.vault_encrypt_salt", "VAULT_ENCRYPT_SALT";
+    /// Print what `-v` says before a run on stderr.
+    VERBOSE_TO_STDERR: Switch = "defaults.verbose_to_stderr", "VERBOSE_TO_STDERR", "false";
     /// Endings of variable files.
     YAML_FILENAME_EXTENSIONS: List = "defaults.yaml_valid_extensions", "YAML_FILENAME_EXT", ".yml,.yaml,.json";
     /// As `--become`.
@@ -295,6 +359,8 @@ settings! {
     ansible_port as DEFAULT_REMOTE_PORT: Number = "defaults.remote_port", "REMOTE_PORT";
     /// The hosts' Python, for modules that need one.
     ansible_python_interpreter as INTERPRETER_PYTHON: Text = "defaults.interpreter_python", "PYTHON_INTERPRETER", "auto";
+    /// The socket of the SSH agent. `none` and `auto` leave the usual one; kspray needs none for `ansible_private_key`.
+    ansible_ssh_agent as SSH_AGENT: Text = "connection.ssh_agent", "SSH_AGENT", "none";
     /// Options as ssh takes them.
     ansible_ssh_args: Text = "ssh_connection.ssh_args", "SSH_ARGS";
     /// As `--ssh-common-args`.

@@ -89,6 +89,13 @@ impl Keyring {
         Ok(text)
     }
 
+    /// The `!vault` value that `plain` came from, if any.
+    pub fn vault_of(&self, plain: &Text) -> Option<Text> {
+        let opened = self.opened.lock().expect("no panic while decrypting");
+        let is_same = |text: &Text| plain.is_secret() && text == plain;
+        (opened.iter()).find_map(|(vault, text)| is_same(text).then(|| vault.clone()))
+    }
+
     /// A file's bytes, decrypted if it is a vault.
     pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
         Ok(self.read_marked(path)?.0)

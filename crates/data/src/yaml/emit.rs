@@ -18,6 +18,8 @@ pub struct Style {
     pub quote: Option<char>,
     /// Text of several lines gets `|`.
     pub lines_as_blocks: bool,
+    /// Every value has its tag, and a line of its own.
+    pub canonical: bool,
     pub allow_unicode: bool,
     pub explicit_start: bool,
     pub explicit_end: bool,
@@ -32,6 +34,7 @@ impl Default for Style {
             flow: None,
             quote: None,
             lines_as_blocks: false,
+            canonical: false,
             allow_unicode: true,
             explicit_start: false,
             explicit_end: false,
@@ -61,10 +64,15 @@ pub fn dump(value: &Value, style: &Style) -> String {
         only_indentation: true,
         open_ended: false,
     };
-    if style.explicit_start {
+    if style.explicit_start || style.canonical {
         out.indicator("---", true);
     }
-    out.node(value, Role::Item);
+    if style.canonical {
+        out.new_line();
+        out.canonical(value);
+    } else {
+        out.node(value, Role::Item);
+    }
     out.new_line();
     if style.explicit_end || out.open_ended {
         out.text.push_str("...\n");
@@ -176,6 +184,41 @@ impl Emitter<'_> {
             scalar => self.scalar(&Scalar::of(scalar), role),
         }
         (self.indent, self.in_flow) = outer;
+    }
+
+    fn canonical(&mut self, value: &Value) {
+        let outer = self.indent;
+        self.indent = Some(outer.unwrap_or(0) + self.step);
+        let (open, close, entries): (_, _, Vec<_>) = match value {
+            Value::List(list) => ("!!seq [", "]", list.iter().map(|it| (None, it)).collect()),
+            Value::Map(map) => (
+                "!!map {",
+                "}",
+                self.entries(map).map(|(key, it)| (Some(key), it)).collect(),
+            ),
+            scalar => {
+                self.tagged_scalar(scalar);
+                self.indent = outer;
+                return;
+            }
+        };
+        self.indicator(open, true);
+        for (key, value) in &entries {
+            self.new_line();
+            if let Some(key) = key {
+                self.write("?");
+                self.canonical(key);
+                self.new_line();
+                self.write(":");
+            }
+            self.canonical(value);
+            self.write(",");
+        }
+        self.indent = outer;
+        if !entries.is_empty() {
+            self.new_line();
+        }
+        self.write(close);
     }
 
     fn entries<'m>(&self, map: &'m Map) -> std::vec::IntoIter<(&'m Value, &'m Value)> {

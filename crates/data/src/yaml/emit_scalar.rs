@@ -121,6 +121,19 @@ impl Emitter<'_> {
         }
     }
 
+    pub(super) fn tagged_scalar(&mut self, value: &Value) {
+        let Scalar { text, tag } = Scalar::of(value);
+        let tag = match value {
+            Value::Text(_) | Value::Encrypted(_) => tag.unwrap_or("!!str"),
+            Value::Bool(_) => "!!bool",
+            Value::Int(_) => "!!int",
+            Value::Float(_) => "!!float",
+            _ => "!!null",
+        };
+        self.indicator(tag, true);
+        self.double_quoted(&text.chars().collect::<Vec<_>>(), true);
+    }
+
     /// Whether the character at `index` is a space that a line break should replace.
     fn folds_at(&self, chars: &[char], index: usize) -> bool {
         chars[index] == ' '

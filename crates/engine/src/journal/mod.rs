@@ -367,6 +367,7 @@ fn tell_of_cuts(cuts: &[(Arc<str>, Reason)]) {
             Reason::Chance,
             "that uses the clock or chance, since a change of its variables would not show",
         ),
+        (Reason::Debugger, "that was redone in the debugger"),
     ] {
         let hosts = cuts.iter().filter(|cut| cut.1 == reason).map(|cut| &cut.0);
         let hosts = hosts.unique().join(", ");

@@ -44,6 +44,8 @@ pub enum Reason {
     Secret,
     /// A task used the clock or chance, so a change of its other inputs would not show.
     Chance,
+    /// A task was run again in the debugger, perhaps with other arguments.
+    Debugger,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::locked;
 use crate::batch::Batch;
 use kspray_project::inventory::HostId;
-use kspray_project::playbook::{Step, Strategy};
+use kspray_project::playbook::Step;
 
 /// A loop of includes has a stretch for each item, and scouts never get this far.
 const MOST_STRETCHES: usize = 128;
@@ -54,7 +54,7 @@ impl Drop for Position<'_> {
 
 impl Batch {
     fn walker(&self, hosts: &[HostId]) -> Option<HostId> {
-        let is_alone = self.strategy != Strategy::Linear;
+        let is_alone = !self.strategy.is_lockstep();
         hosts.first().copied().filter(|_| is_alone)
     }
 

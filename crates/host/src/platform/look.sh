@@ -45,7 +45,9 @@ ks_locate() {
 
 ks_sum() {
 	[ -f "$p" ] && [ -r "$p" ] || return 0
-	if ks_can_wait; then ks_to_sum="$ks_to_sum $p"; else ks_read sha1sum; fi
+	ks_can_wait || { ks_read sha1sum; return; }
+	ks_to_sum="$ks_to_sum $p"
+	[ ! -L "$p" ] || ks_unsized=yes
 }
 
 # As ks_sum, for one fork more.
@@ -79,21 +81,29 @@ ks_can_wait() {
 
 # The fields of `Metadata`, then the SELinux label, which some file systems lack.
 ks_stat() {
-	stat -c "%f:%u:%g:%s:%h:%i:%d:%X:%Y:%U:%G$ks_named" "$@" || return
-	[ ! -e /sys/fs/selinux/enforce ] || stat -c "%C$ks_named" "$@" || :
+	stat -c "$ks_fields" "$1" && ks_labels %C "$1"
 }
 
+ks_labels() {
+	[ ! -e /sys/fs/selinux/enforce ] || stat -c "$@" || :
+}
+
+# Ahead of their turn, large files are left out. That takes `find`, so the sizes are looked at first.
 # shellcheck disable=SC2086
 ks_gathered() {
-	ks_named='|%n'
-	[ -z "$ks_to_stat" ] || ks_stat $ks_to_stat
+	if [ "$ks_to_stat" ]; then
+		ks_text=$(stat -c "$ks_fields|%n$ks_nl=%s" $ks_to_stat)
+		printf '%s\n' "$ks_text"
+		ks_labels '%C|%n' $ks_to_stat
+		case $ks_text in *=[0-9][0-9][0-9][0-9][0-9][0-9][0-9]*) ks_unsized=yes ;; esac
+	fi
 	printf '\0'
-	if [ "$ks_to_sum" ] && [ "$ks_ahead" ]; then
+	if [ "$ks_to_sum" ] && [ "$ks_ahead" ] && [ "$ks_unsized" ]; then
 		find -L $ks_to_sum -size "-${ks_ahead}c" -exec sha1sum {} +
 	elif [ "$ks_to_sum" ]; then
 		sha1sum $ks_to_sum
 	fi
-	ks_gathers='' ks_named='' ks_to_stat='' ks_to_sum=''
+	ks_gathers='' ks_unsized='' ks_to_stat='' ks_to_sum=''
 }
 
 # Prints where a link would lead if its target existed. busybox has no `readlink -m`.
@@ -117,4 +127,4 @@ ks_resolve() {
 	printf '%s\n' "${walked:-/}"
 }
 
-ks_ahead='' ks_gathers='' ks_named='' ks_to_stat='' ks_to_sum=''
+ks_fields=%f:%u:%g:%s:%h:%i:%d:%X:%Y:%U:%G ks_ahead='' ks_gathers='' ks_unsized='' ks_to_stat='' ks_to_sum=''

@@ -64,6 +64,27 @@ pub async fn read_with_coming(
     patience: Duration,
     session: &Session,
 ) -> Result<[Vec<Result<Answers>>; 2]> {
+    // One small look shares the programs of the coming ones, and so their limits.
+    let ([only], [_, ..]) = (own, coming) else {
+        return read_apart(own, coming, patience, session).await;
+    };
+    if !matches!(&only.list[..], [Read::Look(look)] if !look.may_be_large) {
+        return read_apart(own, coming, patience, session).await;
+    }
+    let [_, mut ahead] = read_apart(&[], &[own, coming].concat(), patience, session).await?;
+    let answers = match (!ahead.is_empty()).then(|| ahead.remove(0)) {
+        Some(Ok(answers)) => Ok(answers),
+        _ => read(only, session).await,
+    };
+    Ok([vec![answers], ahead])
+}
+
+async fn read_apart(
+    own: &[Arc<Reads>],
+    coming: &[Arc<Reads>],
+    patience: Duration,
+    session: &Session,
+) -> Result<[Vec<Result<Answers>>; 2]> {
     let batches =
         |all: &[Arc<Reads>]| -> Result<Vec<_>> { all.iter().map(|it| it.batch()).collect() };
     let (first, then) = (batches(own)?, batches(coming)?);

@@ -176,13 +176,11 @@ impl Job {
                 return Ok(Outcome::unchanged(self.status_fields(&folder, false)));
             }
             ref record @ (Record::Started { limit, .. } | Record::Module { limit }) => {
-                let numbers = end
-                    .split_whitespace()
-                    .filter_map(|number| number.parse::<i64>().ok());
-                let [status, start, end] = numbers.collect_array().attempt(unreadable)?;
-                let time = |second| Timestamp::from_second(second).attempt(unreadable);
+                let words = end.split_whitespace().collect_array();
+                let [status, start, end] = words.attempt(unreadable)?;
+                let time = |printed| moment(printed).attempt(unreadable);
                 let output = Output {
-                    status: status as i32,
+                    status: status.parse().attempt(unreadable)?,
                     stdout: stdout.stdout,
                     stderr: stderr.stdout,
                 };
@@ -228,6 +226,12 @@ impl Job {
         );
         Self::new(context)?.create(record, &script, context).await
     }
+}
+
+/// What `date +%s.%N` printed. That of BSD or busybox may not know `%N`.
+fn moment(printed: &str) -> Option<Timestamp> {
+    let (second, fraction) = printed.split_once('.').unwrap_or((printed, ""));
+    Timestamp::new(second.parse().ok()?, fraction.parse().unwrap_or(0)).ok()
 }
 
 /// Ansible says the one or the other, by who notices first.
@@ -329,4 +333,16 @@ pub(super) async fn record(outcome: Outcome, context: &Context) -> Result<Outcom
     Job::new(context)?
         .create(&Record::of(outcome), "", context)
         .await
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_moment_keeps_its_fraction_where_date_has_one() {
+        let milliseconds = |printed| super::moment(printed).unwrap().as_millisecond();
+        assert_eq!(milliseconds("7.050000000"), 7050);
+        for whole in ["7", "7.", "7.N", "7.%N"] {
+            assert_eq!(milliseconds(whole), 7000);
+        }
+    }
 }

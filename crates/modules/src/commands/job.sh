@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154
 # Watches over one job, in a session of its own. Given: $job, a folder; $work, shell text; $limit, seconds.
-start=$(date +%s)
+start=$(date +%s.%N)
 # The job may fill the disk, so its end has room from the start.
 printf %64s '' >"$job/ending"
 # shellcheck disable=SC2016
@@ -19,4 +19,4 @@ wait "$worker"
 status=$?
 kill "$timer"
 rm -rf "$job/files"
-echo "$status $start $(date +%s)" 1<>"$job/ending" && mv "$job/ending" "$job/end"
+echo "$status $start $(date +%s.%N)" 1<>"$job/ending" && mv "$job/ending" "$job/end"

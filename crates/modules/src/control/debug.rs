@@ -3,6 +3,7 @@
 use crate::Effect;
 use crate::declare::OptionType;
 use crate::prelude::*;
+use kspray_data::Text;
 use kspray_data::error::Kind;
 use kspray_template::{Dialect, Scope};
 
@@ -74,11 +75,24 @@ fn variable(written: &Value, scope: &Scope) -> Result<Map> {
         false => expression.clone(),
     };
     let value = match scope.templar().dialect() {
-        Dialect::V2_18 => match scope.evaluate(&trusted) {
+        Dialect::V2_18 => match scope
+            .evaluate(&trusted)
+            .and_then(|value| as_rendered(value, &trusted, scope))
+        {
             Err(error) if error.kind == Kind::Undefined => "VARIABLE IS NOT DEFINED!".into(),
             value => value?,
         },
         _ => scope.evaluate_to_show(&trusted)?,
     };
     Ok(map! { expression.untrusted() => value })
+}
+
+/// 2.18 prints a number as text, unless the expression is a variable's name.
+fn as_rendered(value: Value, expression: &Text, scope: &Scope) -> Result<Value> {
+    match value {
+        Value::Int(_) | Value::Float(_) => {
+            scope.resolve(&expression.derive(format!("{{{{ {expression} }}}}")).into())
+        }
+        _ => Ok(value),
+    }
 }

@@ -160,7 +160,10 @@ impl Declared {
             false => None,
         };
         let mut outcome = match running.await {
-            Err(error) if !error.fields.is_empty() && error.kind != Kind::Unreachable => {
+            Err(error)
+                if !error.fields.is_empty()
+                    && !matches!(error.kind, Kind::Unreachable | Kind::Unsupported) =>
+            {
                 Outcome::of_failure(&error)
             }
             other => other?,

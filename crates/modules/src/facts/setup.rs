@@ -17,7 +17,7 @@ options! {
         fact_path: HostPath = "/etc/ansible/facts.d",
         /// Seconds to wait for a mounted file system or a name server.
         gather_timeout: u64 = 10,
-        /// There is only one request.
+        /// Whether the modules of `facts_modules` run at once.
         parallel: Moot<bool>,
     }
 }

@@ -41,7 +41,7 @@ impl Places {
             Some(root.join(namespace).join(name)).filter(|folder| folder.is_dir())
         };
         let from_pip = || {
-            in_python
+            (in_python && self.configured.scans_python)
                 .then(installation)?
                 .ok()?
                 .collections()
@@ -129,7 +129,7 @@ impl Library {
                 Some(folder.join(format!("{name}.py"))).filter(|file| file.is_file())
             };
             let file = python_file(&folder).or_else(|| {
-                index(&folder)
+                index(&folder, &self.places.configured)
                     .find(|(stem, _)| stem == name)
                     .map(|(_, file)| file)
             });

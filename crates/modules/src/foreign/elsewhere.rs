@@ -1,11 +1,37 @@
-//! Modules that know only Linux, on a host that runs another system.
+//! Ansible's own module in place of a built-in one that lacks an option, or knows only Linux.
 
 use crate::Definition;
 use crate::prelude::*;
+use kspray_data::error::Kind;
 use kspray_project::playbook::Catalog;
 
-/// Runs `module`, or Ansible's own if the host needs that.
+const INSTALL: &str = "install Ansible on the controller, and its module will run here";
+
+/// Runs `module`, or Ansible's own if the task or the host needs that.
 pub async fn run_anywhere(
+    module: &dyn Definition,
+    arguments: Map,
+    context: &Context,
+    catalog: &dyn Catalog,
+) -> Result<Outcome> {
+    match on_its_system(module, arguments.clone(), context, catalog).await {
+        Err(error) if error.kind == Kind::Unsupported => {
+            // This tells look-ahead that the rest is no probe.
+            context.session()?;
+            let original = catalog.original(module.about().full_name);
+            let original = (original.filter(|it| it.needs().is_ok()))
+                .ok_or_else(|| error.clone().hint(INSTALL))?;
+            let mut outcome = crate::definition(&original).run(arguments, context).await?;
+            if let Some(said) = outcome.fields.get_mut("msg").filter(|_| outcome.failed) {
+                *said = format!("{said} (Ansible's module ran, since {})", error.message).into();
+            }
+            Ok(outcome)
+        }
+        outcome => outcome,
+    }
+}
+
+async fn on_its_system(
     module: &dyn Definition,
     arguments: Map,
     context: &Context,
@@ -43,8 +69,7 @@ pub async fn run_anywhere(
                 "kspray's `{}` is for Linux, and this host runs {system}",
                 module.name()
             );
-            Err(Error::new(message)
-                .hint("install Ansible on the controller, and its module will run here"))
+            Err(Error::new(message).hint(INSTALL))
         }
     }
 }

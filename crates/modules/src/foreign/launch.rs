@@ -11,7 +11,7 @@ use super::support::Pack;
 use super::{Foreign, Style, outcome_of};
 use crate::commands::job;
 use crate::prelude::*;
-use kspray_data::files;
+use kspray_data::{files, settings};
 use kspray_host::platform::{EXIT_ON_SIGNALS, Loose, Packers, printf, with_staging};
 use kspray_host::remote::Command;
 use kspray_host::{FindPackers, Input, Source, failure, text};
@@ -93,6 +93,14 @@ impl Foreign {
                 let input = protocol::as_json(map! { "ANSIBLE_MODULE_ARGS" => arguments });
                 let name = quote(&format!("{}.{}", self.package, self.name));
                 let (choose, python) = interpreter(&["python".into()], context)?;
+                let limit = match settings::PYTHON_MODULE_RLIMIT_NOFILE
+                    .value(context.scope.templar().config())
+                {
+                    0 => String::new(),
+                    files => {
+                        format!(r#"ulimit -Sn {files} 2>/dev/null || ulimit -Sn "$(ulimit -Hn)"; "#)
+                    }
+                };
                 let warm = match context.async_limit {
                     Some(_) => String::new(),
                     None => {
@@ -103,7 +111,7 @@ impl Foreign {
                     }
                 };
                 return Ok(format!(
-                    r#"{choose}{} | {{ {warm} exec {python} -c {} "$files" {name}; }}"#,
+                    r#"{choose}{limit}{} | {{ {warm} exec {python} -c {} "$files" {name}; }}"#,
                     printf(input.as_bytes()),
                     quote(BOOTSTRAP)
                 ));

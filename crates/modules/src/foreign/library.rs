@@ -11,14 +11,8 @@ use super::collections::Reach;
 use super::{Foreign, Style, Unusable};
 use crate::{Definition, Registry, bind};
 use kspray_data::files;
-use kspray_data::{Error, Map, Result, Value};
+use kspray_data::{Error, Map, Result, Value, settings};
 use kspray_project::playbook::{self, Catalog};
-
-/// Endings of files that lie beside modules.
-const NOT_MODULES: &[&str] = &[
-    "bak", "cfg", "ini", "j2", "json", "md", "orig", "ps1", "pyc", "pyo", "retry", "rst", "swp",
-    "txt", "yaml", "yml",
-];
 
 /// Built-in modules that get their files from Ansible's own action plugin. kspray's do the work of both.
 const NEED_THEIR_ACTION: [&str; 7] = [
@@ -38,11 +32,28 @@ pub struct SearchPaths {
     pub module_utils: Vec<PathBuf>,
     pub actions: Vec<PathBuf>,
     pub collections: Vec<PathBuf>,
+    /// Whether the collections that pip installed count.
+    pub scans_python: bool,
+    /// Of files that lie beside modules.
+    pub ignored_endings: Vec<String>,
+}
+
+impl SearchPaths {
+    pub fn of(config: &Map) -> Self {
+        Self {
+            modules: settings::DEFAULT_MODULE_PATH.folders(config),
+            module_utils: settings::DEFAULT_MODULE_UTILS_PATH.folders(config),
+            actions: settings::DEFAULT_ACTION_PLUGIN_PATH.folders(config),
+            collections: settings::COLLECTIONS_PATHS.folders(config),
+            scans_python: settings::COLLECTIONS_SCAN_SYS_PATH.value(config),
+            ignored_endings: settings::MODULE_IGNORE_EXTS.value(config),
+        }
+    }
 }
 
 /// As in Ansible, the folders of each playbook and role count from the moment that it is read.
 pub struct Places {
-    configured: SearchPaths,
+    pub(super) configured: SearchPaths,
     bases: Mutex<Vec<PathBuf>>,
 }
 
@@ -100,7 +111,10 @@ pub struct Library {
 }
 
 /// The files of a folder and of those directly in it, by their names without an ending.
-pub(super) fn index(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
+pub(super) fn index(
+    folder: &Path,
+    configured: &SearchPaths,
+) -> impl Iterator<Item = (String, PathBuf)> + use<> {
     let entries = walkdir::WalkDir::new(folder)
         .max_depth(2)
         .follow_links(true)
@@ -117,7 +131,11 @@ pub(super) fn index(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + 
     };
     paths
         .filter(|path| {
-            !NOT_MODULES.contains(&ending(path).as_str()) && !ending(path).ends_with('~')
+            let name = files::name(path);
+            !configured
+                .ignored_endings
+                .iter()
+                .any(|it| name.ends_with(it))
         })
         .sorted_by_key(|path| {
             (
@@ -152,7 +170,7 @@ impl Library {
             let folders = self.places.with_bases(name, configured);
             folders
                 .iter()
-                .flat_map(|folder| index(folder))
+                .flat_map(|folder| index(folder, &self.places.configured))
                 .unique_by(|(name, _)| name.clone())
                 .collect()
         };

@@ -1,13 +1,13 @@
 //! Reads what a module printed.
 
 use crate::prelude::*;
-use kspray_data::json;
-use kspray_data::warnings::warn;
+use kspray_data::warnings::{deprecate, warn};
+use kspray_data::{json, python, settings};
 
 /// All in it is the host's word, and stays data.
 pub fn outcome_of(output: &Output, context: &Context) -> Outcome {
-    let printed = String::from_utf8_lossy(&output.stdout);
-    let Some(fields) = first_object(&printed) else {
+    let printed = python::from_bytes(&output.stdout);
+    let Some((fields, json)) = first_object(&printed) else {
         let stderr = String::from_utf8_lossy(&output.stderr);
         let reason = stderr
             .trim_end()
@@ -26,6 +26,13 @@ pub fn outcome_of(output: &Output, context: &Context) -> Outcome {
             ..Outcome::unchanged(fields)
         };
     };
+    if settings::MODULE_STRICT_UTF8_RESPONSE.value(context.scope.templar().config())
+        && str::from_utf8(&python::to_bytes(json)).is_err()
+    {
+        return Outcome::of_failure(&Error::new(
+            "the module's result is not UTF-8; `module_strict_utf8_response = false` accepts that",
+        ));
+    }
     outcome_from(fields, context)
 }
 
@@ -35,17 +42,24 @@ pub fn outcome_from(mut fields: Map, context: &Context) -> Outcome {
         name.as_str()
             .is_some_and(|name| !name.starts_with("_ansible_") && name != "unreachable")
     });
+    let templar = context.scope.templar();
+    let is_heard =
+        settings::ACTION_WARNINGS.value(templar.config()) || templar.dialect().always_warns();
     if let Some(warnings) = fields.get_mut("warnings") {
         *warnings = warnings.one_or_many().iter().map(message).collect();
         warnings
             .one_or_many()
             .iter()
+            .filter(|_| is_heard)
             .for_each(|warning| warn(Error::new(warning)));
     }
     if let Some(deprecations) = fields.get_mut("deprecations") {
         let tidy =
             |notice: &Value| map! { "msg" => message(notice), "version" => notice.get("version") };
         *deprecations = deprecations.one_or_many().iter().map(tidy).collect();
+        for notice in deprecations.one_or_many() {
+            deprecate(Error::new(message(notice)), templar.config());
+        }
     }
     if let Some(exception) = fields.get_mut("exception") {
         *exception = message(exception);
@@ -71,17 +85,16 @@ pub fn outcome_from(mut fields: Map, context: &Context) -> Outcome {
 }
 
 /// A module's tools may print before and after its result.
-fn first_object(printed: &str) -> Option<Map> {
+fn first_object(printed: &str) -> Option<(Map, &str)> {
     let start = printed
         .split_inclusive('\n')
         .take_while(|line| !line.trim_start().starts_with('{'))
         .map(str::len)
         .sum();
-    let value: Value = serde_json::Deserializer::from_str(&printed[start..])
-        .into_iter()
-        .next()?
-        .ok()?;
-    untagged(&value).as_map().cloned()
+    let rest = &printed[start..];
+    let mut values = serde_json::Deserializer::from_str(rest).into_iter();
+    let fields = untagged(&values.next()?.ok()?).as_map()?.clone();
+    Some((fields, &rest[..values.byte_offset()]))
 }
 
 /// From ansible-core 2.19 on, a module may wrap a value to say more about it.

@@ -40,7 +40,7 @@ options! {
         unredirected_headers: Vec<String>,
         /// Unpack a body that the server sent with gzip.
         decompress: bool = true,
-        /// Only `false` is supported.
+        /// Log in with Kerberos, for which Ansible's own module runs.
         use_gssapi: bool = false,
     }
 }
@@ -87,7 +87,10 @@ const MOST_REDIRECTS: usize = 10;
 
 impl<'a> Request<'a> {
     pub fn get(url: &str, access: &'a Access) -> Result<Self> {
-        refuse("(Kerberos)", &[("use_gssapi", access.use_gssapi)])?;
+        refuse(
+            "by the built-in module",
+            &[("use_gssapi", access.use_gssapi)],
+        )?;
         let mut url = Url::parse(url).attempt(|| "cannot read the URL")?;
         let decode = |part| percent_decode_str(part).decode_utf8_lossy().into_owned();
         let embedded = url

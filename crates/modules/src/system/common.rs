@@ -1,6 +1,7 @@
 //! What the system, package and network modules share.
 
 use crate::prelude::*;
+use kspray_data::error::Kind;
 
 choices! {
     pub enum Presence { Present = "present", Absent = "absent" }
@@ -25,7 +26,10 @@ pub fn joined<S: AsRef<str>>(lines: impl IntoIterator<Item = S>) -> String {
 /// Fails if any of the named options is in use.
 pub fn refuse(why: &str, options: &[(&str, bool)]) -> Result<()> {
     match options.iter().find(|(_, is_used)| *is_used) {
-        Some((name, _)) => bail!("the option `{name}` is not supported {why}"),
+        Some((name, _)) => Err(
+            Error::new(format!("the option `{name}` is not supported {why}"))
+                .of_kind(Kind::Unsupported),
+        ),
         None => Ok(()),
     }
 }

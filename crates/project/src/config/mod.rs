@@ -65,6 +65,13 @@ pub fn load_from(path: Option<PathBuf>) -> Result<Map> {
         let message = format!("the setting `{name}` is not supported, and has no effect");
         warnings::warn(Error::new(message).at(written.place_of(&name)));
     }
+    for name in settings::DEFAULT_JINJA2_EXTENSIONS.value(&config) {
+        if !["jinja2.ext.do", "jinja2.ext.loopcontrols"].contains(&name.as_str()) {
+            warnings::warn(Error::new(format!(
+                "the Jinja2 extension `{name}` is not supported"
+            )));
+        }
+    }
     yaml::DuplicateKeys::choose(&config)?;
     Ok(config)
 }

@@ -2,34 +2,31 @@
 
 /// Keys that tune parts of Ansible which kspray does not have. Any other unknown key warns.
 pub const WITHOUT_MEANING: &[&str] = &[
-    "action_warnings",
     "allow_world_readable_tmpfiles",
     "command_warnings",
     "control_path",
     "control_path_dir",
-    "cow_selection",
-    "deprecation_warnings",
     "devel_warning",
+    "doc_fragment_plugins",
     "internal_poll_interval",
-    "inventory_unparsed_warning",
-    "any_unparsed_is_failed",
-    "unparsed_is_failed",
-    "keep_remote_files",
     "local_tmp",
-    "localhost_warning",
+    "log_filter",
     "module_compression",
-    "nocows",
+    "old_plugin_cache_clear",
     "pipelining",
     "remote_tmp",
     "scp_extra_args",
     "scp_if_ssh",
     "sftp_batch_mode",
     "sftp_extra_args",
+    "ssh_agent_executable",
+    "ssh_agent_key_lifetime",
     "strategy_plugins",
-    "jinja2_extensions",
     "system_warnings",
     "transfer_method",
+    "use_persistent_connections",
     "usetty",
+    "worker_session_isolation",
 ];
 
 /// Sections that belong to other programs, or only to how Ansible looks.
@@ -43,9 +40,10 @@ pub const OTHER_SECTIONS: &[&str] = &[
 
 /// Variables, without `ANSIBLE_`, that would change a run under Ansible. Others may be any program's.
 pub const UNSUPPORTED_VARIABLES: &[&str] = &[
-    "ALLOW_EMBEDDED_TEMPLATES",
-    "ENABLE_TASK_DEBUGGER",
+    "DEBUG",
+    "DISPLAY_TRACEBACK",
     "ERROR_ON_UNDEFINED_VARS",
-    "SSH_AGENT",
-    "VAULT_ENCRYPT_SALT",
+    "KEEP_REMOTE_FILES",
+    "PLAYBOOK_VARS_ROOT",
+    "STRING_TYPE_FILTERS",
 ];

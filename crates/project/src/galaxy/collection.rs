@@ -14,8 +14,8 @@ use kspray_data::error::Attempt;
 use kspray_data::vault::Keyring;
 use kspray_data::{Error, Map, Result, Value, bail, files, json, map, warnings, yaml};
 
-const MANIFEST: &str = "MANIFEST.json";
-const FILE_LIST: &str = "FILES.json";
+pub(super) const MANIFEST: &str = "MANIFEST.json";
+pub(super) const FILE_LIST: &str = "FILES.json";
 const SOURCE: &str = "galaxy.yml";
 const NEVER_BUILT_IN: [&str; 9] = [
     SOURCE,

@@ -29,12 +29,31 @@ impl Installer {
             .collections_folders
             .first()
             .attempt(|| "`collections_path` is empty")?;
+        let is_elsewhere = |need: &&CollectionNeed| !matches!(need.origin, Origin::Galaxy { .. });
+        if let Some(need) = needs
+            .iter()
+            .filter(is_elsewhere)
+            .find(|it| !it.signatures.is_empty())
+        {
+            return Err(
+                Error::parse("only a collection from a server can have signatures").at(need.place),
+            );
+        }
         let staging = Staging::within(root)?;
         let mut resolver = Resolver::new(self, &staging);
         let mut ready = Vec::new();
         for (name, choice) in resolver.resolve(needs).await? {
             let title = format!("{name} ({})", choice.version());
-            let prepared = self.prepare(&name, &choice, &mut resolver, &staging).await;
+            let is_own = |need: &&CollectionNeed| matches!(&need.origin, Origin::Galaxy { name: own, .. } if *own == name);
+            let signatures = Vec::from_iter(
+                needs
+                    .iter()
+                    .filter(is_own)
+                    .flat_map(|need| &need.signatures),
+            );
+            let prepared = self
+                .prepare(&name, &choice, &signatures, &mut resolver, &staging)
+                .await;
             match prepared.map_err(|error| error.during(format!("cannot install {title}"))) {
                 Ok(Some(folder)) => ready.push((title, folder, folder_of(&name, root))),
                 Ok(None) => (self.say)(&format!("{title} is already installed")),
@@ -56,9 +75,11 @@ impl Installer {
         &self,
         name: &str,
         choice: &Choice,
+        addresses_of_signatures: &[&String],
         resolver: &mut Resolver<'_>,
         staging: &Staging,
     ) -> Result<Option<PathBuf>> {
+        let mut signatures = None;
         let folder = match choice {
             Choice::Installed(_) => return Ok(None),
             Choice::Fetched(collection) => {
@@ -77,10 +98,20 @@ impl Installer {
                         release.sha256
                     )));
                 }
+                signatures = Some(release.signatures.clone());
                 staging.unpack(&archive)?
             }
         };
         staging::refuse_links_out_of(&folder)?;
+        if let Some((verifier, mut signatures)) = self.verifier.as_ref().zip(signatures) {
+            for address in addresses_of_signatures {
+                signatures.push(match address.strip_prefix("file://") {
+                    Some(path) => files::read(path.as_ref())?,
+                    None => self.downloads.download(address).await?,
+                });
+            }
+            verifier.check(&folder, &signatures)?;
+        }
         if Collection::open(&folder)?.is_none_or(|found| found.name != name) {
             bail!("the archive is not that collection");
         }

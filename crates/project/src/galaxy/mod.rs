@@ -8,15 +8,17 @@ mod resolver;
 mod roles;
 mod server;
 mod sign_on;
+mod signatures;
 pub mod skeleton;
 mod staging;
-mod version;
+pub(crate) mod version;
 
 use std::path::PathBuf;
 
 pub use requirements::{Requirements, is_collection_name};
 pub use server::{Login, Server};
 pub use sign_on::Grant;
+pub use signatures::Verifier;
 
 /// Which of the things that are already installed are installed again.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +36,8 @@ pub struct Installer {
     pub roles_folder: PathBuf,
     /// Each holds `ansible_collections`. The first is written to.
     pub collections_folders: Vec<PathBuf>,
+    /// For collections from servers.
+    pub verifier: Option<Verifier>,
     pub force: Force,
     pub with_dependencies: bool,
     pub upgrade: bool,

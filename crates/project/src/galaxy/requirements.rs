@@ -25,6 +25,8 @@ pub struct RoleNeed {
 #[derive(Clone)]
 pub struct CollectionNeed {
     pub origin: Origin,
+    /// The addresses of signatures beside the server's.
+    pub signatures: Vec<String>,
     pub place: Option<Place>,
 }
 
@@ -228,11 +230,17 @@ impl CollectionNeed {
         };
         only_keys(
             &entry,
-            &["name", "version", "source", "type"],
+            &["name", "version", "source", "type", "signatures"],
             "a collection's entry",
         )?;
         Ok(CollectionNeed {
             origin: origin(&entry).map_err(|error| error.at(place))?,
+            signatures: (entry
+                .get("signatures")
+                .into_iter()
+                .flat_map(Value::one_or_many))
+            .map(Value::to_string)
+            .collect(),
             place,
         })
     }

@@ -43,6 +43,7 @@ pub struct Release {
     pub dependencies: Map,
     pub url: Url,
     pub sha256: String,
+    pub signatures: Vec<Vec<u8>>,
 }
 
 fn parse_url(url: &str) -> Result<Url> {
@@ -279,6 +280,9 @@ impl Server {
                 .and_then(|artifact| artifact.text("sha256"))
                 .attempt(missing)?
                 .to_lowercase(),
+            signatures: (record.items("signatures").iter())
+                .filter_map(|entry| entry.text("signature").map(Vec::from))
+                .collect(),
         })
     }
 }

@@ -16,7 +16,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use graph::Graph;
-use kspray_data::{Error, Map, Result, Value, files};
+use kspray_data::settings::{INVENTORY_UNPARSED_WARNING, LOCALHOST_WARNING, RUN_VARS_PLUGINS};
+use kspray_data::{Error, Map, Result, Value, files, warnings};
 use kspray_template::Templar;
 pub use listing::Listing;
 pub use names::split_port;
@@ -62,6 +63,8 @@ pub struct Inventory {
     /// `group_vars` and `host_vars` beside each source.
     beside_sources: Vec<VarsFolder>,
     beside_playbook: Option<VarsFolder>,
+    /// Some source has been read.
+    has_source: bool,
     /// Some host says where it belongs in its metadata.
     has_metadata: bool,
     /// Some source is a cloud, Terraform or Vagrant.
@@ -99,6 +102,7 @@ impl Inventory {
             folder: files::normalize(Path::new(".")),
             beside_sources: Vec::new(),
             beside_playbook: None,
+            has_source: false,
             has_metadata: false,
             has_machines: false,
             empty_sources: Vec::new(),
@@ -168,6 +172,19 @@ impl Inventory {
         self.groups.get_or_init(build).clone()
     }
 
+    /// For what runs on hosts, which would otherwise look like a success.
+    pub fn warn_if_empty(&self) {
+        let config = &self.options.config;
+        if !self.has_source && INVENTORY_UNPARSED_WARNING.value(config) {
+            warnings::warn(Error::new("No inventory was parsed").hint("name one with -i"));
+        }
+        if self.graph.hosts().next().is_none() && LOCALHOST_WARNING.value(config) {
+            warnings::warn(Error::new(
+                "the inventory has no hosts, so only localhost is available, and `all` does not match it",
+            ));
+        }
+    }
+
     pub fn is_from_metadata(&self) -> bool {
         self.has_metadata
     }
@@ -179,11 +196,10 @@ impl Inventory {
 
     /// Reads the files of each group and host whose files are not yet read.
     fn read_vars_files(&mut self, templar: &Templar) -> Result<()> {
-        for folder in self
-            .beside_sources
-            .iter_mut()
-            .chain(&mut self.beside_playbook)
-        {
+        let on_demand = RUN_VARS_PLUGINS.value(&self.options.config) != "start";
+        let beside_sources = self.beside_sources.iter_mut().map(|it| (it, true));
+        let beside_playbook = self.beside_playbook.iter_mut().map(|it| (it, on_demand));
+        for (folder, asks_plugins) in beside_sources.chain(beside_playbook) {
             for (_, group) in self.graph.groups() {
                 folder.groups.read(&group.name, &self.settings, templar)?;
             }
@@ -191,6 +207,9 @@ impl Inventory {
                 folder
                     .hosts
                     .read(&self.graph.host(host).name, &self.settings, templar)?;
+            }
+            if !asks_plugins {
+                continue;
             }
             let graph = &self.graph;
             let groups: Vec<_> = graph

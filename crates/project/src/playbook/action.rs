@@ -291,6 +291,7 @@ impl Loader {
             "meta" => Action::Meta(read_meta(written).map_err(|error| error.at(name.place()))?),
             _ => {
                 self.check_allowed(name, inherited)?;
+                self.check_runtime(name, inherited)?;
                 let module = self.find_module(name, inherited);
                 Action::Module(module.expect("`is_action` found it"))
             }

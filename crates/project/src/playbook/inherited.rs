@@ -195,9 +195,27 @@ fn check_values(map: &Map) -> Result<()> {
             })?;
         }
     }
-    if given(map, "debugger").is_some_and(|value| value.as_str() != Some("never")) {
-        let error = Error::parse("`debugger` is not supported: kspray has no task debugger");
-        return Err(error.at(map.place_of("debugger")));
+    let stop = given(map, "debugger").filter(|value| !keywords::is_template(value));
+    stop.map(Stop::read).transpose().map(drop)
+}
+
+/// The keyword `debugger`.
+#[derive(Clone, Copy, clap::ValueEnum)]
+#[value(rename_all = "snake_case")]
+pub enum Stop {
+    Always,
+    Never,
+    OnFailed,
+    OnUnreachable,
+    OnSkipped,
+}
+
+impl Stop {
+    pub fn read(written: &Value) -> Result<Stop> {
+        clap::ValueEnum::from_str(&written.to_string(), false).map_err(|_| {
+            Error::parse(format!("`debugger` cannot be `{written}`"))
+                .at(written.place())
+                .hint("use always, never, on_failed, on_unreachable or on_skipped")
+        })
     }
-    Ok(())
 }

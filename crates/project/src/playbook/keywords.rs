@@ -23,6 +23,7 @@ pub const TEXTS: &[&str] = &[
     "become_method",
     "become_user",
     "connection",
+    "debugger",
     "delegate_to",
     "notify",
     "remote_user",
@@ -101,7 +102,7 @@ const INCLUDE: &[&str] = &[
 pub type Names = Vec<&'static str>;
 
 pub fn inheritable() -> Names {
-    [SWITCHES, NUMBERS, TEXTS, ADDING, &["name", "debugger"]].concat()
+    [SWITCHES, NUMBERS, TEXTS, ADDING, &["name"]].concat()
 }
 
 pub fn of_play() -> Names {

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
+use super::keywords;
 use super::{Inherited, Loader, Signature};
-use kspray_data::{Error, Map, Result, Value, warnings};
+use kspray_data::{Error, Map, Result, Value, settings, warnings};
 use kspray_template::Scope;
 
 /// Groups that keep a short name from before there were collections.
@@ -97,12 +98,9 @@ impl Loader {
                 name if name.contains('.') => name,
                 name => format!("{home}{name}"),
             };
-            let expand = |entry: &Value| match entry
-                .get("metadata")
-                .and_then(|metadata| metadata.get("extend_group"))
-            {
-                Some(others) => others
-                    .one_or_many()
+            let expand = |entry: &Value| match entry.get("metadata").and_then(Value::as_map) {
+                Some(metadata) => self
+                    .extended_groups(metadata)
                     .iter()
                     .flat_map(|other| self.members(&in_full(other), inherited, depth - 1))
                     .collect(),
@@ -119,5 +117,13 @@ impl Loader {
             )
         };
         names.filter_map(listed).flatten().collect()
+    }
+
+    fn extended_groups(&self, metadata: &Map) -> Vec<Value> {
+        if settings::VALIDATE_ACTION_GROUP_METADATA.value(self.templar().config()) {
+            keywords::only(metadata, &["extend_group"], "metadata of an action_group")
+                .unwrap_or_else(warnings::warn);
+        }
+        keywords::many(metadata, "extend_group")
     }
 }

@@ -106,6 +106,8 @@ impl Play {
 pub enum Strategy {
     /// Every host finishes a task before any starts the next.
     Linear,
+    /// As `Linear`, with the debugger.
+    Debug,
     /// Each host goes at its own pace.
     Free,
     /// As `Free`, but a host keeps its fork until it is done.
@@ -113,6 +115,10 @@ pub enum Strategy {
 }
 
 impl Strategy {
+    pub fn is_lockstep(self) -> bool {
+        matches!(self, Self::Linear | Self::Debug)
+    }
+
     pub fn read(written: &Value) -> Result<Strategy> {
         let name = written.to_string();
         let plain = short_name(&name).strip_prefix("mitogen_").inspect(|_| {
@@ -122,12 +128,13 @@ impl Strategy {
         });
         match plain.unwrap_or(short_name(&name)) {
             "linear" => Ok(Strategy::Linear),
+            "debug" => Ok(Strategy::Debug),
             "free" => Ok(Strategy::Free),
             "host_pinned" => Ok(Strategy::HostPinned),
             _ => Err(
                 Error::parse(format!("the strategy `{name}` is not supported"))
                     .at(written.place())
-                    .hint("use linear, free or host_pinned"),
+                    .hint("use linear, free, host_pinned or debug"),
             ),
         }
     }

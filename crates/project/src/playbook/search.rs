@@ -128,12 +128,12 @@ impl Loader {
         let in_collection = qualified.chain([name.to_string()]).find_map(|full| {
             let (folder, role) = self.in_collection(&full, &inherited.playbook_dir)?;
             let path = folder.join("roles").join(role.replace('.', "/"));
-            path.is_dir().then(|| FoundRole {
-                path,
-                collection: Some(full[..full.len() - role.len() - 1].to_owned()),
-            })
+            let collection = Some(full[..full.len() - role.len() - 1].to_owned());
+            path.is_dir()
+                .then_some((full, FoundRole { path, collection }))
         });
-        if let Some(found) = in_collection {
+        if let Some((full, found)) = in_collection {
+            self.check_runtime(&full.into(), inherited)?;
             return Ok(found);
         }
         let short = files::in_built_in_collection(name);

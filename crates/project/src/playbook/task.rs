@@ -16,6 +16,7 @@ const LOOP_CONTROL: &[&str] = &[
     "pause",
 ];
 
+#[derive(Clone)]
 pub struct Task {
     pub name: Option<Text>,
     pub place: Option<Place>,
@@ -43,6 +44,7 @@ pub struct Task {
     pub listen: Vec<Value>,
 }
 
+#[derive(Clone)]
 pub struct Loop {
     /// The look-up of `with_NAME`.
     pub lookup: Option<String>,

@@ -13,7 +13,7 @@ use crate::trace;
 use kspray_data::error::Attempt;
 use kspray_data::python::{from_bytes, to_bytes};
 use kspray_data::vault::{Identity, Keyring};
-use kspray_data::{Result, Text, Value, bail, json, secrets, yaml};
+use kspray_data::{Map, Result, Text, Value, bail, json, secrets, yaml};
 
 pub const FILTERS: Table = &[
     ("to_json", |input, call| to_json(input, call, false)),
@@ -107,12 +107,10 @@ fn html_safe_json(input: &Item, call: &Call) -> Result<Item> {
         ensure_ascii: true,
     };
     let text = json::dump(&input.to_value()?, style);
-    Ok("<>&'"
-        .chars()
-        .fold(text, |text, c| {
-            text.replace(c, &format!("\\u{:04x}", c as u32))
-        })
-        .into())
+    let text = "<>&'".chars().fold(text, |text, c| {
+        text.replace(c, &format!("\\u{:04x}", c as u32))
+    });
+    Ok(Text::from(text).markup(true).into())
 }
 
 fn to_yaml(input: &Item, call: &Call, nice: bool) -> Result<Item> {
@@ -143,12 +141,16 @@ fn to_yaml(input: &Item, call: &Call, nice: bool) -> Result<Item> {
         "encoding",
         "vault_behavior",
     ])?;
-    if canonical.flag()? || encoding.given().is_some() {
-        bail!("`canonical` and `encoding` are not supported");
-    }
-    if vault_behavior.str_or("decrypt")? != "decrypt" {
-        bail!("no `vault_behavior` but `decrypt` is supported");
-    }
+    crate::python::text_methods::check_encoding(encoding.str_or("utf-8")?)?;
+    let value = match vault_behavior.str_or("decrypt")? {
+        "decrypt" => input.to_value()?,
+        how @ ("keep_encrypted" | "redact" | "fail") => {
+            without_plain_vaults(&input.to_value()?, how, call.scope.templar().keyring())?
+        }
+        other => {
+            bail!("`vault_behavior` must be decrypt, keep_encrypted, redact or fail, not `{other}`")
+        }
+    };
     let style = yaml::Style {
         indent: indent.size_or(if nice { 4 } else { 2 })?,
         width: width.given().map_or(Ok(80.0), Item::float).map(|width| {
@@ -166,16 +168,34 @@ fn to_yaml(input: &Item, call: &Call, nice: bool) -> Result<Item> {
             .or(nice.then_some(false)),
         quote: quote.str_or("")?.chars().next(),
         lines_as_blocks: false,
+        canonical: canonical.flag()?,
         allow_unicode: allow_unicode.flag_or(true)?,
         explicit_start: start.flag()?,
         explicit_end: end.flag()?,
     };
-    let text = yaml::dump(&input.to_value()?, &style);
+    let text = yaml::dump(&value, &style);
     let text = match line_break.str_or("")? {
         end @ ("\r" | "\r\n") => text.replace('\n', end),
         _ => text,
     };
     Ok(Text::from(text).verbatim().into())
+}
+
+fn without_plain_vaults(value: &Value, how: &str, keyring: &Keyring) -> Result<Value> {
+    let inner = |value| without_plain_vaults(value, how, keyring);
+    Ok(match value {
+        Value::List(items) => items.iter().map(inner).collect::<Result<_>>()?,
+        Value::Map(map) => {
+            let entries = map.iter().map(|(key, value)| Ok((key, inner(value)?)));
+            entries.collect::<Result<Map>>()?.into()
+        }
+        Value::Text(text) if let Some(vault) = keyring.vault_of(text) => match how {
+            "keep_encrypted" => Value::Encrypted(vault),
+            "redact" => "<redacted>".into(),
+            _ => bail!("Attempted to dump a vaulted value"),
+        },
+        other => other.clone(),
+    })
 }
 
 fn from_yaml(input: &Item, parse: fn(&str) -> Result<Value>) -> Result<Item> {

@@ -74,8 +74,13 @@ pub fn merge(into: &Dict, from: &Dict, recursive: bool, list_merge: &str) -> Res
         bail!("list_merge must be replace, keep, append, prepend, append_rp or prepend_rp");
     }
     let is_same = || Item::from(into.clone()).equals(&from.clone().into());
-    if lengthens_lists(list_merge) && is_same().unwrap_or(false) {
-        return Ok(());
+    let is_reordered = || {
+        let order = |dict: &Dict| Item::from(dict.keys());
+        into.length() == from.length() && !order(into).equals(&order(from)).unwrap_or(true)
+    };
+    // Of two equal mappings, Ansible keeps the later one as it is.
+    if (lengthens_lists(list_merge) || is_reordered()) && is_same().unwrap_or(false) {
+        into.change(|entries| entries.clear());
     }
     for (key, new) in from.pairs() {
         let merged = match (into.get(&key)?, &new) {

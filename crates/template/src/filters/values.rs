@@ -20,7 +20,7 @@ pub const FILTERS: Table = &[
             .into())
     }),
     ("string", |input, call| call.just(input.text()?.verbatim())),
-    ("safe", |input, call| call.just(input.text()?)),
+    ("safe", |input, call| call.just(input.text()?.markup(true))),
     ("type_debug", |input, call| match input {
         Item::Text(text) if call.is_older() && text.is_trusted() && text.place().is_some() => {
             call.just("AnsibleUnicode")

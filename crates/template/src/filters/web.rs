@@ -8,7 +8,7 @@ use crate::call::Call;
 use crate::item::{Dict, Item};
 use kspray_data::error::Attempt;
 use kspray_data::python::{Regex, to_bytes};
-use kspray_data::{Result, bail};
+use kspray_data::{Result, Text, bail};
 
 pub const FILTERS: Table = &[
     ("urlencode", |input, call| call.just(url_encode(input)?)),
@@ -20,8 +20,12 @@ pub const FILTERS: Table = &[
         )
     }),
     ("urlsplit", url_split),
-    ("escape e forceescape", |input, call| {
-        call.just(escape(&input.text()?))
+    ("escape e", |input, call| match input.text()? {
+        text if text.is_markup() => call.just(text),
+        text => call.just(Text::from(escape(&text)).markup(true)),
+    }),
+    ("forceescape", |input, call| {
+        call.just(Text::from(escape(&input.text()?)).markup(true))
     }),
     ("striptags", |input, call| {
         let text = Regex::new(r"(?s)<!--.*?-->|<[^>]*>")?

@@ -101,7 +101,9 @@ impl Item {
             }
             Self::Float(number) => Value::Float(*number),
             Self::Text(text) if *text == *OMIT_TEXT => Value::Omit,
-            Self::Text(text) => trace::spend_on_text(text).map(|()| text.into())?,
+            Self::Text(text) => {
+                trace::spend_on_text(text).map(|()| text.clone().markup(false).into())?
+            }
             Self::Omit => Value::Omit,
             Self::List(_) | Self::Tuple(_) => trace::nested(|| {
                 self.items()?

@@ -38,7 +38,9 @@ pub const TESTS: Table = &[
             Item::Method(_) | Item::Function(_) | Item::Engine(_)
         ))
     }),
-    ("escaped", |_, _| Ok(false)),
+    ("escaped", |input, _| {
+        Ok(matches!(input, Item::Text(text) if text.is_markup()))
+    }),
     ("filter", |input, call| exists(Kind::Filter, input, call)),
     ("test", |input, call| exists(Kind::Test, input, call)),
     ("lower", |input, _| {

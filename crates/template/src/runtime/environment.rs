@@ -166,6 +166,9 @@ fn add_literals(environment: &mut Environment<'static>) {
     });
     environment.add_filter("_render", |state: &State, text: &str| {
         let render = render(state);
+        if !render.scope.renders_embedded_templates() {
+            return text.into();
+        }
         Item::deferred(
             render
                 .scope

@@ -125,3 +125,33 @@
 - probe: {yum_repository: {name: flagged, description: x, baseurl: 'file:///x', reposdir: /srv/flags, attributes: +d}}
   show: cd /srv/flags; lsattr -l -d * | grep No_Dump | cut -d ' ' -f 1
   unlike: [again]
+# Without `+`, on a file system that sets no attributes of its own, Ansible's second run changes nothing either.
+- prepare: mkdir /run/flags; cd /run/flags; echo a | tee blocks file lines replaced
+- probe: {assemble: {src: /srv/flags/parts, dest: /run/flags/assembled, attributes: d}}
+- probe: {blockinfile: {path: /run/flags/blocks, block: b, attributes: d}}
+- probe: {copy: {dest: /run/flags/copied, content: b, attributes: d}}
+- probe: {file: {path: /run/flags/file, attributes: d}}
+- probe: {get_url: {url: 'file:///srv/flags/file', dest: /run/flags/fetched, attributes: d}}
+- prepare: |
+    touch -d 2020-01-01 /srv/flags/file
+    systemd-run python3 -m http.server -b 127.0.0.1 -d /srv/flags 8099
+    curl -s --retry 30 --retry-connrefused --retry-delay 1 127.0.0.1:8099
+- probe: {uri: {url: 'http://127.0.0.1:8099/file', dest: /run/flags/asked, attributes: d, force: true}}
+- probe: {lineinfile: {path: /run/flags/lines, line: b, attributes: d}}
+- probe: {replace: {path: /run/flags/replaced, regexp: a, replace: b, attributes: d}}
+- probe: {template: {src: inventory.yaml, dest: /run/flags/rendered, attributes: d}}
+  ignore: [checksum, md5sum, size]
+- probe: {unarchive: {src: /srv/flags/parts.tar, dest: /run/flags, remote_src: true, attributes: d}}
+  ignore: [size, extract_results]
+  unlike: [check]
+- probe: {yum_repository: {name: flagged, description: x, baseurl: 'file:///x', reposdir: /run/flags, attributes: d}}
+  show: cd /run/flags; lsattr -d *
+- probe: {group: {name: near, gid: 4300, local: true}}
+- probe: {user: {name: lou, uid: 4400, group: near, local: true}}
+  show: getent passwd lou; getent group near
+- prepare: echo 'tmpfs /mnt tmpfs size=4m 0 0' >>/etc/fstab; mount /mnt
+- probe: {mount_facts: {fstypes: [tmpfs], devices: [tmpfs], sources: [static]}}
+- probe: {hostname: {name: renamed.example.test}}
+  show: uname -n; cat /etc/hostname
+- probe: {hostname: {name: plain, use: alpine}}
+  show: uname -n; cat /etc/hostname

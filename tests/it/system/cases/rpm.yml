@@ -83,6 +83,9 @@
 - probe: {dnf: {name: ks-lib, installroot: /srv/root, releasever: '9'}}
   show: rpm --root /srv/root -qa; rpm -e ks-app ks-tool
   unlike: [check, first, show, again]
+- prepare: mkdir /srv/made
+- probe: {dnf: {name: ks-lib, installroot: /srv/made, releasever: '9'}}
+  show: rpm --root /srv/made -qa
 - probe: {dnf: {list: repos}}
 - probe: {rpm_key: {key: /srv/key.asc, fingerprint: '0000000000000000000000000000000000000000', validate_certs: false}}
 - change: {yum_repository: {name: local, state: absent}}

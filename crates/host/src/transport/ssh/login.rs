@@ -30,6 +30,8 @@ pub struct Login {
 impl Login {
     pub fn read(name: &str, settings: &dyn Settings, openssh: bool) -> Result<Self> {
         let words = |name| Ok::<_, Error>(settings.words(&[name])?.unwrap_or_default());
+        let agent = settings.text(&["ansible_ssh_agent"])?;
+        let agent = agent.filter(|it| !matches!(it.as_str(), "none" | "auto"));
         let mut login = Self {
             host: settings
                 .text(&["ansible_ssh_host", "ansible_host"])?
@@ -61,6 +63,7 @@ impl Login {
             last_arguments: [
                 words("ansible_ssh_common_args")?,
                 words("ansible_ssh_extra_args")?,
+                Vec::from_iter(agent.map(|socket| format!("-oIdentityAgent=\"{socket}\""))),
             ]
             .concat(),
             proxy: settings.text(&["kspray_ssh_proxy"])?,

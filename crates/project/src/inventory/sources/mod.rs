@@ -25,7 +25,7 @@ use regex::Regex;
 use super::vars_folder::VarsFolder;
 use super::{Inventory, names};
 use kspray_data as data;
-use kspray_data::{Error, Map, Result, Source, Value, files};
+use kspray_data::{Error, Map, Result, Source, Value, bail, files, settings};
 use kspray_template::Templar;
 pub use machine::Record;
 use reader::Reader;
@@ -66,17 +66,43 @@ pub fn read_all(inventory: &mut Inventory, templar: &Templar) -> Result<()> {
         let path = path_of(source);
         if path.exists() {
             read_path(inventory, &path, templar)?;
-        } else if source.contains(',') {
-            read_host_list(Reader::new(inventory, Path::new(source), templar), source);
         } else {
-            return Err(missing(source, &path));
+            read_source(inventory, |inventory| {
+                if !source.contains(',') {
+                    return Err(missing(source, &path));
+                }
+                read_host_list(Reader::new(inventory, Path::new(source), templar), source);
+                Ok(())
+            })?;
         }
+    }
+    if !inventory.has_source
+        && settings::INVENTORY_UNPARSED_IS_FAILED.is_on(&inventory.options.config)
+    {
+        bail!("no inventory was parsed, which `unparsed_is_failed` forbids");
     }
     let empty = std::mem::take(&mut inventory.empty_sources);
     if inventory.options.applies_layout && inventory.graph.hosts().next().is_none() {
         return Error::all(empty);
     }
     empty.into_iter().for_each(data::warnings::warn);
+    Ok(())
+}
+
+/// Where the user has asked to pass over a source that cannot be read, none of it counts.
+fn read_source(
+    inventory: &mut Inventory,
+    read: impl FnOnce(&mut Inventory) -> Result<()>,
+) -> Result<()> {
+    let is_strict = settings::INVENTORY_ANY_UNPARSED_IS_FAILED.value(&inventory.options.config);
+    let before = (!is_strict).then(|| inventory.clone());
+    match read(inventory) {
+        Ok(()) => inventory.has_source = true,
+        Err(error) => {
+            *inventory = before.ok_or_else(|| error.clone())?;
+            data::warnings::warn(error.during("Unable to parse an inventory source"));
+        }
+    }
     Ok(())
 }
 
@@ -111,7 +137,9 @@ fn read_path(inventory: &mut Inventory, path: &Path, templar: &Templar) -> Resul
     if path.is_dir() {
         read_folder(inventory, path, templar)
     } else {
-        read_file(Reader::new(inventory, path, templar), path)
+        read_source(inventory, |inventory| {
+            read_file(Reader::new(inventory, path, templar), path)
+        })
     }
 }
 
@@ -130,7 +158,9 @@ fn read_folder(inventory: &mut Inventory, folder: &Path, templar: &Templar) -> R
         } else {
             terraform::LOCAL_STATE
         });
-        read(&mut Reader::new(inventory, &marker, templar), folder)?;
+        read_source(inventory, |inventory| {
+            read(&mut Reader::new(inventory, &marker, templar), folder)
+        })?;
         // Such a folder is full of other things, so only what is named as an inventory is one.
         paths.retain(|path| path.is_file() && INVENTORY_NAME.is_match(&files::name(path)));
     }
