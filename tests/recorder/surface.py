@@ -20,22 +20,28 @@ INTRODUCTION = f"""# Agreement with Ansible
 These are the names that ansible-core {NEWEST} documents. A name *agrees* if a
 [recording of Ansible](../internals/testing.md#recordings-of-ansible) uses it, since the tests hold
 kspray to every recording. That shows one use of it, and not every use. A name is *tested* if only
-a test against the real tool, such as apt or systemd, uses it. A name *differs* if
-[Differences](differences.md) says so, and a setting if kspray [does not read it](settings.md).
+a test against the real tool, such as apt or systemd, uses it. A name *differs* if kspray lacks it, or if
+no use of it agrees. A setting is *idle* if it tunes a part of Ansible that kspray does not have, or if
+Ansible no longer reads it: a recording sets it, and both give the results that they give without it.
+[Differences](differences.md) has the particulars, also of names that agree in other uses.
 """
-COLUMNS = ("Agrees", "Tested", "Differs", "No probe")
+COLUMNS = ("Agrees", "Idle", "Tested", "Differs", "No probe")
 SETTINGS = PAGE.with_name("settings.md")
-DIFFERING = {
-    "dnf": "installroot",
-    "gather_facts": "parallel",
-    "iptables": "fragment set_counters set_dscp_mark_class",
-    "get_url": "use_gssapi",
-    "uri": "use_gssapi",
-    "to_yaml": "canonical encoding vault_behavior",
-    "to_nice_yaml": "canonical encoding",
-    "url": "ciphers unix_socket use_gssapi use_netrc unredirected_headers",
-}
-DIFFERING_WHOLLY = ("debugger", "escaped")
+DIFFERING = {"iptables": "fragment set_counters"}
+# They belong to commands that kspray hands to Ansible.
+HANDED_OVER = re.compile(
+    r"COLOR_CONSOLE_PROMPT|COLOR_DOC_(?!LINK)\w+|DOC_FRAGMENT_PLUGIN_PATH|GALAXY_COLLECTION_IMPORT_\w+"
+)
+IDLE = """
+ANSIBLE_PIPELINING COLOR_DOC_LINK COLOR_HIGHLIGHT COVERAGE_REMOTE_OUTPUT COVERAGE_REMOTE_PATHS
+DEFAULT_ALLOW_UNSAFE_LOOKUPS DEFAULT_INTERNAL_POLL_INTERVAL DEFAULT_LOCAL_TMP DEFAULT_LOG_FILTER
+DEFAULT_MODULE_COMPRESSION DEFAULT_NULL_REPRESENTATION DEFAULT_SU DEFAULT_UNDEFINED_VAR_BEHAVIOR
+DEVEL_WARNING GALAXY_CACHE_DIR GALAXY_DISPLAY_PROGRESS OLD_PLUGIN_CACHE_CLEARING
+PERSISTENT_COMMAND_TIMEOUT PERSISTENT_CONNECT_RETRY_TIMEOUT PERSISTENT_CONNECT_TIMEOUT
+PERSISTENT_CONTROL_PATH_DIR SSH_AGENT_EXECUTABLE SSH_AGENT_KEY_LIFETIME STRING_TYPE_FILTERS
+SYSTEM_WARNINGS USE_PERSISTENT_CONNECTIONS WORKER_SESSION_ISOLATION WORKER_SHUTDOWN_POLL_COUNT
+WORKER_SHUTDOWN_POLL_DELAY
+"""
 # This Python may have no YAML. A file that is none counts as empty.
 READ_YAML = """
 import json, sys, yaml
@@ -102,9 +108,9 @@ class Verdict:
     is_unread: bool = False
 
     def column(self) -> str:
-        differing = DIFFERING.get(self.name, "").split()
-        is_flags = self.part == "attributes"
-        if self.is_unread or is_flags or self.part in differing or self.name in DIFFERING_WHOLLY:
+        if self.is_unread and self.agrees and self.name in IDLE.split():
+            return "Idle"
+        if self.is_unread or self.part in DIFFERING.get(self.name, "").split():
             return "Differs"
         return "Agrees" if self.agrees else "Tested" if self.is_tested else "No probe"
 
@@ -143,11 +149,11 @@ def expressions(kind: str, before: str, recorded: Evidence) -> Iterator[Verdict]
 def settings(recorded: Evidence) -> Iterator[Verdict]:
     read = SETTINGS.read_text()
     for name, (variables, keys) in documented.settings().items():
-        is_read = any(f"`{it}`" in read for it in variables) or any(
-            f".{it}`" in read for it in keys
-        )
+        spellings = [f"`{it}`" for it in variables] or [f".{it}`" for it in keys]
+        is_read = any(it in read for it in spellings)
         uses = [*(rf"\b{it}=" for it in variables), *(rf"\n{it} *=" for it in keys)]
-        yield Verdict(name, "", any(map(recorded.has, uses)), is_unread=not is_read)
+        is_unread = not (is_read or HANDED_OVER.fullmatch(name))
+        yield Verdict(name, "", any(map(recorded.has, uses)), is_unread=is_unread)
 
 
 def sections() -> dict[str, list[Verdict]]:
@@ -189,11 +195,11 @@ def row(*cells: object) -> str:
 
 def page() -> Iterator[str]:
     found = sections()
-    yield from (INTRODUCTION, row("", *COLUMNS), row(*["---"] * 5))
+    yield from (INTRODUCTION, row("", *COLUMNS), row(*["---"] * 6))
     for title, verdicts in found.items():
         yield row(title, *map(len, columns(verdicts)))
     for title, verdicts in found.items():
-        yield from (f"\n## {title}\n", row("", *COLUMNS), row(*["---"] * 5))
+        yield from (f"\n## {title}\n", row("", *COLUMNS), row(*["---"] * 6))
         detailed = dict.fromkeys(it.name for it in verdicts if it.part)
         groups = {f"`{name}`": [it for it in verdicts if it.name == name] for name in detailed}
         groups["Others" if detailed else "All"] = [it for it in verdicts if it.name not in detailed]

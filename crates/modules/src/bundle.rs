@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::extras::read_extras;
 use super::{Context, Diff, Outcome, Plan};
 use kspray_data::{Result, Value, bail, map};
 use kspray_host::{
@@ -67,8 +68,12 @@ impl Bundle {
         };
         let site = context.probe(&survey).await?;
         let (mut plan, mut changes, mut changed) = (Plan::new(), Vec::new(), Vec::new());
-        for entry in entries.into_values() {
-            let found = site.found(&entry);
+        let mut all = Vec::from_iter(entries.into_values().map(|it| (site.found(&it), it)));
+        let wanted = all
+            .iter_mut()
+            .map(|(found, entry)| (found, &entry.attributes));
+        read_extras(wanted.collect(), context).await?;
+        for (found, entry) in all {
             if if found.exists() {
                 self.options.keep_existing
             } else {

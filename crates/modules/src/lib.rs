@@ -6,6 +6,7 @@ mod context;
 mod control;
 pub mod declare;
 mod diff;
+mod extras;
 mod facts;
 mod files;
 pub mod foreign;

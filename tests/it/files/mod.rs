@@ -4,6 +4,7 @@ mod behaviour;
 mod edits;
 mod faults;
 mod foreign;
+mod labels;
 mod large;
 mod local;
 mod manual;

@@ -121,7 +121,7 @@ impl Deltas {
     }
 
     fn set(&mut self, delta: PathDelta, attributes: &Attributes) {
-        let has_extras = attributes.attributes.is_some() || attributes.label_parts() != [None; 4];
+        let has_extras = attributes.has_extras();
         let extras = has_extras.then(|| format!("set the flags or label of {}", delta.path));
         self.add(delta.giving(attributes));
         self.0.extend(extras.map(Delta::Opaque));

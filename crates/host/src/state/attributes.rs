@@ -59,10 +59,12 @@ impl Attributes {
 
     /// Whether nothing is asked for.
     pub fn is_empty(&self) -> bool {
-        self.mode.is_none()
-            && self.attributes.is_none()
-            && self.owners() == [None; 2]
-            && self.label_parts() == [None; 4]
+        self.mode.is_none() && self.owners() == [None; 2] && !self.has_extras()
+    }
+
+    /// Whether an SELinux label or flags are asked for.
+    pub fn has_extras(&self) -> bool {
+        self.attributes.is_some() || self.label_parts() != [None; 4]
     }
 
     /// The bits that the path should have. `is_directory` counts only if nothing is there yet.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::copy::Copy;
 use super::placement::preserving;
+use crate::extras::read_extras;
 use crate::prelude::*;
 use kspray_host::{Algorithm, FileKind, Filling, Tree};
 
@@ -39,7 +40,7 @@ impl Copy {
             Look::at(&root).follow(true),
             tree(&root),
         );
-        let ((source, found), (wanted, root, there)) = context.probe(&(files, trees)).await?;
+        let ((source, found), (wanted, mut root, there)) = context.probe(&(files, trees)).await?;
 
         let mut plan = match (source.kind(), &source.checksum) {
             (None | Some(FileKind::Link), _) => bail!("Source {src} not found"),
@@ -49,10 +50,13 @@ impl Copy {
                     true => !placement.dest.as_str().ends_with('/'),
                     false => context.scope.templar().dialect().copies_top_folders_mode(),
                 };
-                let there = there
+                let mut there: HashMap<_, _> = there
                     .iter()
                     .map(|node| (&*node.path, node.found_in(&root)))
                     .collect();
+                let attributes = &placement.care.attributes;
+                let all = there.values_mut().chain([&mut root]);
+                read_extras(all.map(|it| (it, attributes)).collect(), context).await?;
                 self.plan_tree(
                     wanted
                         .iter()

@@ -1,6 +1,7 @@
 //! `file`: make, remove and set the attributes of files, folders and links.
 
 use super::file_times::Times;
+use crate::extras::read_extras;
 use crate::prelude::*;
 use kspray_host::{Change, FileKind, Node, Tree};
 
@@ -200,6 +201,11 @@ impl File {
                 all.push(target);
             }
         }
+        read_extras(
+            all.iter_mut().map(|it| (it, &self.attributes)).collect(),
+            context,
+        )
+        .await?;
         plan.set_all_attributes(&all, &self.attributes);
         all.iter()
             .try_for_each(|found| self.times.set(plan, found, false, times))

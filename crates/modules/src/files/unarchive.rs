@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::extras::read_extras;
 use crate::files::reach;
 use crate::net::{download, with_scratch_file};
 use crate::prelude::*;
@@ -175,7 +176,16 @@ impl Unarchive {
         let unpacked = parse_listing(&listing.stdout)?
             .into_iter()
             .map(|(name, details)| Node::new(&name, details).found_in(&dest));
-        plan.set_all_attributes(&unpacked.collect::<Vec<_>>(), &self.attributes);
+        let mut unpacked = Vec::from_iter(unpacked);
+        read_extras(
+            unpacked
+                .iter_mut()
+                .map(|it| (it, &self.attributes))
+                .collect(),
+            context,
+        )
+        .await?;
+        plan.set_all_attributes(&unpacked, &self.attributes);
         if self.list_files {
             plan.field("files", text(&members.stdout).lines().collect::<Value>());
         }

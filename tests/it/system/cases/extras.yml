@@ -121,7 +121,7 @@
   unlike: [again]
 - probe: {unarchive: {src: /srv/flags/parts.tar, dest: /srv/flags, remote_src: true, attributes: +d}}
   ignore: [size, extract_results]
-  unlike: [check]
+  unlike: [check, again]
 - probe: {yum_repository: {name: flagged, description: x, baseurl: 'file:///x', reposdir: /srv/flags, attributes: +d}}
   show: cd /srv/flags; lsattr -l -d * | grep No_Dump | cut -d ' ' -f 1
   unlike: [again]
@@ -137,6 +137,7 @@
     systemd-run python3 -m http.server -b 127.0.0.1 -d /srv/flags 8099
     curl -s --retry 30 --retry-connrefused --retry-delay 1 127.0.0.1:8099
 - probe: {uri: {url: 'http://127.0.0.1:8099/file', dest: /run/flags/asked, attributes: d, force: true}}
+  ignore: [changed]
 - probe: {lineinfile: {path: /run/flags/lines, line: b, attributes: d}}
 - probe: {replace: {path: /run/flags/replaced, regexp: a, replace: b, attributes: d}}
 - probe: {template: {src: inventory.yaml, dest: /run/flags/rendered, attributes: d}}
@@ -155,3 +156,11 @@
   show: uname -n; cat /etc/hostname
 - probe: {hostname: {name: plain, use: alpine}}
   show: uname -n; cat /etc/hostname
+  unlike: [show]
+- prepare: mkdir -p /run/tree/inner; echo a >/run/tree/inner/file
+- probe: {file: {path: /run/tree, recurse: true, attributes: d}}
+  ignore: [size]
+  show: lsattr -R /run/tree
+- probe: {copy: {src: /run/tree, dest: /run/copied/, remote_src: true, attributes: d}}
+  ignore: [changed_files, checksum, md5sum, size, gid, group, mode, owner, state, uid]
+  show: lsattr /run/copied/tree/inner

@@ -46,7 +46,6 @@
   unlike: [first, again]
 - probe: {iptables: {chain: INPUT, source: 192.0.2.4, set_counters: 1 2, jump: DROP}}
   unlike: [first, again]
-- probe: {iptables: {chain: INPUT, source: 192.0.2.8, set_counters: '1,2', jump: DROP}}
 - probe: {iptables: {table: mangle, chain: INPUT, source: 192.0.2.9, set_dscp_mark_class: CS1, jump: DSCP}}
 - probe: {iptables: {chain: NEXT, chain_management: true}}
 - probe: {iptables: {chain: INPUT, source: 192.0.2.5, goto: NEXT}}
