@@ -72,15 +72,20 @@ EXPRESSIONS = {
     "`shuffle` of what is no list": ["shuffle"],
     "What `tojson` gave": ["(_yaml|regex_replace).* ==> error", "tojson"],
     "what `groupby` gave": ["_yaml.* ==> error", "groupby"],
-    "`.count()` on a filter's result": [r"^<list>\.count.* ==> (0|error)$"],
+    "`.count()` on a filter's result": [r"^<\w+>\.count.* ==> (0|error)$"],
     "A whole number past 64 bits": [r"==> -?\d{19,}$"],
     "`1`, `1.0` and `true` as keys": [r'^dict\(.* ==> .*"(true|1|1\.0)":'],
     "`intersect` of lists that hold": [r"intersect.* ==> .*(\.0|true|false)\b"],
     "A tuple as a key": [r"^dict\(.* ==> error", "zip|items|dictsort|product|combinations|groupby"],
     "One list or mapping twice": ["_yaml.* ==> .*&id001"],
-    "`urlsplit` of `none`": ["urlsplit.* ==> unprintable"],
+    "`urlsplit` and `is uri`": ["urlsplit.* ==> unprintable|is uri ==> true"],
+    "`is uri` of `none`": ["", "urlsplit.* ==> unprintable"],
+    "`subset` and `superset` of lists": ["is (sub|super)set.* ==> error"],
     "`combine`, `dict2items` and the like": ["", "combine|dict2items", r"^({|dict\(a).* ==> error"],
-    "A failure inside a list": [r"(==|!=| in\b|'eq'|contains).* ==> error", r"^\[<.* ==> error"],
+    "A failed or undefined entry": [
+        r"(==|!=| in\b|'eq'|contains|zip|with\(\().* ==> ",
+        r"(^\[<|map\(|truncate).* ==> error",
+    ],
 }
 
 
