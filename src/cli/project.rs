@@ -264,6 +264,7 @@ impl Project {
             "ansible_playbook_python" => python.as_deref().unwrap_or(Path::new("/usr/bin/python3")),
             "ansible_run_tags" => vec!["all"],
             "ansible_skip_tags" => Vec::<Value>::new(),
+            "ansible_version" => self.templar.dialect().version(),
         };
         magic.merge(
             &self

@@ -238,11 +238,11 @@ impl Batch {
                     .get(host)
                     .is_some_and(|host| host.is_doomed || host.standing == Standing::Ended)
         };
-        let names = |hosts: &[HostId], all: bool| -> Value {
+        let names = |hosts: &[HostId], keep: &dyn Fn(&HostId) -> bool| -> Value {
             let inventory = &self.engine.store.read().inventory;
             hosts
                 .iter()
-                .filter(|host| all || !has_left(host))
+                .filter(|host| keep(host))
                 .map(|host| inventory.name(*host).clone())
                 .collect()
         };
@@ -255,11 +255,13 @@ impl Batch {
                 .unique()
                 .collect()
         };
-        let batch = names(&self.members, false);
+        let batch = names(&self.members, &|host| !has_left(host));
         map! {
             "ansible_play_name" => self.play.name(&self.scope),
-            "ansible_play_hosts_all" => names(&self.play_hosts, true),
-            "ansible_play_hosts" => names(&self.play_hosts, false),
+            "ansible_play_hosts_all" => names(&self.play_hosts, &|_| true),
+            "ansible_play_hosts" => names(&self.play_hosts, &|host| !has_left(host)),
+            "ansible_current_hosts" => &batch,
+            "ansible_failed_hosts" => names(&self.members, &|host| lost.get(host) == Some(&Loss::Failed)),
             "ansible_play_batch" => &batch,
             "play_hosts" => batch,
             "ansible_role_names" => roles(|_| true),

@@ -13,7 +13,7 @@ use super::{Event, Loss, Status, TaskLabel};
 
 use crate::look_ahead::Foresight;
 use kspray_data::error::Attempt;
-use kspray_data::{Result, warnings};
+use kspray_data::{Result, Value, warnings};
 use kspray_host::timeline;
 use kspray_modules::definition;
 use kspray_project::inventory::HostId;
@@ -274,6 +274,7 @@ pub(super) fn label(task: &Arc<Task>, scope: &Scope) -> Arc<TaskLabel> {
             name.to_string()
         }
     });
+    let name = name.filter(|name| *name != Value::Omit.to_string());
     let action = match &task.call.action {
         Action::Module(module) => module.name(),
         Action::Templated(_) => &scope.render_title(&task.call.name),

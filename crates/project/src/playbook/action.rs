@@ -76,6 +76,8 @@ const COMMAND_OPTIONS: &[&str] = &[
     "stdin",
     "stdin_add_newline",
     "strip_empty_ends",
+    // Removed, and so an error. It must not become an argument of the program.
+    "warn",
 ];
 
 /// Spaces inside `{{ }}` do not end it.

@@ -234,7 +234,11 @@ impl View {
                 setting(["ansible_ssh_private_key_file", "ansible_private_key_file"])
             }
             "ansible_connection" => setting([name, name]).or_else(|| Some("ssh".into())),
-            "ansible_ssh_common_args" | "ansible_ssh_extra_args" | "ansible_timeout" => {
+            "ansible_timeout" => setting([name, name]).or(Some(10.into())),
+            "ansible_shell_executable" => {
+                setting(["ansible_executable", name]).or_else(|| Some("/bin/sh".into()))
+            }
+            "ansible_ssh_common_args" | "ansible_ssh_extra_args" => {
                 self.store.connection_defaults.get(name).cloned()
             }
             _ => None,
