@@ -60,6 +60,11 @@ PLAYBOOKS: dict[str, list[Calmer]] = {
         without("import_role"),
         without_role_handlers,
     ],
+    "Keeps the keywords of `import_role`": [
+        without("when", "run_once", "apply"),
+        without("import_role"),
+        without_role_handlers,
+    ],
 }
 # The same, if only the exit codes differ, and Ansible's is this one.
 EXITS = {

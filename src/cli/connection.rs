@@ -117,7 +117,7 @@ impl LoginArgs {
 impl ConnectionArgs {
     /// As `LoginArgs::defaults`, with those of `become`.
     pub fn defaults(&self, config: &Map) -> Result<Map> {
-        let defaults = self.login.defaults(config)?;
+        let mut defaults = self.login.defaults(config)?;
         let login = defaults.get("ansible_password").cloned();
         let method = match settings::AGNOSTIC_BECOME_PROMPT.value(config) {
             true => "BECOME".into(),
@@ -145,6 +145,15 @@ impl ConnectionArgs {
                 Some(typed.into())
             }
         });
+        // A flag also wins over the settings of one method.
+        for method in ["su", "sudo"] {
+            if self.become_user.is_some() {
+                defaults.remove(&format!("ansible_{method}_user"));
+            }
+            if password.is_some() {
+                defaults.remove(&format!("ansible_{method}_pass"));
+            }
+        }
         let given = [
             ("ansible_become", self.becomes.then_some(true.into())),
             ("ansible_become_method", typed(&self.become_method)),

@@ -146,6 +146,8 @@ impl LaunchArgs {
             preface_to_stderr: settings::VERBOSE_TO_STDERR.is_on(config),
             logs_preface: verbosity > 0 || settings::LOG_VERBOSITY.value(config) > 0,
             check_mode: self.check,
+            marks_check_mode: settings::CHECK_MODE_MARKERS.is_on(config),
+            shows_starts: settings::SHOW_PER_HOST_START.is_on(config),
             hide_skipped: !settings::DISPLAY_SKIPPED_HOSTS.value(config),
             hide_ok: !settings::DISPLAY_OK_HOSTS.value(config),
             failures_to_stderr: settings::DISPLAY_FAILED_STDERR.is_on(config),

@@ -101,6 +101,8 @@ pub struct Options {
     pub preface_to_stderr: bool,
     pub logs_preface: bool,
     pub check_mode: bool,
+    pub marks_check_mode: bool,
+    pub shows_starts: bool,
     pub hide_skipped: bool,
     pub hide_ok: bool,
     pub failures_to_stderr: bool,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::colours::palette;
 use super::{Options, Reporter, lines, recap};
-use kspray_data::{map, secrets};
+use kspray_data::{Value, map, secrets};
 use kspray_engine::{Event, Report, Status, TaskLabel};
 
 pub struct Plain {
@@ -38,7 +38,10 @@ impl Plain {
             .then(|| arguments(task))
             .flatten()
             .unwrap_or_default();
-        lines::banner(out, &format!("{kind} [{}{arguments}]", task.title));
+        let written =
+            (task.task.as_ref()).and_then(|it| it.inherited.definitions("check_mode").next());
+        let mark = self.check_mark(written);
+        lines::banner(out, &format!("{kind} [{}{arguments}]{mark}", task.title));
         if let Some(place) = task.place.filter(|_| self.options.verbosity > 1) {
             lines::coloured(
                 out,
@@ -48,6 +51,18 @@ impl Plain {
         }
         self.shown = Some(task.clone());
         self.causes.clear();
+    }
+
+    /// `written` is the keyword `check_mode`.
+    fn check_mark(&self, written: Option<&Value>) -> &'static str {
+        let is_checked = written
+            .and_then(Value::to_bool)
+            .unwrap_or(self.options.check_mode);
+        if is_checked && self.options.marks_check_mode {
+            " [CHECK MODE]"
+        } else {
+            ""
+        }
     }
 
     fn ensure_banner(&mut self, task: &Arc<TaskLabel>, out: &mut String) {
@@ -126,8 +141,19 @@ impl Reporter for Plain {
         if let Event::TaskStarted { hosts, .. } = event {
             self.hosts = *hosts;
         }
+        let is_dry = self.options.check_mode && self.options.marks_check_mode;
         match event {
-            Event::PlayStarted { name, .. } => lines::banner(out, &format!("PLAY [{name}]")),
+            Event::PlaybookStarted { .. } if is_dry => lines::banner(out, "DRY RUN"),
+            Event::PlayStarted { name, play, .. } => {
+                let mark = self.check_mark(play.written.get("check_mode"));
+                lines::banner(out, &format!("PLAY [{name}]{mark}"));
+            }
+            Event::HostStarted { task, host } if self.options.shows_starts => {
+                self.ensure_banner(task, out);
+                let kind = if task.is_handler { "HANDLER" } else { "TASK" };
+                let line = format!(" [started {kind}: {} on {host}]", task.title);
+                lines::coloured(out, &palette().ok, &line);
+            }
             Event::NoHostsMatched => lines::coloured(
                 out,
                 &lines::colour(Status::Skipped),
@@ -190,7 +216,12 @@ impl Reporter for Plain {
                 lines::output(out, host, line);
             }
             Event::Aborted => lines::banner(out, "NO MORE HOSTS LEFT"),
-            Event::Recap(counts) => recap::write(out, counts, &self.options),
+            Event::Recap(counts) => {
+                recap::write(out, counts, &self.options);
+                if is_dry {
+                    lines::banner(out, "DRY RUN");
+                }
+            }
             _ => {}
         }
     }

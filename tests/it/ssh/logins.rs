@@ -67,6 +67,7 @@ fn keys_of_every_kind_from_files_variables_and_the_agent() {
             "in as ops",
         ),
         ("ansible_ssh_args: -o IdentityAgent=agent", "in as ops"),
+        ("ansible_ssh_agent: agent", "in as ops"),
         ("ansible_ssh_args: -o IdentityAgent=rsa-agent", "in as ops"),
         ("ansible_ssh_args: -o IdentityAgent=cert-agent", "in as ops"),
         (

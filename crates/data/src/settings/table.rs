@@ -87,6 +87,8 @@ settings! {
     CALLBACKS_ENABLED: List = "defaults.callback_whitelist defaults.callbacks_enabled", "CALLBACKS_ENABLED";
     /// How results are printed: `json` or `yaml`.
     CALLBACK_RESULT_FORMAT: Text = "defaults.callback_result_format", "CALLBACK_RESULT_FORMAT", "json";
+    /// Mark the headings of what runs in check mode.
+    CHECK_MODE_MARKERS: Switch = "defaults.check_mode_markers", "CHECK_MODE_MARKERS", "false";
     /// For a collection whose `requires_ansible` excludes the dialect: `warning`, `error` or `ignore`.
     COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH: Text = "defaults.collections_on_ansible_version_mismatch", "COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH", "warning";
     /// Folders of collections.
@@ -311,6 +313,8 @@ settings! {
     RUN_VARS_PLUGINS: Text = "defaults.run_vars_plugins", "RUN_VARS_PLUGINS", "demand";
     /// Print what `set_stats` set.
     SHOW_CUSTOM_STATS: Switch = "defaults.show_custom_stats", "SHOW_CUSTOM_STATS", "false";
+    /// Print a line when a host starts a task that is not skipped.
+    SHOW_PER_HOST_START: Switch = "defaults.show_per_host_start", "SHOW_PER_HOST_START", "false";
     /// As `--tags`.
     TAGS_RUN: List = "tags.run", "RUN_TAGS";
     /// As `--skip-tags`.
@@ -335,6 +339,8 @@ settings! {
     VERBOSE_TO_STDERR: Switch = "defaults.verbose_to_stderr", "VERBOSE_TO_STDERR", "false";
     /// Endings of variable files.
     YAML_FILENAME_EXTENSIONS: List = "defaults.yaml_valid_extensions", "YAML_FILENAME_EXT", ".yml,.yaml,.json";
+    /// The folder of `async` jobs on the hosts.
+    ansible_async_dir: Text = "defaults.async_dir", "ASYNC_DIR";
     /// As `--become`.
     ansible_become as DEFAULT_BECOME: Switch = "privilege_escalation.become", "BECOME", "false";
     /// Use the become method even when the login user is the wanted one.
@@ -357,6 +363,10 @@ settings! {
     ansible_host_key_checking as HOST_KEY_CHECKING: Switch = "defaults.host_key_checking ssh_connection.host_key_checking", "HOST_KEY_CHECKING SSH_HOST_KEY_CHECKING", "true";
     /// The SSH port.
     ansible_port as DEFAULT_REMOTE_PORT: Number = "defaults.remote_port", "REMOTE_PORT";
+    /// The text of an SSH key.
+    ansible_private_key: Text = "", "PRIVATE_KEY";
+    /// Opens an SSH key.
+    ansible_private_key_passphrase: Text = "", "PRIVATE_KEY_PASSPHRASE";
     /// The hosts' Python, for modules that need one.
     ansible_python_interpreter as INTERPRETER_PYTHON: Text = "defaults.interpreter_python", "PYTHON_INTERPRETER", "auto";
     /// The socket of the SSH agent. `none` and `auto` leave the usual one; kspray needs none for `ansible_private_key`.
@@ -369,10 +379,30 @@ settings! {
     ansible_ssh_executable: Text = "ssh_connection.ssh_executable", "SSH_EXECUTABLE";
     /// As `--ssh-extra-args`.
     ansible_ssh_extra_args: Text = "ssh_connection.ssh_extra_args", "SSH_EXTRA_ARGS";
+    /// The library of a smart card.
+    ansible_ssh_pkcs11_provider: Text = "ssh_connection.pkcs11_provider", "PKCS11_PROVIDER";
     /// As `--private-key`.
     ansible_ssh_private_key_file as DEFAULT_PRIVATE_KEY_FILE: Path = "defaults.private_key_file", "PRIVATE_KEY_FILE";
     /// How often to connect again.
     ansible_ssh_retries: Number = "connection.retries ssh_connection.retries", "SSH_RETRIES", "0";
+    /// The program of `su` alone.
+    ansible_su_exe: Text = "su_become_plugin.executable", "SU_EXE";
+    /// The flags of `su` alone.
+    ansible_su_flags: Text = "su_become_plugin.flags", "SU_FLAGS";
+    /// The password of `su` alone.
+    ansible_su_pass: Text = "su_become_plugin.password", "SU_PASS";
+    /// The user of `su` alone.
+    ansible_su_user: Text = "su_become_plugin.user", "SU_USER";
+    /// The folder in which `sudo` starts.
+    ansible_sudo_chdir: Text = "sudo_become_plugin.chdir", "SUDO_CHDIR";
+    /// The program of `sudo` alone.
+    ansible_sudo_exe: Text = "sudo_become_plugin.executable", "SUDO_EXE";
+    /// The flags of `sudo` alone.
+    ansible_sudo_flags: Text = "sudo_become_plugin.flags", "SUDO_FLAGS";
+    /// The password of `sudo` alone.
+    ansible_sudo_pass: Text = "sudo_become_plugin.password", "SUDO_PASS";
+    /// The user of `sudo` alone.
+    ansible_sudo_user: Text = "sudo_become_plugin.user", "SUDO_USER";
     /// Seconds to wait for a connection.
     ansible_timeout as DEFAULT_TIMEOUT: Number = "defaults.timeout ssh_connection.timeout", "TIMEOUT SSH_TIMEOUT", "10";
     /// As `--user`.

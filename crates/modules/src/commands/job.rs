@@ -11,7 +11,7 @@ use tokio::sync::RwLock;
 use super::invocation::Invocation;
 use crate::foreign::outcome_of;
 use crate::prelude::*;
-use kspray_data::{speculation, warnings};
+use kspray_data::{settings, speculation, warnings};
 use kspray_host::platform::printf;
 use kspray_host::remote::Command;
 use kspray_host::{failure, text};
@@ -86,9 +86,9 @@ impl Job {
             bail!("`{id}` is not a job's id");
         }
         let chosen = context.scope.variable("ansible_async_dir")?;
-        let jobs = HostPath::expanding(
-            chosen.map_or("~/.ansible_async".into(), |folder| folder.to_string()),
-        );
+        let chosen = (chosen.map(|folder| folder.to_string()))
+            .or_else(|| settings::ansible_async_dir.get(context.scope.templar().config()));
+        let jobs = HostPath::expanding(chosen.unwrap_or("~/.ansible_async".into()));
         Ok(Self {
             id: id.into(),
             folder: jobs.join(id),

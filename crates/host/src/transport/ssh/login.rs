@@ -32,6 +32,13 @@ impl Login {
         let words = |name| Ok::<_, Error>(settings.words(&[name])?.unwrap_or_default());
         let agent = settings.text(&["ansible_ssh_agent"])?;
         let agent = agent.filter(|it| !matches!(it.as_str(), "none" | "auto"));
+        let option = |name, value: Option<String>| {
+            Vec::from_iter(
+                value
+                    .filter(|it| !it.is_empty())
+                    .map(|it| format!("-o{name}=\"{it}\"")),
+            )
+        };
         let mut login = Self {
             host: settings
                 .text(&["ansible_ssh_host", "ansible_host"])?
@@ -63,7 +70,11 @@ impl Login {
             last_arguments: [
                 words("ansible_ssh_common_args")?,
                 words("ansible_ssh_extra_args")?,
-                Vec::from_iter(agent.map(|socket| format!("-oIdentityAgent=\"{socket}\""))),
+                option("IdentityAgent", agent),
+                option(
+                    "PKCS11Provider",
+                    settings.text(&["ansible_ssh_pkcs11_provider"])?,
+                ),
             ]
             .concat(),
             proxy: settings.text(&["kspray_ssh_proxy"])?,
