@@ -9,13 +9,14 @@ from justified import DOCS
 from projects import Project
 
 Calmer = Callable[[Any], Any]
+IDLED = {"import_role", "include_role", "include_tasks"}
 
 
 def without(*words: str) -> Calmer:
     """Takes out these keywords, and makes these `meta` tasks and imports idle."""
 
     def calm(tree: Any) -> Any:
-        if isinstance(tree, dict) and {"import_role", "include_role"} & tree.keys() & {*words}:
+        if isinstance(tree, dict) and IDLED & tree.keys() & {*words}:
             return {"meta": "noop"}
         if isinstance(tree, dict):
             return {key: calm(value) for key, value in tree.items() if key not in words}
@@ -52,6 +53,10 @@ PLAYBOOKS: dict[str, list[Calmer]] = {
     "May exit with 0 after a host has failed": [without(*ENDING), without_recovery],
     "When a failure spreads": [without(*SPREADING), without_recovery],
     "Under `any_errors_fatal`, an unreachable host": [without("any_errors_fatal"), all_reachable],
+    "May overlook `max_fail_percentage`": [
+        without("max_fail_percentage", "any_errors_fatal"),
+        without("roles", *IDLED),
+    ],
     "If a handler fails in a `flush_handlers`": [without("flush_handlers"), without_recovery],
     "Leaves a host failed if `end_host`": [without("end_host"), without_recovery],
     "Under `free`, lets hosts take turns": [without("strategy"), without("include_role")],

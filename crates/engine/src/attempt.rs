@@ -160,7 +160,7 @@ impl HostTask {
             if !self.can_foresee(module.about(), &ran, context) {
                 return Ok(ran);
             }
-            if retries > 0 {
+            if retries > 0 && ran.status() != Status::Unreachable {
                 ran.result.insert("attempts", attempts);
             }
             self.judge(&mut ran, scope);

@@ -68,9 +68,16 @@ impl Escalation {
                 Method::Plugin(settings.plugin(Kind::Become, full_name, &fallback, unknown)?)
             }
         };
-        let mut program = (settings.text(&[&exe, "ansible_become_exe"])?).unwrap_or_else(|| name.into());
-        if let Some(folder) = settings.text(&["ansible_sudo_chdir"])?.filter(|_| name == "sudo") {
-            program = format!(r#"sh -c 'cd "$0" && exec "$@"' {} {program}"#, quote(&folder));
+        let mut program =
+            (settings.text(&[&exe, "ansible_become_exe"])?).unwrap_or_else(|| name.into());
+        if let Some(folder) = settings
+            .text(&["ansible_sudo_chdir"])?
+            .filter(|_| name == "sudo")
+        {
+            program = format!(
+                r#"sh -c 'cd "$0" && exec "$@"' {} {program}"#,
+                quote(&folder)
+            );
         }
         Ok(Some(Self {
             method,

@@ -25,6 +25,7 @@ pub struct Role {
     pub defaults: Map,
     pub vars: Map,
     /// Without those of its dependencies.
+    own_defaults: Map,
     own_vars: Map,
     /// Uses with the same identity run once on a host in a play, unless duplicates are allowed.
     pub identity: Arc<str>,
@@ -179,6 +180,7 @@ impl Reading<'_> {
             path: path.clone(),
             defaults: Map::new(),
             vars: Map::new(),
+            own_defaults: Map::new(),
             own_vars: Map::new(),
             identity: entry.identity(path).into(),
             allow_duplicates: entry.switch("allow_duplicates")?.unwrap_or(
@@ -195,8 +197,8 @@ impl Reading<'_> {
             role.defaults.merge(&dependency.role.defaults);
             role.vars.merge(&dependency.role.vars);
         }
-        role.defaults
-            .merge(&self.variables(path, "defaults", entry.chosen("defaults"))?);
+        role.own_defaults = self.variables(path, "defaults", entry.chosen("defaults"))?;
+        role.defaults.merge(&role.own_defaults);
         role.own_vars = self.variables(path, "vars", entry.chosen("vars"))?;
         role.vars.merge(&role.own_vars);
         Ok(Prepared {
@@ -351,6 +353,10 @@ fn enter(
     inherited.roles.push(role.clone());
     let layers = inherited.layers_mut();
     layers.role_defaults.merge(&role.defaults);
+    // The roles around it win over its dependencies.
+    for outer in parent.roles.iter().chain([role]) {
+        layers.role_defaults.merge(&outer.own_defaults);
+    }
     if let Some(outer) = parent.role() {
         // In a role that another uses, the outer role's file wins over the `vars` of its entry.
         layers.role_vars.merge(&outer.own_vars);
