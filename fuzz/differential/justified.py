@@ -85,6 +85,11 @@ def _ends_the_last_line(it: Difference) -> bool:
     )
 
 
+def _has_one_more_name(it: Difference) -> bool:
+    wanted, got = (int(x.tree.get(it.path, {}).get("names", 0)) for x in (it.theirs, it.ours))
+    return it.case.kind == "hard" and it.field == "names" and got == wanted + 1
+
+
 def _is_locked_out(it: Difference) -> bool:
     is_denied = any(word in it.theirs.said for word in ["[Errno 13]", "accessing exploded file"])
     is_denied &= it.ours.status == "changed"
@@ -115,8 +120,25 @@ RULES: dict[str, Callable[[Difference], bool]] = {
     "A link to a directory is a directory": lambda it: it.task(
         "template", "to folder", force=False
     ),
-    "It edits a file that is not UTF-8": lambda it: (
-        it.task("ini_file") and "codec can't decode" in it.theirs.said
+    "They edit a file that is not UTF-8": lambda it: "codec can't decode" in it.theirs.said,
+    "Check mode also reports a change of attributes alone": lambda it: (
+        it.task("ini_file") and it.case.check and not it.path and it.theirs.status == "ok"
+    ),
+    "under one more, so its count of links stays higher": _has_one_more_name,
+    "A file that replaces a link in a set-group-id folder": lambda it: (
+        "link" in it.before(it.path) and it.before("sub")["mode"] == 0o2775 and it.is_attribute()
+    ),
+    "nor does one to the same content": lambda it: (
+        it.task("copy", "link", remote_src=True) and it.path.endswith(".backup")
+    ),
+    "also replaces a link to a directory": lambda it: it.task("copy", "to folder", src="pack/"),
+    "It refuses a directory there": lambda it: it.task("file", "folder", state="hard"),
+    "or that is closed to its owner": lambda it: (
+        it.before("sub/f").get("mode") == 0
+        and any(it.task(module) for module in ["copy", "template", "unarchive", "assemble"])
+        and "parts" not in it.theirs.said
+        and (it.theirs.status, it.ours.status) == ("fatal", "changed")
+        and it.field in ("status", "content", "time")
     ),
     "A last line without an end gets one": _ends_the_last_line,
     "They go on where Ansible is denied access": _is_locked_out,

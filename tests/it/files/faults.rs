@@ -230,3 +230,37 @@ fn kill_at(lab: &Lab, host: &str, points: impl Iterator<Item = u64>) -> usize {
     }
     mixed
 }
+
+#[test]
+fn parts_that_cannot_be_listed_leave_the_assembled_file_alone() {
+    let lab = Lab::start(&["h"]);
+    let closed = "mkdir -m 700 /srv/parts; echo part >/srv/parts/one; echo old >/home/ops/whole";
+    lab.sh("h", closed);
+    lab.play(
+        "[{hosts: all, gather_facts: false, tasks: [assemble: {src: /srv/parts, dest: whole}]}]",
+    )
+    .exits(2)
+    .says("cannot be read");
+    assert_eq!(lab.sh("h", "cat /home/ops/whole"), "old\n");
+}
+
+#[test]
+fn a_file_that_is_closed_to_its_owner_keeps_its_attributes() {
+    let lab = Lab::start(&[super::EQUIPPED]);
+    let python = |call: &str| {
+        lab.sh(
+            "equipped",
+            &format!("cd /home/ops; python3 -c 'import os; {call}'"),
+        )
+    };
+    lab.sh(
+        "equipped",
+        "install -o ops -g ops -m 200 /etc/passwd /home/ops/closed",
+    );
+    python(r#"os.setxattr("closed", "user.origin", b"vendor")"#);
+    lab.play("[{hosts: all, gather_facts: false, tasks: [copy: {content: new, dest: closed}]}]")
+        .succeeds()
+        .changes(1);
+    let state = r#"print(os.getxattr("closed", "user.origin"), oct(os.stat("closed").st_mode))"#;
+    assert_eq!(python(state), "b'vendor' 0o100200\n");
+}

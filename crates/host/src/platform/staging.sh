@@ -81,6 +81,14 @@ ks_unless_evicted() {
 # Gives the file $2 all that $1 has but its content and times. $3 is that owner, and $4 that mode.
 ks_inherit() {
 	cp --attributes-only --preserve=mode,ownership,xattr "$1" "$2" 2>/dev/null && return
+	# Even its owner must be allowed to read a file's attributes.
+	# shellcheck disable=SC3067
+	if [ -O "$1" ] && [ ! -r "$1" ] && chmod u+r "$1"; then
+		[ ! -r "$1" ] || ks_inherit "$@"
+		chmod u-r "$1"
+		chmod "$4" "$2"
+		return
+	fi
 	# Only root may give a file away, and Ansible goes on without.
 	# shellcheck disable=SC3067
 	{ [ -O "$1" ] && [ -G "$1" ] && [ -G "$2" ] || chown "$3" "$2" || chgrp "${3#*:}" "$2"; } 2>/dev/null

@@ -41,7 +41,7 @@ impl Parts<'_> {
             self.separator
         );
         Shell::new(format!(
-            r#"d={}; [ -d "$d" ] && for p in "$d"/* "$d"/.*; do if [ -f "$p" ]; then {print}; fi; done"#,
+            r#"d={}; [ -d "$d" ] && [ -r "$d" ] && [ -x "$d" ] && for p in "$d"/* "$d"/.*; do if [ -f "$p" ]; then {print}; fi; done"#,
             self.folder.word()
         ))
     }
@@ -58,7 +58,7 @@ impl Probe for Parts<'_> {
         let output = self.shell().answer(answers)?;
         if output.status != 0 {
             bail!(
-                "Source ({}) does not exist, or is not a directory",
+                "Source ({}) does not exist, is not a directory, or cannot be read",
                 self.folder
             );
         }
