@@ -117,8 +117,9 @@ RULES: dict[str, Callable[[Difference], bool]] = {
     "`state: hard` replaces a link at `path`": lambda it: (
         it.task("file", state="hard") and "link" in it.before("sub/f")
     ),
-    "A link to a directory is a directory": lambda it: it.task(
-        "template", "to folder", force=False
+    "A link to a directory is a directory": lambda it: it.task("", "to folder", force=False),
+    "that a directory in the way is not empty": lambda it: (
+        it.case.check and "is not empty" in it.theirs.said
     ),
     "They edit a file that is not UTF-8": lambda it: "codec can't decode" in it.theirs.said,
     "Check mode also reports a change of attributes alone": lambda it: (

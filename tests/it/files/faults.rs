@@ -264,3 +264,15 @@ fn a_file_that_is_closed_to_its_owner_keeps_its_attributes() {
     let state = r#"print(os.getxattr("closed", "user.origin"), oct(os.stat("closed").st_mode))"#;
     assert_eq!(python(state), "b'vendor' 0o100200\n");
 }
+
+#[test]
+fn an_ini_file_is_made_where_a_followed_link_leads() {
+    let lab = Lab::start(&["h"]);
+    lab.sh("h", "ln -s gone /srv/link");
+    let task = "- ini_file: {path: /srv/link, section: s, option: o, value: v, follow: true}";
+    lab.play(&as_root(task)).succeeds().changes(1);
+    assert_eq!(
+        lab.sh("h", "readlink /srv/link; tail -n 1 /srv/gone"),
+        "gone\no = v\n"
+    );
+}

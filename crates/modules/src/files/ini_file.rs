@@ -80,10 +80,12 @@ impl Planned for IniFile {
     type Probe = (Look, Look);
 
     fn probe(&self) -> Self::Probe {
-        let file = Look::at(&self.path)
-            .follow(self.follow)
-            .content()
-            .for_setting(&self.attributes);
+        let file = Look::at(&self.path).content().for_setting(&self.attributes);
+        let file = if self.follow {
+            file.follow_always()
+        } else {
+            file
+        };
         (file, Look::at(&self.path).follow(!self.follow))
     }
 
