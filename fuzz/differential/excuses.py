@@ -85,6 +85,8 @@ EXPRESSIONS = {
     "`.count()` on a filter's result": [r"^<\w+>\.count.* ==> (0|error)$"],
     "A whole number past 64 bits": [r"==> -?\d{19,}$"],
     "`1`, `1.0` and `true` as keys": [r'^dict\(.* ==> .*"(true|1|1\.0)":'],
+    "the lists that `unique` compares": [r"unique.* ==> \[\[", r"==> .*\b(true|1\.0)\b"],
+    "has the type `Markup`": ['type_debug ==> "Markup"'],
     "`intersect` of lists that hold": [r"intersect.* ==> .*(\.0|true|false)\b"],
     "A tuple as a key": [r"^dict\(.* ==> error", "zip|items|dictsort|product|combinations|groupby"],
     "One list or mapping twice": ["_yaml.* ==> .*&id001"],
@@ -94,7 +96,7 @@ EXPRESSIONS = {
     "`combine`, `dict2items` and the like": ["", "combine|dict2items", r"^({|dict\(a).* ==> error"],
     "A failed or undefined entry": [
         r"(==|!=| in\b|'eq'|contains|zip|with\(\().* ==> ",
-        r"(^\[<|map\(|truncate).* ==> error",
+        r"(^\[<|^{|map\(|truncate).* ==> error",
     ],
 }
 
