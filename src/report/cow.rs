@@ -3,7 +3,8 @@
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
-use kspray_data::{Map, settings};
+use super::terminal::harmless;
+use kspray_data::{Map, secrets, settings};
 
 /// The program, and the cows to choose from.
 static HERD: OnceLock<(String, Vec<String>)> = OnceLock::new();
@@ -31,7 +32,11 @@ pub fn choose_cows(config: &Map) {
 
 pub(super) fn say(title: &str) -> Option<String> {
     let (program, cows) = HERD.get()?;
-    output(program, &["-W", "60", "-f", fastrand::choice(cows)?, title])
+    let title = harmless(&secrets::mask(title));
+    output(
+        program,
+        &["-W", "60", "-f", fastrand::choice(cows)?, &title],
+    )
 }
 
 fn output(program: &str, arguments: &[&str]) -> Option<String> {

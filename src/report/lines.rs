@@ -31,7 +31,7 @@ pub fn colour(status: Status) -> Style {
 }
 
 pub fn banner(out: &mut String, title: &str) {
-    if let Some(said) = super::cow::say(&harmless(&secrets::mask(title))) {
+    if let Some(said) = super::cow::say(title) {
         return out.push_str(&said);
     }
     let stars = "*".repeat(WIDTH.saturating_sub(title.chars().count()).max(3));

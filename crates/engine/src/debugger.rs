@@ -5,7 +5,6 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use super::batch::Batch;
-use super::items::HostTask;
 use super::journal::Reason;
 use super::result::{self, Finished};
 use super::{Intent, Status, TaskLabel};
@@ -46,11 +45,10 @@ impl Batch {
             };
             task = Arc::new(edited);
             self.engine.journal.note(host, 0, Err(Reason::Debugger));
-            let mut work = HostTask::new(self, &task, label, host)?;
-            finished = match work.settle_at_once() {
-                Some(finished) => finished,
-                None => work.run().await,
-            };
+            finished = self
+                .run_on_each(&task, label, &[host], None)
+                .await?
+                .remove(0);
         }
         Ok(finished)
     }
@@ -62,8 +60,12 @@ impl Batch {
         if !(is_fault || is_written) || !matches!(self.engine.options.intent, Intent::Run) {
             return Ok(false);
         }
-        let scope = self.scope_of(&self.view(task, host)?);
-        let written = task.inherited.keyword("debugger", &scope)?;
+        let written = match is_written {
+            true => task
+                .inherited
+                .keyword("debugger", &self.scope_of(&self.view(task, host)?))?,
+            false => None,
+        };
         let has_failed = finished.status == Status::Failed
             && !(finished.ignored && settings::TASK_DEBUGGER_IGNORE_ERRORS.value(config));
         let is_unreachable = finished.status == Status::Unreachable;

@@ -117,7 +117,7 @@ impl Batch {
     }
 
     /// The results, in the order of `hosts`.
-    async fn run_on_each(
+    pub(super) async fn run_on_each(
         self: &Arc<Self>,
         task: &Arc<Task>,
         label: &Arc<TaskLabel>,

@@ -65,12 +65,11 @@ pub async fn read_with_coming(
     session: &Session,
 ) -> Result<[Vec<Result<Answers>>; 2]> {
     // One small look shares the programs of the coming ones, and so their limits.
-    let ([only], [_, ..]) = (own, coming) else {
-        return read_apart(own, coming, patience, session).await;
+    let is_small = |reads: &Reads| matches!(&reads.list[..], [Read::Look(it)] if !it.may_be_large);
+    let only = match own {
+        [only] if is_small(only) && !coming.is_empty() => only,
+        _ => return read_apart(own, coming, patience, session).await,
     };
-    if !matches!(&only.list[..], [Read::Look(look)] if !look.may_be_large) {
-        return read_apart(own, coming, patience, session).await;
-    }
     let [_, mut ahead] = read_apart(&[], &[own, coming].concat(), patience, session).await?;
     let answers = match (!ahead.is_empty()).then(|| ahead.remove(0)) {
         Some(Ok(answers)) => Ok(answers),

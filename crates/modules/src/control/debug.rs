@@ -89,9 +89,14 @@ fn variable(written: &Value, scope: &Scope) -> Result<Map> {
 
 /// 2.18 prints a number as text, unless the expression is a variable's name.
 fn as_rendered(value: Value, expression: &Text, scope: &Scope) -> Result<Value> {
+    let is_variable = kspray_project::vars::check_name(&expression.trim().into()).is_ok();
     match value {
-        Value::Int(_) | Value::Float(_) => {
-            scope.resolve(&expression.derive(format!("{{{{ {expression} }}}}")).into())
+        // The expression may hold a look-up, so it is not evaluated again.
+        Value::Int(_) | Value::Float(_) if !is_variable => {
+            let rendering = Text::from("{{ shown.number }}").trusted();
+            scope
+                .with(map! { "shown" => map! { "number" => value } })
+                .resolve(&rendering.into())
         }
         _ => Ok(value),
     }

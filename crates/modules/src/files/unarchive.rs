@@ -173,10 +173,10 @@ impl Unarchive {
                 text: format!("unpack an archive into {}", dest.path),
             }));
         }
-        let unpacked = parse_listing(&listing.stdout)?
+        let mut unpacked: Vec<_> = parse_listing(&listing.stdout)?
             .into_iter()
-            .map(|(name, details)| Node::new(&name, details).found_in(&dest));
-        let mut unpacked = Vec::from_iter(unpacked);
+            .map(|(name, details)| Node::new(&name, details).found_in(&dest))
+            .collect();
         read_extras(
             unpacked
                 .iter_mut()

@@ -3,7 +3,7 @@
 use crate::Definition;
 use crate::prelude::*;
 use kspray_data::error::Kind;
-use kspray_project::playbook::Catalog;
+use kspray_project::playbook::{self, Catalog};
 
 const INSTALL: &str = "install Ansible on the controller, and its module will run here";
 
@@ -18,9 +18,8 @@ pub async fn run_anywhere(
         Err(error) if error.kind == Kind::Unsupported => {
             // This tells look-ahead that the rest is no probe.
             context.session()?;
-            let original = catalog.original(module.about().full_name);
-            let original = (original.filter(|it| it.needs().is_ok()))
-                .ok_or_else(|| error.clone().hint(INSTALL))?;
+            let original =
+                usable_original(module, catalog).ok_or_else(|| error.clone().hint(INSTALL))?;
             let mut outcome = crate::definition(&original).run(arguments, context).await?;
             if let Some(said) = outcome.fields.get_mut("msg").filter(|_| outcome.failed) {
                 *said = format!("{said} (Ansible's module ran, since {})", error.message).into();
@@ -29,6 +28,11 @@ pub async fn run_anywhere(
         }
         outcome => outcome,
     }
+}
+
+fn usable_original(module: &dyn Definition, catalog: &dyn Catalog) -> Option<playbook::Module> {
+    let original = catalog.original(module.about().full_name);
+    original.filter(|it| it.needs().is_ok())
 }
 
 async fn on_its_system(
@@ -55,9 +59,7 @@ async fn on_its_system(
             None => module.run(arguments, context).await,
         };
     };
-    let original = catalog.original(about.full_name);
-    let original = original.filter(|it| it.needs().is_ok());
-    match (original, own) {
+    match (usable_original(module, catalog), own) {
         (Some(original), own) => {
             let outcome = crate::definition(&original).run(arguments, context).await;
             own.filter(|_| !outcome.as_ref().is_ok_and(|it| !it.failed))
