@@ -119,7 +119,10 @@ pub fn playbook(text: &str) {
     };
     let loader = Loader::new(
         templar(Dialect::V2_19),
-        Box::new(Library::new(kspray_cluster::registry(), Default::default())),
+        Box::new(Library::new(
+            kspray_cluster::registry(kspray_modules::all()),
+            Default::default(),
+        )),
         options,
     );
     Survey::of(&loader, &[file.path().display().to_string()]);

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use itertools::Itertools;
 
 use crate::report;
+use kspray_contract::declare::{Manual, Spec};
 use kspray_data::{Error, Map, Result, Value, json, map};
-use kspray_modules::declare::{Manual, Spec};
 
 const WIDTH: usize = 96;
 
@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let registry = kspray_cluster::registry();
+    let registry = kspray_cluster::registry(kspray_modules::all());
     let manual = |name: &str| registry.find(name)?.manual();
     // Only Ansible knows all that is installed.
     if args.list || args.json || args.modules.iter().any(|name| manual(name).is_none()) {

@@ -6,11 +6,11 @@ use clap::ValueEnum;
 use itertools::Itertools;
 
 use super::vault::VaultArgs;
+use kspray_contract::Registry;
 use kspray_data::error::Kind;
 use kspray_data::settings;
 use kspray_data::vault::Keyring;
 use kspray_data::{Error, Map, Result, Source, Text, Value, bail, files, map, warnings, yaml};
-use kspray_modules::Registry;
 use kspray_modules::foreign::{Library, SearchPaths};
 use kspray_project::config;
 use kspray_project::inventory::{self, HostId, Inventory};

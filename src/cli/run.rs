@@ -69,7 +69,7 @@ pub fn loader(
     options: &ClusterOptions,
     check_mode: bool,
 ) -> Result<(Loader, Map)> {
-    let mut modules = cluster::registry();
+    let mut modules = cluster::registry(kspray_modules::all());
     let request = cluster::Request {
         options,
         inventory: &project.inventory,

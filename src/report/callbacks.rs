@@ -185,7 +185,7 @@ fn keywords(task: &Task) -> Map {
     let is_hidden = written("no_log").is_some_and(|value| value.to_bool() != Some(false));
     let full_name = match &task.call.action {
         _ if task.call.name.contains('.') => task.call.name.to_string(),
-        Action::Module(module) => match kspray_modules::definition(module).about().full_name {
+        Action::Module(module) => match kspray_contract::definition(module).about().full_name {
             "" => module.name().into(),
             full_name => full_name.into(),
         },

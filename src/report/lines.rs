@@ -7,9 +7,9 @@ use console::Style;
 use super::colours::palette;
 use super::terminal::harmless;
 use super::{Options, diagnostic};
+use kspray_contract::Diff;
 use kspray_data::{Error, Map, Value, json, secrets, yaml};
 use kspray_engine::{Report, Status};
-use kspray_modules::Diff;
 
 const WIDTH: usize = 79;
 

@@ -3,9 +3,9 @@
 use include_dir::{Dir, include_dir};
 
 use super::{kube, lifecycle, modules};
+use kspray_contract::Registry;
+use kspray_contract::declare::{Table, define};
 use kspray_data::{Error, files};
-use kspray_modules::Registry;
-use kspray_modules::declare::define;
 use kspray_project::inventory::Layout;
 
 static FOLDERS: [(&str, Dir); 3] = [
@@ -43,10 +43,10 @@ pub fn mount() {
     files::mount("kspray.cluster", &FOLDERS);
 }
 
-/// Every module. The kit's own can run once `prepare` has registered them anew.
-pub fn registry() -> Registry {
+/// The engine's modules and the kit's. Those can run once `prepare` has registered them anew.
+pub fn registry(built_in: Table) -> Registry {
     let kube = define::<kube::Kube>();
-    let mut registry = Registry::built_in(vec![kube.clone()]);
+    let mut registry = Registry::built_in(built_in.into_iter().chain([kube.clone()]));
     registry.stand_in(kube::ORIGINAL, kube);
     let kit = Err(Error::new(
         "this module works only in a run that has one of the built-in playbooks",

@@ -5,8 +5,8 @@ use crate::kit::Kit;
 use crate::script::{pull, values};
 use crate::state::{APPLIED, PKI, Record};
 use crate::survey::Survey;
+use kspray_contract::prelude::*;
 use kspray_data::{files, warnings};
-use kspray_modules::prelude::*;
 
 /// Takes the lock of a host.
 pub const CLAIM: &str = include_str!("claim.sh");

@@ -1,7 +1,7 @@
 //! `kube`: the module that Kubespray brings, served without Python.
 
+use kspray_contract::prelude::*;
 use kspray_host::text;
-use kspray_modules::prelude::*;
 
 choices! {
     pub enum State {

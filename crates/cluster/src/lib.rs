@@ -42,9 +42,9 @@ use itertools::Itertools;
 
 use artifacts::{Artifact, Machine, Supply};
 use kit::Kit;
+use kspray_contract::Registry;
 use kspray_data::error::{Attempt, Kind};
 use kspray_data::{Error, Map, Result, Text, map, warnings};
-use kspray_modules::Registry;
 use kspray_project::inventory::Inventory;
 use kspray_template::Templar;
 use operation::Operation;

@@ -8,9 +8,9 @@ use itertools::Itertools;
 use tokio::io::sink;
 
 use super::artifacts::Blob;
+use kspray_contract::prelude::*;
 use kspray_host::failure;
 use kspray_host::remote::Command;
-use kspray_modules::prelude::*;
 
 pub const PRELUDE: &str = concat!(include_str!("prelude.sh"), include_str!("api.sh"));
 const LARGEST_PULL: u64 = 256 << 20;

@@ -10,9 +10,9 @@ use super::replay::Recalled;
 use super::result::{Ran, flag};
 use super::target::Target;
 use super::{Event, Report, Status};
+use kspray_contract::{Context, Definition, JOB_GRACE, Outcome};
 use kspray_data::{Error, Map, Result, Value, bail, map, settings, waiting};
 use kspray_host::floor::Demand;
-use kspray_modules::{Context, Definition, JOB_GRACE, Outcome};
 use kspray_project::playbook::{Action, Request};
 use kspray_template::{Dialect, Scope};
 
@@ -78,7 +78,7 @@ impl HostTask {
         let Action::Module(module) = &call.action else {
             bail!("`{}` is not a module", call.name)
         };
-        let module = kspray_modules::definition(module);
+        let module = kspray_contract::definition(module);
         let render = || {
             let defaults = || loader.module_defaults(module, &task.inherited, scope);
             let (arguments, is_by_chance) = Scope::watch_chance(|| call.render(defaults()?, scope));
@@ -245,8 +245,7 @@ impl HostTask {
         let catalog = self.batch.engine.loader.modules();
         let only_waits = module.about().demand == Some(Demand::Waits);
         let _demanded = only_waits.then(|| self.meter.start(Demand::Waits));
-        let started =
-            kspray_modules::foreign::run_anywhere(module, arguments, context, catalog).await?;
+        let started = kspray_contract::run_anywhere(module, arguments, context, catalog).await?;
         let Some(job) = started
             .fields
             .get("ansible_job_id")
@@ -266,7 +265,7 @@ impl HostTask {
         else {
             return Ok(started);
         };
-        let status = kspray_modules::definition(&status);
+        let status = kspray_contract::definition(&status);
         let limit = context.async_limit.take();
         let (mut pause, start) = (FIRST_POLL, Instant::now());
         let allowed = Duration::from_secs(limit.unwrap_or_default()).saturating_add(JOB_GRACE);

@@ -12,12 +12,12 @@ use super::look_ahead::Relay;
 use super::planning::{Asking, Planner, Warrant};
 use super::result::{Ran, flag};
 use super::target::Target;
+use kspray_contract::declare::{About, Manner};
+use kspray_contract::{Context, Executor};
 use kspray_data::{Result, speculation};
 use kspray_host::platform::Seeds;
 use kspray_host::remote::Session;
 use kspray_host::{Answers, Changes, Reads};
-use kspray_modules::declare::{About, Manner};
-use kspray_modules::{Context, Executor};
 use kspray_project::playbook::Task;
 
 #[derive(Clone, Default)]

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::attempt::seconds;
 use super::items::{Frame, HostTask};
 use super::target::Target;
+use kspray_contract::declare::About;
+use kspray_contract::{Connect, Context, Executor};
 use kspray_data::error::Kind;
 use kspray_data::{Error, Map, Result, Value};
 use kspray_host::floor::Demand;
-use kspray_modules::declare::About;
-use kspray_modules::{Connect, Context, Executor};
 use kspray_template::Scope;
 
 impl HostTask {

@@ -5,10 +5,10 @@ use std::sync::{Arc, mpsc};
 
 use tokio::sync::oneshot;
 
+use kspray_contract::Diff;
 use kspray_data::{Error, Map, Place, Result, Value};
 use kspray_host::floor::Floor;
 use kspray_host::remote::{Prompter, Traffic};
-use kspray_modules::Diff;
 use kspray_project::playbook::{Play, Task};
 use kspray_project::vars::View;
 

@@ -3,9 +3,9 @@
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::items::HostTask;
+use kspray_contract::{Context, Outcome, run_anywhere};
 use kspray_data::error::Attempt;
 use kspray_data::{Map, Result, Value, map, settings};
-use kspray_modules::{Context, Outcome, foreign};
 use kspray_template::Scope;
 
 const USUAL: &str = "smart";
@@ -61,8 +61,8 @@ impl HostTask {
         } else {
             Map::new()
         };
-        foreign::run_anywhere(
-            kspray_modules::definition(&module),
+        run_anywhere(
+            kspray_contract::definition(&module),
             own,
             context,
             loader.modules(),

@@ -6,9 +6,9 @@ use itertools::Itertools;
 use walkdir::WalkDir;
 
 use super::journal::fingerprint;
+use kspray_contract::Context;
+use kspray_contract::declare::About;
 use kspray_data::Map;
-use kspray_modules::Context;
-use kspray_modules::declare::About;
 use kspray_template::Scope;
 
 /// The settings that decide which machine does a task, and as whom.

@@ -40,9 +40,9 @@ pub use play::{hosts_of, layers_of};
 pub use result::JUDGED_FAILED;
 pub use target::HostSettings;
 
+use kspray_contract::Jobs;
 use kspray_data::{Error, Map, Result, warnings};
 use kspray_host::remote::Pool;
-use kspray_modules::Jobs;
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::{Loader, Playbook, TagFilter};
 use kspray_project::vars::Store;

@@ -12,10 +12,10 @@ use super::result::Finished;
 use super::{Event, Loss, Status, TaskLabel};
 
 use crate::look_ahead::Foresight;
+use kspray_contract::definition;
 use kspray_data::error::Attempt;
 use kspray_data::{Result, Value, warnings};
 use kspray_host::timeline;
-use kspray_modules::definition;
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::{Action, Step, Task};
 use kspray_template::Scope;

@@ -2,8 +2,8 @@
 
 use super::items::HostTask;
 use super::result::{JUDGED_FAILED, Ran, flag};
+use kspray_contract::Effect;
 use kspray_data::{Error, Map, Value, map};
-use kspray_modules::Effect;
 use kspray_project::playbook::{Action, Task};
 use kspray_template::Scope;
 

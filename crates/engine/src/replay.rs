@@ -6,10 +6,10 @@ use super::items::{Frame, HostTask};
 use super::journal::{Deed, Kept, Reason, fingerprint};
 use super::result::Ran;
 use super::{Status, inputs};
+use kspray_contract::declare::{About, Manner};
+use kspray_contract::{Context, Definition};
 use kspray_data::{Error, Map, Result, Value, map, secrets, speculation};
 use kspray_host::remote::Session;
-use kspray_modules::declare::{About, Manner};
-use kspray_modules::{Context, Definition};
 use kspray_template::Scope;
 
 /// All that is needed of a result that no task reads.

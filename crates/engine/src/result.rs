@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::Status;
+use kspray_contract::{Diff, Effect, Outcome};
 use kspray_data::error::Kind;
 use kspray_data::{Error, Map, Value, map};
-use kspray_modules::{Diff, Effect, Outcome};
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::Request;
 

@@ -14,10 +14,10 @@ use crate::resolve::{self, Cluster};
 use crate::script::{self, values};
 use crate::spec::Document;
 use crate::state::{Applied, Unfinished};
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 use kspray_data::vault::Keyring;
 use kspray_data::{json, yaml};
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
 
 const PLAYBOOK: &str = "adopt";
 const ETCD_DATA: &str = "/var/lib/etcd";

@@ -11,10 +11,10 @@ use crate::operation::Operation;
 use crate::script::{PRELUDE, printed};
 use crate::state::{self, Unfinished};
 use crate::{Request, resolve};
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 use kspray_data::error::Kind;
 use kspray_data::{files, warnings};
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
 
 const VARIABLE: &str = "backup_file";
 const BUFFER: usize = 1 << 20;

@@ -8,8 +8,8 @@ use flate2::write::GzEncoder;
 use itertools::Itertools;
 
 use crate::script;
+use kspray_contract::prelude::*;
 use kspray_data::files;
-use kspray_modules::prelude::*;
 
 options! {
     /// Writes a host's logs and health, without secrets, to `HOST.tar.gz` on the controller.

@@ -20,8 +20,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::kit::Kit;
+use kspray_contract::declare::{Table, define, define_shared};
 use kspray_data::{Error, Result, files};
-use kspray_modules::declare::{Table, define, define_shared};
 
 pub fn table(kit: &Result<Arc<Kit>>, restoring: Option<archive::Backup>) -> Table {
     let restoring = beside(kit, restoring);

@@ -6,11 +6,11 @@ use crate::kit::Kit;
 use crate::operation::unfinished;
 use crate::state::{Record, State};
 use crate::variable;
+use kspray_contract::Effect;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 use kspray_data::vault::Keyring;
 use kspray_data::warnings;
-use kspray_modules::Effect;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
 
 options! {
     /// Sets the variable `cluster` to the cluster as it was last applied, whatever the spec says now.

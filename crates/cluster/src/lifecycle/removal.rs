@@ -8,8 +8,8 @@ use crate::kit::Kit;
 use crate::operation::require_names;
 use crate::script::run;
 use crate::state::Record;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 
 type HasPart = fn(Roles) -> bool;
 

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use time::OffsetDateTime;
 
 use crate::kit::Kit;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 use kspray_data::warnings;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
 
 options! {
     /// Has every certificate of this run's hosts issued again.

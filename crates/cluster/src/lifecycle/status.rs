@@ -14,8 +14,8 @@ use crate::kit::Kit;
 use crate::resolve::{self, Node};
 use crate::script::{ask, values};
 use crate::state::Record;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 
 const COLUMNS: [&str; 8] = [
     "HOST",

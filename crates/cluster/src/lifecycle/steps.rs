@@ -2,8 +2,8 @@
 
 use crate::kit::Kit;
 use crate::script::{function, run};
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 
 options! {
     /// Asks whether to go on, unless the run has `--yes` or `--check`.

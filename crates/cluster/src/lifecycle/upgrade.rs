@@ -9,8 +9,8 @@ use crate::resolve::{self, Cluster, ETCD_BEFORE_3_6, Settings, Versions};
 use crate::spec::Document;
 use crate::state::Unfinished;
 use crate::version::Version;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 
 const PLAYBOOK: &str = "upgrade";
 /// Images whose versions are those of Kubernetes, so that a plan need not name them.

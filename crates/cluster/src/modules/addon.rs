@@ -4,8 +4,8 @@ use super::files;
 use super::step::ClusterStep;
 use crate::kit::Kit;
 use crate::script;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 
 const FOLDER: &str = "/etc/kubernetes/addons";
 

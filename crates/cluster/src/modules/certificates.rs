@@ -2,10 +2,10 @@
 
 use crate::guard;
 use crate::kit::Kit;
+use kspray_contract::bundle::Bundle;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 use kspray_host::Entry;
-use kspray_modules::bundle::Bundle;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
 
 options! {
     /// Sends a host its own certificates, keys and kubeconfigs, in one stream.

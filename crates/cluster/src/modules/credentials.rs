@@ -5,8 +5,8 @@ use crate::cloud::{self, SECRET};
 use crate::kit::Kit;
 use crate::script;
 use crate::spec::CredentialsMode;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 
 options! {
     /// Creates the cloud's Secret as `credentialsMode` says. If the user has yet to, `expected` shows it.

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use crate::script;
+use kspray_contract::bundle::Bundle;
+use kspray_contract::prelude::*;
 use kspray_host::Entry;
 use kspray_host::Source;
-use kspray_modules::bundle::Bundle;
-use kspray_modules::prelude::*;
 use kspray_template::FileOptions;
 
 options! {

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::files;
 use super::step::ClusterStep;
 use crate::kit::Kit;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 
 const SCRIPT: &str = "/etc/kspray/firewall";
 const RULES: &str = "/etc/kspray/firewall.rules";

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use crate::artifacts::{self, Artifact, runtime_name};
 use crate::kit::Kit;
 use crate::script;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 
 /// Docker leaves its own registry out of an image's name.
 const DOCKER: [&str; 2] = [

@@ -6,11 +6,11 @@ use super::files;
 use crate::kit::Kit;
 use crate::resolve::{Addon, Chart, Settings};
 use crate::script;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 use kspray_data::checksum::sha256;
 use kspray_data::{json, warnings};
 use kspray_host::{Direction, Entry, Source};
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
 use kspray_template::FileOptions;
 
 const FUNCTIONS: &str = include_str!("manifests.sh");

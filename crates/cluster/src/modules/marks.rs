@@ -9,8 +9,8 @@ use itertools::Itertools;
 use crate::kit::Kit;
 use crate::resolve::{Taint, Tuning};
 use crate::script;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 
 const COLUMNS: &str = r#"{.metadata.name}{"\t"}{.metadata.labels}{"\t"}{.spec.taints}{"\t"}{.metadata.annotations.kspray/marks}{"\tend"}"#;
 

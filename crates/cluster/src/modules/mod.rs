@@ -21,8 +21,8 @@ mod wait;
 use std::sync::Arc;
 
 use super::kit::Kit;
+use kspray_contract::declare::{Table, define, define_shared};
 use kspray_data::Result;
-use kspray_modules::declare::{Table, define, define_shared};
 
 pub fn table(kit: &Result<Arc<Kit>>) -> Table {
     vec![

@@ -4,9 +4,9 @@ use crate::hosts::Host;
 use crate::kit::Kit;
 use crate::survey::{self, Survey};
 use crate::{guard, script, variable};
-use kspray_modules::Effect;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
+use kspray_contract::Effect;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 
 options! {
     /// Reads what the cluster must know of a host, and refuses a host of another cluster.

@@ -5,9 +5,9 @@ use itertools::Itertools;
 use crate::artifacts::{self, Artifact, Machine, Release};
 use crate::kit::Kit;
 use crate::script;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 use kspray_host::{Direction, Filling};
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
 
 options! {
     /// Installs the cluster's version of some releases, unless the host has it.

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use crate::kit::Kit;
 use crate::script;
 use crate::spec::Check;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 
 /// A refusal is an answer too: nothing listens yet.
 const PROBE: &str = r#"probe() {

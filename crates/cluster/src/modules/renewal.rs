@@ -9,10 +9,10 @@ use crate::guard;
 use crate::kit::{Kit, Resolved};
 use crate::resolve::Node;
 use crate::script::patient_prelude;
+use kspray_contract::bundle::Bundle;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 use kspray_host::Entry;
-use kspray_modules::bundle::Bundle;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
 
 /// For a bundle of /etc/kubernetes. The authorities sign whatever it says, so it is root's alone.
 pub fn list(resolved: &Resolved, node: &Node) -> Result<Entry> {

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::step::ClusterStep;
 use crate::kit::Kit;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 
 options! {
     /// Enables and starts a unit, and restarts it when its unit file or other inputs have changed.

@@ -8,9 +8,9 @@ use itertools::Itertools;
 use super::files;
 use crate::kit::Kit;
 use crate::script::{self, function};
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 use kspray_host::Direction;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
 
 options! {
     /// Runs a script if its inputs changed since it last succeeded, or if its check fails.

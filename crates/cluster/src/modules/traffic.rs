@@ -11,8 +11,8 @@ use itertools::Itertools;
 use crate::kit::Kit;
 use crate::resolve::{Cluster, Node};
 use crate::script;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 
 /// Each node tries so many of the next ones: in a small cluster, all.
 const PEERS: usize = 8;

@@ -7,8 +7,8 @@ use super::images::{PINNED, ctr_images};
 use crate::artifacts::{self, runtime_name};
 use crate::kit::Kit;
 use crate::script;
-use kspray_modules::declare::SharedModule;
-use kspray_modules::prelude::*;
+use kspray_contract::declare::SharedModule;
+use kspray_contract::prelude::*;
 
 options! {
     /// Unpins the node's other versions of the images of the cluster's own parts.

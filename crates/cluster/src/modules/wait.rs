@@ -1,7 +1,7 @@
 //! `cluster_wait`: poll on the host, in one round trip, and explain a timeout.
 
 use crate::script::{self, function};
-use kspray_modules::prelude::*;
+use kspray_contract::prelude::*;
 
 options! {
     /// Waits until a script succeeds. The result's `stdout` is what it then printed, on either stream.

@@ -1,7 +1,7 @@
 //! Which modules look-ahead can see through.
 
+use kspray_contract::declare::Manner;
 use kspray_data::Map;
-use kspray_modules::declare::Manner;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Foresight {

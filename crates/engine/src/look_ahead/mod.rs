@@ -52,7 +52,7 @@ impl super::Engine {
         match &task.call.action {
             _ if waits || is_off => Foresight::Opaque,
             Action::Module(module) => Foresight::of(
-                kspray_modules::definition(module).about().manner,
+                kspray_contract::definition(module).about().manner,
                 is_complete.then_some(&task.call.arguments),
             ),
             Action::IncludeTasks | Action::IncludeRole => Foresight::Quiet,

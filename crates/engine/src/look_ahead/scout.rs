@@ -9,11 +9,11 @@ use super::{Foresight, locked};
 use crate::items::{Frame, HostTask};
 use crate::loops;
 use crate::result::Ran;
+use kspray_contract::definition;
 use kspray_data::speculation::{self, Mode};
 use kspray_data::{Map, Text, Value};
 use kspray_host::Reads;
 use kspray_host::remote::Session;
-use kspray_modules::definition;
 use kspray_project::playbook::{self, Action, Meta, Step, Task};
 
 /// How many tasks and items a scout may look at, for each probe that it is to find.

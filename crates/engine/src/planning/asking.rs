@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::machine::Tentative;
 use super::{Doubt, PlannedChange, Planner, Weight, digest, fingerprint, locked};
+use kspray_contract::Executor;
 use kspray_data::{Result, bail, secrets};
 use kspray_host::planned::{Footing, Identity, Observation, observations};
 use kspray_host::remote::Session;
@@ -11,7 +12,6 @@ use kspray_host::{
     Answers, Changes, Delta, Edit, Expansion, FileKind, HostPath, PathDelta, Probe, Program, Reads,
     Tree, Turn, platform, text,
 };
-use kspray_modules::Executor;
 
 pub struct Asking {
     pub planner: Arc<Planner>,

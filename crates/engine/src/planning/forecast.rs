@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use kspray_contract::Diff;
 use kspray_host::Wording;
-use kspray_modules::Diff;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Forecast {

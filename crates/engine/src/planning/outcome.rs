@@ -8,11 +8,11 @@ use super::{Doubt, Entry, PlannedChange, Verdict, Weight, digest, locked};
 use crate::Status;
 use crate::items::HostTask;
 use crate::result::{Ran, flag};
+use kspray_contract::Effect;
+use kspray_contract::declare::{About, Manner};
 use kspray_data::error::Kind;
 use kspray_data::{Value, map, secrets};
 use kspray_host::{Direction, Wording};
-use kspray_modules::Effect;
-use kspray_modules::declare::{About, Manner};
 use kspray_project::playbook::Action;
 
 const HIDDEN: &str = "make a change that `no_log` hides";

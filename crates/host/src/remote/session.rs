@@ -45,6 +45,16 @@ pub struct Command {
     pub stdin: Vec<u8>,
 }
 
+impl Command {
+    pub fn new(script: impl Into<String>, environment: &[(String, String)]) -> Self {
+        Self {
+            script: script.into(),
+            environment: environment.into(),
+            stdin: Vec::new(),
+        }
+    }
+}
+
 impl Session {
     pub(super) fn new(host: Arc<Host>, identity: Identity) -> Self {
         Self {

@@ -34,6 +34,16 @@ pub fn failure(what: impl std::fmt::Display, output: &Output) -> Error {
         .with_fields(map! { "rc" => output.status, "stdout" => &stdout, "stderr" => &stderr })
 }
 
+impl Output {
+    /// The `failure` of `attempt`, unless the status is 0.
+    pub fn or_fail(self, attempt: impl std::fmt::Display) -> Result<Self> {
+        match self.status {
+            0 => Ok(self),
+            _ => Err(failure(attempt, &self)),
+        }
+    }
+}
+
 impl Program {
     pub fn new(name: impl Into<String>) -> Self {
         Self::default().arg(name)

@@ -4,9 +4,10 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::invocation::{Guards, Invocation};
-use super::job;
-use crate::declare::is_secret;
 use crate::prelude::*;
+use kspray_contract::declare::is_secret;
+use kspray_contract::job;
+use kspray_host::platform::launch::job::Work;
 use kspray_host::platform::split_words;
 use kspray_host::remote;
 
@@ -48,6 +49,8 @@ options! {
         strip_empty_ends: bool = true,
     } + { guards: Guards }
 }
+
+built_in!(Command, ShellCommand);
 
 impl Module for Command {
     const ABOUT: About = About::new(
@@ -159,7 +162,12 @@ impl Common {
             stdin,
         };
         if let Some(limit) = context.async_limit {
-            return job::start_command(invocation, command, None, limit, context).await;
+            let work = Work {
+                command,
+                files: None,
+                limit,
+            };
+            return invocation.start_job(work, context).await;
         }
         let start = Timestamp::now();
         let output = context.session()?.run(&command).await?;

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use tokio::io::{AsyncReadExt, DuplexStream};
 
 use super::invocation::{Guards, Invocation};
-use crate::declare::OptionType;
 use crate::prelude::*;
+use kspray_contract::declare::OptionType;
 use kspray_data::python::{Flags, Regex};
 use kspray_host::platform::{Batch, printf, split_words, with_staging};
 use kspray_host::{failure, text};
@@ -50,6 +50,8 @@ struct Prompt<'a> {
     answers: &'a Value,
     asked: usize,
 }
+
+built_in!(Expect);
 
 impl Module for Expect {
     const ABOUT: About = About::new(

@@ -4,6 +4,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::prelude::*;
+use kspray_contract::job::Record;
+use kspray_host::platform::launch::job::Work;
 use kspray_host::{Matches, text};
 
 /// Ends the stderr of a request whose command never started.
@@ -107,6 +109,12 @@ pub struct Invocation {
 }
 
 impl Invocation {
+    pub async fn start_job(self, work: Work, context: &Context) -> Result<Outcome> {
+        let (invocation, limit) = (self, work.limit);
+        let record = Record::Started { invocation, limit };
+        record.start(Some(work), context).await
+    }
+
     pub fn not_run(&self, rc: impl Into<Value>, stdout: &str, message: &str) -> Outcome {
         Outcome::unchanged(map! {
             "cmd" => &self.cmd,

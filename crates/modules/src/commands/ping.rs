@@ -10,6 +10,8 @@ options! {
     }
 }
 
+built_in!(Ping);
+
 impl Planned for Ping {
     const ABOUT: About = About::new("ansible.builtin.ping", "data: pong").only_observes();
     type Probe = Shell;

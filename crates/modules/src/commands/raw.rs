@@ -18,6 +18,8 @@ options! {
     }
 }
 
+built_in!(Raw);
+
 impl Module for Raw {
     const ABOUT: About = About::new("ansible.builtin.raw", "cat /etc/os-release")
         .free_form()

@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::invocation::{Guards, Invocation};
-use super::{job, raw};
+use super::raw;
 use crate::prelude::*;
+use kspray_host::platform::launch::job::Work;
 use kspray_host::platform::{printf, split_words, with_staging};
 use kspray_host::remote::Command;
 use kspray_host::{Input, Source, failure, text};
@@ -25,6 +26,8 @@ fn sent_script(arguments: &Map) -> Vec<String> {
     let line = arguments.get("cmd").or(arguments.get("_raw_params"));
     Vec::from_iter(line.and_then(|line| shlex::Shlex::new(&line.to_string()).next()))
 }
+
+built_in!(Script);
 
 impl Module for Script {
     const ABOUT: About = About::new(
@@ -117,8 +120,12 @@ impl Module for Script {
             strip_empty_ends: false,
         };
         if let Some(limit) = context.async_limit {
-            return job::start_command(invocation, command, uploaded.as_deref(), limit, context)
-                .await;
+            let work = Work {
+                command,
+                files: uploaded,
+                limit,
+            };
+            return invocation.start_job(work, context).await;
         }
         let output = session.run(&command).await?;
         Ok(invocation

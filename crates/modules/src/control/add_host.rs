@@ -1,7 +1,7 @@
 //! `add_host`: put a host in the inventory for the rest of the run.
 
-use crate::Effect;
 use crate::prelude::*;
+use kspray_contract::Effect;
 
 options! {
     /// Adds a host to the run's inventory. Every other option becomes one of its variables.
@@ -12,6 +12,8 @@ options! {
         groups | group | groupname: Vec<String>,
     } + { variables: Others }
 }
+
+built_in!(AddHost);
 
 impl Module for AddHost {
     const ABOUT: About = About::new(

@@ -1,7 +1,7 @@
 //! `assert`: fail unless conditions hold.
 
-use crate::Effect;
 use crate::prelude::*;
+use kspray_contract::Effect;
 
 options! {
     /// Fails unless every condition holds.
@@ -16,6 +16,8 @@ options! {
         quiet: bool = false,
     }
 }
+
+built_in!(Assert);
 
 impl Module for Assert {
     const ABOUT: About = About::new(

@@ -1,8 +1,8 @@
 //! `debug`: print a message or a variable.
 
-use crate::Effect;
-use crate::declare::OptionType;
 use crate::prelude::*;
+use kspray_contract::Effect;
+use kspray_contract::declare::OptionType;
 use kspray_data::Text;
 use kspray_data::error::Kind;
 use kspray_template::{Dialect, Scope};
@@ -35,6 +35,8 @@ impl OptionType for Message {
         Some(Self(Value::Null))
     }
 }
+
+built_in!(Debug);
 
 impl Module for Debug {
     const ABOUT: About = About::new("ansible.builtin.debug", "var: result.stdout")

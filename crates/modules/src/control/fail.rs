@@ -10,6 +10,8 @@ options! {
     }
 }
 
+built_in!(Fail);
+
 impl Module for Fail {
     const ABOUT: About = About::new(
         "ansible.builtin.fail",

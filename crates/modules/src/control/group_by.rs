@@ -1,7 +1,7 @@
 //! `group_by`: put the host in a group for the rest of the run.
 
-use crate::Effect;
 use crate::prelude::*;
+use kspray_contract::Effect;
 
 options! {
     /// Puts the host in a group, which is made if needed.
@@ -12,6 +12,8 @@ options! {
         parents: Vec<String> = "all",
     }
 }
+
+built_in!(GroupBy);
 
 impl Module for GroupBy {
     const ABOUT: About = About::new(

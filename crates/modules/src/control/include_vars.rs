@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::Effect;
 use crate::prelude::*;
+use kspray_contract::Effect;
 use kspray_data::python::Regex;
 use kspray_data::{files, yaml};
 use kspray_project::vars;
@@ -35,6 +35,8 @@ options! {
         hash_behaviour: Merging = "replace",
     }
 }
+
+built_in!(IncludeVars);
 
 impl Module for IncludeVars {
     const ABOUT: About = About::new(

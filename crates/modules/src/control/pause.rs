@@ -21,6 +21,8 @@ options! {
     }
 }
 
+built_in!(Pause);
+
 impl Module for Pause {
     const ABOUT: About = About::new("ansible.builtin.pause", "seconds: 10")
         .exclusive(&[&["minutes", "seconds"]])

@@ -1,7 +1,7 @@
 //! `set_fact`: give the host variables for the rest of the run.
 
-use crate::Effect;
 use crate::prelude::*;
+use kspray_contract::Effect;
 
 options! {
     /// Sets host variables: every option but `cacheable` is one.
@@ -10,6 +10,8 @@ options! {
         cacheable: bool = false,
     } + { variables: Others }
 }
+
+built_in!(SetFact);
 
 impl Module for SetFact {
     const ABOUT: About = About::new(

@@ -1,7 +1,7 @@
 //! `set_stats`: add figures to the end of the run.
 
-use crate::Effect;
 use crate::prelude::*;
+use kspray_contract::Effect;
 
 options! {
     /// Adds figures that are printed after the recap when `show_custom_stats` is set.
@@ -14,6 +14,8 @@ options! {
         aggregate: bool = true,
     }
 }
+
+built_in!(SetStats);
 
 impl Module for SetStats {
     const ABOUT: About = About::new("ansible.builtin.set_stats", "data: {upgraded: 1}")

@@ -15,6 +15,8 @@ options! {
     }
 }
 
+built_in!(ValidateArgumentSpec);
+
 impl Module for ValidateArgumentSpec {
     const ABOUT: About = About::new(
         "ansible.builtin.validate_argument_spec",

@@ -18,19 +18,11 @@ mod storage;
 mod subjects;
 mod virtualization;
 
-use super::declare::{Table, define};
 use kspray_data::Result;
 use kspray_data::error::Attempt;
 
 pub(super) use mounts::Entry as MountEntry;
 pub(super) use reading::pairs;
-
-pub fn table() -> Table {
-    vec![
-        define::<setup::Setup>(),
-        define::<mount_facts::MountFacts>(),
-    ]
-}
 
 pub(super) fn patterns<'a>(
     texts: impl IntoIterator<Item = &'a String>,

@@ -31,6 +31,8 @@ options! {
     }
 }
 
+built_in!(MountFacts);
+
 impl Module for MountFacts {
     const ABOUT: About = About::new("ansible.builtin.mount_facts", "fstypes: [ext4, xfs]")
         .only_observes()

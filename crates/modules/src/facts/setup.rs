@@ -22,6 +22,8 @@ options! {
     }
 }
 
+built_in!(Setup);
+
 impl Module for Setup {
     const ABOUT: About = About::new("ansible.builtin.setup", "gather_subset: ['!all', network]")
         .aliases(&["gather_facts", "ansible.builtin.gather_facts"])

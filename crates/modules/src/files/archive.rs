@@ -74,6 +74,8 @@ fn common_root<'a>(paths: impl Iterator<Item = &'a str>) -> &'a str {
     paths.map(folder).reduce(shared).unwrap_or_default()
 }
 
+built_in!(Archive);
+
 impl Module for Archive {
     const ABOUT: About = About::new(
         "community.general.archive",

@@ -78,6 +78,8 @@ impl Probe for Parts<'_> {
     }
 }
 
+built_in!(Assemble);
+
 impl Module for Assemble {
     const ABOUT: About = About::new(
         "ansible.builtin.assemble",

@@ -36,6 +36,8 @@ options! {
     } + { care: Care }
 }
 
+built_in!(BlockInFile);
+
 impl Planned for BlockInFile {
     const ABOUT: About = About::new(
         "ansible.builtin.blockinfile",
@@ -43,7 +45,7 @@ impl Planned for BlockInFile {
     )
     .edits()
     .exclusive(&[&["insertbefore", "insertafter"]])
-    .diff_form(crate::DiffForm::ContentThenAttributes)
+    .diff_form(kspray_contract::DiffForm::ContentThenAttributes)
     .manner(Manner::Probes);
     type Probe = Look;
 

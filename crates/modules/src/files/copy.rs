@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::local_tree::{self, LocalKind};
 use super::placement::{Placement, local_mode, preserving};
-use crate::bundle::Bundle;
 use crate::files::reach;
 use crate::prelude::*;
+use kspray_contract::bundle::Bundle;
 use kspray_data::{files, json};
 use kspray_host::Entry;
 use kspray_host::Source;
@@ -42,13 +42,15 @@ pub fn content_source(content: &Value) -> Source {
     }
 }
 
+built_in!(Copy);
+
 impl Module for Copy {
     const ABOUT: About = About::new(
         "ansible.builtin.copy",
         "src: app.conf\ndest: /etc/app/\nowner: app\nmode: '0640'",
     )
     .one_of(&[&["src", "content"]])
-    .diff_form(crate::DiffForm::List)
+    .diff_form(kspray_contract::DiffForm::List)
     .manner(Manner::Probes)
     .source_in("files")
     .sends(reach::src_unless_remote);

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::copy::Copy;
 use super::placement::preserving;
-use crate::extras::read_extras;
 use crate::prelude::*;
+use kspray_contract::extras::read_extras;
 use kspray_host::{Algorithm, FileKind, Filling, Tree};
 
 fn mode_of(found: &Found) -> u32 {

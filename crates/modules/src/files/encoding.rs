@@ -1,7 +1,7 @@
 //! The encodings in which a module reads or writes text, by Python's names.
 
-use crate::declare::OptionType;
 use crate::prelude::*;
+use kspray_contract::declare::OptionType;
 use kspray_data::python::{from_bytes, to_bytes};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

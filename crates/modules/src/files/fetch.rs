@@ -83,6 +83,8 @@ pub fn local_default_mode(folder: &Path, bits: u32) -> Result<u32> {
     Ok(sample.as_file().metadata()?.permissions().mode() & 0o777)
 }
 
+built_in!(Fetch);
+
 impl Module for Fetch {
     const ABOUT: About = About::new(
         "ansible.builtin.fetch",

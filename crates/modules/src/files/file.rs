@@ -1,8 +1,8 @@
 //! `file`: make, remove and set the attributes of files, folders and links.
 
 use super::file_times::Times;
-use crate::extras::read_extras;
 use crate::prelude::*;
+use kspray_contract::extras::read_extras;
 use kspray_host::{Change, FileKind, Node, Tree};
 
 options! {
@@ -35,6 +35,8 @@ choices! {
 }
 
 const SRC_WITHOUT_LINK: &str = "src option requires state to be 'link' or 'hard'";
+
+built_in!(File);
 
 impl Module for File {
     const ABOUT: About = About::new(

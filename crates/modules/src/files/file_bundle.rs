@@ -2,8 +2,8 @@
 
 use super::copy::content_source;
 use super::placement::{local_mode, preserving};
-use crate::bundle::Bundle;
 use crate::prelude::*;
+use kspray_contract::bundle::Bundle;
 use kspray_host::Entry;
 use kspray_host::Source;
 use kspray_template::FileOptions;
@@ -87,6 +87,8 @@ fn sent_files(arguments: &Map) -> Vec<String> {
         .filter_map(|it| Some(it.get("src")?.to_string()))
         .collect()
 }
+
+built_in!(FileBundle);
 
 impl Module for FileBundle {
     const ABOUT: About = About::new("kspray.builtin.file_bundle", EXAMPLE)

@@ -144,6 +144,8 @@ async fn closed_among(paths: Vec<String>, context: &Context) -> Result<Vec<Strin
         .collect())
 }
 
+built_in!(Find);
+
 impl Module for Find {
     const ABOUT: About = About::new(
         "ansible.builtin.find",

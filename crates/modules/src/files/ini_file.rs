@@ -69,6 +69,8 @@ impl Setting {
     }
 }
 
+built_in!(IniFile);
+
 impl Planned for IniFile {
     const ABOUT: About = About::new(
         "community.general.ini_file",

@@ -34,6 +34,8 @@ options! {
     } + { care: Care }
 }
 
+built_in!(LineInFile);
+
 impl Module for LineInFile {
     const ABOUT: About = About::new(
         "ansible.builtin.lineinfile",
@@ -44,7 +46,7 @@ impl Module for LineInFile {
         &["insertbefore", "insertafter"],
         &["regexp", "search_string"],
     ])
-    .diff_form(crate::DiffForm::ContentThenAttributes)
+    .diff_form(kspray_contract::DiffForm::ContentThenAttributes)
     .manner(Manner::Probes);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {

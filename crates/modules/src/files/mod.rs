@@ -27,27 +27,3 @@ mod tempfile;
 mod template;
 mod unarchive;
 mod wildcard;
-
-use super::declare::{Table, define};
-
-pub fn table() -> Table {
-    vec![
-        define::<archive::Archive>(),
-        define::<assemble::Assemble>(),
-        define::<blockinfile::BlockInFile>(),
-        define::<copy::Copy>(),
-        define::<fetch::Fetch>(),
-        define::<file::File>(),
-        define::<file_bundle::FileBundle>(),
-        define::<find::Find>(),
-        define::<ini_file::IniFile>(),
-        define::<lineinfile::LineInFile>(),
-        define::<replace::Replace>(),
-        define::<slurp::Slurp>(),
-        define::<stat::Stat>(),
-        define::<synchronize::Synchronize>(),
-        define::<tempfile::TempFile>(),
-        define::<template::Template>(),
-        define::<unarchive::Unarchive>(),
-    ]
-}

@@ -24,6 +24,8 @@ options! {
     } + { care: Care }
 }
 
+built_in!(Replace);
+
 impl Module for Replace {
     const ABOUT: About = About::new(
         "ansible.builtin.replace",

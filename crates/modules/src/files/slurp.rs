@@ -15,6 +15,8 @@ options! {
     }
 }
 
+built_in!(Slurp);
+
 impl Planned for Slurp {
     const ABOUT: About =
         About::new("ansible.builtin.slurp", "src: /etc/machine-id").only_observes();

@@ -46,6 +46,8 @@ const FLAG_NAMES: [(char, &str); 20] = [
     ('Z', "compresseddirty"),
 ];
 
+built_in!(Stat);
+
 impl Planned for Stat {
     const ABOUT: About = About::new(
         "ansible.builtin.stat",

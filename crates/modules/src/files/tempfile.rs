@@ -24,6 +24,8 @@ choices! {
     }
 }
 
+built_in!(TempFile);
+
 impl Module for TempFile {
     const ABOUT: About = About::new(
         "ansible.builtin.tempfile",

@@ -42,12 +42,14 @@ choices! {
     }
 }
 
+built_in!(Template);
+
 impl Module for Template {
     const ABOUT: About = About::new(
         "ansible.builtin.template",
         "src: sshd_config.j2\ndest: /etc/ssh/sshd_config\nvalidate: sshd -t -f %s",
     )
-    .diff_form(crate::DiffForm::List)
+    .diff_form(kspray_contract::DiffForm::List)
     .manner(Manner::Probes)
     .renders_files()
     .source_in("templates");

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::extras::read_extras;
 use crate::files::reach;
 use crate::net::{download, with_scratch_file};
 use crate::prelude::*;
+use kspray_contract::extras::read_extras;
 use kspray_host::platform::{Batch, Reading, parse_listing};
 use kspray_host::{Change, Details, Direction, Input, Node, Source, Wording, failure, text};
 
@@ -55,6 +55,8 @@ fn require_folder(dest: &Found) -> Result<()> {
     }
     Ok(())
 }
+
+built_in!(Unarchive);
 
 impl Module for Unarchive {
     const ABOUT: About = About::new(

@@ -6,7 +6,7 @@ use tokio::sync::{Semaphore, mpsc, oneshot};
 
 use super::{Library, reply};
 use crate::prelude::*;
-use crate::{Definition, Effect};
+use kspray_contract::{Definition, Effect};
 use kspray_data::error::Kind;
 use kspray_data::python;
 use kspray_host::failure;

@@ -9,9 +9,10 @@ use itertools::Itertools;
 use super::protocol::{self, JSON_MARK, Takes};
 use super::support::Pack;
 use super::{Foreign, Style, outcome_of};
-use crate::commands::job;
 use crate::prelude::*;
+use kspray_contract::job::Record;
 use kspray_data::{files, settings};
+use kspray_host::platform::launch::job::Work;
 use kspray_host::platform::{EXIT_ON_SIGNALS, Loose, Packers, printf, with_staging};
 use kspray_host::remote::Command;
 use kspray_host::{FindPackers, Input, Source, failure, text};
@@ -62,7 +63,16 @@ impl Foreign {
         };
         let folder = upload(packs, &lacking, packers, context).await?;
         match context.async_limit {
-            Some(limit) => job::start_module(script, &folder, limit, context).await,
+            Some(limit) => {
+                let work = Work {
+                    command: command(script),
+                    files: Some(folder),
+                    limit,
+                };
+                Record::<()>::Module { limit }
+                    .start(Some(work), context)
+                    .await
+            }
             None => Ok(outcome_of(
                 &session
                     .run(&command(format!("files={}\n{script}", quote(&folder))))

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::action::Action;
 use super::collections::Reach;
 use super::{Foreign, Style, Unusable};
-use crate::{Definition, Registry, bind};
+use kspray_contract::{Definition, Registry, bind};
 use kspray_data::files;
 use kspray_data::{Error, Map, Result, Value, settings};
 use kspray_project::playbook::{self, Catalog};
@@ -293,7 +293,7 @@ impl Catalog for Library {
         module: &playbook::Module,
         arguments: &Map,
     ) -> Option<(&'static str, Vec<String>)> {
-        let manual = crate::definition(module).manual()?;
+        let manual = kspray_contract::definition(module).manual()?;
         let is_known = |name: &&str| {
             manual
                 .options
@@ -305,7 +305,7 @@ impl Catalog for Library {
             .filter(|name| !is_known(name))
             .map(String::from)
             .collect_vec();
-        let is_closed = !manual.about.takes_any_option() && !module.is_free_form();
+        let is_closed = !manual.about.any_option && !module.is_free_form();
         (is_closed && !lacking.is_empty()).then_some((manual.about.full_name, lacking))
     }
 

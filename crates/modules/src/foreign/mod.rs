@@ -2,7 +2,6 @@
 
 mod action;
 mod collections;
-mod elsewhere;
 mod launch;
 mod library;
 mod protocol;
@@ -16,7 +15,6 @@ use futures::future::BoxFuture;
 
 use super::Definition;
 use super::prelude::*;
-pub use elsewhere::run_anywhere;
 use kspray_data::files::shown;
 use kspray_project::playbook::Signature;
 pub use library::{Library, SearchPaths};

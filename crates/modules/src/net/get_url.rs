@@ -118,6 +118,8 @@ pub async fn keep(
     Ok((plan, found, digest))
 }
 
+built_in!(GetUrl);
+
 impl Module for GetUrl {
     const ABOUT: About = About::new(
         "ansible.builtin.get_url",

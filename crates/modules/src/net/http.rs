@@ -6,9 +6,9 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::{client, relay};
-use crate::declare::OptionType;
 use crate::prelude::*;
 use crate::system::common::{one_line, refuse};
+use kspray_contract::declare::OptionType;
 use kspray_data::secrets;
 use kspray_host::text;
 

@@ -12,22 +12,10 @@ mod uri;
 mod wait_for;
 mod wait_for_connection;
 
-use super::declare::{Table, define};
 use super::prelude::*;
 
 pub(super) use scratch::with_scratch_file;
 pub(super) use wait_for_connection::WaitForConnection;
-
-pub fn table() -> Table {
-    vec![
-        define::<get_url::GetUrl>(),
-        define::<git::Git>(),
-        define::<subversion::Subversion>(),
-        define::<uri::Uri>(),
-        define::<wait_for::WaitFor>(),
-        define::<wait_for_connection::WaitForConnection>(),
-    ]
-}
 
 /// Has the host download `url`, into the file at `path` or else to here.
 pub(super) async fn download(

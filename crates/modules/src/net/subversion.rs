@@ -49,6 +49,8 @@ impl From<&Position> for Value {
     }
 }
 
+built_in!(Subversion);
+
 impl Module for Subversion {
     const ABOUT: About = About::new(
         "ansible.builtin.subversion",

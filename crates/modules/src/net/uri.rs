@@ -56,6 +56,8 @@ options! {
     } + { access: Access, attributes: Attributes }
 }
 
+built_in!(Uri);
+
 impl Module for Uri {
     const ABOUT: About = About::new(
         "ansible.builtin.uri",

@@ -58,6 +58,8 @@ const TCP_STATES: [&str; 9] = [
     "LAST_ACK",
 ];
 
+built_in!(WaitFor);
+
 impl Module for WaitFor {
     const ABOUT: About = About::new("ansible.builtin.wait_for", "port: 5432\ntimeout: 60")
         .exclusive(&[&["port", "path"]])

@@ -21,6 +21,8 @@ options! {
     }
 }
 
+built_in!(WaitForConnection);
+
 impl Module for WaitForConnection {
     const ABOUT: About = About::new("ansible.builtin.wait_for_connection", "timeout: 120")
         .no_check_mode()

@@ -38,6 +38,8 @@ fn acted_on(line: &str) -> Option<&str> {
         .nth(1)
 }
 
+built_in!(Apk);
+
 impl Module for Apk {
     const ABOUT: About = About::new(
         "community.general.apk",

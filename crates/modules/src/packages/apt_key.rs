@@ -88,6 +88,8 @@ fn ring_content(path: &str, keys: &[Key]) -> Vec<u8> {
     format!("-----BEGIN PGP PUBLIC KEY BLOCK-----\n\n{lines}\n={checksum}\n-----END PGP PUBLIC KEY BLOCK-----\n").into()
 }
 
+built_in!(AptKey);
+
 impl Module for AptKey {
     const ABOUT: About = About::new(
         "ansible.builtin.apt_key",

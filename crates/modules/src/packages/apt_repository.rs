@@ -59,6 +59,8 @@ fn file_name(source: &str) -> String {
         .join("_")
 }
 
+built_in!(AptRepository);
+
 impl Module for AptRepository {
     const ABOUT: About = About::new(
         "ansible.builtin.apt_repository",

@@ -67,6 +67,8 @@ options! {
     }
 }
 
+built_in!(Deb822Repository);
+
 impl Module for Deb822Repository {
     const ABOUT: About = About::new(
         "ansible.builtin.deb822_repository",

@@ -29,6 +29,8 @@ options! {
     }
 }
 
+built_in!(Debconf);
+
 impl Planned for Debconf {
     const ABOUT: About = About::new(
         "ansible.builtin.debconf",

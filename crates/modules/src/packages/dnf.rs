@@ -100,6 +100,8 @@ fn newer_is_installed(root: &str, spec: &str) -> Option<Shell> {
     is_plain.then(|| Shell::new(format!("v=$({rpm} -q --qf '%{{VERSION}}' {}) && [ \"$(rpm --eval \"%{{lua:print(rpm.vercmp('$v', '{version}'))}}\")\" = 1 ]", quote(name))))
 }
 
+built_in!(Dnf);
+
 impl Module for Dnf {
     const ABOUT: About = About::new("ansible.builtin.dnf", "name: [curl, git]\nstate: present")
         .aliases(&["dnf5", "ansible.builtin.dnf5", "yum", "ansible.builtin.yum"])

@@ -18,6 +18,8 @@ options! {
     }
 }
 
+built_in!(DpkgSelections);
+
 impl Planned for DpkgSelections {
     const ABOUT: About = About::new(
         "ansible.builtin.dpkg_selections",

@@ -21,33 +21,12 @@ mod yum_repository;
 mod zypper;
 mod zypper_repository;
 
-use super::declare::{Table, choices, define};
 use super::system::common::not_an_option;
+use kspray_contract::choices;
 use kspray_data::Result;
 
 choices! {
     pub enum State { Present = "present" | "installed", Absent = "absent" | "removed", Latest = "latest" }
-}
-
-pub fn table() -> Table {
-    vec![
-        define::<apk::Apk>(),
-        define::<apt::Apt>(),
-        define::<apt_key::AptKey>(),
-        define::<apt_repository::AptRepository>(),
-        define::<deb822_repository::Deb822Repository>(),
-        define::<debconf::Debconf>(),
-        define::<dnf::Dnf>(),
-        define::<dpkg_selections::DpkgSelections>(),
-        define::<package::Package>(),
-        define::<package_facts::PackageFacts>(),
-        define::<pacman::Pacman>(),
-        define::<pip::Pip>(),
-        define::<rpm_key::RpmKey>(),
-        define::<yum_repository::YumRepository>(),
-        define::<zypper::Zypper>(),
-        define::<zypper_repository::ZypperRepository>(),
-    ]
 }
 
 /// Package names without blanks, none of which a program could take for an option.

@@ -19,6 +19,8 @@ options! {
 
 const MANAGERS: [&str; 7] = ["apt", "dnf", "dnf5", "yum", "zypper", "pacman", "apk"];
 
+built_in!(Package);
+
 impl Module for Package {
     const ABOUT: About = About::new(
         "ansible.builtin.package",
@@ -65,7 +67,7 @@ impl Module for Package {
             .rsplit('.')
             .next()
             .filter(|short| MANAGERS.contains(short));
-        let module = super::table().into_iter().find(|module| {
+        let module = crate::all().into_iter().find(|module| {
             Some(module.name()) == short
                 || module.aliases().iter().any(|alias| Some(*alias) == short)
         });

@@ -57,6 +57,8 @@ impl PackageFacts {
     }
 }
 
+built_in!(PackageFacts);
+
 impl Planned for PackageFacts {
     const ABOUT: About = About::new("ansible.builtin.package_facts", "manager: auto")
         .only_observes()

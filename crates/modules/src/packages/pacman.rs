@@ -46,6 +46,8 @@ options! {
     }
 }
 
+built_in!(Pacman);
+
 impl Module for Pacman {
     const ABOUT: About = About::new(
         "community.general.pacman",

@@ -55,6 +55,8 @@ fn canonical(text: &str) -> String {
     )
 }
 
+built_in!(Pip);
+
 impl Module for Pip {
     const ABOUT: About = About::new(
         "ansible.builtin.pip",

@@ -24,6 +24,8 @@ options! {
     }
 }
 
+built_in!(RpmKey);
+
 impl Module for RpmKey {
     const ABOUT: About = About::new(
         "ansible.builtin.rpm_key",

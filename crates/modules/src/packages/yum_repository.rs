@@ -121,6 +121,8 @@ impl YumRepository {
     }
 }
 
+built_in!(YumRepository);
+
 impl Planned for YumRepository {
     const ABOUT: About = About::new(
         "ansible.builtin.yum_repository",

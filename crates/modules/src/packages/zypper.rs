@@ -58,6 +58,8 @@ options! {
     }
 }
 
+built_in!(Zypper);
+
 impl Module for Zypper {
     const ABOUT: About = About::new(
         "community.general.zypper",

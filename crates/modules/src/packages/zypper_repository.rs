@@ -53,6 +53,8 @@ fn sections(text: &str) -> Vec<(&str, HashMap<&str, &str>)> {
         .collect()
 }
 
+built_in!(ZypperRepository);
+
 impl Module for ZypperRepository {
     const ABOUT: About = About::new(
         "community.general.zypper_repository",

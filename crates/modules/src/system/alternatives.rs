@@ -111,6 +111,8 @@ impl Alternatives {
     }
 }
 
+built_in!(Alternatives);
+
 impl Planned for Alternatives {
     const ABOUT: About = About::new(
         "community.general.alternatives",

@@ -95,6 +95,8 @@ impl fmt::Display for Key<'_> {
     }
 }
 
+built_in!(AuthorizedKey);
+
 impl Module for AuthorizedKey {
     const ABOUT: About = About::new(
         "ansible.posix.authorized_key",

@@ -40,6 +40,8 @@ fn flags_by_name(clauses: &str) -> BTreeMap<String, String> {
     all
 }
 
+built_in!(Capabilities);
+
 impl Planned for Capabilities {
     const ABOUT: About = About::new(
         "community.general.capabilities",

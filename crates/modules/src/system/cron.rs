@@ -57,6 +57,8 @@ choices! {
     }
 }
 
+built_in!(Cron);
+
 impl Module for Cron {
     const ABOUT: About = About::new(
         "ansible.builtin.cron",

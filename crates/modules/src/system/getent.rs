@@ -23,6 +23,8 @@ options! {
     }
 }
 
+built_in!(Getent);
+
 impl Module for Getent {
     const ABOUT: About = About::new("ansible.builtin.getent", "database: passwd\nkey: app")
         .manner(Manner::Probes)

@@ -28,6 +28,8 @@ options! {
     }
 }
 
+built_in!(Group);
+
 impl Module for Group {
     const ABOUT: About = About::new("ansible.builtin.group", "name: deploy\nsystem: true")
         .manner(Manner::Probes)

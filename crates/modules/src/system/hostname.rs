@@ -29,6 +29,8 @@ impl Strategy {
     }
 }
 
+built_in!(Hostname);
+
 impl Module for Hostname {
     const ABOUT: About = About::new("ansible.builtin.hostname", "name: web1").for_linux();
 

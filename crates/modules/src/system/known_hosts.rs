@@ -59,6 +59,8 @@ impl<'a> Entry<'a> {
     }
 }
 
+built_in!(KnownHosts);
+
 impl Planned for KnownHosts {
     const ABOUT: About = About::new(
         "ansible.builtin.known_hosts",

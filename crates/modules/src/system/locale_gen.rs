@@ -33,6 +33,8 @@ fn entry<'a>(line: &'a str, name: &str) -> Option<&'a str> {
     (listed == name).then_some(bare)
 }
 
+built_in!(LocaleGen);
+
 impl Planned for LocaleGen {
     const ABOUT: About = About::new(
         "community.general.locale_gen",

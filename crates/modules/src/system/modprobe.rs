@@ -59,6 +59,8 @@ fn comment_out(plan: &mut Plan, pattern: &str, found: &str) {
     }
 }
 
+built_in!(Modprobe);
+
 impl Planned for Modprobe {
     const ABOUT: About = About::new(
         "community.general.modprobe",

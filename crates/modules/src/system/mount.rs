@@ -122,6 +122,8 @@ fn remounting(path: &str, options: Option<&str>) -> Program {
     ])
 }
 
+built_in!(Mount);
+
 impl Planned for Mount {
     const ABOUT: About = About::new(
         "ansible.posix.mount",

@@ -125,6 +125,8 @@ impl OpensshKeypair {
     }
 }
 
+built_in!(OpensshKeypair);
+
 impl Module for OpensshKeypair {
     const ABOUT: About = About::new(
         "community.crypto.openssh_keypair",

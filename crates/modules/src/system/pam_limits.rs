@@ -59,6 +59,8 @@ impl PamLimits {
     }
 }
 
+built_in!(PamLimits);
+
 impl Planned for PamLimits {
     const ABOUT: About = About::new(
         "community.general.pam_limits",

@@ -131,6 +131,8 @@ impl Reboot {
     }
 }
 
+built_in!(Reboot);
+
 impl Module for Reboot {
     const ABOUT: About = About::new("ansible.builtin.reboot", "reboot_timeout: 300")
         .for_linux()

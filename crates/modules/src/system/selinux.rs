@@ -39,6 +39,8 @@ fn assign(lines: &mut Vec<String>, name: &str, value: &str) {
     lines.extend(own.is_empty().then(|| prefix + value));
 }
 
+built_in!(Selinux);
+
 impl Planned for Selinux {
     const ABOUT: About = About::new(
         "ansible.posix.selinux",

@@ -63,6 +63,8 @@ options! {
     }
 }
 
+built_in!(Service);
+
 impl Module for Service {
     const ABOUT: About = About::new("ansible.builtin.service", "name: nginx\nstate: restarted")
         .one_of(&[&[

@@ -22,6 +22,8 @@ for p in /etc/init.d/*; do
     echo "$source $state ${p##*/}"
 done"#;
 
+built_in!(ServiceFacts);
+
 impl Planned for ServiceFacts {
     const ABOUT: About = About::new("ansible.builtin.service_facts", "{}")
         .only_observes()

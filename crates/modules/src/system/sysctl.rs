@@ -100,6 +100,8 @@ impl Sysctl {
     }
 }
 
+built_in!(Sysctl);
+
 impl Planned for Sysctl {
     const ABOUT: About = About::new(
         "ansible.posix.sysctl",

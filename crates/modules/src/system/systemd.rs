@@ -37,6 +37,8 @@ options! {
     }
 }
 
+built_in!(Systemd);
+
 impl Module for Systemd {
     const ABOUT: About = About::new(
         "ansible.builtin.systemd_service",

@@ -27,6 +27,8 @@ options! {
     }
 }
 
+built_in!(Sysvinit);
+
 impl Module for Sysvinit {
     const ABOUT: About = About::new("ansible.builtin.sysvinit", "name: apache2\nstate: started")
         .one_of(&[&["state", "enabled"]])

@@ -20,6 +20,8 @@ options! {
 
 const ZONES: &str = "/usr/share/zoneinfo/";
 
+built_in!(Timezone);
+
 impl Planned for Timezone {
     const ABOUT: About = About::new("community.general.timezone", "name: Europe/Paris")
         .one_of(&[&["name", "hwclock"]])

@@ -161,6 +161,8 @@ fn below(top: &str, path: &str) -> String {
     }
 }
 
+built_in!(Synchronize);
+
 impl Module for Synchronize {
     const ABOUT: About = About::new(
         "ansible.posix.synchronize",

@@ -5,9 +5,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::{Rules, below};
-use crate::bundle::Bundle;
 use crate::files::local_tree::{self, Local, LocalKind};
 use crate::prelude::*;
+use kspray_contract::bundle::Bundle;
 use kspray_data::files;
 use kspray_host::Entry;
 use kspray_host::{Change, FileKind, Source, Tree, text};

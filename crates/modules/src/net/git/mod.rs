@@ -63,6 +63,8 @@ options! {
     }
 }
 
+built_in!(Git);
+
 impl Module for Git {
     const ABOUT: About = About::new(
         "ansible.builtin.git",

@@ -73,6 +73,8 @@ options! {
     } + { retries: Retries }
 }
 
+built_in!(Apt);
+
 impl Module for Apt {
     const ABOUT: About = About::new(
         "ansible.builtin.apt",

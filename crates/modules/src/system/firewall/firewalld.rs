@@ -210,6 +210,8 @@ impl Firewalld {
     }
 }
 
+built_in!(Firewalld);
+
 impl Module for Firewalld {
     const ABOUT: About = About::new(
         "ansible.posix.firewalld",

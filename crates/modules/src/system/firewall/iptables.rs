@@ -326,6 +326,8 @@ impl Iptables {
     }
 }
 
+built_in!(Iptables);
+
 impl Planned for Iptables {
     const ABOUT: About = About::new(
         "ansible.builtin.iptables",

@@ -221,6 +221,8 @@ impl Ufw {
     }
 }
 
+built_in!(Ufw);
+
 impl Module for Ufw {
     const ABOUT: About = About::new("community.general.ufw", "rule: allow\nport: 22\nproto: tcp")
         .one_of(&[&["state", "default", "rule", "logging"]])

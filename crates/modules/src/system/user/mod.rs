@@ -118,6 +118,8 @@ struct Current {
     tools: Tools,
 }
 
+built_in!(User);
+
 impl Module for User {
     const ABOUT: About = About::new(
         "ansible.builtin.user",

@@ -17,7 +17,7 @@ pub struct About {
     pub(super) one_of: &'static [Names],
     pub(super) free_form: bool,
     pub(super) is_bare: bool,
-    pub(super) any_option: bool,
+    pub any_option: bool,
     pub edits: bool,
     pub supports_async: bool,
     pub supports_check_mode: bool,
@@ -146,10 +146,6 @@ impl About {
     /// Whether Ansible sends a module to the host for it.
     pub fn is_sent(&self) -> bool {
         !self.is_bare && !matches!(self.manner, Manner::Computes | Manner::Waits)
-    }
-
-    pub(crate) fn takes_any_option(&self) -> bool {
-        self.any_option
     }
 
     pub fn name(&self) -> &'static str {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 
 use super::{About, Manner, Manual, Module, Options, Reader, SharedModule, Spec, spec, turns};
-use crate::commands::job;
+use crate::job;
 use crate::{Context, Definition, Outcome};
 use kspray_data::error::Kind;
 use kspray_data::{Error, Map, Result, Text};

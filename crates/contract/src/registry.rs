@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::declare::Table;
-use super::{Definition, commands, control, facts, files, net, packages, system};
+use super::Definition;
 use kspray_data::checksum::sha256;
 
 #[derive(Clone, Default)]
@@ -18,20 +17,9 @@ pub struct Registry {
 }
 
 impl Registry {
-    /// With `more`, such as those that the cluster kit always brings.
-    pub fn built_in(more: Table) -> Self {
-        let tables = [
-            commands::table(),
-            control::table(),
-            facts::table(),
-            files::table(),
-            net::table(),
-            packages::table(),
-            system::table(),
-            more,
-        ];
+    pub fn built_in(table: impl IntoIterator<Item = Arc<dyn Definition>>) -> Self {
         let mut registry = Self::default();
-        for definition in tables.into_iter().flatten() {
+        for definition in table {
             registry.register(definition);
         }
         // Ansible also knows the modules that moved to collections under their old home.
@@ -57,7 +45,7 @@ impl Registry {
         self.stand_ins.push((original, definition));
     }
 
-    pub(super) fn in_place_of(&self, file: &Path) -> Option<Arc<dyn Definition>> {
+    pub fn in_place_of(&self, file: &Path) -> Option<Arc<dyn Definition>> {
         let found = self.stand_ins.iter().find(|([name, sum], _)| {
             file.ends_with(name) && std::fs::read(file).is_ok_and(|bytes| sha256(&bytes) == *sum)
         });

@@ -74,7 +74,7 @@ impl Context {
     }
 
     /// Finds the task's source among the project's `files`.
-    pub(crate) fn source(&self, name: &str) -> Result<PathBuf> {
+    pub fn source(&self, name: &str) -> Result<PathBuf> {
         let insists = self.scope.templar().dialect().insists_on_sources();
         (self.scope.find("files", name)).map_err(|error| error.final_if(insists))
     }

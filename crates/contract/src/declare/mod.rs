@@ -20,7 +20,6 @@ pub use macros::{choices, options};
 pub use spec::{Options, Others, Reader, Spec};
 pub use types::{Moot, OptionType, Secret, choose, is_secret};
 
-/// A family's modules.
 pub type Table = Vec<Arc<dyn Definition>>;
 
 /// A module that reads once, decides, then writes. It gets check mode and diffs for free.

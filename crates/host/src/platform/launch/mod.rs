@@ -1,0 +1,3 @@
+//! Starts what users bring: their commands, scripts and modules.
+
+pub mod job;
