@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::RwLock;
 
 use crate::prelude::*;
-use kspray_data::{settings, speculation, warnings};
+use kspray_data::{settings, warnings};
 use kspray_host::platform::launch::job::{self, Work};
 
 /// `I` is what a command's module needs to make a result of its output.
@@ -108,11 +108,11 @@ pub(crate) async fn start_beside(
     let record: Record = Record::Running { deadline };
     let started = record.start(None, context).await?;
     let running = context.jobs.0.clone().read_owned().await;
-    let session = context.session()?;
+    let (session, epoch) = (context.session()?, context.scope.templar().epoch().clone());
     let folder = Value::from(started.fields.get("results_file")).to_string();
     tokio::spawn(async move {
         let ended = tokio::time::timeout(Duration::from_secs(limit), work).await;
-        speculation::outdate_reads();
+        epoch.advance();
         let ended = ended.unwrap_or_else(|_| Err(Error::new(too_late(limit))));
         let record = Record::of(ended.unwrap_or_else(|error| Outcome::of_failure(&error)));
         let recorded = async { job::replace_record(&folder, &record.bytes()?, &session).await };

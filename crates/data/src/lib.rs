@@ -11,7 +11,6 @@ pub mod python;
 pub mod secrets;
 mod serialize;
 pub mod settings;
-pub mod speculation;
 mod text;
 pub mod transfer;
 mod value;

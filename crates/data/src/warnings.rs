@@ -1,5 +1,6 @@
 //! Warnings from any layer, queued for `report` to print. Each is given once a run.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
@@ -8,8 +9,18 @@ use crate::{Error, Map, settings};
 
 static QUEUE: Mutex<(BTreeSet<String>, Vec<Error>)> = Mutex::new((BTreeSet::new(), Vec::new()));
 
+thread_local!(static IS_MUTED: Cell<bool> = const { Cell::new(false) });
+
+/// Drops the warnings of `work`.
+pub fn muted<T>(work: impl FnOnce() -> T) -> T {
+    let outer = IS_MUTED.replace(true);
+    let result = work();
+    IS_MUTED.set(outer);
+    result
+}
+
 pub fn warn(warning: Error) {
-    if super::speculation::is_scouting() {
+    if IS_MUTED.get() {
         return;
     }
     let (seen, waiting) = &mut *QUEUE.lock().expect("no panic while warning");

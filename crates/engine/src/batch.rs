@@ -11,7 +11,7 @@ use super::{Engine, Loss};
 use kspray_data::error::Kind;
 use kspray_data::{Error, Map, Result, Text, Value, map};
 use kspray_project::inventory::HostId;
-use kspray_project::playbook::{Play, Role, Strategy, Task};
+use kspray_project::playbook::{Loader, Play, Role, Strategy, Task};
 use kspray_project::vars::{PlayLayers, Subject, View};
 use kspray_template::Scope;
 
@@ -273,6 +273,10 @@ impl Batch {
 
     /// The variables that `task` has on `host`.
     pub fn view(&self, task: &Task, host: HostId) -> Result<View> {
+        self.view_through(&self.engine.loader, task, host)
+    }
+
+    pub fn view_through(&self, loader: &Loader, task: &Task, host: HostId) -> Result<View> {
         let mut state = self.state();
         if state.magic.is_none() {
             state.magic = Some(self.magic(&state));
@@ -292,22 +296,19 @@ impl Batch {
             .filter_map(Value::as_text)
             .any(Text::is_template)
         {
-            self.read_vars_files(&mut view)?;
+            self.read_vars_files(loader, &mut view)?;
         }
         Ok(view)
     }
 
     /// Their names may change with each task, as facts arrive.
-    fn read_vars_files(&self, view: &mut View) -> Result<()> {
+    fn read_vars_files(&self, loader: &Loader, view: &mut View) -> Result<()> {
         let mut layers = view.play.as_deref().cloned().unwrap_or_default();
         layers.files = Map::new();
         for entry in &self.play.vars_files {
             view.play = Some(Arc::new(layers.clone()));
-            match self
-                .engine
-                .loader
-                .vars_file(entry, self.play.folder(), &self.scope_of(view))
-            {
+            let scope = loader.templar().scope(Arc::new(view.clone()));
+            match loader.vars_file(entry, self.play.folder(), &scope) {
                 Ok(variables) => layers.files.merge(&variables),
                 Err(error) if error.kind == Kind::Undefined => {}
                 Err(error) => return Err(error),

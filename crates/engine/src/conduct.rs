@@ -14,7 +14,7 @@ use super::result::{Ran, flag};
 use super::target::Target;
 use kspray_contract::declare::{About, Manner};
 use kspray_contract::{Context, Executor};
-use kspray_data::{Result, speculation};
+use kspray_data::Result;
 use kspray_host::platform::Seeds;
 use kspray_host::remote::Session;
 use kspray_host::{Answers, Changes, Reads};
@@ -70,8 +70,9 @@ impl HostTask {
 impl Acting {
     /// Logs a task that did its work through the session, as a command does.
     pub(super) fn note_untold(&self, about: &About, ran: &Ran, context: &Context) {
-        let has_acted =
-            flag(&ran.result, "changed") && !context.check_mode && !speculation::is_active();
+        let has_acted = flag(&ran.result, "changed")
+            && !context.check_mode
+            && context.scope.templar().cue().has_come();
         if let Some(scribe) = self.scribe.as_ref().filter(|_| has_acted)
             && !(self.has_told.load(Ordering::Relaxed)
                 || about.only_observes

@@ -62,7 +62,7 @@ impl HostTask {
             async_limit: seconds(&self.task.async_limit, scope)?
                 .map(|limit| limit as u64)
                 .filter(|limit| *limit > 0),
-            wants_only_reads: kspray_data::speculation::is_scouting(),
+            wants_only_reads: self.is_scouted(),
             engine: executor,
             jobs: engine.jobs.clone(),
             rendered: Default::default(),

@@ -10,11 +10,10 @@ use super::result::{self, Finished, Ran};
 use super::{Event, Intent, Report, Status, TaskLabel};
 use kspray_contract::Effect;
 use kspray_data::error::Kind;
-use kspray_data::speculation::{self, Mode};
 use kspray_data::{Error, Map, Result, Value, warnings};
 use kspray_host::floor::{Demand, Meter};
 use kspray_project::inventory::HostId;
-use kspray_project::playbook::Task;
+use kspray_project::playbook::{Loader, Task};
 use kspray_project::vars::View;
 use kspray_template::Scope;
 
@@ -42,8 +41,26 @@ pub struct Frame {
     pub scope: Scope,
 }
 
+impl Frame {
+    /// Other variables, under the same cue.
+    pub fn scope_of(&self, view: &View) -> Scope {
+        self.scope.templar().scope(Arc::new(view.clone()))
+    }
+}
+
 impl HostTask {
     pub fn new(
+        batch: &Arc<Batch>,
+        task: &Arc<Task>,
+        label: &Arc<TaskLabel>,
+        host: HostId,
+    ) -> Result<Self> {
+        Self::through(&batch.engine.loader, batch, task, label, host)
+    }
+
+    /// All its scopes have the cue of `loader`.
+    pub fn through(
+        loader: &Loader,
         batch: &Arc<Batch>,
         task: &Arc<Task>,
         label: &Arc<TaskLabel>,
@@ -55,10 +72,10 @@ impl HostTask {
             }
             _ => None,
         };
-        let mut view = batch.view(task, host)?;
+        let mut view = batch.view_through(loader, task, host)?;
         view.watch = plan.as_ref().map(|plan| plan.watch.clone());
         let whole = Frame {
-            scope: batch.scope_of(&view),
+            scope: loader.templar().scope(Arc::new(view.clone())),
             view,
             item: Map::new(),
             index: 0,
@@ -76,22 +93,26 @@ impl HostTask {
         })
     }
 
+    /// It is there only to show what it would read from its host.
+    pub fn is_scouted(&self) -> bool {
+        !self.whole.scope.templar().cue().has_come()
+    }
+
     /// Ends a task without a loop whose condition does not hold. One that needs a look-up or a
     /// plugin is left to `run`, where hosts wait side by side.
     pub fn settle_at_once(&mut self) -> Option<Finished> {
         if self.task.each.is_some() {
             return None;
         }
-        let (unmet, is_undecided) =
-            speculation::run(Mode::Trial, || self.reason_to_skip(&self.whole));
-        self.is_undecided = is_undecided;
-        Some(self.finish_single(unmet.filter(|_| !is_undecided)?))
+        let unmet = (self.whole.scope).foresee(|scope| self.reason_to_skip(0, scope));
+        self.is_undecided = unmet.is_none();
+        Some(self.finish_single(unmet??))
     }
 
     /// Runs a task that `settle_at_once` did not end.
     pub async fn run(self) -> Finished {
         if self.is_undecided
-            && let Some(ran) = self.reason_to_skip(&self.whole)
+            && let Some(ran) = self.reason_to_skip(0, &self.whole.scope)
         {
             return self.finish_single(ran);
         }
@@ -148,9 +169,9 @@ impl HostTask {
     }
 
     /// What an earlier run did stands, whatever its condition gives now.
-    pub fn reason_to_skip(&self, frame: &Frame) -> Option<Ran> {
-        let was_done = self.batch.engine.journal.has(self.host, frame.index);
-        (!was_done).then(|| self.unmet_condition(&frame.scope))?
+    pub fn reason_to_skip(&self, index: usize, scope: &Scope) -> Option<Ran> {
+        let was_done = self.batch.engine.journal.has(self.host, index);
+        (!was_done).then(|| self.unmet_condition(scope))?
     }
 
     pub fn unmet_condition(&self, scope: &Scope) -> Option<Ran> {

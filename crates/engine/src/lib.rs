@@ -46,7 +46,7 @@ use kspray_host::remote::Pool;
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::{Loader, Playbook, TagFilter};
 use kspray_project::vars::Store;
-use kspray_template::Dialect;
+use kspray_template::{Dialect, Epoch};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Gathering {
@@ -155,6 +155,10 @@ impl Engine {
 
     fn dialect(&self) -> Dialect {
         self.loader.templar().dialect()
+    }
+
+    fn epoch(&self) -> &Epoch {
+        self.loader.templar().epoch()
     }
 
     /// A host's failure is no error here; the recap tells of it.

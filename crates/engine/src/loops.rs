@@ -101,7 +101,7 @@ impl HostTask {
             ..self.whole.view.clone()
         };
         Frame {
-            scope: self.batch.scope_of(&view).with(item.clone()),
+            scope: self.whole.scope_of(&view).with(item.clone()),
             view,
             item,
             index,

@@ -51,7 +51,7 @@ impl Batch {
                     ))),
                 },
                 None if meta == Meta::ResetConnection => {
-                    kspray_data::speculation::outdate_reads();
+                    self.engine.epoch().advance();
                     let target = Target::of(&work, &work.whole)?;
                     self.engine
                         .pool

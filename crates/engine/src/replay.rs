@@ -8,7 +8,7 @@ use super::result::Ran;
 use super::{Status, inputs};
 use kspray_contract::declare::{About, Manner};
 use kspray_contract::{Context, Definition};
-use kspray_data::{Error, Map, Result, Value, map, secrets, speculation};
+use kspray_data::{Error, Map, Result, Value, map, secrets};
 use kspray_host::remote::Session;
 use kspray_template::Scope;
 
@@ -73,7 +73,7 @@ impl HostTask {
         render: impl Fn() -> Result<Map>,
     ) -> Result<Recalled> {
         let (journal, index) = (&self.batch.engine.journal, frame.index);
-        if !journal.is_kept() || speculation::is_scouting() {
+        if !journal.is_kept() || self.is_scouted() {
             return Ok(Recalled::Due(render()?, None));
         }
         // A module that only computes is simply run again.
@@ -192,10 +192,9 @@ impl HostTask {
         if let Some(inputs) = &note.inputs {
             journal.note_machine(inputs.target, || machine_of(&(context.connect)().ok()?));
         }
-        if speculation::is_active() {
-            ran.unnoted = Some(deed);
-        } else {
-            journal.note(self.host, note.index, deed);
+        match context.scope.templar().cue().has_come() {
+            true => journal.note(self.host, note.index, deed),
+            false => ran.unnoted = Some(deed),
         }
     }
 

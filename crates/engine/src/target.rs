@@ -79,7 +79,7 @@ impl Target {
             known.insert("inventory_hostname", name.clone());
         }
         let settings = HostSettings {
-            scope: work.batch.scope_of(&view).with(known),
+            scope: frame.scope_of(&view).with(known),
             view,
             ..own.settings
         };
@@ -127,7 +127,7 @@ impl HostTask {
             ..frame.view.clone()
         };
         Frame {
-            scope: self.batch.scope_of(&view).with(frame.item.clone()),
+            scope: frame.scope_of(&view).with(frame.item.clone()),
             view,
             ..frame.clone()
         }

@@ -54,11 +54,9 @@ pub fn unless_foreign<F>(
 /// What a plugin gives is data, like all that it is given.
 pub fn call(kind: Kind, name: &str, input: Option<&Item>, call: &Call) -> Result<Item> {
     trace::volatile();
-    if kspray_data::speculation::is_active() {
-        kspray_data::bail!("the task's turn has not come");
-    }
+    call.scope.templar().cue().require()?;
     if matches!(kind, Kind::Lookup) {
-        kspray_data::speculation::outdate_reads();
+        call.scope.templar().epoch().advance();
     }
     let positional = input
         .into_iter()

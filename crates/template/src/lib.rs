@@ -22,6 +22,7 @@ mod scope;
 mod shared;
 mod shown;
 mod trace;
+mod trial;
 
 use std::sync::Arc;
 
@@ -29,6 +30,7 @@ pub use dialect::Dialect;
 pub use file::FileOptions;
 pub use scope::Scope;
 pub use shared::{hosts_changed, share_renders};
+pub use trial::{Cue, Epoch, Trial};
 
 use compile::Form;
 use kspray_data::vault::Keyring;
@@ -66,24 +68,40 @@ impl Variables for Map {
 
 /// One for a run, cheap to clone. It compiles each template once.
 #[derive(Clone)]
-pub struct Templar(Arc<Settings>);
+pub struct Templar(Arc<Settings>, Cue);
 
 struct Settings {
     dialect: Dialect,
     keyring: Keyring,
     config: Map,
     plugins: Arc<Plugins>,
+    epoch: Epoch,
 }
 
 impl Templar {
     /// `config` holds Ansible's settings by their documented names, such as `DEFAULT_MANAGED_STR`.
     pub fn new(dialect: Dialect, keyring: Keyring, config: Map) -> Self {
-        Self(Arc::new(Settings {
+        let settings = Settings {
             plugins: Plugins::new(keyring.clone(), &config).into(),
             dialect,
             keyring,
             config,
-        }))
+            epoch: Epoch::default(),
+        };
+        Self(Arc::new(settings), Cue::default())
+    }
+
+    /// Until the trial ends, no scope that comes of it runs a plugin, or a look-up that does more than compute.
+    pub fn on_trial(&self, trial: &Trial) -> Self {
+        Self(self.0.clone(), trial.cue())
+    }
+
+    pub fn cue(&self) -> &Cue {
+        &self.1
+    }
+
+    pub fn epoch(&self) -> &Epoch {
+        &self.0.epoch
     }
 
     pub fn dialect(&self) -> Dialect {

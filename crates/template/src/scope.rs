@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::compile::{self, Form};
 use super::item::{Dict, Item, OMIT_TEXT, UNDEFINED_SUFFIX, locked};
 use super::trace::{self, Counts};
-use super::{Hosts, Templar, Variables, lookups, runtime};
+use super::{Hosts, Templar, Trial, Variables, lookups, runtime};
 use kspray_data::error::Kind;
 use kspray_data::{Error, Map, Result, Text, Value};
 
@@ -21,7 +21,7 @@ struct Inner {
     templar: Templar,
     variables: Arc<dyn Variables>,
     /// Each template's value, and whether a secret went into it.
-    rendered: Mutex<HashMap<Text, (Value, bool)>>,
+    rendered: Arc<Mutex<HashMap<Text, (Value, bool)>>>,
     hosts: Mutex<HashMap<String, Scope>>,
 }
 
@@ -54,13 +54,29 @@ impl Scope {
         Self(Arc::new(Inner {
             templar,
             variables,
-            rendered: Mutex::default(),
+            rendered: Arc::default(),
             hosts: Mutex::default(),
         }))
     }
 
     pub fn templar(&self) -> &Templar {
         &self.0.templar
+    }
+
+    /// The same variables. What it renders before its turn is kept, unless that spoils the trial.
+    pub fn on_trial(&self, trial: &Trial) -> Scope {
+        Self(Arc::new(Inner {
+            templar: self.templar().on_trial(trial),
+            variables: self.0.variables.clone(),
+            rendered: self.0.rendered.clone(),
+            hosts: Mutex::default(),
+        }))
+    }
+
+    /// What `work` gives, unless it needs a look-up, a plugin, the clock or chance.
+    pub fn foresee<T>(&self, work: impl FnOnce(&Scope) -> T) -> Option<T> {
+        let trial = Trial::default();
+        trial.run(|| work(&self.on_trial(&trial)))
     }
 
     /// Also tells whether what `render` gave depends on the clock or chance.

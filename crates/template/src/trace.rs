@@ -63,7 +63,6 @@ pub fn secret() {
 
 /// What is being rendered depends on a look-up, the clock or chance, so it must not be cached.
 pub fn volatile() {
-    kspray_data::speculation::spoil();
     COUNTS.with(|counts| {
         counts.update(|old| Counts {
             volatile: old.volatile + 1,

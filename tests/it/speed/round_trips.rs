@@ -17,6 +17,7 @@ fn requests_are_few() {
     a_loop_is_one_probe_and_one_write(&lab);
     converged_tasks_share_a_probe(&lab);
     what_is_not_due_is_not_evaluated(&lab);
+    look_ups_run_in_their_turn_wherever_they_stand(&lab);
     a_generated_include_is_read_when_it_is_due(&lab);
     the_trace_has_tasks_and_requests(&lab);
     new_files_of_a_loop_are_placed_together(&lab);
@@ -100,6 +101,53 @@ fn what_is_not_due_is_not_evaluated(lab: &Lab) {
     play(lab, tasks, &["--limit", "a"]).changes(1);
     assert_eq!(lab.project.read("evaluated"), "template\ntemplate\n");
     assert_eq!(lab.sudo_log("a"), "");
+}
+
+fn look_ups_run_in_their_turn_wherever_they_stand(lab: &Lab) {
+    let logged = |place: &str, value: &str| {
+        format!(r#""{{{{ lookup('pipe', 'echo {place} >>order; echo {value}') }}}}""#)
+    };
+    let variables = format!(
+        "hidden: {}\nansible_port: {}",
+        logged("hostvars", "x"),
+        logged("port", "22")
+    );
+    (lab.project.write("host_vars/b.yml", variables))
+        .write(
+            "outer.yml",
+            format!("- import_tasks: {}", logged("import", "inner.yml")),
+        )
+        .write("inner.yml", "- stat: {path: /inner}");
+    let keywords = [
+        "delegate_to: b".into(),
+        "when: hostvars.b.hidden == 'x'".into(),
+        r#"changed_when: "lookup('pipe', 'echo changed_when >>order') == 'x'""#.into(),
+        format!("delegate_to: {}", logged("delegate", "a")),
+        format!("delegate_to: a, no_log: {}", logged("no_log", "false")),
+        format!("environment: {{A: {}}}", logged("environment", "a")),
+        format!("become_user: {}, become: true", logged("become", "root")),
+        format!(
+            "module_defaults: {{stat: {{follow: {}}}}}",
+            logged("defaults", "true")
+        ),
+    ];
+    let mark = format!(
+        "    - file: {{path: /tmp/mark, state: absent}}\n      notify: {}\n      loop: [1]\n",
+        logged("mark", "none")
+    );
+    let mut tasks = String::new();
+    for (keyword, each) in itertools::iproduct!(keywords, ["", ", loop: [1, 2, 3]"]) {
+        tasks += &format!("{mark}    - {{stat: {{path: /nowhere}}, {keyword}{each}}}\n");
+    }
+    tasks += &format!("{mark}    - include_tasks: outer.yml");
+    let [ahead, plain] = [&[][..], &["--no-look-ahead"]].map(|flag| {
+        lab.project.write("order", "");
+        play(lab, &tasks, &[flag, &["--limit", "a"]].concat());
+        lab.project.read("order")
+    });
+    assert_eq!(ahead, plain);
+    assert!(plain.ends_with("mark\nimport\n"), "{plain}");
+    lab.project.write("host_vars/b.yml", "");
 }
 
 fn a_generated_include_is_read_when_it_is_due(lab: &Lab) {

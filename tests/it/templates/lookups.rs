@@ -144,3 +144,10 @@ fn jinja2_native_reads_literals_back_in_2_18() {
         .play_with(play, &["--ansible-version", "2.18"])
         .succeeds();
 }
+
+#[test]
+fn a_lenient_look_up_in_a_condition_gives_no_false_warning() {
+    let task = r#"{debug: , when: "lookup('env', 'HOME', errors='warn') | length > 0"}"#;
+    let play = format!("[{{hosts: all, gather_facts: no, tasks: [{task}]}}]");
+    (Project::new().play(&play).counts("localhost", "ok=1")).never_says("WARNING");
+}

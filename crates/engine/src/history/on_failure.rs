@@ -60,7 +60,7 @@ impl Engine {
             Ok(())
         };
         futures::future::join_all(Vec::from_iter(all.iter_mut().map(|it| it.perform(log)))).await;
-        kspray_data::speculation::outdate_reads();
+        self.epoch().advance();
         for reversal in all {
             let changed_since = reversal
                 .conflicts

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::relay::Request;
-use kspray_data::speculation;
 use kspray_host::remote::Session;
 use kspray_host::{Answers, Reads};
+use kspray_template::Epoch;
 
 /// Bounds how long a change by somebody else can go unseen.
 const LIFETIME: Duration = Duration::from_secs(1);
@@ -17,6 +17,7 @@ const SHORTEST_STREAK: usize = 3;
 const MOST_PROBES: usize = 128;
 
 pub struct Known {
+    epoch: Epoch,
     answers: HashMap<Arc<Reads>, Answer>,
     /// The probes in a row that found nothing to change. Where most do, reading ahead is wasted.
     streak: usize,
@@ -32,20 +33,19 @@ struct Answer {
     is_used: bool,
 }
 
-impl Default for Known {
-    fn default() -> Self {
+impl Known {
+    pub fn new(epoch: Epoch) -> Self {
         Self {
+            epoch,
             answers: HashMap::new(),
             streak: FIRST_STREAK,
             slow: HashSet::new(),
         }
     }
-}
 
-impl Known {
     /// Forgets what may no longer be true, and says whether anything is left.
     pub fn prune(&mut self) -> bool {
-        let (epoch, now) = (speculation::epoch(), Instant::now());
+        let (epoch, now) = (self.epoch.get(), Instant::now());
         let outdated = self
             .answers
             .extract_if(|_, it| it.epoch != epoch || now - it.received > LIFETIME);

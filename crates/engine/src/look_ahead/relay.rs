@@ -7,13 +7,14 @@ use futures::future::BoxFuture;
 use tokio::sync::oneshot;
 
 use crate::history::{Scribe, Sent};
+use kspray_data::Result;
 use kspray_data::error::Attempt;
-use kspray_data::{Result, bail, speculation};
 use kspray_host::remote::Session;
 use kspray_host::{Answers, Changes, Reads, platform};
+use kspray_template::Cue;
 
 #[derive(Default)]
-pub struct Relay(Mutex<State>);
+pub struct Relay(Mutex<State>, Cue);
 
 #[derive(Default)]
 struct State {
@@ -91,6 +92,10 @@ impl Request {
 }
 
 impl Relay {
+    pub fn new(cue: Cue) -> Arc<Self> {
+        Arc::new(Self(Mutex::default(), cue))
+    }
+
     pub fn closed() -> Arc<Self> {
         let relay = Self::default();
         relay.close();
@@ -142,10 +147,7 @@ impl Relay {
 
     /// The module is going to reach its host by itself. This fails if its turn has not come.
     pub fn stand_aside(&self) -> Result<()> {
-        if speculation::is_active() {
-            speculation::spoil();
-            bail!("the task's turn has not come");
-        }
+        self.1.require()?;
         self.close();
         Ok(())
     }

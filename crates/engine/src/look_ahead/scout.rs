@@ -2,19 +2,20 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
+use std::task::Poll;
 
 use super::relay::{Request, Wish};
-use super::run::{Run, Stage};
+use super::run::Stage;
 use super::{Foresight, locked};
 use crate::items::{Frame, HostTask};
 use crate::loops;
 use crate::result::Ran;
 use kspray_contract::definition;
-use kspray_data::speculation::{self, Mode};
-use kspray_data::{Map, Text, Value};
+use kspray_data::{Map, Text, Value, warnings};
 use kspray_host::Reads;
 use kspray_host::remote::Session;
-use kspray_project::playbook::{self, Action, Meta, Step, Task};
+use kspray_project::playbook::{self, Action, Loader, Meta, Step, Task};
+use kspray_template::Trial;
 
 /// How many tasks and items a scout may look at, for each probe that it is to find.
 const EFFORT: usize = 4;
@@ -25,6 +26,8 @@ const MOST_UNCLEAR: usize = 8;
 struct Scout<'a> {
     from: &'a HostTask,
     session: &'a Session,
+    trial: &'a Trial,
+    loader: Loader,
     /// The variables that tasks on the way will set.
     awaited: Vec<Text>,
     /// Inside an include whose condition is undecided.
@@ -39,9 +42,15 @@ impl HostTask {
     /// The probes that the tasks after this one are likely to send through `session`.
     pub(super) fn scout(&self, session: &Session) -> Vec<Arc<Reads>> {
         let reach = self.known(|known| known.reach());
+        if reach == 0 {
+            return Vec::new();
+        }
+        let trial = Trial::default();
         let mut scout = Scout {
             from: self,
             session,
+            trial: &trial,
+            loader: self.batch.engine.loader.on_trial(&trial),
             awaited: self.task.registered().collect(),
             is_in_doubt: false,
             reach,
@@ -49,12 +58,9 @@ impl HostTask {
             unclear: 0,
             probes: Vec::new(),
         };
-        if reach > 0 {
-            let stretches = self.batch.ahead_of(self.host);
-            let _ = speculation::run(Mode::Scout, || {
-                stretches.iter().try_for_each(|it| scout.steps(it.rest()))
-            });
-        }
+        let stretches = self.batch.ahead_of(self.host);
+        // Those tasks may never run, or run with other variables.
+        let _ = warnings::muted(|| stretches.iter().try_for_each(|it| scout.steps(it.rest())));
         scout.probes
     }
 }
@@ -91,7 +97,8 @@ impl Scout<'_> {
         {
             return Continue(());
         }
-        let Ok(mut work) = HostTask::new(&from.batch, task, &from.label, from.host) else {
+        let work = HostTask::through(&self.loader, &from.batch, task, &from.label, from.host);
+        let Ok(mut work) = work else {
             return Break(());
         };
         work.whole = work.whole.awaiting(&self.awaited);
@@ -115,7 +122,7 @@ impl Scout<'_> {
                 work.loop_names(each).ok()?,
             ))
         };
-        let (Some((items, names)), false) = speculation::run(Mode::Scout, read) else {
+        let Some((items, names)) = self.trial.run(read).flatten() else {
             self.unclear += 1;
             return Continue(());
         };
@@ -127,13 +134,15 @@ impl Scout<'_> {
     }
 
     fn item(&mut self, work: &HostTask, frame: Frame) -> ControlFlow<()> {
-        let (unmet, is_undecided) =
-            speculation::run(Mode::Scout, || work.unmet_condition(&frame.scope));
-        if unmet.is_some() && !is_undecided {
+        let unmet = self.trial.run(|| work.unmet_condition(&frame.scope));
+        if let Some(Some(_)) = unmet {
             return Continue(());
         }
-        let is_in_doubt = is_undecided || self.is_in_doubt;
-        let stage = || Run::new(|relay| work.attempt(&frame, relay)).scout();
+        let is_in_doubt = unmet.is_none() || self.is_in_doubt;
+        let stage = || match self.trial.run(|| work.first_stage(&frame)) {
+            Some(Poll::Ready(stage)) => stage,
+            _ => Stage::Spoiled,
+        };
         match (
             &work.task.call.action,
             work.batch.engine.foresight(&work.task),
@@ -192,7 +201,7 @@ impl Scout<'_> {
             return steps.clone();
         }
 
-        let inclusion = batch.engine.loader.include(task, request, &batch.layers);
+        let inclusion = self.loader.include(task, request, &batch.layers);
         let steps: Arc<[Step]> = inclusion.map(|it| it.steps).unwrap_or_default().into();
         locked(&batch.look_ahead.included).insert(key, steps.clone());
         steps

@@ -17,7 +17,6 @@ use crate::Status;
 use crate::items::{Frame, HostTask};
 use crate::result::Ran;
 use kspray_data::Result;
-use kspray_data::speculation::{self, Mode};
 use kspray_host::remote::is_overflow;
 use kspray_host::{Answers, Change, Reads, platform};
 
@@ -43,6 +42,13 @@ pub struct Waves<'a> {
 struct Member<'a> {
     run: Run<'a>,
     stage: Stage,
+}
+
+impl<'a> Member<'a> {
+    async fn start(mut run: Run<'a>) -> Self {
+        let stage = run.advance().await;
+        Self { run, stage }
+    }
 }
 
 /// What the host said to a wave's probes.
@@ -81,7 +87,7 @@ impl<'a> Waves<'a> {
         if foresight != Foresight::Probing {
             let ran = work.attempt_if_due(frame.clone(), Relay::closed()).await;
             if foresight == Foresight::Opaque {
-                speculation::outdate_reads();
+                work.batch.engine.epoch().advance();
             }
             return ran;
         }
@@ -96,10 +102,10 @@ impl<'a> Waves<'a> {
         let has_written = first.run.went_alone() || matches!(first.stage, Stage::Asks(_));
         while let Stage::Asks(request) = first.stage {
             request.send().await;
-            first.stage = first.run.advance(Mode::Real).await;
+            first.stage = first.run.advance().await;
         }
         if has_written {
-            speculation::outdate_reads();
+            self.work.batch.engine.epoch().advance();
         }
         match first.stage {
             Stage::Done(ran) => ran,
@@ -107,16 +113,10 @@ impl<'a> Waves<'a> {
         }
     }
 
-    async fn start(&self, frame: Frame, mode: Mode) -> Member<'a> {
-        let mut run = Run::new(|relay| self.work.attempt_if_due(frame, relay));
-        let stage = run.advance(mode).await;
-        Member { run, stage }
-    }
-
     /// Ends the item with what was read ahead, or else takes it to its first request.
     async fn begin(&self, frame: &Frame) -> Member<'a> {
         if self.work.known(Known::prune) {
-            let mut trial = self.start(frame.clone(), Mode::Trial).await;
+            let mut trial = Member::start(Run::early(self.work, frame.clone(), None)).await;
             let answers = match &trial.stage {
                 Stage::Asks(request) => self.work.known(|known| known.answer_to(request)),
                 _ => None,
@@ -126,7 +126,7 @@ impl<'a> Waves<'a> {
                 (Some(answers), Stage::Asks(request)) => {
                     request.answer(Ok(answers));
                     // Like a write, a failure must rest on a fresh read.
-                    if let Stage::Done(ran) = trial.run.advance(Mode::Trial).await
+                    if let Stage::Done(ran) = trial.run.advance().await
                         && ran.status() != Status::Failed
                     {
                         self.work.known(|known| known.note(1, false));
@@ -137,11 +137,12 @@ impl<'a> Waves<'a> {
                 }
                 (_, stage) => {
                     trial.stage = stage;
+                    trial.run.take_turn();
                     return trial;
                 }
             }
         }
-        self.start(frame.clone(), Mode::Real).await
+        Member::start(Run::new(self.work, frame.clone())).await
     }
 
     async fn wave(&mut self, first: Member<'a>, later: Later<'_>) -> VecDeque<Ran> {
@@ -151,7 +152,7 @@ impl<'a> Waves<'a> {
         while members.len() < size
             && let Some(frame) = later(members.len())
         {
-            let member = self.start(frame.awaiting(&register), Mode::Trial).await;
+            let member = Member::start(Run::early(self.work, frame, Some(&register))).await;
             match (&member.stage, &members[0].stage) {
                 (Stage::Done(_), _) => {}
                 (Stage::Asks(own), Stage::Asks(first))
@@ -164,7 +165,7 @@ impl<'a> Waves<'a> {
         let heard = self.probe(&mut members, later(started).is_none()).await;
         let (results, has_written) = settle(members, heard).await;
         if has_written {
-            speculation::outdate_reads();
+            self.work.batch.engine.epoch().advance();
         }
         (self.work).known(|known| known.note(results.len(), has_written));
         self.last = results.len();
@@ -191,7 +192,7 @@ impl<'a> Waves<'a> {
             false => Vec::new(),
         };
         let patience = PATIENCE + PATIENCE_A_HOST * self.work.batch.members.len() as u32;
-        let epoch = speculation::epoch();
+        let epoch = self.work.batch.engine.epoch().get();
         let [answers, ahead] =
             match platform::read_with_coming(&own, &coming, patience, &session).await {
                 Ok(both) => both,
@@ -204,7 +205,7 @@ impl<'a> Waves<'a> {
                             std::mem::replace(&mut first.stage, Stage::Spoiled)
                     {
                         request.answer(Err(error));
-                        first.stage = first.run.advance(Mode::Real).await;
+                        first.stage = first.run.advance().await;
                     }
                     return Heard::default();
                 }
@@ -246,8 +247,10 @@ async fn settle(members: Vec<Member<'_>>, heard: Heard) -> (VecDeque<Ran>, bool)
                     None => break,
                 }
                 // While no write is held back, it is this item's turn.
-                let mode = if has_written { Mode::Trial } else { Mode::Real };
-                run.advance(mode).await
+                if !has_written {
+                    run.take_turn();
+                }
+                run.advance().await
             }
             stage => stage,
         };
@@ -263,6 +266,7 @@ async fn settle(members: Vec<Member<'_>>, heard: Heard) -> (VecDeque<Ran>, bool)
             Stage::Asks(request) => {
                 has_written = true;
                 results.push(None);
+                run.take_turn();
                 held.push((index, run));
                 let is_contained = (request.changes())
                     .is_some_and(|changes| changes.list.iter().all(Change::stays_within_reads));
@@ -308,7 +312,7 @@ impl HostTask {
         work(
             locked(&self.batch.look_ahead.known)
                 .entry(self.host)
-                .or_default(),
+                .or_insert_with(|| Known::new(self.batch.engine.epoch().clone())),
         )
     }
 }

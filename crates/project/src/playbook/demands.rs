@@ -4,7 +4,6 @@ use clap::ValueEnum;
 
 use super::task::mentions;
 use super::{Action, Task};
-use kspray_data::speculation::{self, Mode};
 use kspray_data::{Value, map};
 use kspray_template::{Dialect, Scope};
 
@@ -27,9 +26,7 @@ impl Task {
         }
         let fails_in = |dialect: &Dialect| {
             let scope = scope.with(map! { VERSION => dialect.version() });
-            let holds = |condition: &Value| {
-                speculation::run(Mode::Trial, || scope.condition(condition).ok()).0
-            };
+            let holds = |condition: &Value| scope.foresee(|it| it.condition(condition).ok())?;
             conditions.clone().all(|it| holds(it) == Some(true))
                 && assertions.clone().any(|it| holds(it) == Some(false))
         };

@@ -5,15 +5,8 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::{Action, Loader, Request, Task, keywords, steps};
-use kspray_data::speculation::{self, Mode};
 use kspray_data::{Map, Text, Value, files, map};
 use kspray_template::Scope;
-
-/// What `work` gives, unless it fails or needs a look-up.
-pub fn known<T>(work: impl FnOnce() -> kspray_data::Result<T>) -> Option<T> {
-    let (result, is_spoiled) = speculation::run(Mode::Trial, work);
-    result.ok().filter(|_| !is_spoiled)
-}
 
 pub struct Guess {
     pub request: Request,
@@ -45,7 +38,8 @@ impl Loader {
             return vec![guess(written, Map::new(), true)];
         }
         let rendered = |item: Map| {
-            let mut arguments = known(|| task.call.render(Map::new(), &scope.with(item.clone())))?;
+            let render = |scope: &Scope| task.call.render(Map::new(), &scope.with(item.clone()));
+            let mut arguments = scope.foresee(render)?.ok()?;
             arguments.merge(
                 &written
                     .get("apply")
@@ -195,7 +189,10 @@ fn items(task: &Task, scope: &Scope) -> Vec<Map> {
         .cloned()
         .unwrap_or_else(|| "item".into());
     let is_plain = matches!(each.lookup.as_deref(), None | Some("items" | "list"));
-    let list = known(|| scope.resolve(&each.items)).filter(|_| is_plain);
+    let list = scope
+        .foresee(|it| it.resolve(&each.items).ok())
+        .flatten()
+        .filter(|_| is_plain);
     match list {
         Some(list) => list
             .one_or_many()

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::{Catalog, Inherited, Module, Role, TagFilter, Task};
 use crate::vars::PlayLayers;
 use kspray_data::{Error, Map, Result, Text, Value, files, settings, yaml};
-use kspray_template::{Scope, Templar};
+use kspray_template::{Scope, Templar, Trial};
 
 /// How deep imports, includes and roles may nest.
 pub const DEEPEST: usize = 200;
@@ -26,15 +26,16 @@ pub struct Options {
     pub private_role_vars: bool,
 }
 
+#[derive(Clone)]
 pub struct Loader {
     templar: Templar,
-    modules: Box<dyn Catalog>,
-    pub(super) options: Options,
+    modules: Arc<dyn Catalog>,
+    pub(super) options: Arc<Options>,
     /// A task that these leave out cannot stop the run.
     pub tags: TagFilter,
     /// The file of `plugin_filters_cfg` exists.
     pub(super) has_filters: bool,
-    files: Mutex<HashMap<PathBuf, Value>>,
+    files: Arc<Mutex<HashMap<PathBuf, Value>>>,
 }
 
 impl Loader {
@@ -43,10 +44,18 @@ impl Loader {
         Self {
             has_filters: files::is_file(filters.as_ref()),
             templar,
-            modules,
-            options,
+            modules: modules.into(),
+            options: options.into(),
             tags: TagFilter::default(),
-            files: Mutex::default(),
+            files: Arc::default(),
+        }
+    }
+
+    /// For reading ahead what tasks may include.
+    pub fn on_trial(&self, trial: &Trial) -> Self {
+        Self {
+            templar: self.templar.on_trial(trial),
+            ..self.clone()
         }
     }
 
@@ -72,7 +81,7 @@ impl Loader {
         }
         let value = yaml::load(path, self.templar.keyring())?;
         // A task that has yet to run may rewrite the file.
-        if !kspray_data::speculation::is_scouting() {
+        if self.templar.cue().has_come() {
             files().insert(path.to_owned(), value.clone());
         }
         Ok(value)

@@ -9,7 +9,6 @@ use super::loader::Reading;
 use super::task::mentions;
 use super::{Action, Loader, Play, Step, Task, keywords};
 use crate::vars::PlayLayers;
-use kspray_data::speculation::{self, Mode};
 use kspray_data::{Error, Result, Value};
 use kspray_template::{Dialect, FileOptions, Scope};
 
@@ -190,9 +189,9 @@ impl<'a> Survey<'a> {
             self.note(Err(dialect.accepts(error)));
         }
         for condition in &task.inherited.when {
-            match speculation::run(Mode::Trial, || scope.condition(condition)) {
-                (Ok(true), _) => {}
-                (Err(error), false) if Dialect::V2_18.is_said_to_accept(&error) => {
+            match scope.foresee(|it| it.condition(condition)) {
+                Some(Ok(true)) => {}
+                Some(Err(error)) if Dialect::V2_18.is_said_to_accept(&error) => {
                     if self.seen.insert(format!("doubt {:?}", error.place)) {
                         let doubt = error.note("the inventory may give other values");
                         self.doubted.push((condition.clone(), doubt));

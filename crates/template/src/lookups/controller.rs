@@ -17,8 +17,7 @@ use kspray_data::python::split_lines;
 use kspray_data::python::{Regex, from_bytes, to_bytes};
 use kspray_data::{Error, Result, files, waiting};
 
-pub const LOOKUPS: Table = &[
-    ("env", environment),
+pub const COMMANDS: Table = &[
     ("pipe", |call| {
         each_text(call, |command| {
             Ok([output(call, command)?.trim_end().into()])
@@ -29,7 +28,12 @@ pub const LOOKUPS: Table = &[
             Item::from(split_lines(&output(call, command)?, false)).items()
         })
     }),
-    ("vars", variables),
+];
+
+pub const VARIABLES: Table = &[("vars", variables)];
+
+pub const LOOKUPS: Table = &[
+    ("env", environment),
     ("varnames", |call| {
         each_text(call, |pattern| variable_names(call, pattern))
     }),

@@ -19,7 +19,7 @@ use super::python::blame;
 use super::{Scope, foreign, trace};
 use kspray_data::error::{Attempt, Kind};
 use kspray_data::python::Regex;
-use kspray_data::{Result, Value, bail, speculation, warnings};
+use kspray_data::{Result, Value, warnings};
 
 /// A variable that no template can name, which tells `first_found` where the task's files are kept.
 pub const SUBFOLDER: &str = "@subfolder";
@@ -28,44 +28,47 @@ pub const SUBFOLDER: &str = "@subfolder";
 type Lookup = fn(&Call) -> Result<Vec<Item>>;
 type Table = &'static [(&'static str, Lookup)];
 
-pub static ALL: LazyLock<HashMap<String, Lookup>> = LazyLock::new(|| {
-    call::index(&[
-        (BUILTIN, controller::LOOKUPS),
-        (BUILTIN, files::LOOKUPS),
-        (BUILTIN, lists::LOOKUPS),
-        (BUILTIN, passwords::LOOKUPS),
-        (BUILTIN, settings::LOOKUPS),
-        (BUILTIN, tables::LOOKUPS),
-        (BUILTIN, url::LOOKUPS),
-        (call::MOVED_TO_COMMUNITY, lists::COMMUNITY),
-        (call::COMMUNITY, passwords::COMMUNITY),
-    ])
-});
-
-/// Look-ahead runs only those that give a `with_` loop its shape, and forgets what it has read
-/// when one might write.
-fn admit(name: &str) -> Result<()> {
-    match name.strip_prefix("ansible.builtin.").unwrap_or(name) {
-        "dict" | "indexed_items" | "items" | "list" | "nested" | "sequence" | "subelements"
-        | "together" => {}
-        _ if speculation::is_active() => {
-            trace::volatile();
-            bail!("the task's turn has not come");
-        }
-        "vars" => {}
-        "env" | "file" | "fileglob" | "first_found" | "template" => trace::volatile(),
-        _ => {
-            trace::volatile();
-            speculation::outdate_reads();
-        }
-    }
-    Ok(())
+/// What a look-up does besides giving its value.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Reach {
+    Computes,
+    Reads,
+    MayWrite,
 }
 
+pub static ALL: LazyLock<HashMap<String, (Lookup, Reach)>> = LazyLock::new(|| {
+    let tables = [
+        (BUILTIN, lists::LOOKUPS, Reach::Computes),
+        (call::MOVED_TO_COMMUNITY, lists::COMMUNITY, Reach::Computes),
+        (BUILTIN, controller::VARIABLES, Reach::Computes),
+        (BUILTIN, controller::LOOKUPS, Reach::Reads),
+        (BUILTIN, files::LOOKUPS, Reach::Reads),
+        (BUILTIN, settings::LOOKUPS, Reach::Reads),
+        (BUILTIN, tables::LOOKUPS, Reach::Reads),
+        (BUILTIN, controller::COMMANDS, Reach::MayWrite),
+        (BUILTIN, passwords::LOOKUPS, Reach::MayWrite),
+        (call::COMMUNITY, passwords::COMMUNITY, Reach::Reads),
+        (BUILTIN, url::LOOKUPS, Reach::MayWrite),
+    ];
+    let named = tables.into_iter().flat_map(|(prefixes, table, reach)| {
+        let index = call::index(&[(prefixes, table)]).into_iter();
+        index.map(move |(name, lookup)| (name, (lookup, reach)))
+    });
+    named.collect()
+});
+
 fn run(name: &str, call: &Call) -> Result<Vec<Item>> {
-    admit(name)?;
+    let (native, templar) = (ALL.get(name), call.scope.templar());
+    let reach = native.map_or(Reach::MayWrite, |it| it.1);
+    if reach > Reach::Computes {
+        trace::volatile();
+        templar.cue().require()?;
+    }
+    if reach == Reach::MayWrite {
+        templar.epoch().advance();
+    }
     let result = match foreign::unless_foreign(
-        ALL.get(name).copied(),
+        native.map(|it| it.0),
         foreign::Kind::Lookup,
         name,
         call.scope,
@@ -106,7 +109,7 @@ pub fn call(call: &Call, want_list: bool) -> Result<Item> {
     ) {
         Ok(items) => items,
         Err(error)
-            if call.scope.templar().check_lookup(name, None).is_err()
+            if !call.scope.templar().cue().has_come() || call.scope.templar().check_lookup(name, None).is_err()
                 || error.kind == Kind::Undefined
                     && positional.iter().any(|term| term.defined().is_err()) =>
         {
@@ -136,7 +139,7 @@ pub fn call(call: &Call, want_list: bool) -> Result<Item> {
 }
 
 pub fn for_loop(scope: &Scope, name: &str, terms: &Value) -> Result<Vec<Value>> {
-    let terms = Item::lazy(terms, scope);
+    let (before, terms) = (trace::Counts::now(), Item::lazy(terms, scope));
     if !name.ends_with("first_found") {
         terms.to_value()?;
     }
@@ -156,6 +159,9 @@ pub fn for_loop(scope: &Scope, name: &str, terms: &Value) -> Result<Vec<Value>> 
             named: &[],
         },
     )?);
+    if before.met_volatile() {
+        scope.templar().cue().spoil();
+    }
     Ok(items.to_value()?.one_or_many().to_vec())
 }
 

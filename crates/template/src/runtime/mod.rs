@@ -17,6 +17,7 @@ use super::Scope;
 use super::compile::{self, Form, Program};
 use super::file::Includes;
 use super::item::{Item, Undefined, locked};
+use super::trace::Counts;
 use kspray_data::{Error, Place, Result};
 use output::Output;
 
@@ -99,10 +100,12 @@ fn run_with(
         includes: Mutex::new(includes),
     });
     let context = minijinja::Value::from_dyn_object(render.clone());
-    program
-        .template()
-        .and_then(|template| template.render(context))
-        .map_err(|error| ours(&error).at(place))?;
+    let before = Counts::now();
+    let rendered = program.template().and_then(|it| it.render(context));
+    if before.met_volatile() {
+        scope.templar().cue().spoil();
+    }
+    rendered.map_err(|error| ours(&error).at(place))?;
     let mut output = locked(&render.output);
     match program.form {
         Form::Expression | Form::Condition => Ok(output.expression()),
