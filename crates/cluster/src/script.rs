@@ -41,11 +41,7 @@ pub async fn ask(context: &Context, attempt: &str, script: &str) -> Result<Strin
 
 /// Runs a script that may take long, with the task's environment.
 pub async fn run(context: &Context, attempt: &str, script: &str) -> Result<String> {
-    let command = Command {
-        script: patient_prelude(context)? + script,
-        environment: context.environment.clone(),
-        ..Command::default()
-    };
+    let command = Command::new(patient_prelude(context)? + script, &context.environment);
     printed(attempt, context.session()?.run(&command).await?)
 }
 
@@ -63,10 +59,7 @@ pub async fn feed(context: &Context, attempt: &str, script: &str, blob: &Blob) -
 }
 
 pub fn printed(attempt: &str, output: Output) -> Result<String> {
-    if output.status != 0 {
-        return Err(failure(attempt, &output));
-    }
-    Ok(kspray_host::text(&output.stdout))
+    Ok(kspray_host::text(&output.or_fail(attempt)?.stdout))
 }
 
 /// Shell text that defines a function which ends at its first failing command.

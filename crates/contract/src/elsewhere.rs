@@ -51,7 +51,7 @@ async fn on_its_system(
     if about.gathers_facts {
         own = Some(module.run(arguments.clone(), context).await);
     } else if session.machine().is_none() {
-        session.script(":").await?;
+        session.reach().await?;
     }
     let Some(system) = session.other_system() else {
         return match own {

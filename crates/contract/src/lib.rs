@@ -39,9 +39,10 @@ pub mod prelude {
     pub use kspray_data::{Error, Result, bail, map};
     pub use kspray_data::{Map, Text, Value};
     pub use kspray_host::floor::Demand;
+    pub use kspray_host::platform::{Query, tools};
     pub use kspray_host::remote::{Output, quote};
     pub use kspray_host::{
-        Attributes, Content, Exists, Found, HostPath, Look, Mode, Program, Shell, Which, Write,
+        Attributes, Content, Exists, Found, HostPath, Look, Mode, Program, Which, Write,
     };
 }
 

@@ -64,16 +64,6 @@ impl Plan {
         self.changes.push(change);
     }
 
-    /// A change made by our own shell text, which fails if its last command does: join commands with `&&`.
-    /// `attempt` starts the error, as in "cannot remove /x".
-    pub fn shell(&mut self, attempt: impl Into<String>, script: impl Into<String>) {
-        self.add(Change::Opaque {
-            attempt: attempt.into(),
-            script: script.into(),
-            claim: None,
-        });
-    }
-
     /// A change made by a host's program, in a round trip of its own.
     pub fn run(&mut self, program: Program) {
         self.add(Change::Program(program));

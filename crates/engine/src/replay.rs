@@ -151,7 +151,7 @@ impl HostTask {
         let earlier = self.batch.engine.journal.take_machine(now.target);
         let (earlier, session) = (earlier.filter(|id| *id != 0)?, context.session().ok()?);
         // A later task may have closed this way in, as by forbidding root's login.
-        session.script(":").await.ok()?;
+        session.reach().await.ok()?;
         (machine_of(&session) != Some(earlier))
             .then_some("ran on another machine than the one at this address now")
     }

@@ -85,7 +85,7 @@ async fn foresee(context: &Context, release: &Release, destination: &str) -> Res
         .await?;
     let mut plan = Plan::new();
     if found.exists() {
-        plan.write(Write::filled(&found, Filling::Printed(String::new())))?;
+        plan.write(Write::filled(&found, Filling::Printed(Default::default())))?;
     }
     plan.apply(context).await.map(drop)
 }

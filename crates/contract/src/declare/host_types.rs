@@ -2,6 +2,7 @@
 
 use super::{OptionType, choices, options};
 use kspray_data::{Result, Value, bail};
+use kspray_host::platform::tools::Format;
 use kspray_host::{Algorithm, Attributes, HostPath, Manager, Mode, Scope};
 
 options! {
@@ -36,6 +37,10 @@ choices! {
         Sha384 = "sha384",
         Sha512 = "sha512",
     }
+}
+
+choices! {
+    impl Format { Bzip2 = "bz2", Gzip = "gz", Tar = "tar", Xz = "xz", Zip = "zip" }
 }
 
 choices! {

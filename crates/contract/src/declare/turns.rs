@@ -9,7 +9,7 @@ use tokio::sync::OwnedMutexGuard;
 
 use crate::{Context, Outcome};
 use kspray_data::{Error, Result, Value};
-use kspray_host::platform::{Race, operand};
+use kspray_host::platform::Race;
 
 /// How long an editor tries against other programs, once its turn has come.
 const LONGEST_RACE: Duration = Duration::from_secs(600);
@@ -116,12 +116,7 @@ impl Contest {
         match (&self.rival, race.rival) {
             (Some((known, since)), Some(rival)) if *known == rival => {
                 if since.elapsed() > PATIENCE * (1 << self.evictions) {
-                    let evict = format!("rm -f {}", operand(&rival));
-                    let output = context.session()?.script(&evict).await?;
-                    if output.status != 0 {
-                        let attempt = "cannot remove the lock that another run left";
-                        return Err(kspray_host::failure(attempt, &output));
-                    }
+                    Race::evict(&rival, &context.session()?).await?;
                 }
             }
             (_, rival) => self.rival = rival.map(|rival| (rival, Instant::now())),

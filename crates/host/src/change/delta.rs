@@ -233,7 +233,7 @@ impl Change {
             Self::User(change) => all.0.push(Delta::User(change.clone().into())),
             Self::Group(change) => all.0.push(Delta::Group(change.clone())),
             Self::Program(program) => all.0.push(Delta::Opaque(format!("run {}", program.line()))),
-            Self::Opaque { attempt, .. } => {
+            Self::Opaque(super::Opaque { attempt, .. }) => {
                 let what = attempt.strip_prefix("cannot ").unwrap_or(attempt);
                 all.0.push(Delta::Opaque(what.into()));
             }

@@ -16,7 +16,7 @@ pub use delta::{Delta, Edit, PathDelta};
 pub use packages::Packages;
 pub use undoing::{Keep, Kept, KeptStep, Undoing};
 pub use wording::{Direction, Wording};
-pub use write::{Filling, Write};
+pub use write::{Filling, Printout, Write};
 
 /// Changes to make in order, and what to read afterwards. The changes, too, get the reads' variables.
 #[derive(Clone)]
@@ -103,13 +103,16 @@ pub enum Change {
     Foretold(Wording),
     /// A host's program, whose effect is unknown.
     Program(Program),
-    /// A module's own shell text, which fails if its last command does.
-    Opaque {
-        /// It starts the error, as in "cannot remove /x".
-        attempt: String,
-        script: String,
-        claim: Option<Claim>,
-    },
+    Opaque(Opaque),
+}
+
+/// The platform's shell text for what has no type of its own. It fails if its last command does.
+#[derive(Clone)]
+pub struct Opaque {
+    /// It starts the error, as in "cannot remove /x".
+    pub(crate) attempt: String,
+    pub(crate) script: String,
+    pub(crate) claim: Option<Claim>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -173,6 +176,14 @@ impl Backup {
 }
 
 impl Change {
+    pub(crate) fn opaque(attempt: impl Into<String>, script: String) -> Self {
+        Self::Opaque(Opaque {
+            attempt: attempt.into(),
+            script,
+            claim: None,
+        })
+    }
+
     /// Whether it reaches no further than the paths that were read for it.
     pub fn stays_within_reads(&self) -> bool {
         match self {

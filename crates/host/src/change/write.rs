@@ -27,9 +27,12 @@ pub enum Filling {
     Sent(Source),
     /// That of this file of the host.
     Copied(String),
-    /// What this shell text prints.
-    Printed(String),
+    Printed(Printout),
 }
+
+/// What the host's programs print, as the shell text that runs them.
+#[derive(Clone, Default)]
+pub struct Printout(pub(crate) String);
 
 impl Write {
     pub fn new(found: &Found, content: impl Into<Source>) -> Self {

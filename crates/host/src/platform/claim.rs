@@ -9,11 +9,11 @@ use itertools::Itertools;
 
 use super::operand;
 use super::steps::Steps;
-use crate::remote::Output;
+use crate::remote::{Output, Session};
 use crate::{Found, text};
 use kspray_data::checksum::sha1;
 use kspray_data::error::Kind;
-use kspray_data::{Error, map};
+use kspray_data::{Error, Result, map};
 
 /// What `ks_outdated` prints first.
 const MARK: &str = "\0kspray-outdated\0";
@@ -123,6 +123,12 @@ impl Race {
         error
             .of_kind(Kind::Outdated)
             .with_fields(map! { "subject" => path })
+    }
+
+    /// Removes the staged file of a rival that is taken for dead.
+    pub async fn evict(rival: &str, session: &Session) -> Result<()> {
+        let output = session.script(&format!("rm -f {}", operand(rival))).await?;
+        (output.or_fail("cannot remove the lock that another run left")).map(drop)
     }
 
     pub fn of(error: &Error) -> Option<Self> {

@@ -4,6 +4,7 @@ mod accounts;
 mod attributes;
 mod batch;
 mod claim;
+pub mod facts;
 mod gathered;
 mod install;
 mod keep;
@@ -26,26 +27,28 @@ mod status;
 mod steps;
 mod sums;
 mod survey;
+pub mod tools;
 mod tree;
 mod unpack;
 mod words;
 mod write;
 
+pub use claim::Race;
 pub use query::Query;
 pub use reading::{read, read_with_coming};
 pub use seeds::Seeds;
 pub use steps::{apply, apply_all};
+pub use words::split_words;
 
-// For the modules that write shell text of their own.
-pub use batch::{Batch, Replies};
-pub use claim::{Claim, Race};
-pub use print_tar::print_tar;
-pub use quoting::{operand, printf, quote_name};
-pub use reading::Reading;
-pub use staging::{EXIT_ON_SIGNALS, with_staging};
-pub use sums::{digest_of, parse_sums};
-pub use tree::parse_listing;
-pub use unpack::{Loose, Packers};
-pub use words::{for_each_chunk, split_words};
+pub(crate) use batch::{Batch, Replies};
+pub(crate) use claim::Claim;
+pub(crate) use reading::Reading;
+pub(crate) use unpack::Packers;
 
-use staging::stage_in;
+use print_tar::print_tar;
+use quoting::{operand, printf, quote_name};
+use staging::{EXIT_ON_SIGNALS, stage_in, with_staging};
+use sums::parse_sums;
+use tree::parse_listing;
+use unpack::Loose;
+use words::for_each_chunk;

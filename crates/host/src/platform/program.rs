@@ -12,7 +12,7 @@ pub(super) const SBIN: &str = "/sbin:/usr/sbin:/usr/local/sbin";
 
 impl Program {
     /// Shell text that ends in the program.
-    fn script(&self) -> String {
+    pub(super) fn script(&self) -> String {
         let variables = self
             .environment
             .iter()
@@ -22,6 +22,7 @@ impl Program {
             .folder
             .iter()
             .map(|folder| format!("cd -P {} && ", folder.word()))
+            .chain((self.umask.iter()).map(|mask| format!("umask {} && ", quote(mask))))
             .join("");
         format!(
             "export PATH=\"$PATH:{SBIN}\"{variables}; {enter}exec {}",

@@ -28,6 +28,12 @@ impl Query<bool> {
     }
 }
 
+impl Query<String> {
+    pub(super) fn printed(script: impl Into<String>) -> Self {
+        Self::new(script, |output| Ok(crate::text(&output.stdout)))
+    }
+}
+
 impl Query<Output> {
     pub(super) fn output(script: impl Into<String>) -> Self {
         Self::new(script, Ok)

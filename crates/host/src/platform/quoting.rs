@@ -32,13 +32,13 @@ pub fn operand(path: &str) -> String {
 
 impl HostPath {
     /// One shell word that no tool takes for an option.
-    pub fn word(&self) -> String {
+    pub(crate) fn word(&self) -> String {
         let prefix = if self.text.starts_with('-') { "./" } else { "" };
         format!("{prefix}{}", self.expansion(quote_name))
     }
 
     /// One shell word in which `*`, `?` and `[...]` match names.
-    pub fn glob(&self) -> String {
+    pub(super) fn glob(&self) -> String {
         let prefix = if self.text.starts_with('-') { "./" } else { "" };
         let escape = |letter: char| match letter {
             '\n' => "'\n'".into(),
@@ -54,7 +54,7 @@ impl HostPath {
     }
 
     /// One shell word, with `literal` writing the parts that the host does not expand.
-    pub fn expansion(&self, literal: impl Fn(&str) -> String) -> String {
+    pub(super) fn expansion(&self, literal: impl Fn(&str) -> String) -> String {
         static EXPANDED: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?-u)^(~[\w.-]*(?:/|$))|\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\}")
                 .expect("a valid pattern")

@@ -171,13 +171,9 @@ impl Steps {
             Change::Foretold(_) => {}
             Change::Undoing(undoing) => self.undo(undoing),
             Change::Program(program) => self.run(program.clone()),
-            Change::Opaque {
-                attempt,
-                script,
-                claim,
-            } => match claim {
-                Some(claim) => self.shell_claiming(attempt, claim, script),
-                None => self.shell(attempt, script),
+            Change::Opaque(it) => match &it.claim {
+                Some(claim) => self.shell_claiming(&it.attempt, claim, &it.script),
+                None => self.shell(&it.attempt, &it.script),
             },
         }
         Ok(())

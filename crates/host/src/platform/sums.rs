@@ -2,17 +2,12 @@
 
 use std::collections::HashMap;
 
-use crate::{Algorithm, Shell};
+use crate::Algorithm;
 
 impl Algorithm {
     pub fn program(self) -> String {
         format!("{}sum", self.name())
     }
-}
-
-/// Prints the digest of the file that the shell word names, which may be large.
-pub fn digest_of(algorithm: &str, word: &str) -> Shell {
-    Shell::new(format!("[ -f {word} ] && ks_quickly {algorithm} {word}"))
 }
 
 /// Checksums by name. GNU's tools escape odd names, and busybox's print them as they are.

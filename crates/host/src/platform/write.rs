@@ -133,7 +133,7 @@ impl Steps {
                 &attempt,
                 format!(r#"{stage}; cat {} >"$t" && {filled}"#, operand(path)),
             ),
-            (Filling::Printed(script), _) => self.shell(
+            (Filling::Printed(crate::Printout(script)), _) => self.shell(
                 &attempt,
                 format!("{stage}; {{ {script}\n}} >\"$t\" && {filled}"),
             ),

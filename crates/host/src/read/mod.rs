@@ -179,15 +179,9 @@ impl Database {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct FindKept(pub String);
 
-/// A module's own shell text, whatever its status. It shares a shell with other reads, so it must not `exit`.
+/// The text of a `Query`, whatever its status.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Shell(pub(crate) String);
-
-impl Shell {
-    pub fn new(script: impl Into<String>) -> Self {
-        Self(script.into())
-    }
-}
 
 impl Reads {
     pub fn of(probe: &impl Probe, environment: &[(String, String)]) -> Self {

@@ -40,7 +40,7 @@ pub struct Output {
 #[derive(Clone, Debug, Default)]
 pub struct Command {
     /// POSIX shell text. It is in no process list.
-    pub script: String,
+    pub(crate) script: String,
     pub environment: Vec<(String, String)>,
     pub stdin: Vec<u8>,
 }
@@ -107,6 +107,11 @@ impl Session {
     pub async fn script(&self, script: &str) -> Result<Output> {
         self.request(Request::script(checked(script)?), Sinks::default())
             .await
+    }
+
+    /// Makes sure that the host has been reached.
+    pub async fn reach(&self) -> Result<()> {
+        self.script(":").await.map(drop)
     }
 
     /// As `script`. Also says whether it ended within its `patience`; if not, it is stopped.

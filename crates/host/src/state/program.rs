@@ -1,7 +1,5 @@
 //! A host's program, with its arguments.
 
-use itertools::Itertools;
-
 use super::HostPath;
 use crate::remote::{Output, quote};
 use kspray_data::{Error, Result, map};
@@ -9,10 +7,12 @@ use kspray_data::{Error, Result, map};
 /// As a `Probe` it is cheaper and can share a round trip, but must not leave a daemon behind.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Program {
+    /// As the shell reads them.
     words: Vec<String>,
     pub(crate) environment: Vec<(String, String)>,
     pub(crate) folder: Option<HostPath>,
     pub(crate) stdin: Vec<u8>,
+    pub(crate) umask: Option<String>,
 }
 
 /// A program's output as text, without the line ends at its end.
@@ -50,13 +50,19 @@ impl Program {
     }
 
     pub fn arg(mut self, word: impl Into<String>) -> Self {
-        self.words.push(word.into());
+        self.words.push(quote(&word.into()));
+        self
+    }
+
+    /// An argument in which the host expands `~` and variables.
+    pub fn path(mut self, path: &HostPath) -> Self {
+        self.words.push(path.word());
         self
     }
 
     pub fn args<S: AsRef<str>>(mut self, words: impl IntoIterator<Item = S>) -> Self {
         self.words
-            .extend(words.into_iter().map(|word| word.as_ref().to_owned()));
+            .extend(words.into_iter().map(|word| quote(word.as_ref())));
         self
     }
 
@@ -78,10 +84,12 @@ impl Program {
     }
 
     pub fn chdir(self, folder: impl Into<HostPath>) -> Self {
-        Self {
-            folder: Some(folder.into()),
-            ..self
-        }
+        let folder = Some(folder.into());
+        Self { folder, ..self }
+    }
+
+    pub fn umask(self, umask: Option<String>) -> Self {
+        Self { umask, ..self }
     }
 
     /// The way to pass a secret: arguments show in process lists.
@@ -94,7 +102,7 @@ impl Program {
 
     /// The command line, for messages.
     pub fn line(&self) -> String {
-        self.words.iter().map(|word| quote(word)).join(" ")
+        self.words.join(" ")
     }
 
     /// Fails unless this output of the program has status 0.

@@ -7,6 +7,7 @@ use super::invocation::{Guards, Invocation};
 use crate::prelude::*;
 use kspray_contract::declare::is_secret;
 use kspray_contract::job;
+use kspray_host::platform::launch::command::{in_shell, program};
 use kspray_host::platform::launch::job::Work;
 use kspray_host::platform::split_words;
 use kspray_host::remote;
@@ -75,11 +76,12 @@ impl Module for Command {
             .as_deref()
             .map_or(Ok(self.argv.clone()), split_words)?;
         let word = |word: &String| match self.expand_argument_vars {
-            true => HostPath::expanding(word).expansion(quote),
-            false => quote(word),
+            true => HostPath::expanding(word),
+            false => word.into(),
         };
-        let line = words.iter().map(word).join(" ");
-        self.common.run(words.into(), "", &line, context).await
+        let line = words.iter().map(word).collect_vec();
+        let command = (!line.is_empty()).then(|| program(&line, self.common.guards.folder()));
+        self.common.run(words.into(), command, context).await
     }
 }
 
@@ -99,7 +101,7 @@ impl Module for ShellCommand {
         let script = self
             .cmd
             .clone()
-            .unwrap_or_else(|| self.argv.iter().map(|word| quote(word)).join(" ").into());
+            .unwrap_or_else(|| Program::default().args(&self.argv).line().into());
         let executable = match self.executable.clone().filter(|it| !it.as_str().is_empty()) {
             Some(executable) => executable,
             None => match remote::read_shell(&*context.settings)? {
@@ -108,34 +110,30 @@ impl Module for ShellCommand {
                 shell => HostPath::expanding(shell),
             },
         };
-        let shell = executable.word();
         let cmd: Value = self
             .cmd
             .clone()
             .map_or_else(|| self.argv.clone().into(), |text| text.untrusted().into());
-        let is_posix = matches!(
-            executable.file_name(),
-            "sh" | "ash" | "bash" | "dash" | "ksh" | "zsh"
+        let (is_secret, folder) = (
+            context.no_log || is_secret(&script),
+            self.common.guards.folder(),
         );
-        let (setup, line) = match script.trim() {
-            "" => Default::default(),
-            // Every user can read a process's arguments, but not its environment.
-            _ if is_posix && (context.no_log || is_secret(&script)) => (
-                format!("export KSPRAY_SCRIPT={}\n", quote(&script)),
-                format!(r#"{shell} -c 'eval "unset KSPRAY_SCRIPT; $KSPRAY_SCRIPT"'"#),
-            ),
-            _ => (String::new(), format!("{shell} -c {}", quote(&script))),
-        };
-        self.common.run(cmd, &setup, &line, context).await
+        let command =
+            (!script.trim().is_empty()).then(|| in_shell(&executable, &script, is_secret, folder));
+        self.common.run(cmd, command, context).await
     }
 }
 
 impl Common {
-    /// `setup` is shell text that comes before the line.
-    async fn run(&self, cmd: Value, setup: &str, line: &str, context: &Context) -> Result<Outcome> {
-        if line.is_empty() {
+    async fn run(
+        &self,
+        cmd: Value,
+        command: Option<remote::Command>,
+        context: &Context,
+    ) -> Result<Outcome> {
+        let Some(mut command) = command else {
             return Err(Error::new("no command given").with_fields(map! { "rc" => 256 }));
-        }
+        };
         let invocation = Invocation {
             cmd,
             strip_empty_ends: self.strip_empty_ends,
@@ -156,11 +154,7 @@ impl Common {
         if self.stdin_add_newline && !stdin.is_empty() {
             stdin.push(b'\n');
         }
-        let command = remote::Command {
-            script: format!("{setup}{}", self.guards.script(line)),
-            environment: context.environment.clone(),
-            stdin,
-        };
+        (command.environment, command.stdin) = (context.environment.clone(), stdin);
         if let Some(limit) = context.async_limit {
             let work = Work {
                 command,

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use itertools::Itertools;
 use jiff::Timestamp;
 use tokio::io::{AsyncReadExt, DuplexStream};
 
@@ -10,8 +9,8 @@ use super::invocation::{Guards, Invocation};
 use crate::prelude::*;
 use kspray_contract::declare::OptionType;
 use kspray_data::python::{Flags, Regex};
-use kspray_host::platform::{Batch, printf, split_words, with_staging};
-use kspray_host::{failure, text};
+use kspray_host::platform::launch::terminal::Terminal;
+use kspray_host::platform::split_words;
 
 options! {
     /// Runs a program on a terminal, and answers its prompts. The host needs util-linux's script.
@@ -71,72 +70,23 @@ impl Module for Expect {
             return Ok(invocation.excused(&excuse, false));
         }
         let words = split_words(&self.command)?;
-        let program = words.first().attempt(|| "no command given")?;
-        let quiet = if self.echo { "" } else { "stty -echo; " };
-        let line = quote(&format!(
-            "{quiet}exec {}",
-            words.iter().map(|word| quote(word)).join(" ")
-        ));
-        let keyboard = make_keyboard(context).await?;
-        let mut batch = Batch::new(&context.environment)?;
-        batch.add(&format!(
-            r#"({}command -v script >/dev/null || {{ echo '`expect` needs the program script on the host' >&2; exit 127; }}
-            command -v -- {} >/dev/null || {{ echo The command was not found or was not executable: {1} >&2; exit 127; }}
-            SHELL=/bin/sh exec script -qefc {line} /dev/null <>{keyboard})"#,
-            self.guards.enter(),
-            quote(program),
-        ));
-
-        let (start, session) = (Timestamp::now(), context.session()?);
+        let (folder, session) = (self.guards.folder(), context.session()?);
+        let terminal =
+            Terminal::open(&words, self.echo, folder, &context.environment, session).await?;
+        let start = Timestamp::now();
         // With room for all the output, the connection is still read while an answer is on its way.
-        let (mut printed, (screen, sink)) = (Vec::new(), tokio::io::duplex(MOST_OUTPUT));
-        let running = async {
-            let mut sink = sink;
-            session
-                .stream(batch.script(), &mut tokio::io::empty(), &mut sink)
-                .await
-        };
-        let (output, ()) = futures::try_join!(
-            running,
-            self.converse(screen, &keyboard, &mut printed, &batch, context)
-        )?;
-        let output = batch
-            .split(&Output {
-                stdout: printed,
-                ..output
-            })
-            .take()?;
-        // The program's own stderr goes to the terminal.
-        if output.status == 127 && !output.stderr.is_empty() {
-            bail!("{}", text(&output.stderr));
-        }
+        let (screen, sink) = tokio::io::duplex(MOST_OUTPUT);
+        let (reply, shown) =
+            futures::try_join!(terminal.run(sink), self.converse(screen, &terminal))?;
+        let output = terminal.output(reply, shown)?;
         Ok(invocation.finished(&output, [start, Timestamp::now()], context))
     }
 }
 
-/// A named pipe, as a shell word. A request's own input travels in large chunks, too late for a prompt.
-async fn make_keyboard(context: &Context) -> Result<String> {
-    let script = format!(
-        r#"p=$ks_private/keyboard-{:08x}; ks_open_private && mkfifo "$p" && printf %s "$p""#,
-        fastrand::u32(..)
-    );
-    let output = with_staging(&context.session()?).script(&script).await?;
-    if output.status != 0 {
-        return Err(failure("cannot make a pipe for the answers", &output));
-    }
-    Ok(quote(&text(&output.stdout)))
-}
-
 impl Expect {
-    /// Answers prompts until the program has ended.
-    async fn converse(
-        &self,
-        mut screen: DuplexStream,
-        keyboard: &str,
-        printed: &mut Vec<u8>,
-        batch: &Batch,
-        context: &Context,
-    ) -> Result<()> {
+    /// Answers prompts until the program has ended, and gives all that it showed.
+    async fn converse(&self, mut screen: DuplexStream, terminal: &Terminal) -> Result<Vec<u8>> {
+        let mut printed = Vec::new();
         let prompt = |(pattern, answers): (&Value, _)| {
             let pattern = Regex::with_flags(
                 &pattern.to_string(),
@@ -153,16 +103,12 @@ impl Expect {
         };
         let mut prompts: Vec<Prompt> = self.responses.iter().map(prompt).collect::<Result<_>>()?;
         let (mut answered, mut since) = (0, tokio::time::Instant::now());
-        while !batch.has_reply(printed) {
-            let heard = String::from_utf8_lossy(printed).into_owned();
+        while !terminal.has_ended(&printed) {
+            let heard = String::from_utf8_lossy(&printed).into_owned();
             if let Some((end, answer)) =
                 next_answer(&mut prompts, heard.get(answered..).unwrap_or_default())?
             {
-                let typed = printf(format!("{}\n", answer.trim_end_matches('\n')).as_bytes());
-                context
-                    .session()?
-                    .script(&format!("{typed} 1<>{keyboard}"))
-                    .await?;
+                terminal.type_in(answer.trim_end_matches('\n')).await?;
                 (answered, since) = (answered + end, tokio::time::Instant::now());
                 continue;
             }
@@ -171,7 +117,7 @@ impl Expect {
             };
             match tokio::time::timeout(
                 self.timeout.0.saturating_sub(since.elapsed()),
-                screen.read_buf(printed),
+                screen.read_buf(&mut printed),
             )
             .await
             {
@@ -183,8 +129,8 @@ impl Expect {
                 Ok(_) => {}
             }
         }
-        screen.read_to_end(printed).await?;
-        Ok(())
+        screen.read_to_end(&mut printed).await?;
+        Ok(printed)
     }
 }
 

@@ -5,12 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::prelude::*;
 use kspray_contract::job::Record;
+use kspray_host::platform::launch::command::{Obstacle, enter};
 use kspray_host::platform::launch::job::Work;
 use kspray_host::{Matches, text};
-
-/// Ends the stderr of a request whose command never started.
-const NO_FOLDER: &str = "kspray-7d1c9e42-no-folder";
-const NO_PROGRAM: &str = "kspray-7d1c9e42-no-program";
 
 options! {
     pub struct Guards {
@@ -39,12 +36,7 @@ impl Excuse {
     }
 }
 
-fn no_folder(reason: &[u8]) -> String {
-    format!(
-        "Unable to change directory before execution: {}",
-        text(reason)
-    )
-}
+const NO_FOLDER: &str = "Unable to change directory before execution";
 
 fn given(path: &Option<HostPath>) -> Option<&HostPath> {
     path.as_ref().filter(|path| !path.as_str().is_empty())
@@ -62,13 +54,13 @@ impl Guards {
         }
         let matches = |pattern: &HostPath| Matches(pattern.clone());
         let (creates, removes) = (given(&self.creates), given(&self.removes));
-        let enter = given(&self.chdir).map(|folder| Shell::new(format!("cd -P {}", folder.word())));
+        let enter = self.folder().map(enter);
         let (entered, created, present) = context
             .probe(&(enter, creates.map(matches), removes.map(matches)))
             .await?;
-        if let Some(output) = entered.filter(|output| output.status != 0) {
+        if let Some(Obstacle::NoFolder(reason)) = entered.flatten() {
             let fields = map! { "rc" => Value::Null, "stdout" => "", "stderr" => "" };
-            return Err(Error::new(no_folder(&output.stderr)).with_fields(fields));
+            return Err(Error::new(format!("{NO_FOLDER}: {reason}")).with_fields(fields));
         }
         let excuse = |seen: Option<(String, bool)>, exists| {
             let (path, _) = seen.filter(|(_, fits)| *fits == exists)?;
@@ -77,27 +69,8 @@ impl Guards {
         Ok(excuse(created, true).or(excuse(present, false)))
     }
 
-    /// Shell text that enters the folder. With `-P`, `..` is the real parent, also through a link.
-    pub fn enter(&self) -> String {
-        let enter = |folder: &HostPath| {
-            format!(
-                "cd -P {} || {{ printf {NO_FOLDER} >&2; exit 1; }}\n",
-                folder.word()
-            )
-        };
-        given(&self.chdir).map(enter).unwrap_or_default()
-    }
-
-    /// Shell text that enters the folder and becomes the program, which is never one built into the shell.
-    /// Not every shell lives on after a failed `exec`, so it looks first.
-    pub fn script(&self, line: &str) -> String {
-        format!(
-            r#"{}set -- {line}
-ks_try() {{ [ -f "$1" ] && [ -x "$1" ] && shift && exec "$@"; }}
-case $1 in */*) ks_try "$1" "$@";; *) set -f; IFS=:; for ks_dir in $PATH; do ks_try "${{ks_dir:-.}}/$1" "$@"; done;; esac
-printf {NO_PROGRAM} >&2; case $1 in */*) [ ! -e "$1" ] || exit 126;; esac; exit 127"#,
-            self.enter()
-        )
+    pub fn folder(&self) -> Option<&HostPath> {
+        given(&self.chdir)
     }
 }
 
@@ -178,24 +151,18 @@ impl Invocation {
     }
 
     pub fn never_started(&self, output: &Output) -> Option<Outcome> {
-        let failed = |rc: Value, message: String| Outcome {
-            failed: true,
-            ..self.not_run(rc, "", &message)
+        let program = self.cmd.one_or_many().first().cloned().unwrap_or_default();
+        let refused = |errno: i64, reason| {
+            let message = format!("Error executing command: [Errno {errno}] {reason}: '{program}'");
+            self.not_run(errno, "", &message)
         };
-        if let Some(reason) = output.stderr.strip_suffix(NO_FOLDER.as_bytes()) {
-            return Some(failed(Value::Null, no_folder(reason)));
-        }
-        output.stderr.ends_with(NO_PROGRAM.as_bytes()).then(|| {
-            let program = self.cmd.one_or_many().first().cloned().unwrap_or_default();
-            let (errno, reason) = if output.status == 127 {
-                (2, "No such file or directory")
-            } else {
-                (13, "Permission denied")
-            };
-            failed(
-                errno.into(),
-                format!("Error executing command: [Errno {errno}] {reason}: '{program}'"),
-            )
-        })
+        let outcome = match Obstacle::of(output)? {
+            Obstacle::NoFolder(reason) => {
+                self.not_run(Value::Null, "", &format!("{NO_FOLDER}: {reason}"))
+            }
+            Obstacle::NoProgram => refused(2, "No such file or directory"),
+            Obstacle::MayNotRun => refused(13, "Permission denied"),
+        };
+        Some(outcome.failing())
     }
 }

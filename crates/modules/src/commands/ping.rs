@@ -14,10 +14,10 @@ built_in!(Ping);
 
 impl Planned for Ping {
     const ABOUT: About = About::new("ansible.builtin.ping", "data: pong").only_observes();
-    type Probe = Shell;
+    type Probe = Query<bool>;
 
-    fn probe(&self) -> Shell {
-        Shell::new(":")
+    fn probe(&self) -> Self::Probe {
+        tools::ping()
     }
 
     fn plan(&self, _: Seen<Self>) -> Result<Plan> {

@@ -5,10 +5,8 @@ use itertools::Itertools;
 use super::invocation::{Guards, Invocation};
 use super::raw;
 use crate::prelude::*;
-use kspray_host::platform::launch::job::Work;
-use kspray_host::platform::{printf, split_words, with_staging};
-use kspray_host::remote::Command;
-use kspray_host::{Input, Source, failure, text};
+use kspray_host::Source;
+use kspray_host::platform::{launch, split_words};
 
 options! {
     /// Sends a script to the host, runs it there and removes it.
@@ -64,33 +62,6 @@ impl Module for Script {
             });
         }
 
-        let session = with_staging(&context.session()?);
-        let file = format!(r#""$files"/{}"#, quote(HostPath::from(name).file_name()));
-        let store = |content: &str| {
-            format!(
-                r#"files=$ks_private/script-{:08x}; ks_open_private && mkdir "$files" && {content} >{file} && chmod 700 {file} || exit"#,
-                fastrand::u32(..)
-            )
-        };
-        let source = source.loaded_if_small()?;
-        let (setup, uploaded) = match source.bytes().filter(|_| context.async_limit.is_none()) {
-            Some(bytes) => (store(&printf(bytes)), None),
-            None => {
-                let upload = format!(r#"{}; printf %s "$files""#, store("cat"));
-                let output = Input::from(source).feed(&session, &upload).await?;
-                if output.status != 0 {
-                    return Err(failure("cannot send the script", &output));
-                }
-                let folder = text(&output.stdout);
-                // A job has its own copy.
-                let setup = if context.async_limit.is_some() {
-                    String::new()
-                } else {
-                    format!("files={}", quote(&folder))
-                };
-                (setup, Some(folder))
-            }
-        };
         // As in Ansible, a shell reads the arguments, so they may redirect or expand.
         let arguments = match self.cmd.trim_start().split_once(name.as_str()) {
             Some(("", rest)) => rest.to_owned(),
@@ -100,34 +71,24 @@ impl Module for Script {
                 .map(|word| format!(" {}", quote(word)))
                 .join(""),
         };
-        let line = format!(
-            "{} {file}{}",
-            self.executable.as_deref().unwrap_or_default(),
-            arguments.trim_end()
-        );
-        let script = format!(
-            "{setup}\n(\n{}eval {}\n)\nstatus=$?; rm -rf \"$files\"; exit $status",
-            self.guards.enter(),
-            quote(&line)
-        );
-        let command = Command {
-            script,
-            environment: context.environment.clone(),
-            ..Command::default()
+        let script = launch::script::Script {
+            source: source.loaded_if_small()?,
+            name: name.rsplit('/').next().unwrap_or(name),
+            interpreter: self.executable.as_deref().unwrap_or_default(),
+            arguments: arguments.trim_end(),
+            folder: self.guards.folder(),
+            environment: &context.environment,
         };
+        let session = context.session()?;
         let invocation = Invocation {
             cmd: (&self.cmd).into(),
             strip_empty_ends: false,
         };
         if let Some(limit) = context.async_limit {
-            let work = Work {
-                command,
-                files: uploaded,
-                limit,
-            };
+            let work = script.as_job(limit, &session).await?;
             return invocation.start_job(work, context).await;
         }
-        let output = session.run(&command).await?;
+        let output = script.run(&session).await?;
         Ok(invocation
             .never_started(&output)
             .unwrap_or_else(|| raw::unstripped(&output)))

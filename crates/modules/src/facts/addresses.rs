@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use ipnet::{IpNet, Ipv4Net};
 use itertools::Itertools;
 
-use super::reading::Reading;
+use super::Reading;
 
 #[derive(Debug, PartialEq)]
 pub struct Address<'a> {

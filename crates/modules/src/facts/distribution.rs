@@ -1,12 +1,7 @@
 //! The distribution's name, version and family, spelt as Ansible spells them.
 
-use super::reading::{Reading, pairs};
+use super::{Reading, pairs};
 use crate::prelude::*;
-
-pub const SCRIPT: &str =
-    "want /etc/os-release /usr/lib/os-release /etc/debian_version /etc/redhat-release";
-pub const LSB_SCRIPT: &str =
-    "want /etc/lsb-release; section lsb; has lsb_release && lsb_release -a";
 
 /// The `ID` of os-release, the name, and the family.
 const KNOWN: &[(&str, &str, &str)] = &[

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::platform::flag_or_value;
-use super::reading::{Reading, pairs};
+use super::{Reading, pairs};
 use crate::prelude::*;
 
 pub fn command_line(reading: &Reading, facts: &mut Map) {

@@ -1,6 +1,6 @@
 //! A host's own facts: files or programs that give JSON or INI.
 
-use super::reading::Reading;
+use super::Reading;
 use crate::prelude::*;
 use kspray_data::json;
 

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
+use super::Reading;
 use super::mounts::{Details, Entry};
-use super::reading::Reading;
 use crate::prelude::*;
 use kspray_data::warnings;
 
@@ -54,15 +54,8 @@ impl Module for MountFacts {
                 path => vec![path],
             });
         let sources = sources.unique().collect_vec();
-        let read = |(index, path): (usize, &&str)| {
-            format!("section source{index}; cat -- {}", quote(path))
-        };
-        let script = format!(
-            "mounted=.\n{}{}",
-            include_str!("scripts/mounts.sh"),
-            sources.iter().enumerate().map(read).join("\n")
-        );
-        let reading = Reading::take(context, self.timeout.ceil() as u64, &script).await?;
+        let reading = Reading::of_mounts(&sources, self.timeout.ceil() as u64);
+        let reading = context.probe(&reading).await?;
         if reading.section("late") == "yes" {
             let error = Error::new(format!(
                 "a file system gave no size within {} seconds",

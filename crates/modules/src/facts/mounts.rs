@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::reading::Reading;
+use super::Reading;
 use super::storage::Links;
 use crate::prelude::*;
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::addresses::{Address, Route, addresses, default_route_4, default_route_6};
-use super::reading::{Reading, pairs};
+use super::{Reading, pairs};
 use crate::prelude::*;
 
 pub fn network(reading: &Reading, facts: &mut Map) {

@@ -2,11 +2,9 @@
 
 use itertools::Itertools;
 
-use super::reading::Reading;
+use super::Reading;
 use super::{platform, session};
 use crate::prelude::*;
-
-pub const SCRIPT: &str = include_str!("scripts/other_system.sh");
 
 /// `None` on Linux.
 pub fn facts(reading: &Reading) -> Option<Map> {

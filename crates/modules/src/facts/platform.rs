@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::reading::Reading;
+use super::Reading;
 use crate::prelude::*;
 
 pub fn platform(reading: &Reading, facts: &mut Map) {

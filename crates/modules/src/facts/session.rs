@@ -1,11 +1,11 @@
 //! Who the task runs as, with what environment, and when.
 
 use itertools::Itertools;
-use jiff::Timestamp;
 use jiff::tz::{Offset, TimeZone};
 
-use super::reading::{Reading, pairs};
+use super::{Reading, pairs};
 use crate::prelude::*;
+use kspray_host::platform::launch::job::moment;
 
 pub fn user(reading: &Reading, facts: &mut Map) {
     let number = |text: &str| text.parse::<i64>().ok();
@@ -81,12 +81,7 @@ pub fn date_time(reading: &Reading, facts: &mut Map) {
 fn clock(printed: &str) -> Option<Map> {
     let mut words = printed.split(' ');
     let (epoch, offset, zone) = words.next_tuple()?;
-    // busybox may not know nanoseconds.
-    let nanoseconds = words
-        .next()
-        .and_then(|digits| digits.parse().ok())
-        .unwrap_or(0);
-    let moment = Timestamp::new(epoch.parse().ok()?, nanoseconds).ok()?;
+    let moment = moment(&format!("{epoch}.{}", words.next().unwrap_or_default()))?;
     let hours_minutes: i32 = offset.parse().ok()?;
     let shift = Offset::from_seconds(hours_minutes / 100 * 3600 + hours_minutes % 100 * 60).ok()?;
     let local = moment.to_zoned_datetime(TimeZone::fixed(shift));

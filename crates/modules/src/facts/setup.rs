@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::reading::Reading;
+use super::Reading;
 use super::{other_system, subjects};
 use crate::prelude::*;
 
@@ -34,17 +34,9 @@ impl Module for Setup {
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let subjects = subjects::select(&self.gather_subset)?;
         let patterns = super::patterns(self.filter.iter().filter(|pattern| !pattern.is_empty()))?;
-        let scripts = subjects
-            .iter()
-            .map(|subject| subject.script)
-            .unique()
-            .join("\n");
-        let scripts = format!(
-            "fact_path={}\nlinux_subjects() {{ :\n{scripts}\n}}\n{}",
-            self.fact_path.word(),
-            other_system::SCRIPT
-        );
-        let reading = Reading::take(context, self.gather_timeout, &scripts).await?;
+        let topics = subjects.iter().map(|subject| subject.topic);
+        let reading = Reading::of(topics, &self.fact_path, self.gather_timeout);
+        let reading = context.probe(&reading).await?;
         let facts = other_system::facts(&reading).unwrap_or_else(|| {
             let mut facts = Map::new();
             for subject in subjects {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::reading::{Reading, pairs};
+use super::{Reading, pairs};
 use crate::prelude::*;
 
 /// The names under /dev/disk, by folder and then by device.

@@ -1,44 +1,37 @@
 //! The table of subjects, and which of them `gather_subset` picks.
 
-use super::reading::Reading;
+use super::Reading;
 use super::{
     distribution, hardware, kernel, local, managers, mounts, network, platform, session, storage,
     virtualization,
 };
 use crate::prelude::*;
+use kspray_host::platform::facts::Topic;
 
 pub struct Subject {
     /// What `gather_subset` calls it, separated by spaces.
     names: &'static str,
-    pub script: &'static str,
+    pub topic: Topic,
     /// Adds facts, named without `ansible_`. Those of earlier subjects are there already.
     pub read: fn(&Reading, &mut Map),
     is_minimal: bool,
     needs: &'static [&'static str],
 }
 
-const fn minimal(
-    names: &'static str,
-    script: &'static str,
-    read: fn(&Reading, &mut Map),
-) -> Subject {
+const fn minimal(names: &'static str, topic: Topic, read: fn(&Reading, &mut Map)) -> Subject {
     Subject {
         names,
-        script,
+        topic,
         read,
         is_minimal: true,
         needs: &[],
     }
 }
 
-const fn further(
-    names: &'static str,
-    script: &'static str,
-    read: fn(&Reading, &mut Map),
-) -> Subject {
+const fn further(names: &'static str, topic: Topic, read: fn(&Reading, &mut Map)) -> Subject {
     Subject {
         is_minimal: false,
-        ..minimal(names, script, read)
+        ..minimal(names, topic, read)
     }
 }
 
@@ -53,108 +46,68 @@ impl Subject {
 }
 
 const HARDWARE: &str = "hardware devices mounts processor processor_cores processor_count";
-const MANAGERS: &str = include_str!("scripts/managers.sh");
 
 static SUBJECTS: &[Subject] = &[
     minimal(
         "platform system kernel kernel_version machine architecture machine_id",
-        include_str!("scripts/platform.sh"),
+        Topic::PLATFORM,
         platform::platform,
     ),
     minimal(
         "distribution distribution_version distribution_release distribution_major_version os_family",
-        distribution::SCRIPT,
+        Topic::DISTRIBUTION,
         distribution::distribution,
     ),
-    minimal("lsb", distribution::LSB_SCRIPT, distribution::lsb),
-    minimal("pkg_mgr", MANAGERS, managers::package_manager).needs(&["distribution"]),
-    minimal("service_mgr", MANAGERS, managers::service_manager)
+    minimal("lsb", Topic::LSB, distribution::lsb),
+    minimal("pkg_mgr", Topic::MANAGERS, managers::package_manager).needs(&["distribution"]),
+    minimal("service_mgr", Topic::MANAGERS, managers::service_manager)
         .needs(&["platform", "distribution"]),
-    further(
-        "systemd",
-        "section systemd; [ -d /run/systemd/system ] && systemctl --version",
-        managers::systemd,
-    ),
-    minimal(
-        "python python_version",
-        "section python; command -v python3 && python3 -V",
-        managers::python,
-    ),
+    further("systemd", Topic::SYSTEMD, managers::systemd),
+    minimal("python python_version", Topic::PYTHON, managers::python),
     minimal(
         "user user_id user_uid user_gid user_gecos user_dir user_shell real_user_id effective_user_id effective_group_ids",
-        include_str!("scripts/user.sh"),
+        Topic::USER,
         session::user,
     ),
-    minimal("env", "", session::environment),
-    minimal(
-        "date_time",
-        "section date; date '+%s %z %Z %N'",
-        session::date_time,
-    ),
+    minimal("env", Topic::ENVIRONMENT, session::environment),
+    minimal("date_time", Topic::DATE_TIME, session::date_time),
     minimal(
         "caps system_capabilities system_capabilities_enforced",
-        "want /proc/self/status",
+        Topic::CAPABILITIES,
         session::capabilities,
     ),
-    minimal("dns", "want /etc/resolv.conf", platform::dns),
+    minimal("dns", Topic::DNS, platform::dns),
     minimal(
         "ssh_pub_keys ssh_host_pub_keys ssh_host_key_dsa_public ssh_host_key_rsa_public ssh_host_key_ecdsa_public ssh_host_key_ed25519_public",
-        "want '/etc/ssh/ssh_host_*_key.pub'",
+        Topic::HOST_KEYS,
         platform::host_keys,
     ),
-    minimal("cmdline", "want /proc/cmdline", kernel::command_line),
-    minimal("fips", "want /proc/sys/crypto/fips_enabled", kernel::fips),
-    minimal(
-        "apparmor",
-        "exist /sys/kernel/security/apparmor",
-        kernel::apparmor,
-    ),
-    minimal(
-        "selinux",
-        "want /sys/fs/selinux/enforce /sys/fs/selinux/policyvers /etc/selinux/config",
-        kernel::selinux,
-    ),
-    minimal("local", include_str!("scripts/local.sh"), local::local),
-    further("loadavg", "want /proc/loadavg", kernel::load),
-    further(
-        "chroot is_chroot",
-        "section chroot; [ -d /proc/1/root ] && ! [ / -ef /proc/1/root ] && echo yes",
-        kernel::chroot,
-    ),
-    further(HARDWARE, hardware::SCRIPT, hardware::hardware).needs(&["platform"]),
-    further(
-        HARDWARE,
-        include_str!("scripts/storage.sh"),
-        storage::storage,
-    ),
-    further(
-        HARDWARE,
-        concat!(
-            "mounted='^(/|[^ ]*:/)'\n",
-            include_str!("scripts/mounts.sh")
-        ),
-        mounts::mounts,
-    ),
+    minimal("cmdline", Topic::COMMAND_LINE, kernel::command_line),
+    minimal("fips", Topic::FIPS, kernel::fips),
+    minimal("apparmor", Topic::APPARMOR, kernel::apparmor),
+    minimal("selinux", Topic::SELINUX, kernel::selinux),
+    minimal("local", Topic::LOCAL, local::local),
+    further("loadavg", Topic::LOAD, kernel::load),
+    further("chroot is_chroot", Topic::CHROOT, kernel::chroot),
+    further(HARDWARE, Topic::HARDWARE, hardware::hardware).needs(&["platform"]),
+    further(HARDWARE, Topic::STORAGE, storage::storage),
+    further(HARDWARE, Topic::MOUNTS, mounts::mounts),
     further(
         "network interfaces default_ipv4 default_ipv6 all_ipv4_addresses all_ipv6_addresses",
-        include_str!("scripts/network.sh"),
+        Topic::NETWORK,
         network::network,
     )
     .needs(&["platform", "distribution"]),
     further(
         "virtual virtualization_type virtualization_role virtualization_tech_guest virtualization_tech_host",
-        virtualization::SCRIPT,
+        Topic::VIRTUALIZATION,
         virtualization::virtualization,
     ),
-    further(
-        "iscsi",
-        "want /etc/iscsi/initiatorname.iscsi",
-        storage::iscsi,
-    ),
-    further("nvme", "want /etc/nvme/hostnqn", storage::nvme),
+    further("iscsi", Topic::ISCSI, storage::iscsi),
+    further("nvme", Topic::NVME, storage::nvme),
     further(
         "fibre_channel_wwn",
-        "want '/sys/class/fc_host/*/port_name'",
+        Topic::FIBRE_CHANNEL,
         storage::fibre_channel,
     ),
 ];

@@ -1,12 +1,10 @@
 //! `archive`: pack or compress files on the host.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 
 use super::wildcard;
 use crate::prelude::*;
-use kspray_host::platform::{for_each_chunk, operand, print_tar, quote_name};
+use kspray_host::platform::tools::{Format, Packing, expand, remove_packed};
 use kspray_host::{FileKind, Filling, FindPackers, Node, Tree};
 
 options! {
@@ -27,31 +25,6 @@ options! {
         /// Remove what was packed.
         remove: bool = false,
     } + { attributes: Attributes }
-}
-
-choices! {
-    pub enum Format {
-        Bzip2 = "bz2",
-        Gzip = "gz",
-        Tar = "tar",
-        Xz = "xz",
-        Zip = "zip",
-    }
-}
-
-/// Prints each match, or the pattern itself if there is none.
-fn expand(patterns: &[HostPath]) -> Shell {
-    Shell::new(format!(
-        r#"for p in {}; do printf '%s\0' "$p"; done"#,
-        patterns.iter().map(HostPath::glob).join(" ")
-    ))
-}
-
-fn names(output: &Output) -> Vec<String> {
-    String::from_utf8_lossy(&output.stdout)
-        .split_terminator('\0')
-        .map(String::from)
-        .collect()
 }
 
 fn has_archive_name(path: &str) -> bool {
@@ -84,10 +57,9 @@ impl Module for Archive {
     .one_of(&[&["path"]]);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let (expanded, excluded, packers) = context
+        let (mut expanded, excluded, packers) = context
             .probe(&(expand(&self.path), expand(&self.exclude_path), FindPackers))
             .await?;
-        let (mut expanded, excluded) = (names(&expanded), names(&excluded));
         let is_pattern = |path: &str| path.contains(['*', '?']);
         expanded.retain(|path| {
             !(is_pattern(path) && self.path.iter().any(|written| written.as_str() == path))
@@ -104,7 +76,7 @@ impl Module for Archive {
         let dest = self
             .dest
             .clone()
-            .unwrap_or_else(|| format!("{first}.{}", self.format.as_str()).into());
+            .unwrap_or_else(|| format!("{first}.{}", self.format.ending()).into());
         let looks: Vec<_> = paths
             .iter()
             .map(|path| {
@@ -161,29 +133,21 @@ impl Module for Archive {
             "expanded_exclude_paths" => excluded,
         });
 
-        let own_tar = (!packers.tar).then(|| {
-            let inside = sources
-                .iter()
-                .flat_map(|(source, nodes)| nodes.iter().map(|node| node.found_in(source)));
-            let all = inside.chain(sources.iter().map(|(source, _)| source.clone()));
-            let by_path: HashMap<_, _> = all.map(|found| (found.path.clone(), found)).collect();
-            print_tar(
-                members
-                    .iter()
-                    .filter_map(|name| Some((&**name, by_path.get(&format!("{root}{name}"))?))),
-            )
+        let found = sources.iter().flat_map(|(source, nodes)| {
+            let inside = nodes.iter().map(|node| node.found_in(source));
+            inside.chain([source.clone()])
         });
-        let producer = self.producer(root, &members, is_archive, own_tar.transpose()?);
-        let comparison = (dest.exists() && missing.len() < sources.len()).then(|| {
-            Shell::new(format!(
-                "{{ {producer}\n}} | cmp -s - {}",
-                operand(&dest.path)
-            ))
-        });
-        let is_same = context
-            .probe(&comparison)
-            .await?
-            .is_some_and(|compared| compared.status == 0);
+        let packing = Packing {
+            format: self.format,
+            root,
+            members: &members,
+            is_archive,
+            without_tar: (!packers.tar).then(|| found.collect()),
+        };
+        let producer = packing.printout()?;
+        let comparison = (dest.exists() && missing.len() < sources.len())
+            .then(|| producer.is_in(&(&dest.path).into()));
+        let is_same = context.probe(&comparison).await? == Some(true);
         if is_same || missing.len() == sources.len() {
             plan.set_attributes(&dest, &self.attributes);
         } else {
@@ -216,16 +180,7 @@ fn remove(plan: &mut Plan, sources: &[(Found, Vec<Node>)], root: &str, members: 
         .iter()
         .map(|member| format!("{root}{member}"))
         .filter(|path| folders.binary_search(path).is_err());
-    let mut commands = for_each_chunk(files.map(|path| operand(&path)), |words| {
-        format!("rm -f {words}")
-    });
-    commands.extend(for_each_chunk(
-        folders.iter().rev().map(|path| operand(path)),
-        |words| format!("rmdir {words} 2>/dev/null || :"),
-    ));
-    commands
-        .into_iter()
-        .for_each(|command| plan.shell("cannot remove what was packed", command));
+    remove_packed(files, &folders).for_each(|change| plan.add(change));
 }
 
 impl Archive {
@@ -256,36 +211,5 @@ impl Archive {
             }
         }
         Ok(members)
-    }
-
-    /// Shell text that prints the archive: the same bytes for the same files. `own_tar` stands in for tar.
-    fn producer(
-        &self,
-        root: &str,
-        members: &[String],
-        is_archive: bool,
-        own_tar: Option<String>,
-    ) -> String {
-        let names = members.iter().map(|member| quote_name(member)).join(" ");
-        let pack = match self.format {
-            Format::Zip => r#"printf '%s\n' "$@" | zip -q -X - -@"#,
-            _ if !is_archive && self.format != Format::Tar => r#"cat -- "$@""#,
-            _ if let Some(script) = &own_tar => script,
-            // busybox's tar may take no list.
-            _ => {
-                r#"if tar --null --version >/dev/null 2>&1; then for p; do printf '%s\0' "$p"; done | tar -cf - --no-recursion --null -T -; else tar -cf - --no-recursion -- "$@"; fi"#
-            }
-        };
-        let compress = match self.format {
-            Format::Gzip => "gzip -n",
-            Format::Bzip2 => "bzip2",
-            Format::Xz => "xz -z",
-            Format::Tar | Format::Zip => "cat",
-        };
-        // Without pipefail, a failure on either side is told through a third descriptor.
-        let folder = operand(if root.is_empty() { "." } else { root });
-        format!(
-            r#"{{ failed=$({{ {{ set -- {names}; cd {folder} && {pack} || echo 1 >&4; }} | {compress} >&3 || echo 1; }} 4>&1); }} 3>&1; [ -z "$failed" ]"#
-        )
     }
 }

@@ -6,7 +6,7 @@ use crate::prelude::*;
 use kspray_data::checksum::sha1;
 use kspray_data::files;
 use kspray_data::python::Regex;
-use kspray_host::{Algorithm, Answers, Probe, Read, Source};
+use kspray_host::{Algorithm, Source};
 
 options! {
     /// Joins the files of a directory, in the order of their names, into one file.
@@ -28,56 +28,6 @@ options! {
     } + { care: Care }
 }
 
-/// The files directly in a folder: each name, and its content if that could be read.
-struct Parts<'a> {
-    folder: &'a HostPath,
-    separator: String,
-}
-
-impl Parts<'_> {
-    fn shell(&self) -> Shell {
-        let print = format!(
-            r#"printf '%s\0' "${{p##*/}}"; cat "$p"; printf '%s{}' $(($? > 0))"#,
-            self.separator
-        );
-        Shell::new(format!(
-            r#"d={}; [ -d "$d" ] && [ -r "$d" ] && [ -x "$d" ] && for p in "$d"/* "$d"/.*; do if [ -f "$p" ]; then {print}; fi; done"#,
-            self.folder.word()
-        ))
-    }
-}
-
-impl Probe for Parts<'_> {
-    type Seen = Vec<(String, Option<Vec<u8>>)>;
-
-    fn ask(&self, reads: &mut Vec<Read>) {
-        self.shell().ask(reads);
-    }
-
-    fn answer(&self, answers: &mut Answers) -> Result<Self::Seen> {
-        let output = self.shell().answer(answers)?;
-        if output.status != 0 {
-            bail!(
-                "Source ({}) does not exist, is not a directory, or cannot be read",
-                self.folder
-            );
-        }
-        let (mut parts, mut start) = (Vec::new(), 0);
-        for end in memchr::memmem::find_iter(&output.stdout, &self.separator) {
-            let (name, rest) = output.stdout[start..end]
-                .split_at(memchr::memchr(0, &output.stdout[start..end]).unwrap_or_default());
-            let content = rest.get(1..).and_then(|rest| rest.strip_suffix(b"0"));
-            parts.push((
-                String::from_utf8_lossy(name).into_owned(),
-                content.map(Vec::from),
-            ));
-            start = end + self.separator.len();
-        }
-        parts.sort();
-        Ok(parts)
-    }
-}
-
 built_in!(Assemble);
 
 impl Module for Assemble {
@@ -88,10 +38,8 @@ impl Module for Assemble {
     .sends(|given| reach::src_if(given, reach::is_remote(given) == Some(false)));
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let on_host = self.remote_src.then(|| Parts {
-            folder: &self.src,
-            separator: format!("{:032x}", fastrand::u128(..)),
-        });
+        let on_host =
+            (self.remote_src).then(|| (tools::may_list(&self.src), tools::files_in(&self.src)));
         let (on_host, found, target) = context
             .probe(&(
                 on_host,
@@ -99,14 +47,16 @@ impl Module for Assemble {
                 Look::at(&self.dest).follow(true),
             ))
             .await?;
+        let (may_list, mut on_host) = on_host.unwrap_or((Some(true), Vec::new()));
+        if may_list != Some(true) {
+            let src = &self.src;
+            bail!("Source ({src}) does not exist, is not a directory, or cannot be read");
+        }
+        on_host.sort();
         let mut parts = Vec::new();
-        for (name, content) in on_host.unwrap_or_default() {
-            if self.is_wanted(&name)? {
-                parts.push(
-                    content
-                        .attempt(|| format!("cannot read {}", self.src.join(&name)))?
-                        .into(),
-                );
+        for (path, content) in on_host {
+            if self.is_wanted(HostPath::from(&path).file_name())? {
+                parts.push(content.attempt(|| format!("cannot read {path}"))?.into());
             }
         }
         if !self.remote_src {

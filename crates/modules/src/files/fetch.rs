@@ -9,8 +9,7 @@ use tokio::io::AsyncWriteExt;
 
 use crate::prelude::*;
 use kspray_data::files::{self, shown};
-use kspray_host::platform::operand;
-use kspray_host::{Algorithm, Source, failure, text};
+use kspray_host::{Algorithm, Expansion, Source};
 
 const STAGED: &str = ".kspray.staged.";
 
@@ -93,11 +92,10 @@ impl Module for Fetch {
     .no_check_mode();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let expanded = Shell::new(format!("printf %s {}", self.src.expansion(quote)));
+        let expanded = Expansion(self.src.clone());
         let (src, found) = context
             .probe(&(expanded, Look::at(&self.src).follow(true).checksum()))
             .await?;
-        let src = text(&src.stdout);
         let Some(remote_checksum) = &found.checksum else {
             let message = match found.exists() {
                 false => "the remote file does not exist, not transferring, ignored",
@@ -167,15 +165,8 @@ impl Fetch {
             1 << 20,
             tokio::fs::File::from_std(staged.reopen()?),
         );
-        let script = format!("exec cat {}", operand(&found.path));
-        let output = context
-            .session()?
-            .stream(&script, &mut tokio::io::empty(), &mut sink)
-            .await?;
+        tools::transfer::fetch(&found.path, &mut sink, &context.session()?).await?;
         sink.flush().await?;
-        if output.status != 0 {
-            return Err(failure(format!("cannot read {}", found.path), &output));
-        }
         let checksum = Source::File(staged.path().into())
             .checksum(Algorithm::Sha1)
             .await?;

@@ -7,8 +7,7 @@ use super::{stat, wildcard};
 use crate::prelude::*;
 use kspray_data::python::Regex;
 use kspray_data::warnings::warn;
-use kspray_host::platform::{for_each_chunk, operand, parse_sums, quote_name};
-use kspray_host::{Algorithm, Details, FileKind, Node, Tree, text};
+use kspray_host::{Algorithm, Details, Expansion, FileKind, Node, Tree, text};
 
 options! {
     /// Lists what meets all the given conditions in some directories, in the result's `files`.
@@ -109,9 +108,6 @@ fn any_matches(patterns: &[Regex], name: &str) -> Result<bool> {
 
 type Match = (String, Details);
 
-/// The probe's status for a directory that the user may not list.
-const CLOSED: i32 = 3;
-
 /// The directories that were searched and showed nothing, and that are not open to everyone.
 fn maybe_closed(root: &str, nodes: &[Node], depth: Option<u32>) -> Vec<String> {
     let parents: HashSet<_> = nodes
@@ -129,18 +125,11 @@ fn maybe_closed(root: &str, nodes: &[Node], depth: Option<u32>) -> Vec<String> {
 }
 
 async fn closed_among(paths: Vec<String>, context: &Context) -> Result<Vec<String>> {
-    let is_open = |path: &String| {
-        Shell::new(format!(
-            r#"p={}; [ -r "$p" ] && [ -x "$p" ]"#,
-            operand(path)
-        ))
-    };
-    let answers = context
-        .probe(&paths.iter().map(is_open).collect::<Vec<_>>())
-        .await?;
-    let answered = paths.into_iter().zip(answers);
+    let questions = Vec::from_iter(paths.iter().map(|path| tools::may_list(&path.into())));
+    let answered = paths.into_iter().zip(context.probe(&questions).await?);
     Ok(answered
-        .filter_map(|(path, answer)| (answer.status != 0).then_some(path))
+        .filter(|it| it.1 != Some(true))
+        .map(|it| it.0)
         .collect())
 }
 
@@ -200,20 +189,14 @@ impl Module for Find {
             Some(1)
         };
         let search = |path: &HostPath| {
-            let is_folder = Shell::new(format!(
-                r#"printf %s {}; p={}; [ -d "$p" ] && {{ [ -r "$p" ] && [ -x "$p" ] || (exit {CLOSED}); }}"#,
-                path.expansion(quote),
-                path.word()
-            ));
+            let tree = Tree::under(path).depth(depth).enter_links(self.follow);
             (
-                is_folder,
-                Tree::under(path)
-                    .depth(depth)
-                    .enter_links(self.follow)
-                    .partial(),
+                Expansion(path.clone()),
+                tools::may_list(path),
+                tree.partial(),
             )
         };
-        let clock = age.map(|_| Shell::new("date +%s"));
+        let clock = age.map(|_| Program::new("date").arg("+%s"));
         let (trees, now) = context
             .probe(&(self.paths.iter().map(search).collect::<Vec<_>>(), clock))
             .await?;
@@ -224,11 +207,10 @@ impl Module for Find {
 
         let (mut matches, mut skipped, mut examined) = (Vec::<Match>::new(), Map::new(), 0);
         let mut doubtful = Vec::new();
-        for (root, mut nodes) in trees {
-            let path = text(&root.stdout);
-            if root.status == CLOSED {
+        for (path, may_list, mut nodes) in trees {
+            if may_list == Some(false) {
                 doubtful.push(path.clone());
-            } else if root.status != 0 {
+            } else if may_list.is_none() {
                 warn(Error::new(format!(
                     "`find` skipped {path}, which is not a directory"
                 )));
@@ -329,14 +311,11 @@ impl Find {
                 bytes += next.1.metadata.size;
                 round.push(next);
             }
-            let reads: Vec<_> = round
-                .iter()
-                .map(|(path, _)| Shell::new(format!("cat {}", operand(path))))
-                .collect();
+            let reads: Vec<_> = round.iter().map(|(path, _)| tools::content(path)).collect();
             for (candidate, read) in round.into_iter().zip(context.probe(&reads).await?) {
                 let content = self
                     .encoding
-                    .decode(&read.stdout)
+                    .decode(&read.unwrap_or_default())
                     .unwrap_or_default()
                     .replace("\r\n", "\n");
                 let is_found = match self.read_whole_file {
@@ -357,18 +336,9 @@ impl Find {
         let hashed = matches
             .iter()
             .filter(|(_, details)| self.get_checksum && details.metadata.kind() == FileKind::File);
-        let commands = for_each_chunk(hashed.map(|(path, _)| quote_name(path)), |words| {
-            format!("{} -- {words}", self.checksum_algorithm.program())
-        });
-        let printed = context
-            .probe(&commands.into_iter().map(Shell::new).collect::<Vec<_>>())
-            .await?;
-        let sums = parse_sums(
-            &printed
-                .into_iter()
-                .flat_map(|output| output.stdout)
-                .collect::<Vec<_>>(),
-        );
+        let hashed = Vec::from_iter(hashed.map(|(path, _)| path.as_str()));
+        let sums = (!hashed.is_empty()).then(|| tools::digests(self.checksum_algorithm, &hashed));
+        let sums = context.probe(&sums).await?.unwrap_or_default();
         let describe = |(path, details): &Match| {
             let mut fields = map! { "path" => path, "pw_name" => "", "gr_name" => "" };
             fields.merge(&stat::describe(details));

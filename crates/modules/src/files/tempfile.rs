@@ -46,30 +46,10 @@ impl Module for TempFile {
         let random: String = std::iter::repeat_with(|| fastrand::digit(36))
             .take(8)
             .collect();
-        let name = quote(&format!("{}{random}{}", self.prefix, self.suffix));
-        let folder = self
-            .path
-            .as_ref()
-            .map_or(r#""${TMPDIR:-/tmp}""#.into(), HostPath::word);
-        let make = if self.state == State::File {
-            "set -C; true >"
-        } else {
-            "mkdir "
-        };
-        let script = format!(
-            r#"cd {folder} && t=${{PWD%/}}/{name} && {{ umask 077; {make}"$t"; }} && printf %s "$t""#
-        );
-        let made = context.probe(&Shell::new(script)).await?;
-        if made.status != 0 {
-            bail!(
-                "cannot make a temporary {}: {}",
-                self.state.as_str(),
-                kspray_host::text(&made.stderr)
-            );
-        }
-        let found = context
-            .probe(&Look::at(&*String::from_utf8_lossy(&made.stdout)))
-            .await?;
+        let name = format!("{}{random}{}", self.prefix, self.suffix);
+        let make = tools::make_private(self.path.as_ref(), &name, self.state == State::Directory);
+        let path = context.probe(&make).await?;
+        let found = context.probe(&Look::at(path)).await?;
         let mut fields = found.fields();
         fields.insert("path", found.path);
         Ok(Outcome::new(true, fields))

@@ -9,8 +9,6 @@ use crate::prelude::*;
 use kspray_contract::{Definition, Effect};
 use kspray_data::error::Kind;
 use kspray_data::python;
-use kspray_host::failure;
-use kspray_host::platform::operand;
 use kspray_host::remote::Command;
 use kspray_project::playbook::{Catalog, Signature};
 
@@ -155,11 +153,9 @@ impl Action {
                 self.run_module(&name, &arguments, &own).await
             }
             ("run", [script, stdin]) => {
-                let command = Command {
-                    script: script.to_string(),
-                    stdin: python::to_bytes(&stdin.to_string()).into(),
-                    ..Command::default()
-                };
+                #[expect(clippy::disallowed_methods, reason = "the text is the plugin's")]
+                let mut command = Command::new(script.to_string(), &[]);
+                command.stdin = python::to_bytes(&stdin.to_string()).into();
                 let output = context.session()?.run(&command).await?;
                 let [stdout, stderr] =
                     [output.stdout, output.stderr].map(|it| BASE64_STANDARD.encode(it));
@@ -168,21 +164,16 @@ impl Action {
             ("put", [from, to]) => {
                 let file = tokio::fs::File::open(from.to_string()).await;
                 let mut file = file.attempt(|| format!("cannot read {from}"))?;
-                let script = format!("umask 077; cat >{}", operand(&to.to_string()));
-                copied(context.session()?.feed(&script, &mut file).await?, to)
+                tools::transfer::put(&to.to_string(), &mut file, false, &context.session()?)
+                    .await?;
+                Ok(Value::Null)
             }
             ("fetch", [from, to]) => {
                 let file = tokio::fs::File::create(to.to_string()).await;
                 let mut file = file.attempt(|| format!("cannot write {to}"))?;
-                let (script, session) = (
-                    format!("cat {}", operand(&from.to_string())),
-                    context.session()?,
-                );
-                let output = session
-                    .stream(&script, &mut tokio::io::empty(), &mut file)
-                    .await?;
+                tools::transfer::fetch(&from.to_string(), &mut file, &context.session()?).await?;
                 file.sync_all().await?;
-                copied(output, from)
+                Ok(Value::Null)
             }
             ("reset", _) => {
                 context.session()?.reset().await;
@@ -205,13 +196,6 @@ impl Action {
             result.remove("failed");
         }
         Ok(result.into())
-    }
-}
-
-fn copied(output: Output, path: &Value) -> Result<Value> {
-    match output.status {
-        0 => Ok(Value::Null),
-        _ => Err(failure(format!("cannot transfer {path}"), &output)),
     }
 }
 

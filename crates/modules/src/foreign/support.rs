@@ -14,14 +14,11 @@ use super::{Foreign, Style};
 use crate::prelude::*;
 use kspray_data::checksum::sha1;
 use kspray_data::files;
+use kspray_host::platform::launch::module::{self, WARM_PYTHON};
 use kspray_python::{Installation, installation};
 
-/// Files as a compressed tar, which each shell is sent once.
 pub struct Pack {
-    pub id: String,
-    pub archive: Vec<u8>,
-    /// Whether it has files of `ansible.module_utils`, which warm.py may have loaded.
-    pub is_preloaded: bool,
+    pub sent: module::Pack,
     /// The collections whose support code these files import.
     imports: BTreeSet<(String, String)>,
 }
@@ -53,12 +50,12 @@ impl Pack {
         let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
         encoder.write_all(&tar.into_inner()?)?;
         let archive = encoder.finish()?;
-        Ok(Arc::new(Self {
+        let sent = module::Pack {
             id: sha1(&archive)[..16].into(),
             archive,
             is_preloaded,
-            imports,
-        }))
+        };
+        Ok(Arc::new(Self { sent, imports }))
     }
 
     /// The Python files of `source`, a file or a folder, as `place`. Built once a run.
@@ -147,7 +144,7 @@ impl Foreign {
         let init = b"from ansible.release import __author__, __version__\n";
         let init = Pack::of(vec![
             ("ansible/__init__.py".into(), init.to_vec()),
-            ("kspray_warm.py".into(), include_bytes!("warm.py").to_vec()),
+            (WARM_PYTHON.0.into(), WARM_PYTHON.1.into()),
         ])?;
         let mut packs = vec![own, init];
         for part in ["release.py", "module_utils"] {

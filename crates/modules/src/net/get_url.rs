@@ -4,12 +4,13 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
-use super::http::{Access, Request};
+use super::http::{self, Access, Request};
 use super::scratch::with_scratch_file;
 use crate::prelude::*;
 use crate::system::common::given;
-use kspray_host::platform::digest_of;
-use kspray_host::{Filling, failure, text};
+use kspray_contract::declare::OptionType;
+use kspray_host::platform::tools::digest;
+use kspray_host::{Algorithm, Filling, text};
 
 options! {
     /// Downloads a file. The request leaves from the host.
@@ -31,19 +32,9 @@ options! {
     } + { access: Access, attributes: Attributes }
 }
 
-const ALGORITHMS: [&str; 6] = ["md5", "sha1", "sha224", "sha256", "sha384", "sha512"];
-
 struct Checksum {
-    algorithm: String,
+    algorithm: Algorithm,
     digest: String,
-}
-
-fn digest_in(output: &Output) -> String {
-    text(&output.stdout)
-        .split(' ')
-        .next()
-        .unwrap_or_default()
-        .into()
 }
 
 /// From a lone digest, lines of `DIGEST NAME`, or lines of `ALGORITHM (NAME) = DIGEST`.
@@ -101,10 +92,9 @@ pub async fn keep(
         .checksum()
         .may_be_large(true)
         .for_setting(attributes);
-    let (found, digest) = context
-        .probe(&(look, digest_of("sha1", &quote(download))))
-        .await?;
-    let (mut plan, digest) = (Plan::new(), digest_in(&digest));
+    let digest = digest(Algorithm::Sha1, &download.into());
+    let (found, digest) = context.probe(&(look, digest)).await?;
+    let (mut plan, digest) = (Plan::new(), digest?);
     if found.checksum.as_ref() == Some(&digest) {
         plan.set_attributes(&found, attributes);
     } else {
@@ -131,7 +121,7 @@ impl Module for GetUrl {
         let checksum = self.wanted_checksum(context).await?;
         let digest = checksum
             .as_ref()
-            .map(|checksum| digest_of(&checksum.algorithm, &self.dest.word()));
+            .map(|checksum| digest(checksum.algorithm, &self.dest));
         let (found, digest) = context
             .probe(&(
                 Look::at(&self.dest)
@@ -143,7 +133,7 @@ impl Module for GetUrl {
         let is_right = checksum
             .as_ref()
             .zip(digest)
-            .map(|(checksum, digest)| checksum.digest == digest_in(&digest));
+            .map(|(checksum, digest)| digest.is_ok_and(|it| it == checksum.digest));
         let mut outcome = if is_right == Some(true) && !self.force {
             self.leave(&found, map! { "msg" => "file already exists", "checksum_src" => Value::Null, "checksum_dest" => Value::Null })
                 .apply(context)
@@ -166,8 +156,8 @@ impl Module for GetUrl {
 }
 
 impl GetUrl {
-    fn request(&self, url: &str) -> Result<Request<'_>> {
-        let mut request = Request::get(url, &self.access)?;
+    fn request(&self, url: &str) -> Result<Request> {
+        let mut request = self.access.request(url)?;
         request.timeout = self.timeout;
         Ok(request)
     }
@@ -179,15 +169,11 @@ impl GetUrl {
         let (algorithm, digest) = checksum
             .split_once(':')
             .attempt(|| "`checksum` must be ALGORITHM:DIGEST or ALGORITHM:URL")?;
-        let (algorithm, mut digest) = (algorithm.to_lowercase(), digest.trim().to_owned());
-        if !ALGORITHMS.contains(&&*algorithm) {
-            bail!(
-                "`{algorithm}` is not one of the checksum algorithms {}",
-                ALGORITHMS.join(", ")
-            );
-        }
+        let algorithm = Algorithm::read(&algorithm.to_lowercase().into())
+            .map_err(|error| error.during("the algorithm of `checksum`"))?;
+        let mut digest = digest.trim().to_owned();
         if digest.contains("://") {
-            let list = text(&self.request(&digest)?.fetch(context, None).await?);
+            let list = text(&http::fetch(self.request(&digest)?, context, None).await?);
             let name = self
                 .url
                 .split('?')
@@ -221,9 +207,9 @@ impl GetUrl {
         checksum: Option<Checksum>,
         force: bool,
     ) -> Result<Outcome> {
-        let (mut request, word) = (self.request(&self.url)?, quote(&path));
+        let (mut request, file) = (self.request(&self.url)?, HostPath::from(&path));
         unless_newer(&mut request, found, force);
-        let response = request.send(context, Some(&word)).await?;
+        let response = http::send(request, context, Some(&path)).await?;
         let status = (!response.url.starts_with("file:")).then_some(response.status);
         let fields = map! { "msg" => response.summary(), "status_code" => status };
         match response.status {
@@ -238,24 +224,19 @@ impl GetUrl {
             }
         }
         let digests = (
-            context.is_result_read.then(|| digest_of("md5", &word)),
+            context
+                .is_result_read
+                .then(|| digest(Algorithm::Md5, &file)),
             checksum
                 .as_ref()
-                .map(|checksum| digest_of(&checksum.algorithm, &word)),
+                .map(|checksum| digest(checksum.algorithm, &file)),
         );
         let (md5, digest) = context.probe(&digests).await?;
-        if let Some((wanted, output)) = checksum.zip(digest) {
-            if output.status != 0 {
-                return Err(failure("cannot compute the checksum", &output));
-            }
-            if digest_in(&output) != wanted.digest {
-                bail!(
-                    "The checksum for {} did not match {}; it was {}.",
-                    self.dest,
-                    wanted.digest,
-                    digest_in(&output)
-                );
-            }
+        if let Some((Checksum { digest: wanted, .. }, digest)) = checksum.zip(digest.transpose()?)
+            && digest != wanted
+        {
+            let dest = &self.dest;
+            bail!("The checksum for {dest} did not match {wanted}; it was {digest}.");
         }
         let (mut plan, old, sha1) = keep(
             context,
@@ -267,7 +248,7 @@ impl GetUrl {
         )
         .await?;
         plan.outcome.fields.merge(&fields);
-        plan.outcome.fields.merge(&map! { "dest" => old.path, "checksum_src" => sha1, "checksum_dest" => old.checksum, "md5sum" => md5.as_ref().map(digest_in), "src" => path });
+        plan.outcome.fields.merge(&map! { "dest" => old.path, "checksum_src" => sha1, "checksum_dest" => old.checksum, "md5sum" => md5.and_then(Result::ok), "src" => path });
         plan.apply(context).await
     }
 }

@@ -5,12 +5,13 @@ use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::{client, relay};
+use super::relay;
 use crate::prelude::*;
 use crate::system::common::{one_line, refuse};
 use kspray_contract::declare::OptionType;
 use kspray_data::secrets;
-use kspray_host::text;
+use kspray_host::platform::tools::http::Reply;
+pub use kspray_host::platform::tools::http::{Body, Request};
 
 options! {
     pub struct Access {
@@ -45,32 +46,6 @@ options! {
     }
 }
 
-impl Access {
-    pub fn anonymous(validate_certs: bool) -> Result<Self> {
-        Self::read(&map! { "validate_certs" => validate_certs }.into())
-    }
-}
-
-pub enum Body {
-    None,
-    Bytes(Vec<u8>),
-    File(HostPath),
-}
-
-pub struct Request<'a> {
-    pub url: Url,
-    pub method: String,
-    pub headers: Vec<(String, String)>,
-    pub body: Body,
-    pub timeout: u64,
-    pub follows_redirects: bool,
-    pub access: &'a Access,
-    pub ca_path: Option<&'a HostPath>,
-    pub unix_socket: Option<&'a HostPath>,
-    /// Sent when the server asks for it.
-    pub(super) login: Option<(String, String)>,
-}
-
 #[derive(Default)]
 pub struct Response {
     pub status: i64,
@@ -85,49 +60,54 @@ pub struct Response {
 
 const MOST_REDIRECTS: usize = 10;
 
-impl<'a> Request<'a> {
-    pub fn get(url: &str, access: &'a Access) -> Result<Self> {
-        refuse(
-            "by the built-in module",
-            &[("use_gssapi", access.use_gssapi)],
-        )?;
+impl Access {
+    pub fn anonymous(validate_certs: bool) -> Result<Self> {
+        Self::read(&map! { "validate_certs" => validate_certs }.into())
+    }
+
+    /// A GET.
+    pub fn request(&self, url: &str) -> Result<Request> {
+        refuse("by the built-in module", &[("use_gssapi", self.use_gssapi)])?;
         let mut url = Url::parse(url).attempt(|| "cannot read the URL")?;
         let decode = |part| percent_decode_str(part).decode_utf8_lossy().into_owned();
         let embedded = url
             .password()
             .inspect(|password| secrets::register(password))
             .map(|password| (decode(url.username()), decode(password)));
-        let given = access.url_username.clone().map(|user| {
+        let given = self.url_username.clone().map(|user| {
             (
                 user,
-                access
-                    .url_password
-                    .as_deref()
-                    .unwrap_or_default()
-                    .to_owned(),
+                self.url_password.as_deref().unwrap_or_default().to_owned(),
             )
         });
         let login = given.or(embedded);
         let _ = (url.set_username(""), url.set_password(None));
-        let headers = access
+        let headers = self
             .headers
             .iter()
             .map(|(name, value)| (name.to_string(), value.to_string()))
             .collect();
-        let mut request = Self {
+        let mut request = Request {
             url,
             method: "GET".into(),
             headers,
             body: Body::None,
             timeout: 10,
             follows_redirects: true,
-            access,
+            validate_certs: self.validate_certs,
+            client_cert: self.client_cert.clone(),
+            client_key: self.client_key.clone(),
+            ciphers: self.ciphers.clone(),
+            use_proxy: self.use_proxy,
+            use_netrc: self.use_netrc,
+            decompress: self.decompress,
+            unredirected_headers: self.unredirected_headers.clone(),
             ca_path: None,
             unix_socket: None,
             login,
         };
-        request.default_header("User-Agent", &access.http_agent);
-        if let Some((user, password)) = request.login.take_if(|_| access.force_basic_auth) {
+        request.default_header("User-Agent", &self.http_agent);
+        if let Some((user, password)) = request.login.take_if(|_| self.force_basic_auth) {
             request.default_header(
                 "Authorization",
                 &format!(
@@ -138,134 +118,89 @@ impl<'a> Request<'a> {
         }
         Ok(request)
     }
+}
 
-    pub fn default_header(&mut self, name: &str, value: &str) {
-        if !self
-            .headers
+/// One round trip for each redirect. The body goes to the host's file `out`, or else comes back.
+pub async fn send(mut request: Request, context: &Context, out: Option<&str>) -> Result<Response> {
+    for hop in 0..=MOST_REDIRECTS {
+        let mut response = send_once(&request, context, out).await?;
+        let location = response.header("location").filter(|_| {
+            request.follows_redirects && [301, 302, 303, 307, 308].contains(&response.status)
+        });
+        let Some(location) = location else {
+            response.was_redirected = hop > 0;
+            return Ok(response);
+        };
+        let next = request
+            .url
+            .join(location)
+            .ok()
+            .filter(|next| ["http", "https", "ftp"].contains(&next.scheme()));
+        let next = next.attempt(|| format!("cannot follow the redirect to {location}"))?;
+        let mut dropped = request
+            .unredirected_headers
             .iter()
-            .any(|(own, _)| own.eq_ignore_ascii_case(name))
+            .map(String::as_str)
+            .collect_vec();
+        // Credentials are only for the server that the task names.
+        if next.host() != request.url.host()
+            || next.scheme() != "https" && request.url.scheme() == "https"
         {
-            self.headers.push((name.into(), value.into()));
+            request.login = None;
+            dropped.extend(["authorization", "cookie", "host"]);
         }
-    }
-
-    /// One round trip for each redirect. The body goes to the file in the shell word `out`, or else comes back.
-    pub async fn send(mut self, context: &Context, out: Option<&str>) -> Result<Response> {
-        for hop in 0..=MOST_REDIRECTS {
-            let mut response = self.send_once(context, out).await?;
-            let location = response.header("location").filter(|_| {
-                self.follows_redirects && [301, 302, 303, 307, 308].contains(&response.status)
-            });
-            let Some(location) = location else {
-                response.was_redirected = hop > 0;
-                return Ok(response);
-            };
-            let next = self
-                .url
-                .join(location)
-                .ok()
-                .filter(|next| ["http", "https", "ftp"].contains(&next.scheme()));
-            let next = next.attempt(|| format!("cannot follow the redirect to {location}"))?;
-            let mut dropped = self
-                .access
-                .unredirected_headers
+        if response.status < 307 && request.method != "HEAD" {
+            (request.method, request.body) = ("GET".into(), Body::None);
+            dropped.extend(["content-type", "content-length"]);
+        }
+        request.headers.retain(|(name, _)| {
+            !dropped
                 .iter()
-                .map(String::as_str)
-                .collect_vec();
-            // Credentials are only for the server that the task names.
-            if next.host() != self.url.host()
-                || next.scheme() != "https" && self.url.scheme() == "https"
-            {
-                self.login = None;
-                dropped.extend(["authorization", "cookie", "host"]);
-            }
-            if response.status < 307 && self.method != "HEAD" {
-                (self.method, self.body) = ("GET".into(), Body::None);
-                dropped.extend(["content-type", "content-length"]);
-            }
-            self.headers.retain(|(name, _)| {
-                !dropped
-                    .iter()
-                    .any(|dropped| name.eq_ignore_ascii_case(dropped))
-            });
-            self.url = next;
-        }
-        bail!(
-            "more than {MOST_REDIRECTS} redirects, the last to {}",
-            self.url
-        )
+                .any(|dropped| name.eq_ignore_ascii_case(dropped))
+        });
+        request.url = next;
     }
+    bail!(
+        "more than {MOST_REDIRECTS} redirects, the last to {}",
+        request.url
+    )
+}
 
-    async fn send_once(&self, context: &Context, out: Option<&str>) -> Result<Response> {
-        for (name, value) in self.headers.iter().chain(&self.login) {
-            one_line("headers", name).and(one_line(name, value))?;
-        }
-        let start = format!(
-            "umask 077; d=$(mktemp -d) || exit; trap 'rm -rf \"$d\"' EXIT; out={}; : >\"$out\" || exit",
-            out.unwrap_or("$d/out")
-        );
-        let unpack = r#"if grep -qi '^content-encoding: *gzip' "$d/head" && [ -s "$out" ]; then gzip -dc <"$out" >"$d/plain" && cat "$d/plain" >"$out" || exit; fi"#;
-        let script = [
-            start,
-            format!("{{ {} }} >\"$d/head\" || exit", client::script(self)),
-            if self.access.decompress && self.method != "HEAD" {
-                unpack.into()
-            } else {
-                String::new()
-            },
-            r#"tr -d '\0' <"$d/head"; printf '\0'"#.into(),
-            if out.is_none() && self.method != "HEAD" {
-                r#"cat "$out""#.into()
-            } else {
-                String::new()
-            },
-        ];
-        let output = context
-            .probe(&Shell::new(format!("({}\n)", script.join("\n"))))
-            .await?;
-        let failed = |reason: &str| {
-            let fields = map! { "status" => -1, "url" => self.url.as_str(), "redirected" => false };
-            Error::new(format!("Request failed: {reason}")).with_fields(fields)
-        };
-        if output.status == client::NO_CLIENT {
-            return match relay::send(self, context, out).await {
-                Ok(response) => Ok(Response {
-                    url: self.url.to_string(),
-                    ..response
-                }),
-
-                Err(error) => Err(failed(&format!(
-                    "{error} (the host has no curl or wget, so SSH carried the request)"
-                ))),
-            };
-        }
-        let Some(end) = output
-            .stdout
-            .iter()
-            .position(|byte| *byte == 0)
-            .filter(|_| output.status == 0)
-        else {
-            return Err(failed(&text(&output.stderr).lines().unique().join(": ")));
-        };
-        Ok(Response {
-            body: output.stdout[end + 1..].into(),
-            url: self.url.to_string(),
-            ..Response::parse(&text(&output.stdout[..end]))
-        })
+async fn send_once(request: &Request, context: &Context, out: Option<&str>) -> Result<Response> {
+    for (name, value) in request.headers.iter().chain(&request.login) {
+        one_line("headers", name).and(one_line(name, value))?;
     }
-
-    /// The body of a response that must be a success.
-    pub async fn fetch(self, context: &Context, out: Option<&str>) -> Result<Vec<u8>> {
-        let attempt = format!("cannot download {}", self.url);
-        let response = self
-            .send(context, out)
-            .await
-            .map_err(|error| error.during(&attempt))?;
-        if response.status != 200 {
-            bail!("{attempt}: {}", response.summary());
-        }
-        Ok(response.body)
+    let failed = |reason: &str| {
+        let fields = map! { "status" => -1, "url" => request.url.as_str(), "redirected" => false };
+        Error::new(format!("Request failed: {reason}")).with_fields(fields)
+    };
+    let url = request.url.to_string();
+    match context.probe(&request.exchange(out)).await? {
+        Reply::Answer { head, body } => Ok(Response {
+            body,
+            url,
+            ..Response::parse(&head)
+        }),
+        Reply::Failed(reason) => Err(failed(&reason)),
+        Reply::NoClient => match relay::send(request, context, out).await {
+            Ok(response) => Ok(Response { url, ..response }),
+            Err(error) => Err(failed(&format!(
+                "{error} (the host has no curl or wget, so SSH carried the request)"
+            ))),
+        },
     }
+}
+
+/// The body of a response that must be a success.
+pub async fn fetch(request: Request, context: &Context, out: Option<&str>) -> Result<Vec<u8>> {
+    let attempt = format!("cannot download {}", request.url);
+    let response = send(request, context, out)
+        .await
+        .map_err(|error| error.during(&attempt))?;
+    if response.status != 200 {
+        bail!("{attempt}: {}", response.summary());
+    }
+    Ok(response.body)
 }
 
 impl Response {

@@ -1,7 +1,6 @@
 //! Modules that use the network from a host.
 
 mod body;
-mod client;
 mod get_url;
 mod git;
 mod http;
@@ -25,7 +24,5 @@ pub(super) async fn download(
     path: Option<&str>,
 ) -> Result<Vec<u8>> {
     let access = http::Access::anonymous(validate_certs)?;
-    http::Request::get(url, &access)?
-        .fetch(context, path.map(quote).as_deref())
-        .await
+    http::fetch(access.request(url)?, context, path).await
 }

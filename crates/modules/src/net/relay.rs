@@ -13,20 +13,22 @@ use super::http::{Body, Request, Response};
 use crate::prelude::*;
 use crate::system::common::refuse;
 use kspray_data::http::{Route, Rules, Trust};
-use kspray_host::failure;
 use kspray_host::remote::Session;
 
 /// Where Debian, Red Hat and SUSE keep the authorities that they trust.
-const TRUST_STORES: &str =
-    "/etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/ca-bundle.pem";
+const TRUST_STORES: [&str; 3] = [
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/ca-bundle.pem",
+];
 
 const MOST_BYTES_IN_A_RESULT: u64 = 64 << 20;
 
 /// Like `Request::send`, without redirects.
-pub async fn send(request: &Request<'_>, context: &Context, out: Option<&str>) -> Result<Response> {
+pub async fn send(request: &Request, context: &Context, out: Option<&str>) -> Result<Response> {
     let unsupported = [
         ("unix_socket", request.unix_socket.is_some()),
-        ("ciphers", !request.access.ciphers.is_empty()),
+        ("ciphers", !request.ciphers.is_empty()),
     ];
     refuse("on a host without curl", &unsupported)?;
     let session = context.session()?;
@@ -44,33 +46,19 @@ pub async fn send(request: &Request<'_>, context: &Context, out: Option<&str>) -
             Err(error) = carry(&listener, &session, &request.url) => return Err(error),
         }
     };
-    let is_packed =
-        request.access.decompress && response.header("content-encoding") == Some("gzip");
+    let is_packed = request.decompress && response.header("content-encoding") == Some("gzip");
     let size = spool.stream_position().await?;
     spool.rewind().await?;
-    let filter = if is_packed && size > 0 {
-        "gzip -dc"
-    } else {
-        "cat"
-    };
+    let is_packed = is_packed && size > 0;
     if let Some(out) = out {
-        let stored = session
-            .stream(
-                &format!("umask 077; {filter} >{out}"),
-                &mut spool,
-                &mut tokio::io::sink(),
-            )
-            .await?;
-        if stored.status != 0 {
-            return Err(failure("cannot store the download", &stored));
-        }
+        tools::transfer::put(out, &mut spool, is_packed, &session).await?;
         return Ok(response);
     }
     spool
         .take(MOST_BYTES_IN_A_RESULT + 1)
         .read_to_end(&mut response.body)
         .await?;
-    if filter != "cat" {
+    if is_packed {
         let packed = std::mem::take(&mut response.body);
         let mut plain = std::io::Read::take(
             flate2::read::GzDecoder::new(&packed[..]),
@@ -88,70 +76,62 @@ pub async fn send(request: &Request<'_>, context: &Context, out: Option<&str>) -
 }
 
 /// Reads what the request needs from the host: its body and the files of TLS.
-async fn prepare(
-    request: &Request<'_>,
-    context: &Context,
-) -> Result<(ClientBuilder, Option<Vec<u8>>)> {
-    let (access, scheme) = (request.access, request.url.scheme());
+async fn prepare(request: &Request, context: &Context) -> Result<(ClientBuilder, Option<Vec<u8>>)> {
+    let scheme = request.url.scheme();
     if !["http", "https"].contains(&scheme) {
         bail!("`{scheme}:` needs curl or wget on the host");
     }
-    let stores = request.ca_path.map_or(TRUST_STORES.into(), HostPath::word);
-    let cat = |words: Vec<String>| {
-        (!words.is_empty()).then(|| Shell::new(format!("cat {}", words.join(" "))))
+    let read = async |path: &HostPath| {
+        let content = context.probe(&Content::of(path)).await?;
+        content.attempt(|| format!("cannot read {path}: No such file or directory"))
     };
-    let probe = (
-        Shell::new(format!(
-            r#"[ -n "${scheme}_proxy${}_PROXY" ] && printf %s "$no_proxy,$NO_PROXY""#,
-            scheme.to_uppercase()
-        )),
-        (scheme == "https" && access.validate_certs)
-            .then(|| Shell::new(format!(r#"for p in {stores}; do cat "$p" && break; done"#))),
-        cat(access
-            .client_cert
-            .iter()
-            .chain(&access.client_key)
-            .map(HostPath::word)
-            .collect()),
-        cat(if let Body::File(path) = &request.body {
-            vec![path.word()]
-        } else {
-            Vec::new()
-        }),
+    let is_secure = scheme == "https";
+    let names = match is_secure {
+        true => ["https_proxy", "HTTPS_PROXY", "no_proxy", "NO_PROXY"],
+        false => ["http_proxy", "HTTP_PROXY", "no_proxy", "NO_PROXY"],
+    };
+    let stores =
+        (is_secure && request.validate_certs).then(|| Vec::from(TRUST_STORES.map(tools::content)));
+    let probe = (Vec::from(names.map(tools::variable)), stores);
+    let (variables, stores) = context.probe(&probe).await?;
+    let (has_proxy, exempt) = (
+        !variables[..2].concat().is_empty(),
+        variables[2..].join(","),
     );
-    let (proxy, authorities, identity, file) = context.probe(&probe).await?;
-    let (exempt, host) = (
-        String::from_utf8_lossy(&proxy.stdout),
-        request.url.host_str().unwrap_or_default(),
-    );
+    let host = request.url.host_str().unwrap_or_default();
     let is_exempt = exempt
         .split(',')
         .map(str::trim)
         .any(|name| name == "*" || !name.is_empty() && host.ends_with(name));
-    if access.use_proxy && proxy.status == 0 && !is_exempt {
+    if request.use_proxy && has_proxy && !is_exempt {
         bail!("a proxy needs curl or wget on the host");
     }
-    let content = |output: Output| match output.status {
-        0 => Ok(output.stdout),
-        _ => Err(failure("cannot read a file", &output)),
-    };
+    let mut identity = None::<Vec<u8>>;
+    for path in request.client_cert.iter().chain(&request.client_key) {
+        identity.get_or_insert_default().extend(read(path).await?);
+    }
     // A host that trusts no authority at all gets those of the controller.
-    let store = authorities.filter(|store| !store.stdout.is_empty() || request.ca_path.is_some());
+    let store = stores
+        .into_iter()
+        .flatten()
+        .flatten()
+        .find(|it| !it.is_empty());
     let rules = Rules {
         timeout: Duration::from_secs(request.timeout.max(1)),
-        trust: match store {
-            _ if !access.validate_certs => Trust::Anyone,
-            Some(store) => Trust::Only(content(store)?),
-            None => Trust::System,
+        trust: match &request.ca_path {
+            _ if !request.validate_certs => Trust::Anyone,
+            Some(path) if is_secure => Trust::Only(read(path).await?),
+            _ => store.map_or(Trust::System, Trust::Only),
         },
-        identity: identity.map(content).transpose()?,
+        identity,
         route: Route::Direct,
         stays: true,
     };
     let builder = rules.builder()?.http1_only().http1_title_case_headers();
     let body = match &request.body {
         Body::Bytes(bytes) => Some(bytes.clone()),
-        _ => file.map(content).transpose()?,
+        Body::File(path) => Some(read(path).await?),
+        Body::None => None,
     };
     Ok((builder, body))
 }
@@ -170,7 +150,7 @@ async fn carry(listener: &UnixListener, session: &Session, url: &url::Url) -> Re
 }
 
 async fn exchange(
-    request: &Request<'_>,
+    request: &Request,
     builder: ClientBuilder,
     body: Option<Vec<u8>>,
     spool: &mut tokio::fs::File,

@@ -1,7 +1,6 @@
 //! A private folder on the host that holds a download while a task needs it.
 
 use crate::prelude::*;
-use kspray_host::{failure, text};
 
 /// Runs `work` with the path of a file in a private folder, and removes that whatever the result.
 pub async fn with_scratch_file<T, F: Future<Output = Result<T>>>(
@@ -10,17 +9,13 @@ pub async fn with_scratch_file<T, F: Future<Output = Result<T>>>(
     name: &str,
     work: impl FnOnce(String) -> F,
 ) -> Result<T> {
-    let parent = inside.map_or("\"${TMPDIR:-/tmp}\"".into(), HostPath::word);
-    let made = context
-        .probe(&Shell::new(format!("mktemp -d {parent}/kspray.XXXXXXXX")))
+    let folder = format!("kspray.{:016x}", fastrand::u64(..));
+    let folder = context
+        .probe(&tools::make_private(inside, &folder, true))
         .await?;
-    if made.status != 0 {
-        return Err(failure("cannot make a temporary folder", &made));
-    }
-    let folder = text(&made.stdout);
     let result = work(format!("{folder}/{name}")).await;
     let removed = context
-        .probe(&Shell::new(format!("rm -rf -- {}", quote(&folder))))
+        .probe(&Program::new("rm").args(["-rf", &folder]))
         .await;
     result.and_then(|value| removed.map(|_| value))
 }

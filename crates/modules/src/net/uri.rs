@@ -5,7 +5,7 @@ use std::time::Instant;
 use itertools::Itertools;
 
 use super::get_url::{keep, unless_newer};
-use super::http::{Access, Body, Request, Response};
+use super::http::{self, Access, Body, Request, Response};
 use super::scratch::with_scratch_file;
 use crate::prelude::*;
 use kspray_data::json;
@@ -94,8 +94,7 @@ impl Module for Uri {
                 })
                 .await
             }
-            None => request
-                .send(context, None)
+            None => http::send(request, context, None)
                 .await
                 .map(|response| (response, Outcome::default())),
         };
@@ -131,8 +130,8 @@ impl Module for Uri {
 }
 
 impl Uri {
-    fn request(&self, context: &Context) -> Result<Request<'_>> {
-        let mut request = Request::get(&self.url, &self.access)?;
+    fn request(&self, context: &Context) -> Result<Request> {
+        let mut request = self.access.request(&self.url)?;
         request.method = self.method.to_uppercase();
         if request.method.is_empty()
             || !request.method.bytes().all(|byte| byte.is_ascii_uppercase())
@@ -143,11 +142,8 @@ impl Uri {
             Redirects::Safe => ["GET", "HEAD"].contains(&&*request.method),
             other => other == Redirects::All,
         };
-        (request.timeout, request.ca_path, request.unix_socket) = (
-            self.timeout,
-            self.ca_path.as_ref(),
-            self.unix_socket.as_ref(),
-        );
+        (request.timeout, request.ca_path, request.unix_socket) =
+            (self.timeout, self.ca_path.clone(), self.unix_socket.clone());
         request.body = match (&self.src, &self.body) {
             (Some(path), _) if self.remote_src => Body::File(path.clone()),
             (Some(path), _) => Body::Bytes(super::body::local_file(context, path.as_str())?),
@@ -166,11 +162,11 @@ impl Uri {
     async fn save(
         &self,
         context: &Context,
-        request: Request<'_>,
+        request: Request,
         path: String,
         dest: &HostPath,
     ) -> Result<(Response, Outcome)> {
-        let mut response = request.send(context, Some(&quote(&path))).await?;
+        let mut response = http::send(request, context, Some(&path)).await?;
         if self.return_content || is_json(&response) {
             response.body = context
                 .probe(&Content::of(&path))

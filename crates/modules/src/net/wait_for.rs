@@ -160,20 +160,11 @@ impl WaitFor {
     }
 
     async fn connect(&self, context: &Context, port: u16, listen: bool) -> Result<Option<Vec<u8>>> {
-        let (host, seconds) = (
-            quote(not_an_option("host", &self.host)?),
-            self.connect_timeout.min(self.timeout).max(1),
-        );
-        let script = format!(
-            "host={host} port={port} seconds={seconds} listen={}\n{}",
-            if listen { "1" } else { "" },
-            include_str!("connect.sh")
-        );
-        let output = context.probe(&Shell::new(script)).await?;
-        if output.status == 127 {
-            bail!("waiting for a port needs bash or nc on the host");
-        }
-        Ok((output.status == 0).then_some(output.stdout))
+        let host = not_an_option("host", &self.host)?;
+        let seconds = self.connect_timeout.min(self.timeout).max(1);
+        context
+            .probe(&tools::connect(host, port, seconds, listen))
+            .await
     }
 
     async fn is_drained(&self, context: &Context, port: u16) -> Result<bool> {
@@ -197,12 +188,8 @@ impl WaitFor {
                 Error::new(format!("`{unknown}` is not a TCP state")).suggest(unknown, TCP_STATES)
             );
         }
-        let table = text(
-            &context
-                .probe(&Shell::new("cat /proc/net/tcp /proc/net/tcp6"))
-                .await?
-                .stdout,
-        );
+        let table = Program::new("cat").args(["/proc/net/tcp", "/proc/net/tcp6"]);
+        let table = text(&context.probe(&table).await?.stdout);
         let is_active = |line: &str| {
             let (_, local, remote, state) = line.split_whitespace().next_tuple()?;
             let ((address, own_port), (peer, _)) = (endpoint(local)?, endpoint(remote)?);

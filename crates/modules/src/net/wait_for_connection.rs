@@ -45,6 +45,7 @@ impl Module for WaitForConnection {
 
 impl WaitForConnection {
     /// Runs `script` until it succeeds and `is_ready` accepts its output, logging in afresh after each miss.
+    #[expect(clippy::disallowed_methods, reason = "the text is the user's")]
     pub async fn until(
         &self,
         context: &Context,

@@ -8,7 +8,6 @@ use crate::net::download;
 use crate::prelude::*;
 use crate::system::common::{Presence, given, text_file};
 use kspray_host::platform::Race;
-use kspray_host::text;
 
 options! {
     /// Adds or removes a key that apt trusts.
@@ -202,26 +201,16 @@ impl Module for AptKey {
 impl AptKey {
     /// Also reads `file`.
     async fn rings(&self, context: &Context) -> Result<(Vec<Ring>, Option<Vec<u8>>)> {
-        let paths = self.keyring.as_ref().map_or(
-            "/etc/apt/trusted.gpg /etc/apt/trusted.gpg.d/*.gpg /etc/apt/trusted.gpg.d/*.asc".into(),
-            HostPath::word,
-        );
-        let list = Shell::new(format!(
-            r#"for p in {paths}; do [ -s "$p" ] && base64 -w0 "$p" && printf ' %s\n' "$p"; done"#
-        ));
-        let (listed, file) = context
-            .probe(&(list, self.file.as_ref().map(Content::of)))
-            .await?;
+        let list = tools::apt::keyrings(self.keyring.as_ref());
+        let file = self.file.as_ref().map(Content::of);
+        let (listed, file) = context.probe(&(list, file)).await?;
         let mut rings = Vec::new();
-        for (content, path) in text(&listed.stdout)
-            .lines()
-            .filter_map(|line| line.split_once(' '))
-        {
-            match openpgp::keys(&BASE64_STANDARD.decode(content).unwrap_or_default()) {
-                Ok(keys) => rings.push(Ring {
-                    path: path.into(),
-                    keys,
-                }),
+        for (path, content) in listed {
+            let Some(content) = content.filter(|it| !it.is_empty()) else {
+                continue;
+            };
+            match openpgp::keys(&content) {
+                Ok(keys) => rings.push(Ring { path, keys }),
                 Err(error) if self.keyring.is_some() => {
                     return Err(error.during(format!("cannot read {path}")));
                 }

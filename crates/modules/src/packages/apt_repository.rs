@@ -69,9 +69,7 @@ impl Module for AptRepository {
     .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let search = Shell::new(
-            "grep -sH '^[[:space:]]*deb' /etc/apt/sources.list /etc/apt/sources.list.d/*.list",
-        );
+        let search = tools::lines(&["/etc/apt/sources.list", "/etc/apt/sources.list.d/*.list"]);
         let repo = one_line("repo", self.repo.trim())?;
         let ppa = repo
             .strip_prefix("ppa:")
@@ -105,12 +103,8 @@ impl Module for AptRepository {
         ) {
             bail!("Invalid repository string: {repo}");
         }
-        let lines = text(&lines.stdout);
-        let holders = lines
-            .lines()
-            .filter_map(|line| line.split_once(':'))
-            .filter(|(_, line)| source(line) == wanted)
-            .map(|(path, _)| path.to_owned());
+        let holders = lines.into_iter().filter(|(_, line)| source(line) == wanted);
+        let holders = holders.map(|(path, _)| path);
         let paths = match (self.state, holders.unique().collect_vec()) {
             (Presence::Absent, holders) => holders,
             (Presence::Present, holders) if holders.is_empty() => vec![format!(

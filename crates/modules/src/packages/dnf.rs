@@ -84,22 +84,6 @@ options! {
     }
 }
 
-/// Keeps a package that is newer than the version asked for, as dnf's `install` would downgrade it.
-fn newer_is_installed(root: &str, spec: &str) -> Option<Shell> {
-    let start = spec
-        .match_indices('-')
-        .map(|(index, _)| index)
-        .find(|index| spec[index + 1..].starts_with(|c: char| c.is_ascii_digit()))?;
-    let (name, version) = (&spec[..start], spec[start + 1..].split('-').next()?);
-    let is_plain = !rpm::is_file(spec)
-        && version.contains('.')
-        && version
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || c == '.');
-    let rpm = rpm::rpm(root).line();
-    is_plain.then(|| Shell::new(format!("v=$({rpm} -q --qf '%{{VERSION}}' {}) && [ \"$(rpm --eval \"%{{lua:print(rpm.vercmp('$v', '{version}'))}}\")\" = 1 ]", quote(name))))
-}
-
 built_in!(Dnf);
 
 impl Module for Dnf {
@@ -120,7 +104,7 @@ impl Module for Dnf {
         let questions = names.iter().map(|name| {
             (
                 rpm::is_installed(root, name),
-                newer_is_installed(root, name).filter(|_| keeps_newer),
+                rpm::newer_is_installed(root, name).filter(|_| keeps_newer),
             )
         });
         let programs = match self.use_backend {
@@ -131,23 +115,20 @@ impl Module for Dnf {
             .probe(&(
                 questions.collect_vec(),
                 programs.iter().copied().map(Which::is).collect_vec(),
-                Shell::new(r#"[ "$(command -v dnf)" -ef "$(command -v dnf5)" ]"#),
+                rpm::dnf_is_dnf5(),
             ))
             .await?;
         let path = (found.into_iter().flatten().next())
             .attempt(|| format!("the host has no {}", programs.join(" or ")))?;
-        let is_dnf5 = dnf_is_dnf5.status == 0 || path.ends_with("dnf5");
+        let is_dnf5 = dnf_is_dnf5 || path.ends_with("dnf5");
         let manager = self.manager(path);
         if let Some(what) = given(&self.list) {
             return listing::list(context, manager, what, is_dnf5).await;
         }
-        let known = names.iter().zip(answers).map(|(name, (exact, newer))| {
-            (
-                *name,
-                exact
-                    .map(|exact| exact.status == 0 || newer.is_some_and(|newer| newer.status == 0)),
-            )
-        });
+        let known = names
+            .iter()
+            .zip(answers)
+            .map(|(name, (exact, newer))| (*name, exact.map(|exact| exact || newer == Some(true))));
         let known = known.collect_vec();
         let unless = |skipped| {
             known
@@ -195,22 +176,8 @@ impl Module for Dnf {
 
 impl Dnf {
     async fn wait_for_lock(&self, context: &Context) -> Result<()> {
-        let wait = self.lock_timeout.map(|seconds| {
-            Shell::new(format!(
-                r#"is_locked() {{
-                    for lock in /var/lib/dnf/rpmdb_lock.pid /var/cache/dnf/*_lock.pid /run/yum.pid; do
-                        holder=; [ ! -s "$lock" ] || read -r holder <"$lock"
-                        [ -z "$holder" ] || [ ! -e "/proc/$holder" ] || return 0
-                    done; return 1
-                }}
-                left={seconds}; while [ $left -gt 0 ] && is_locked; do sleep 1; left=$((left - 1)); done; ! is_locked"#
-            ))
-        });
-        if context
-            .probe(&wait)
-            .await?
-            .is_some_and(|waited| waited.status != 0)
-        {
+        let wait = self.lock_timeout.map(rpm::dnf_unlocks_within);
+        if context.probe(&wait).await? == Some(false) {
             bail!("dnf lockfile is held by another process");
         }
         Ok(())

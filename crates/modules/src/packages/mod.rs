@@ -15,7 +15,6 @@ mod package;
 mod package_facts;
 mod pacman;
 mod pip;
-mod rpm;
 mod rpm_key;
 mod yum_repository;
 mod zypper;
@@ -24,6 +23,7 @@ mod zypper_repository;
 use super::system::common::not_an_option;
 use kspray_contract::choices;
 use kspray_data::Result;
+use kspray_host::platform::tools::rpm;
 
 choices! {
     pub enum State { Present = "present" | "installed", Absent = "absent" | "removed", Latest = "latest" }

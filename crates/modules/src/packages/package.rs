@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use crate::prelude::*;
-use kspray_host::text;
 
 options! {
     /// Installs or removes packages with whichever manager the host has. Other options go to that manager's module.
@@ -43,24 +42,15 @@ impl Module for Package {
         let manager = match known {
             Some(manager) => manager.to_string(),
             None => {
-                let script = format!(
-                    "set -- {}\n{}",
-                    names.iter().map(|name| quote(name)).join(" "),
-                    include_str!("package.sh")
-                );
-                let printed = text(&context.probe(&Shell::new(script)).await?.stdout);
-                let is_installed = |name: &&str| {
-                    printed
-                        .lines()
-                        .any(|line| line.strip_prefix("installed ") == Some(name))
-                };
+                let (manager, installed) = context.probe(&tools::package_manager(&names)).await?;
+                let is_installed = |name: &&str| installed.iter().any(|it| it == name);
                 if self.state == "present"
                     && self.others.0.is_empty()
                     && names.iter().all(is_installed)
                 {
                     return Ok(Outcome::default());
                 }
-                printed.lines().next().unwrap_or_default().into()
+                manager
             }
         };
         let short = manager

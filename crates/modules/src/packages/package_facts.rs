@@ -25,21 +25,29 @@ options! {
 }
 
 impl Manager {
-    /// Shell text that prints these fields, with a line for each package.
-    fn query(self) -> (&'static str, &'static [&'static str]) {
+    /// A program that prints a line for each package, and the pattern that names its fields.
+    fn query(self) -> (&'static [&'static str], &'static str) {
         match self {
             Self::Auto | Self::Apt => (
-                r"dpkg-query -W -f '${db:Status-Status} ${Package} ${Version} ${Architecture} ${Section} ${Origin}\n' | sed -nE 's/^(not-installed|config-files) .*//; s/^[^ ]+ //p'",
-                &["name", "version", "arch", "category", "origin"],
+                &[
+                    "dpkg-query",
+                    "-Wf",
+                    r"${db:Status-Status} ${Package} ${Version} ${Architecture} ${Section} ${Origin}\n",
+                ],
+                r"^(?:installed|unpacked|half-\w+|triggers-\w+) (?<name>\S*) (?<version>\S*) (?<arch>\S*) (?<category>\S*) (?<origin>.*)",
             ),
             Self::Rpm => (
-                r"rpm -qa --qf '%{NAME} %{VERSION} %{RELEASE} %{EPOCH} %{ARCH}\n'",
-                &["name", "version", "release", "epoch", "arch"],
+                &[
+                    "rpm",
+                    "-qa",
+                    r"--qf=%{NAME} %{VERSION} %{RELEASE} %{EPOCH} %{ARCH}\n",
+                ],
+                r"^(?<name>\S*) (?<version>\S*) (?<release>\S*) (?<epoch>\S*) (?<arch>.*)",
             ),
-            Self::Pacman => ("pacman -Q", &["name", "version"]),
+            Self::Pacman => (&["pacman", "-Q"], r"^(?<name>\S*) (?<version>.*)"),
             Self::Apk => (
-                r"apk info -v | sed -nE 's/^(.+)-([^-]+)-([^-]+)$/\1 \2 \3/p'",
-                &["name", "version", "release"],
+                &["apk", "info", "-v"],
+                r"^(?<name>.+)-(?<version>[^-]+)-(?<release>[^-]+)$",
             ),
         }
     }
@@ -63,38 +71,30 @@ impl Planned for PackageFacts {
     const ABOUT: About = About::new("ansible.builtin.package_facts", "manager: auto")
         .only_observes()
         .for_linux();
-    type Probe = Vec<Shell>;
+    type Probe = Vec<Program>;
 
-    fn probe(&self) -> Vec<Shell> {
-        self.managers()
-            .iter()
-            .map(|manager| {
-                Shell::new(format!(
-                    "(PATH=$PATH:/sbin:/usr/sbin; {})",
-                    manager.query().0
-                ))
-            })
-            .collect()
+    fn probe(&self) -> Vec<Program> {
+        let program = |manager: Manager| Program::default().args(manager.query().0);
+        self.managers().into_iter().map(program).collect()
     }
 
     fn plan(&self, replies: Vec<Output>) -> Result<Plan> {
         let mut packages = IndexMap::<String, Vec<Map>>::new();
         for (manager, reply) in self.managers().into_iter().zip(replies) {
-            let columns = manager.query().1;
-            for line in text(&reply.stdout).lines() {
-                let value = |(column, text): (&&'static str, &str)| match *column {
-                    _ if text == "(none)" => (*column, Value::Null),
-                    "epoch" => (*column, text.parse::<i64>().ok().into()),
-                    _ => (*column, text.into()),
+            let pattern = regex::Regex::new(manager.query().1).expect("a valid pattern");
+            for row in text(&reply.stdout)
+                .lines()
+                .filter_map(|it| pattern.captures(it))
+            {
+                let value = |column| match &row[column] {
+                    "(none)" => (column, Value::Null),
+                    text if column == "epoch" => (column, text.parse::<i64>().ok().into()),
+                    text => (column, text.into()),
                 };
-                let mut package: Map = columns
-                    .iter()
-                    .zip(line.splitn(columns.len(), ' '))
-                    .map(value)
-                    .collect();
+                let mut package: Map = pattern.capture_names().flatten().map(value).collect();
                 package.insert("source", manager.as_str());
                 packages
-                    .entry(line.split(' ').next().unwrap_or(line).into())
+                    .entry(row["name"].into())
                     .or_default()
                     .push(package);
             }

@@ -68,30 +68,32 @@ impl Module for Pip {
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let specs = self.requested()?;
-        let enter = self
-            .chdir
-            .iter()
-            .map(|folder| format!("cd -P {} && ", folder.word()))
-            .join("");
+        let start = Program::default().env("PIP_DISABLE_PIP_VERSION_CHECK", "1");
+        let mut start = start
+            .env("LC_ALL", "C.UTF-8")
+            .umask(given(&self.umask).map(String::from));
+        if self.break_system_packages {
+            start = start.env("PIP_BREAK_SYSTEM_PACKAGES", "1");
+        }
+        let start = self.chdir.iter().fold(start, Program::chdir);
         let pip = match (&self.virtualenv, given(&self.executable)) {
-            (Some(folder), _) => format!("{}/bin/pip", folder.word()),
-            (_, Some(path)) => quote(path),
-            _ => "python3 -m pip".into(),
+            (Some(folder), _) => start.clone().path(&folder.join("bin/pip")),
+            (_, Some(path)) => start.clone().arg(path),
+            _ => start.clone().args(["python3", "-m", "pip"]),
         };
-        let listing = || {
-            Shell::new(format!(
-                "({enter}{pip} --disable-pip-version-check list --format=freeze)"
-            ))
-        };
-        let exists = self
-            .virtualenv
-            .as_ref()
-            .map(|folder| Shell::new(format!("({enter}[ -e {}/bin/activate ])", folder.word())));
-        let (mut before, exists) = context.probe(&(listing(), exists)).await?;
+        let listing = pip.clone().args(["list", "--format=freeze"]);
+        let exists = (self.virtualenv.as_ref()).map(|folder| {
+            start
+                .clone()
+                .args(["test", "-e"])
+                .path(&folder.join("bin/activate"))
+        });
+        let probe = (listing.clone(), exists, Which::is("virtualenv"));
+        let (mut before, exists, virtualenv) = context.probe(&probe).await?;
         let is_new = exists.is_some_and(|reply| reply.status != 0);
-        let line = format!("{pip} {}", self.arguments(&specs, context.check_mode)?);
+        let pip = self.with_arguments(pip, &specs, context.check_mode)?;
         let fields = map! {
-            "cmd" => shlex::split(&line), "stdout" => "", "stderr" => "",
+            "cmd" => shlex::split(&pip.line()), "stdout" => "", "stderr" => "",
             "name" => (!self.name.is_empty()).then(|| self.name.clone()), "version" => self.version.clone(), "state" => self.state.as_str(),
             "requirements" => self.requirements.clone(), "virtualenv" => self.virtualenv.as_ref().map(HostPath::as_str),
         };
@@ -119,38 +121,26 @@ impl Module for Pip {
         if context.check_mode && (is_new || self.state == State::Absent) {
             return Ok(Outcome::new(true, fields));
         }
-        let umask = given(&self.umask)
-            .map(|umask| format!("umask {} && ", quote(umask)))
-            .unwrap_or_default();
-        let shell = |line: &str| {
-            let sh = match self.break_system_packages {
-                true => Program::new("sh").env("PIP_BREAK_SYSTEM_PACKAGES", "1"),
-                false => Program::new("sh"),
-            };
-            sh.stdin(format!("{enter}{umask}{line} </dev/null"))
-                .env("PIP_DISABLE_PIP_VERSION_CHECK", "1")
-                .env("LC_ALL", "C.UTF-8")
-        };
-        let run = async |line: String| {
-            let output = shell(&line).output(context).await?;
-            if output.status != 0 {
-                return Err(kspray_host::failure("pip failed", &output)
-                    .with_fields(map! { "cmd" => shlex::split(&line) }));
-            }
-            Ok(
-                map! { "cmd" => shlex::split(&line), "stdout" => text(&output.stdout), "stderr" => text(&output.stderr) },
-            )
+        let run = async |program: Program| {
+            let line = map! { "cmd" => shlex::split(&program.line()) };
+            let output = program.output(context).await?.or_fail("pip failed");
+            let output = output.map_err(|error| error.with_fields(line.clone()))?;
+            let mut fields = line;
+            fields.merge(
+                &map! { "stdout" => text(&output.stdout), "stderr" => text(&output.stderr) },
+            );
+            Ok::<_, Error>(fields)
         };
         if let Some(folder) = self.virtualenv.as_ref().filter(|_| is_new) {
-            run(self.creation(folder)?).await?;
-            before = context.probe(&listing()).await?;
+            run(self.creation(start, virtualenv.is_some())?.path(folder)).await?;
+            before = context.probe(&listing).await?;
         }
-        let printed = run(line).await?;
+        let printed = run(pip).await?;
         let said = printed
             .get("stdout")
             .map(Value::to_string)
             .unwrap_or_default();
-        let mut outcome = Difference::of_listings(&before, &context.probe(&listing()).await?)
+        let mut outcome = Difference::of_listings(&before, &context.probe(&listing).await?)
             .outcome(context, fields);
         outcome.changed |=
             is_new || said.contains("Successfully installed") || said.contains("Would install");
@@ -192,54 +182,35 @@ impl Pip {
         Ok(specs)
     }
 
-    fn creation(&self, folder: &HostPath) -> Result<String> {
-        let python = given(&self.virtualenv_python).map(quote);
-        let flag = python
-            .as_ref()
-            .map(|python| format!(" -p {python}"))
-            .unwrap_or_default();
-        let rest = format!(
-            "{} {}",
-            if self.virtualenv_site_packages {
-                " --system-site-packages"
-            } else {
-                ""
-            },
-            folder.word()
-        );
-        Ok(match given(&self.virtualenv_command) {
-            Some(command) => format!(
-                "{}{flag}{rest}",
-                Program::default()
-                    .args(words("virtualenv_command", Some(command))?)
-                    .line()
-            ),
-            None => format!(
-                "if command -v virtualenv >/dev/null; then virtualenv{flag}{rest}; else {} -m venv{rest}; fi",
-                python.as_deref().unwrap_or("python3")
-            ),
-        })
+    /// What makes a virtual environment, but for its folder.
+    fn creation(&self, start: Program, has_virtualenv: bool) -> Result<Program> {
+        let python = given(&self.virtualenv_python);
+        let program =
+            match given(&self.virtualenv_command).or(has_virtualenv.then_some("virtualenv")) {
+                Some(line) => start
+                    .args(words("virtualenv_command", Some(line))?)
+                    .option("-p", python),
+                None => start.args([python.unwrap_or("python3"), "-m", "venv"]),
+            };
+        Ok(program.arg_if(self.virtualenv_site_packages, "--system-site-packages"))
     }
 
-    fn arguments(&self, specs: &[String], check_mode: bool) -> Result<String> {
+    fn with_arguments(&self, pip: Program, specs: &[String], check_mode: bool) -> Result<Program> {
         let verb: &[&str] = match self.state {
             State::Present => &["install"],
             State::Absent => &["uninstall", "-y"],
             State::Latest => &["install", "-U"],
             State::Reinstalled => &["install", "-U", "--force-reinstall"],
         };
-        let program = Program::default()
+        let program = pip
             .args(verb)
             .arg_if(check_mode, "--dry-run")
             .args(words("extra_args", self.extra_args.as_deref())?);
         let program = program.option("-r", given(&self.requirements));
-        Ok(specs
-            .iter()
-            .fold(program, |program, spec| {
-                program
-                    .arg_if(self.editable && self.state != State::Absent, "-e")
-                    .arg(spec)
-            })
-            .line())
+        Ok(specs.iter().fold(program, |program, spec| {
+            program
+                .arg_if(self.editable && self.state != State::Absent, "-e")
+                .arg(spec)
+        }))
     }
 }

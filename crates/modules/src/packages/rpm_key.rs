@@ -3,11 +3,10 @@
 use itertools::Itertools;
 
 use super::openpgp::{self, last_digits};
-use super::rpm::rpm;
+use super::rpm::{import_key, rpm};
 use crate::net::download;
 use crate::prelude::*;
 use crate::system::common::Presence;
-use kspray_host::platform::printf;
 use kspray_host::text;
 
 options! {
@@ -94,11 +93,7 @@ impl Module for RpmKey {
                     ids.join(", ")
                 );
             }
-            let script = format!(
-                r#"(t=$(mktemp) && trap 'rm -f "$t"' EXIT && {} >"$t" && rpm --import "$t")"#,
-                printf(&data)
-            );
-            plan.shell(format!("cannot import {}", self.key), script);
+            plan.add(import_key(format!("cannot import {}", self.key), &data));
         }
         plan.apply(context).await
     }

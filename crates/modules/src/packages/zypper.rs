@@ -80,11 +80,7 @@ impl Module for Zypper {
                     .collect_vec(),
             )
             .await?;
-        let is_pending = |answer: &Option<Output>| {
-            answer
-                .as_ref()
-                .is_none_or(|answer| (answer.status == 0) == (self.state == State::Absent))
-        };
+        let is_pending = |answer: &Option<bool>| *answer != Some(self.state != State::Absent);
         let pending = names
             .iter()
             .zip(&answers)

@@ -95,12 +95,13 @@ impl Module for ZypperRepository {
                 settings.get("gpgkey").copied(),
             );
         }
-        let known = text(
-            &context
-                .probe(&Shell::new("grep -sh '' /etc/zypp/repos.d/*.repo"))
-                .await?
-                .stdout,
-        );
+        let known = tools::lines(&["/etc/zypp/repos.d/*.repo"]);
+        let known = context
+            .probe(&known)
+            .await?
+            .iter()
+            .map(|it| &it.1)
+            .join("\n");
         let bare = |url: &str| url.trim_end_matches('/').replace(":///", ":/");
         let has_url = |settings: &HashMap<&str, &str>| {
             url.is_some() && settings.get("baseurl").map(|own| bare(own)) == url.map(bare)

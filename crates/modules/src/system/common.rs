@@ -7,9 +7,6 @@ choices! {
     pub enum Presence { Present = "present", Absent = "absent" }
 }
 
-/// Shell text that succeeds where systemd's D-Bus services, such as hostnamed, can be asked.
-pub const HAS_SYSTEM_BUS: &str = "[ -d /run/systemd/system ] && [ -S /run/dbus/system_bus_socket ]";
-
 /// A configuration file to edit, through a link if it is one.
 pub fn text_file(path: impl Into<HostPath>) -> Look {
     Look::at(path).follow(true).content()

@@ -1,6 +1,6 @@
 //! `hostname`: the host's name, now and after the next boot.
 
-use super::common::{HAS_SYSTEM_BUS, joined, not_an_option, text_file};
+use super::common::{joined, not_an_option, text_file};
 use crate::prelude::*;
 use kspray_host::text;
 
@@ -43,10 +43,10 @@ impl Module for Hostname {
         let probe = (
             text_file(path),
             Content::of("/proc/sys/kernel/hostname"),
-            Shell::new(format!("{HAS_SYSTEM_BUS} && command -v hostnamectl")),
+            tools::has_bus_client("hostnamectl"),
             Program::new("getent").args(["hosts", name]),
         );
-        let (file, running, hostnamectl, resolved) = context.probe(&probe).await?;
+        let (file, running, has_hostnamectl, resolved) = context.probe(&probe).await?;
         let running = text(&running.unwrap_or_default());
         let prefix = variable.unwrap_or_default();
         let is_entry = |line: &&str| line.starts_with(prefix) && !line.starts_with('#');
@@ -67,7 +67,7 @@ impl Module for Hostname {
         let Some(old) = [&*running, stored].into_iter().find(|old| *old != name) else {
             return plan.apply(context).await;
         };
-        if self.r#use == Strategy::Usual && hostnamectl.status == 0 {
+        if self.r#use == Strategy::Usual && has_hostnamectl {
             plan.run(Program::new("hostnamectl").args([
                 "--static",
                 "--transient",

@@ -41,13 +41,16 @@ impl Planned for LocaleGen {
         "name: [en_GB.UTF-8, de_DE.UTF-8]",
     )
     .for_linux();
-    type Probe = (Look, Program, Shell);
+    type Probe = (Look, Program, Program);
 
     fn probe(&self) -> Self::Probe {
         (
             text_file("/etc/locale.gen"),
             Program::new("locale").arg("-a"),
-            Shell::new("cat /usr/share/i18n/SUPPORTED /usr/local/share/i18n/SUPPORTED"),
+            Program::new("cat").args([
+                "/usr/share/i18n/SUPPORTED",
+                "/usr/local/share/i18n/SUPPORTED",
+            ]),
         )
     }
 

@@ -9,7 +9,6 @@ mod firewall;
 mod getent;
 mod group;
 mod hostname;
-mod keygen;
 mod known_hosts;
 mod locale_gen;
 mod modprobe;

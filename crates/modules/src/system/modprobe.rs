@@ -2,9 +2,8 @@
 
 use itertools::Itertools;
 
-use super::common::{Presence, not_an_option, one_line, text_file, words};
+use super::common::{Presence, joined, not_an_option, one_line, text_file, words};
 use crate::prelude::*;
-use kspray_host::text;
 
 choices! {
     pub enum Persistence { Disabled = "disabled", Present = "present", Absent = "absent" }
@@ -24,138 +23,108 @@ options! {
     }
 }
 
-impl Modprobe {
-    /// The kernel takes `-` and `_` for the same.
-    fn pattern(&self) -> String {
-        self.name.split(['-', '_']).map(regex::escape).join("[-_]")
-    }
-
-    fn load_line(&self) -> String {
-        format!("^[[:space:]]*{}[[:space:]]*(#.*)?$", self.pattern())
-    }
-
-    fn options_line(&self) -> String {
-        format!(
-            "^[[:space:]]*options[[:space:]]+{}[[:space:]]",
-            self.pattern()
-        )
-    }
+/// The kernel takes `-` and `_` for the same.
+fn is_named(word: Option<&str>, name: &str) -> bool {
+    word.is_some_and(|word| word.replace('-', "_") == name.replace('-', "_"))
 }
 
-fn comment_out(plan: &mut Plan, pattern: &str, found: &str) {
-    for path in found
-        .lines()
-        .filter_map(|line| Some(line.split_once(':')?.0))
-        .unique()
-    {
-        plan.shell(
-            format!("cannot edit {path}"),
-            format!(
-                "sed -E -i {} {}",
-                quote(&format!("/{pattern}/s/^/#/")),
-                quote(path)
-            ),
-        );
-    }
-}
+/// What a line of modules-load.d or of modprobe.d gives the module, if the line is about it.
+type Reader = for<'a> fn(&'a str, &str) -> Option<Vec<&'a str>>;
+
+const LOADING: Reader =
+    |line, name| is_named(line.split('#').next().map(str::trim), name).then(Vec::new);
+
+const OPTIONS: Reader = |line, name| {
+    let mut words = line.split_whitespace();
+    (words.next() == Some("options") && is_named(words.next(), name)).then(|| words.collect())
+};
 
 built_in!(Modprobe);
 
-impl Planned for Modprobe {
+impl Module for Modprobe {
     const ABOUT: About = About::new(
         "community.general.modprobe",
         "name: br_netfilter\npersistent: present",
     )
     .manner(Manner::Probes)
     .for_linux();
-    type Probe = (Shell, Option<(Shell, Shell, Look, Look)>);
 
-    fn probe(&self) -> Self::Probe {
-        let (name, folder) = (
-            &self.name,
-            quote(&format!("/sys/module/{}", self.name.replace('-', "_"))),
-        );
-        let built_in = quote(&format!("/{}\\.ko", self.pattern()));
-        let search = |pattern: String, folder| {
-            Shell::new(format!(
-                "grep -sHE {} /etc/{folder}/*.conf",
-                quote(&pattern)
-            ))
-        };
-        let boot = || {
-            (
-                search(self.load_line(), "modules-load.d"),
-                search(self.options_line(), "modprobe.d"),
-                text_file(format!("/etc/modules-load.d/{name}.conf")),
-                text_file(format!("/etc/modprobe.d/{name}.conf")),
-            )
-        };
-        let is_loaded = format!(
-            "[ -d {folder} ] || grep -qsE {built_in} \"/lib/modules/$(uname -r)/modules.builtin\""
-        );
-        (
-            Shell::new(is_loaded),
-            (self.persistent != Persistence::Disabled).then(boot),
-        )
-    }
-
-    fn plan(&self, (loaded, boot): Seen<Self>) -> Result<Plan> {
-        let (name, params) = (
-            not_an_option("name", &self.name)?,
-            one_line("params", &self.params)?,
-        );
+    async fn run(&self, context: &Context) -> Result<Outcome> {
+        let name = not_an_option("name", &self.name)?;
+        let params = one_line("params", &self.params)?;
         if name.contains('/') {
             bail!("`{name}` is not the name of a kernel module");
         }
+        let read = |folder: &str| {
+            let own = text_file(format!("{folder}/{name}.conf"));
+            (tools::lines(&[&format!("{folder}/*.conf")]), own)
+        };
+        let boot = (self.persistent != Persistence::Disabled)
+            .then(|| (read("/etc/modules-load.d"), read("/etc/modprobe.d")));
+        let (is_loaded, boot) = context
+            .probe(&(tools::has_kernel_module(name), boot))
+            .await?;
         let mut plan = Plan::reporting(
             map! { "name" => name, "params" => params, "state" => self.state.as_str() },
         );
-        match (self.state, loaded.status == 0) {
-            (Presence::Present, false) => plan.run(
-                Program::new("modprobe")
-                    .arg(name)
-                    .args(words("params", Some(params))?),
-            ),
-            (Presence::Absent, true) => plan.run(Program::new("modprobe").args(["-r", name])),
+        let modprobe = Program::new("modprobe");
+        match (self.state, is_loaded) {
+            (Presence::Present, false) => {
+                plan.run(modprobe.arg(name).args(words("params", Some(params))?))
+            }
+            (Presence::Absent, true) => plan.run(modprobe.args(["-r", name])),
             _ => {}
         }
-        let Some((loads, options, load_file, options_file)) = boot else {
-            return Ok(plan);
+        let Some(((loads, load_file), (options, options_file))) = boot else {
+            return plan.apply(context).await;
         };
-        let (loads, options) = (text(&loads.stdout), text(&options.stdout));
         if self.persistent == Persistence::Absent {
-            comment_out(&mut plan, &self.load_line(), &loads);
-            comment_out(&mut plan, &self.options_line(), &options);
-            return Ok(plan);
+            self.comment_out(&mut plan, &loads, LOADING, context)
+                .await?;
+            self.comment_out(&mut plan, &options, OPTIONS, context)
+                .await?;
+            return plan.apply(context).await;
         }
-        // These files may also name other modules.
-        let replacing =
-            |file: &Found, is_ours: &dyn Fn(&str) -> bool, line: String| -> Result<String> {
-                Ok(super::common::joined(
-                    file.text()?
-                        .lines()
-                        .filter(|line| !is_ours(line))
-                        .chain([&*line]),
-                ))
-            };
-        if loads.is_empty() {
-            let content = replacing(
-                &load_file,
-                &|line| line.trim_start_matches('#') == name,
-                name.into(),
-            )?;
-            plan.write(Write::new(&load_file, content).make_parents(true))?;
+        // The module's own files may also name others.
+        if !loads.iter().any(|(_, line)| LOADING(line, name).is_some()) {
+            let kept = (load_file.text()?.lines()).filter(|it| it.trim_start_matches('#') != name);
+            plan.write(Write::new(&load_file, joined(kept.chain([name]))).make_parents(true))?;
         }
-        let current = options
-            .lines()
-            .filter_map(|line| line.split_once(':'))
-            .flat_map(|(_, line)| line.split_whitespace().skip(2));
-        if !params.is_empty() && !current.sorted().eq(params.split_whitespace().sorted()) {
-            comment_out(&mut plan, &self.options_line(), &options);
-            let is_ours = |line: &str| line.split_whitespace().take(2).eq(["options", name]);
-            let content = replacing(&options_file, &is_ours, format!("options {name} {params}"))?;
-            plan.write(Write::new(&options_file, content).make_parents(true))?;
+        let current = options.iter().filter_map(|(_, line)| OPTIONS(line, name));
+        if !params.is_empty()
+            && !(current.flatten().sorted()).eq(params.split_whitespace().sorted())
+        {
+            let own = format!("/etc/modprobe.d/{name}.conf");
+            let others = Vec::from_iter(options.into_iter().filter(|(path, _)| *path != own));
+            self.comment_out(&mut plan, &others, OPTIONS, context)
+                .await?;
+            let line = format!("options {name} {params}");
+            let kept = (options_file.text()?.lines()).filter(|it| OPTIONS(it, name).is_none());
+            plan.write(Write::new(&options_file, joined(kept.chain([&*line]))).make_parents(true))?;
         }
-        Ok(plan)
+        plan.apply(context).await
+    }
+}
+
+impl Modprobe {
+    /// Edits the files in which `reader` finds one of these lines.
+    async fn comment_out(
+        &self,
+        plan: &mut Plan,
+        lines: &[(String, String)],
+        reader: Reader,
+        context: &Context,
+    ) -> Result<()> {
+        let is_ours = |line: &str| reader(line, &self.name).is_some();
+        let paths = lines.iter().filter(|it| is_ours(&it.1)).map(|it| &it.0);
+        let looks = paths.unique().map(text_file).collect_vec();
+        for file in context.probe(&looks).await?.iter().unique_by(|it| &it.path) {
+            let edit = |line| format!("{}{line}", if is_ours(line) { "#" } else { "" });
+            plan.write(Write::new(
+                file,
+                file.text()?.split_inclusive('\n').map(edit).join(""),
+            ))?;
+        }
+        Ok(())
     }
 }

@@ -4,8 +4,7 @@ use super::common::{given, joined, text_file};
 use crate::facts::MountEntry;
 use crate::prelude::*;
 use kspray_data::secrets;
-use kspray_host::platform::operand;
-use kspray_host::text;
+use kspray_host::{Expansion, text};
 
 choices! {
     pub enum State {
@@ -131,33 +130,27 @@ impl Planned for Mount {
     )
     .manner(Manner::Probes)
     .for_linux();
-    type Probe = (Look, Shell, Content);
+    type Probe = (Look, Expansion, Query<Option<String>>, Content);
 
     fn probe(&self) -> Self::Probe {
-        let resolved = format!(
-            "p={}; printf '%s\\0' \"$p\"; [ -e \"$p\" ] && readlink -f \"$p\"",
-            self.path.word()
-        );
         (
             text_file(&self.fstab),
-            Shell::new(resolved),
+            Expansion(self.path.clone()),
+            tools::real_path(&self.path),
             Content::of("/proc/mounts"),
         )
     }
 
-    fn plan(&self, (fstab, point, table): Seen<Self>) -> Result<Plan> {
+    fn plan(&self, (fstab, path, real_path, table): Seen<Self>) -> Result<Plan> {
         given(&self.opts)
             .filter(|_| self.opts_no_log)
             .inspect(|options| secrets::register(options));
-        let (printed, table) = (text(&point.stdout), text(&table.unwrap_or_default()));
-        let (path, real_path) = printed
-            .split_once('\0')
-            .attempt(|| format!("cannot read {}", self.path))?;
+        let (path, table) = (&*path, text(&table.unwrap_or_default()));
         let mounted = table
             .lines()
             .rev()
             .filter_map(MountEntry::parse)
-            .find(|entry| entry.path == real_path);
+            .find(|entry| Some(&entry.path) == real_path.as_ref());
         let entry = matches!(
             self.state,
             State::Mounted | State::Present | State::Ephemeral
@@ -182,11 +175,8 @@ impl Planned for Mount {
         // Mounting comes before the edit, so that a line that would stop the next boot never reaches fstab.
         match (self.state, &entry, &mounted) {
             (State::Mounted | State::Ephemeral, Some(entry), None) if entry.fstype != "swap" => {
-                if point.status != 0 {
-                    plan.shell(
-                        format!("cannot make {path}"),
-                        format!("mkdir -p {}", operand(path)),
-                    );
+                if real_path.is_none() {
+                    plan.run(Program::new("mkdir").args(["-p", "--", path]));
                 }
                 plan.run(mounting(entry));
             }
@@ -233,11 +223,8 @@ impl Planned for Mount {
                     .backup(self.backup)
                     .make_parents(true),
             )?;
-            if self.state == State::Absent && point.status == 0 && path.starts_with('/') {
-                plan.shell(
-                    format!("cannot remove {path}"),
-                    format!("rmdir {}", operand(path)),
-                );
+            if self.state == State::Absent && real_path.is_some() && path.starts_with('/') {
+                plan.run(Program::new("rmdir").arg(path));
             }
         }
         Ok(plan)

@@ -3,9 +3,8 @@
 use itertools::Itertools;
 
 use super::common::{Presence, one_line};
-use super::keygen;
 use crate::prelude::*;
-use kspray_host::text;
+use kspray_host::platform::tools::keygen;
 
 choices! {
     pub enum Kind { Rsa = "rsa", Dsa = "dsa", Ecdsa = "ecdsa", Ed25519 = "ed25519" }
@@ -60,8 +59,7 @@ struct Key {
 }
 
 impl Key {
-    fn read(output: &Output) -> Option<Self> {
-        let printed = text(&output.stdout);
+    fn read(printed: &str) -> Option<Self> {
         let (public, described) = printed.lines().collect_tuple()?;
         let (size, fingerprint) = described.split(' ').next_tuple()?;
         let mut words = public.splitn(3, ' ');
@@ -92,10 +90,7 @@ impl OpensshKeypair {
     async fn look(&self, context: &Context) -> Result<(Found, Found, Option<Key>)> {
         let look = |path: &HostPath| Look::at(path).follow(true).for_setting(&self.attributes);
         let public = HostPath::expanding(format!("{}.pub", self.path));
-        let derive = Shell::new(keygen::describe(
-            &self.path.word(),
-            self.passphrase.as_deref(),
-        ));
+        let derive = keygen::describe(&self.path, self.passphrase.as_deref());
         let (private, public, key) = context
             .probe(&(look(&self.path), look(&public).content(), derive))
             .await?;
@@ -150,16 +145,13 @@ impl Module for OpensshKeypair {
             .transpose()?;
         let is_new = self.needs_new_key(&private, key.as_ref())?;
         if is_new {
-            let generate = keygen::generate(
-                self.r#type.as_str(),
-                Some(self.bits()),
-                &quote(comment.unwrap_or_default()),
-                self.passphrase.as_deref(),
-            );
-            plan.shell(
-                format!("cannot make {}", private.path),
-                format!("f={}; {generate}", self.path.word()),
-            );
+            let pair = keygen::Pair {
+                kind: self.r#type.as_str(),
+                bits: Some(self.bits()),
+                comment: comment.or(Some("")),
+                passphrase: self.passphrase.as_deref(),
+            };
+            plan.add(pair.generate(&private.unresolved, None));
             let outcome = std::mem::replace(&mut plan, Plan::reporting(fields))
                 .apply(context)
                 .await?;

@@ -64,9 +64,13 @@ impl Reboot {
         lines
     }
 
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "the arguments may be the user's shell text"
+    )]
     async fn restart(&self, context: &Context) -> Result<()> {
         let (session, lines) = (context.session()?, self.command_lines());
-        let boot = Shell::new(format!("({}\n)", self.boot_time_command));
+        let boot = tools::ask_with(&self.boot_time_command);
         let programs = lines.iter().map(|(path, _)| Exists::at(path)).collect_vec();
         let (before, present) = context.probe(&(boot, programs)).await?;
         if before.status != 0 {

@@ -81,13 +81,16 @@ impl Planned for Selinux {
         if running != State::Disabled
             && (running == State::Enforcing) != (self.state == State::Enforcing)
         {
-            plan.shell(
+            let mode = if running == State::Enforcing {
+                "0"
+            } else {
+                "1"
+            };
+            plan.add(tools::tell_kernel(
                 "cannot change SELinux's mode",
-                format!(
-                    "printf {} >{ENFORCE}",
-                    u8::from(running != State::Enforcing)
-                ),
-            );
+                ENFORCE,
+                mode,
+            ));
             done.push(format!(
                 "SELinux state changed to '{}'",
                 if is_off { "permissive" } else { state }

@@ -12,43 +12,35 @@ options! {
     pub struct ServiceFacts {}
 }
 
-const SCRIPTS: &str = r#"if [ -x /sbin/openrc ]; then source=openrc; else source=sysv; fi
-for p in /etc/init.d/*; do
-    case $p in */functions* | */rc | */rcS | */skeleton) continue ;; esac
-    [ -x "$p" ] || continue
-    if [ -d /run/systemd/system ]; then state=unit
-    elif "$p" status >/dev/null 2>&1; then state=running
-    else state=stopped; fi
-    echo "$source $state ${p##*/}"
-done"#;
-
 built_in!(ServiceFacts);
 
 impl Planned for ServiceFacts {
     const ABOUT: About = About::new("ansible.builtin.service_facts", "{}")
         .only_observes()
         .for_linux();
-    type Probe = (Shell, Shell, Shell, Shell);
+    type Probe = (Exists, Vec<Program>, Query<String>);
 
     fn probe(&self) -> Self::Probe {
-        let list = |what| {
-            Shell::new(format!(
-                "[ -d /run/systemd/system ] && systemctl {what} --type service --all --no-legend --plain --full"
-            ))
-        };
+        let list = "--type service --all --no-legend --plain --full";
+        let lines = [
+            format!("list-units {list}"),
+            format!("list-unit-files {list}"),
+            "show --state active --value -p Names *.service".into(),
+        ];
+        let programs = lines.map(|line| Program::new("systemctl").args(line.split(' ')));
         (
-            list("list-units"),
-            list("list-unit-files"),
-            Shell::new(
-                "[ -d /run/systemd/system ] && systemctl show --state active --value -p Names '*.service'",
-            ),
-            Shell::new(SCRIPTS),
+            Exists::at("/run/systemd/system"),
+            programs.into(),
+            tools::init_scripts(),
         )
     }
 
-    fn plan(&self, (units, files, active, scripts): Seen<Self>) -> Result<Plan> {
-        let [units, files, active, scripts] =
-            [units, files, active, scripts].map(|output| text(&output.stdout));
+    fn plan(&self, (has_systemd, lists, scripts): Seen<Self>) -> Result<Plan> {
+        let lists = lists.iter().filter(|_| has_systemd);
+        let (units, files, active) = lists
+            .map(|it| text(&it.stdout))
+            .collect_tuple()
+            .unwrap_or_default();
         let active: HashSet<_> = active.split_whitespace().collect();
         let files: HashMap<&str, &str> = files
             .lines()

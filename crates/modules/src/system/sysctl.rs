@@ -109,12 +109,12 @@ impl Planned for Sysctl {
     )
     .manner(Manner::Probes)
     .for_linux();
-    type Probe = (Look, Shell);
+    type Probe = (Look, Query<Option<Vec<u8>>>);
 
     fn probe(&self) -> Self::Probe {
         (
             text_file(&self.sysctl_file),
-            Shell::new(format!("cat {}", quote(&self.kernel_path()))),
+            tools::content(&self.kernel_path()),
         )
     }
 
@@ -124,24 +124,14 @@ impl Planned for Sysctl {
             bail!("`{name}` is not the name of a kernel parameter");
         }
         let mut plan = Plan::new();
-        let is_known = kernel.status == 0;
-        let pending = wanted.filter(|wanted| {
-            if is_known {
-                !is_same(&text(&kernel.stdout), wanted)
-            } else {
-                !self.ignoreerrors
-            }
+        let pending = wanted.filter(|wanted| match &kernel {
+            Some(value) => !is_same(&text(value), wanted),
+            None => !self.ignoreerrors,
         });
         // The kernel goes first, so that a value that it refuses never reaches the file.
         if let Some(value) = pending.filter(|_| self.sysctl_set) {
-            plan.shell(
-                format!("cannot set {name} to {value}"),
-                format!(
-                    "printf '%s\\n' {} >{}",
-                    quote(value),
-                    quote(&self.kernel_path())
-                ),
-            );
+            let attempt = format!("cannot set {name} to {value}");
+            plan.add(tools::tell_kernel(attempt, &self.kernel_path(), value));
         }
         let content = edited(file.text()?, name, wanted);
         let needs_loading = content.is_some() || pending.is_some() && !self.sysctl_set;

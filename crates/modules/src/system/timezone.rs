@@ -1,6 +1,6 @@
 //! `timezone`: the zone of the system clock.
 
-use super::common::{HAS_SYSTEM_BUS, given, not_an_option, text_file};
+use super::common::{given, not_an_option, text_file};
 use crate::prelude::*;
 use kspray_host::text;
 
@@ -26,7 +26,7 @@ impl Planned for Timezone {
     const ABOUT: About = About::new("community.general.timezone", "name: Europe/Paris")
         .one_of(&[&["name", "hwclock"]])
         .for_linux();
-    type Probe = (Look, Look, Look, Content, Shell);
+    type Probe = (Look, Look, Look, Content, Query<bool>);
 
     fn probe(&self) -> Self::Probe {
         (
@@ -34,12 +34,12 @@ impl Planned for Timezone {
             Look::at(format!("{ZONES}{}", given(&self.name).unwrap_or_default())).checksum(),
             text_file("/etc/timezone"),
             Content::of("/etc/adjtime"),
-            Shell::new(format!("{HAS_SYSTEM_BUS} && command -v timedatectl")),
+            tools::has_bus_client("timedatectl"),
         )
     }
 
-    fn plan(&self, (current, zone, label, adjtime, timedatectl): Seen<Self>) -> Result<Plan> {
-        let (mut plan, has_timedatectl) = (Plan::new(), timedatectl.status == 0);
+    fn plan(&self, (current, zone, label, adjtime, has_timedatectl): Seen<Self>) -> Result<Plan> {
+        let mut plan = Plan::new();
         if let Some(name) = given(&self.name) {
             if zone.checksum.is_none() || not_an_option("name", name)?.contains("..") {
                 bail!("given timezone \"{name}\" is not available");

@@ -109,7 +109,8 @@ pub fn call(call: &Call, want_list: bool) -> Result<Item> {
     ) {
         Ok(items) => items,
         Err(error)
-            if !call.scope.templar().cue().has_come() || call.scope.templar().check_lookup(name, None).is_err()
+            if !call.scope.templar().cue().has_come()
+                || call.scope.templar().check_lookup(name, None).is_err()
                 || error.kind == Kind::Undefined
                     && positional.iter().any(|term| term.defined().is_err()) =>
         {

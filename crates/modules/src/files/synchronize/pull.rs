@@ -16,7 +16,6 @@ use crate::files::fetch::{local_default_mode, stage_beside};
 use crate::files::local_tree::{self, LocalKind};
 use crate::prelude::*;
 use kspray_data::files::shown;
-use kspray_host::platform::{operand, printf};
 use kspray_host::{Algorithm, FileKind, Source, Tree, failure};
 
 /// A file to receive.
@@ -237,21 +236,11 @@ async fn receive(
     if wanted.is_empty() {
         return Ok(());
     }
-    let names = printf(
-        wanted
-            .keys()
-            .map(|name| format!("{name}\0"))
-            .join("")
-            .as_bytes(),
-    );
-    let script = format!("cd {} && {names} | xargs -0 tar -chf -", operand(origin));
+    let (names, session) = (wanted.keys().cloned().collect_vec(), context.session()?);
     let (mut near, far) = tokio::io::duplex(1 << 20);
     let (archive, target) = (SyncIoBridge::new(far), target.to_owned());
     let unpacking = tokio::task::spawn_blocking(move || unpack(archive, &target, wanted));
-    let output = context
-        .session()?
-        .stream(&script, &mut tokio::io::empty(), &mut near)
-        .await;
+    let output = tools::transfer::fetch_all(origin, &names, &mut near, &session).await;
     drop(near);
     match (
         output,

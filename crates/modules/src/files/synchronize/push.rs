@@ -25,7 +25,7 @@ pub async fn push(
     let (there, user, present) = context
         .probe(&(
             Look::at(&written).follow(true),
-            Shell::new("id -u"),
+            Program::new("id").arg("-u"),
             present,
         ))
         .await?;

@@ -1,9 +1,8 @@
 //! Submodules, signatures, archives, and a data folder apart from the checkout.
 
-use super::repository::{Repository, absolute};
+use super::repository::Repository;
 use crate::prelude::*;
-use kspray_host::platform::operand;
-use kspray_host::{Filling, failure, text};
+use kspray_host::{Filling, Printout, failure, text};
 
 impl Repository<'_> {
     /// Says whether any submodule moved.
@@ -105,14 +104,10 @@ impl Repository<'_> {
         } else {
             "HEAD"
         };
-        let producer = format!(
-            "(cd {} || exit; {})",
-            operand(&self.folder),
-            self.line(&["archive", &format, &prefix, version])
-        );
-        let comparison = Shell::new(format!("{producer} | cmp -s - {}", path.word()));
-        let (found, compared) = self.context.probe(&(Look::at(path), comparison)).await?;
-        if compared.status != 0 {
+        let producer = Printout::of(&self.inside(&["archive", &format, &prefix, version]));
+        let probe = (Look::at(path), producer.is_in(path));
+        let (found, is_same) = self.context.probe(&probe).await?;
+        if !is_same {
             let mut plan = Plan::new();
             plan.write(Write::filled(&found, Filling::Printed(producer)))?;
             outcome.changed = plan.apply(self.context).await?.changed;
@@ -126,14 +121,12 @@ impl Repository<'_> {
             return Ok(());
         };
         let current = self.git(&["rev-parse", "--absolute-git-dir"]).await?;
-        let is_same = Shell::new(format!(
-            r#"{}; [ "$p" -ef {} ]"#,
-            absolute(wanted),
-            operand(&current)
-        ));
-        let compared = self.context.probe(&is_same).await?;
-        if compared.status != 0 {
-            let wanted = text(&compared.stdout);
+        let is_same = tools::are_same(wanted, &(&current).into());
+        let (wanted, is_same) = self
+            .context
+            .probe(&(tools::absolute(wanted), is_same))
+            .await?;
+        if !is_same {
             if !self.context.check_mode {
                 self.git(&["init", &format!("--separate-git-dir={wanted}")])
                     .await?;

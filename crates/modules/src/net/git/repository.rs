@@ -5,9 +5,7 @@ use itertools::Itertools;
 use super::Git;
 use crate::prelude::*;
 use crate::system::common::not_an_option;
-use kspray_host::platform::operand;
-use kspray_host::remote::Command;
-use kspray_host::{failure, text};
+use kspray_host::{Expansion, failure, text};
 
 pub struct Repository<'a> {
     pub task: &'a Git,
@@ -16,14 +14,8 @@ pub struct Repository<'a> {
     /// Absolute.
     pub folder: String,
     pub exists: bool,
-}
-
-/// Shell text that prints the path, made absolute.
-pub fn absolute(path: &HostPath) -> String {
-    format!(
-        r#"p={}; case $p in /*) ;; *) p=$PWD/$p;; esac; printf %s "${{p%/}}""#,
-        path.word()
-    )
+    /// With no prompt, and in English.
+    program: Program,
 }
 
 impl<'a> Repository<'a> {
@@ -43,19 +35,19 @@ impl<'a> Repository<'a> {
             kspray_data::secrets::register(password);
         }
         let marker = if task.bare { "config" } else { ".git" };
-        let folder = task
-            .dest
-            .as_ref()
-            .map(|dest| Shell::new(format!(r#"{}; [ -e "$p/{marker}" ]"#, absolute(dest))));
+        let folder =
+            (task.dest.as_ref()).map(|dest| (tools::absolute(dest), Exists::at(dest.join(marker))));
         let address = if task.repo.starts_with('~') {
             HostPath::expanding(&task.repo)
         } else {
             HostPath::from(&task.repo)
         };
-        let (folder, address) = context
-            .probe(&(folder, Shell::new(format!("printf %s {}", address.word()))))
-            .await?;
-        let address = text(&address.stdout);
+        let key = task.key_file.clone().map(Expansion);
+        let ssh = Vec::from(["GIT_SSH_COMMAND", "GIT_SSH"].map(tools::variable));
+        let probe = (folder, Expansion(address), key, ssh);
+        let (folder, address, key, ssh) = context.probe(&probe).await?;
+        let (folder, exists) = folder.unwrap_or_default();
+        let ssh = ssh.iter().find(|it| !it.is_empty()).map_or("ssh", |it| it);
         Ok(Self {
             task,
             context,
@@ -65,57 +57,20 @@ impl<'a> Repository<'a> {
             } else {
                 address
             },
-            exists: folder.as_ref().is_some_and(|output| output.status == 0),
-            folder: folder
-                .map(|output| text(&output.stdout))
-                .unwrap_or_default(),
+            exists,
+            folder,
+            program: program(task, ssh, key),
         })
     }
 
-    /// Shell text that runs git, with no prompt and in English.
-    pub fn line(&self, arguments: &[&str]) -> String {
-        let task = self.task;
-        let options = [
-            task.ssh_opts.as_deref(),
-            task.accept_hostkey.then_some("-o StrictHostKeyChecking=no"),
-            task.accept_newhostkey
-                .then_some("-o StrictHostKeyChecking=accept-new"),
-            Some("-o BatchMode=yes"),
-        ];
-        let mut options = options.into_iter().flatten().join(" ");
-        if let Some(key) = &task.key_file {
-            options += &format!(" -i {} -o IdentitiesOnly=yes", key.word());
-        }
-        let umask = task
-            .umask
-            .iter()
-            .map(|mask| format!("umask {:03o}; ", mask.resolve(0, false, 0)))
-            .join("");
-        format!(
-            r#"{umask}LC_ALL=C GIT_TERMINAL_PROMPT=0 GIT_SSH_COMMAND="${{GIT_SSH_COMMAND:-${{GIT_SSH:-ssh}}}} "{} {} {}"#,
-            quote(&options),
-            task.executable.word(),
-            arguments.iter().map(|word| quote(word)).join(" ")
-        )
+    /// git, in the checkout.
+    pub fn inside(&self, arguments: &[&str]) -> Program {
+        self.program.clone().chdir(&self.folder).args(arguments)
     }
 
-    async fn execute(&self, script: String) -> Result<Output> {
-        let command = Command {
-            script,
-            environment: self.context.environment.clone(),
-            ..Command::default()
-        };
-        self.context.session()?.run(&command).await
-    }
-
-    /// Runs git in the checkout, whatever its status.
+    /// Whatever its status.
     pub async fn try_git(&self, arguments: &[&str]) -> Result<Output> {
-        self.execute(format!(
-            "cd {} || exit; {}",
-            operand(&self.folder),
-            self.line(arguments)
-        ))
-        .await
+        self.inside(arguments).output(self.context).await
     }
 
     /// What git printed in the checkout, if it succeeded.
@@ -125,7 +80,8 @@ impl<'a> Repository<'a> {
 
     /// As `git`, for when there may be no checkout.
     pub async fn git_outside(&self, arguments: &[&str]) -> Result<String> {
-        printed(arguments, &self.execute(self.line(arguments)).await?)
+        let git = self.program.clone().args(arguments);
+        printed(arguments, &git.output(self.context).await?)
     }
 
     /// What git printed, or nothing if it said no.
@@ -177,6 +133,26 @@ impl<'a> Repository<'a> {
             .unwrap_or_default();
         Ok(current.trim_end_matches('/') != self.url.trim_end_matches('/'))
     }
+}
+
+fn program(task: &Git, ssh: &str, key: Option<String>) -> Program {
+    let key = key.map(|key| format!("-i {} -o IdentitiesOnly=yes", quote(&key)));
+    let ssh = [
+        Some(ssh),
+        task.ssh_opts.as_deref(),
+        task.accept_hostkey.then_some("-o StrictHostKeyChecking=no"),
+        task.accept_newhostkey
+            .then_some("-o StrictHostKeyChecking=accept-new"),
+        Some("-o BatchMode=yes"),
+        key.as_deref(),
+    ];
+    let umask = task.umask.as_ref().map(|mask| mask.resolve(0, false, 0));
+    Program::default()
+        .path(&task.executable)
+        .env("LC_ALL", "C")
+        .env("GIT_TERMINAL_PROMPT", "0")
+        .env("GIT_SSH_COMMAND", ssh.into_iter().flatten().join(" "))
+        .umask(umask.map(|bits| format!("{bits:03o}")))
 }
 
 fn printed(arguments: &[&str], output: &Output) -> Result<String> {

@@ -1,9 +1,8 @@
 //! Finds what a version names, fetches it and checks it out.
 
-use super::repository::{Repository, absolute};
+use super::repository::Repository;
 use crate::prelude::*;
 use crate::system::common::given;
-use kspray_host::text;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -101,15 +100,8 @@ impl Repository<'_> {
     pub async fn clone_anew(&self, target: &Target) -> Result<()> {
         let (task, depth) = (self.task, self.depth(target));
         let is_narrow = depth.is_some() || task.single_branch;
-        let data = self
-            .context
-            .probe(
-                &task
-                    .separate_git_dir
-                    .as_ref()
-                    .map(|path| Shell::new(absolute(path))),
-            )
-            .await?;
+        let data = task.separate_git_dir.as_ref().map(tools::absolute);
+        let data = self.context.probe(&data).await?;
         let options = [
             Some(if task.bare {
                 "--bare".into()
@@ -120,7 +112,7 @@ impl Repository<'_> {
             task.single_branch.then(|| "--single-branch".into()),
             (is_narrow && target.kind != Kind::Other).then(|| format!("--branch={}", target.name)),
             given(&task.reference).map(|reference| format!("--reference={reference}")),
-            data.map(|path| format!("--separate-git-dir={}", text(&path.stdout))),
+            data.map(|path| format!("--separate-git-dir={path}")),
             // Nothing unsigned reaches the working tree.
             task.verify_commit.then(|| "--no-checkout".into()),
         ];

@@ -5,7 +5,6 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use crate::prelude::*;
-use kspray_host::text;
 
 options! {
     pub struct Retries {
@@ -38,36 +37,5 @@ impl Retries {
             .await;
             tries += 1;
         }
-    }
-}
-
-/// When the lists were last updated, by the host's clock.
-pub struct Age {
-    pub updated_at: u64,
-    pub seconds: u64,
-}
-
-impl Age {
-    pub fn query() -> Shell {
-        Shell::new(
-            "p=/var/lib/apt/periodic/update-success-stamp; [ -e $p ] || p=/var/lib/apt/lists; date -r $p +%s && date +%s",
-        )
-    }
-
-    pub fn read(output: &Output) -> Self {
-        let times = text(&output.stdout)
-            .lines()
-            .filter_map(|line| line.parse::<u64>().ok())
-            .collect_tuple();
-        times.map_or(
-            Self {
-                updated_at: 0,
-                seconds: u64::MAX,
-            },
-            |(updated_at, now)| Self {
-                updated_at,
-                seconds: now.saturating_sub(updated_at),
-            },
-        )
     }
 }

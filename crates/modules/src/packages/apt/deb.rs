@@ -4,7 +4,7 @@ use super::installed::{Database, Wanted};
 use super::{Apt, State};
 use crate::net::{download, with_scratch_file};
 use crate::prelude::*;
-use kspray_host::{failure, text};
+use kspray_host::text;
 
 impl Apt {
     pub(super) async fn install_file(
@@ -32,19 +32,14 @@ impl Apt {
         deb: &HostPath,
         database: &Database,
     ) -> Result<Outcome> {
-        let script = format!(
-            "dpkg-deb -W --showformat '${{Package}}:${{Architecture}}=${{Version}}\\n' {0} && readlink -f {0}",
-            deb.word()
-        );
-        let output = context.probe(&Shell::new(script)).await?;
-        let printed = text(&output.stdout);
-        let (spec, path) = printed
-            .split_once('\n')
-            .ok_or_else(|| failure(format!("cannot read {deb}"), &output))?;
+        let format = "--showformat=${Package}:${Architecture}=${Version}";
+        let describe = Program::new("dpkg-deb").args(["-W", format]).path(deb);
+        let (described, path) = context.probe(&(describe, tools::absolute(deb))).await?;
+        let spec = &text(&described.or_fail(format!("cannot read {deb}"))?.stdout);
         if database.meets(&Wanted::parse(spec)) {
             return Ok(Outcome::unchanged(map! { "stdout" => "", "stderr" => "" }));
         }
-        self.transact(context, &["install".into(), path.into()])
+        self.transact(context, &["install".into(), path])
             .await
             .map_err(
                 |error| match error.message.contains("Packages were downgraded") {

@@ -39,12 +39,11 @@ impl<'a> Wanted<'a> {
         }
     }
 
-    /// Only dpkg knows how its versions compare.
-    pub fn is_new_enough(&self) -> Option<Shell> {
-        let (name, least) = (quote(self.unversioned), quote(self.least_version?));
-        Some(Shell::new(format!(
-            "dpkg --compare-versions \"$(dpkg-query -W -f '${{Version}}' -- {name})\" ge {least}"
-        )))
+    pub fn is_new_enough(&self) -> Option<Query<bool>> {
+        Some(tools::apt::is_at_least(
+            self.unversioned,
+            self.least_version?,
+        ))
     }
 
     pub fn is_pattern(&self) -> bool {

@@ -8,7 +8,7 @@ mod transaction;
 
 use itertools::Itertools;
 
-use self::cache::{Age, Retries};
+use self::cache::Retries;
 use self::installed::{Database, Dependencies, Wanted, has_traces};
 use crate::prelude::*;
 use kspray_host::{Direction, Installed, Packager, text};
@@ -102,20 +102,19 @@ impl Module for Apt {
         }
         let probe = (
             Installed::by(Packager::Apt),
-            Age::query(),
+            tools::apt::age(),
             wanted.iter().map(Wanted::is_new_enough).collect_vec(),
             foreseen.as_ref().map(|request| self.simulation(request)),
             Dependencies::query(),
         );
-        let (database, age, comparisons, mut simulated, dependencies) =
+        let (database, mut age, comparisons, mut simulated, dependencies) =
             context.probe(&probe).await?;
-        let (database, mut age) = (Database(database), Age::read(&age));
+        let database = Database(database);
 
         let mut is_updated = may_update && age.seconds >= self.cache_valid_time;
         if is_updated && !context.check_mode {
             self.retries.update(context).await?;
-            let before =
-                std::mem::replace(&mut age, Age::read(&context.probe(&Age::query()).await?));
+            let before = std::mem::replace(&mut age, context.probe(&tools::apt::age()).await?);
             (is_updated, simulated) = (before.updated_at != age.updated_at, None);
         }
         if is_updated {
@@ -125,12 +124,7 @@ impl Module for Apt {
         }
         let provided = self.provided(context, &wanted, &database).await?;
         let is_pending = |index: usize| {
-            let (wanted, is_too_old) = (
-                &wanted[index],
-                comparisons[index]
-                    .as_ref()
-                    .is_some_and(|reply| reply.status != 0),
-            );
+            let (wanted, is_too_old) = (&wanted[index], comparisons[index] == Some(false));
             match self.state {
                 State::Absent => database.named(wanted).any(|package| {
                     has_traces(package, self.purge) && wanted.is_version_of(package)
@@ -162,11 +156,7 @@ impl Module for Apt {
             .filter(|_| self.state != State::Absent && !context.check_mode)
             .collect_vec()
         {
-            if context
-                .probe(&package.is_new_enough())
-                .await?
-                .is_some_and(|reply| reply.status != 0)
-            {
+            if context.probe(&package.is_new_enough()).await? == Some(false) {
                 bail!("no available version of {} is new enough", package.name);
             }
         }

@@ -8,12 +8,6 @@ use crate::prelude::*;
 use crate::system::common::{given, joined};
 use kspray_host::{Installed, Packager, Packages, failure, text};
 
-/// Runs the arguments after the first with a policy-rc.d that exits with the first, then puts the old one back.
-const WITH_POLICY: &str = r#"p=/usr/sbin/policy-rc.d
-if [ -e $p ] || [ -L $p ]; then mv $p $p.kspray || exit; trap 'mv -f $p.kspray $p' EXIT; else trap 'rm -f $p' EXIT; fi
-trap exit HUP INT TERM
-printf '#!/bin/sh\nexit %s\n' "$1" >$p && chmod 755 $p && shift && "$@""#;
-
 /// Whether apt-get succeeded and found nothing to do.
 pub fn is_idle(output: &Output) -> bool {
     let printed = text(&output.stdout);
@@ -93,10 +87,7 @@ impl Apt {
     pub(super) async fn transact(&self, context: &Context, request: &[String]) -> Result<Outcome> {
         let program = match self.policy_rc_d {
             _ if context.check_mode => self.simulation(request),
-            Some(status) => self.apt_get(
-                Program::new("sh").args(["-c", WITH_POLICY, "sh", &status.to_string()]),
-                request,
-            ),
+            Some(status) => self.apt_get(tools::apt::with_policy(status), request),
             None => self.apt_get(Program::default(), request),
         };
         let (verb, database) = (&*request[0], Installed::by(Packager::Apt));

@@ -85,30 +85,26 @@ struct Stored {
     ipv6: Vec<String>,
 }
 
-fn rules_in(output: &Output) -> Vec<String> {
-    let printed = text(&output.stdout);
-    printed
-        .lines()
-        .filter_map(|line| line.strip_prefix("### tuple ### "))
-        .map(String::from)
-        .collect()
+fn rules_in<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let rules = lines.filter_map(|line| line.strip_prefix("### tuple ### "));
+    rules.map(String::from).collect()
 }
 
 impl Stored {
     async fn read(context: &Context) -> Result<(Self, String)> {
-        let files = |paths| Shell::new(format!("grep -hs '^[A-Z]\\|^###' {paths}"));
         let status = ufw().args(["status", "verbose"]);
         let probe = (
-            files("/etc/ufw/ufw.conf /etc/default/ufw"),
-            files("/etc/ufw/user.rules"),
-            files("/etc/ufw/user6.rules"),
+            tools::lines(&["/etc/ufw/ufw.conf", "/etc/default/ufw"]),
+            tools::lines(&["/etc/ufw/user.rules"]),
+            tools::lines(&["/etc/ufw/user6.rules"]),
             status.clone(),
         );
         let (settings, ipv4, ipv6, shown) = context.probe(&probe).await?;
+        let is_setting = |line: &&String| line.starts_with(char::is_uppercase);
         let stored = Self {
-            settings: text(&settings.stdout),
-            ipv4: rules_in(&ipv4),
-            ipv6: rules_in(&ipv6),
+            settings: itertools::join(settings.iter().map(|it| &it.1).filter(is_setting), "\n"),
+            ipv4: rules_in(ipv4.iter().map(|it| &*it.1)),
+            ipv6: rules_in(ipv6.iter().map(|it| &*it.1)),
         };
         Ok((stored, text(&status.succeeded(shown)?.stdout)))
     }
@@ -254,8 +250,8 @@ impl Module for Ufw {
         if context.check_mode {
             if let Some(preview) = programs.last().filter(|_| self.rule.is_some()) {
                 // It prints the whole file of each address family that the rule would change.
-                let output = preview.run(context).await?;
-                let (printed, rules) = (text(&output.stdout), rules_in(&output));
+                let printed = text(&preview.run(context).await?.stdout);
+                let rules = rules_in(printed.lines());
                 let both = [&before.ipv4[..], &before.ipv6].concat();
                 outcome.changed |= printed.contains("### RULES ###")
                     && ![&before.ipv4, &before.ipv6, &both].contains(&&rules);

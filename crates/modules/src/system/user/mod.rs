@@ -5,9 +5,9 @@ mod changes;
 use itertools::Itertools;
 
 use super::common::{Presence, given, not_an_option, without_nulls};
-use super::keygen;
 use crate::prelude::*;
-use kspray_host::{Account, Change, Database, GroupEntry, Shadow, Tools, text};
+use kspray_host::platform::tools::keygen;
+use kspray_host::{Account, Change, Database, GroupEntry, Shadow, Tools};
 
 choices! {
     pub enum PasswordUpdate { Always = "always", OnCreate = "on_create" }
@@ -171,7 +171,7 @@ impl Module for User {
             },
             "password" => self.password.as_ref().map(|_| "NOT_LOGGING_PASSWORD"),
         }));
-        if let Some(key) = key {
+        if self.generate_ssh_key {
             self.provide_key(context, account, key, &mut outcome)
                 .await?;
         }
@@ -180,8 +180,8 @@ impl Module for User {
 }
 
 impl User {
-    /// Also gives the public key and its fingerprint, if a key is wanted.
-    async fn look(&self, context: &Context) -> Result<(Current, Option<Output>)> {
+    /// Also gives the public key and its fingerprint, if a key is wanted and there.
+    async fn look(&self, context: &Context) -> Result<(Current, Option<String>)> {
         let is_present = self.state == Presence::Present;
         let others = self
             .groups
@@ -192,24 +192,14 @@ impl User {
         let primary = given(&self.group).filter(|_| is_present);
         let named = primary.into_iter().chain(others).collect_vec();
         let name = Some(self.name.as_str());
-        let enter_home = format!(
-            "h=$(getent passwd -- {0} || grep ^{0}: /etc/passwd) && h=${{h%:*}} && h=${{h##*:}}",
-            quote(&self.name)
-        );
-        let key = format!(
-            "(cd \"$h\" && f={} && [ -f \"$f\" ] && echo + && cat \"$f.pub\" && ssh-keygen -lf \"$f.pub\")",
-            kspray_host::platform::operand(&self.key_file())
-        );
+        let key = self.generate_ssh_key.then(|| self.key_file());
         let probe = (
             (
                 Database::Passwd.rows(name, self.local),
                 Database::Shadow.rows(name, self.local),
                 Database::Group.rows(name, false),
             ),
-            (
-                Shell::new(format!("{enter_home} && [ -e \"$h\" ]")),
-                self.generate_ssh_key.then(|| Shell::new(key)),
-            ),
+            keygen::in_home(&self.name, key.as_deref()),
             (self.groups.is_some() || !is_present || tells_memberships(context))
                 .then(|| Database::Group.rows(None, self.local)),
             named
@@ -218,7 +208,7 @@ impl User {
                 .collect_vec(),
             Which::is("useradd"),
         );
-        let ((account, shadow, namesake), (home, key), all_groups, found, useradd) =
+        let ((account, shadow, namesake), (has_home, key), all_groups, found, useradd) =
             context.probe(&probe).await?;
         let mut groups = Vec::new();
         for (name, output) in named.iter().zip(&found) {
@@ -235,7 +225,7 @@ impl User {
         }
         let account = Account::read(&account);
         // In a plan, the host knows neither a new user nor a new home.
-        let has_home = home.status == 0
+        let has_home = has_home
             || match account.as_ref().filter(|_| context.is_planning) {
                 Some(account) => context.probe(&Exists::at(&account.home)).await?,
                 None => false,
@@ -267,37 +257,26 @@ impl User {
         &self,
         context: &Context,
         account: &Account,
-        mut key: Output,
+        mut key: Option<String>,
         outcome: &mut Outcome,
     ) -> Result<()> {
         let path = std::path::Path::new(&account.home)
             .join(self.key_file())
             .to_string_lossy()
             .into_owned();
-        if self.force || key.stdout.is_empty() {
-            let comment = self
-                .ssh_key_comment
-                .as_deref()
-                .map_or("\"ansible-generated on $(uname -n)\"".into(), quote);
-            let generate = keygen::generate(
-                &self.ssh_key_type,
-                self.ssh_key_bits,
-                &comment,
-                self.ssh_key_passphrase.as_deref(),
-            );
-            let (file, owner) = (quote(&path), format!("{}:{}", account.uid, account.gid));
+        if self.force || key.is_none() {
+            let pair = keygen::Pair {
+                kind: &self.ssh_key_type,
+                bits: self.ssh_key_bits,
+                comment: self.ssh_key_comment.as_deref(),
+                passphrase: self.ssh_key_passphrase.as_deref(),
+            };
             let mut plan = Plan::new();
-            plan.shell(
-                format!("cannot make {path}"),
-                format!(
-                    r#"f={file}; {{ [ -d "${{f%/*}}" ] || {{ mkdir -m 700 "${{f%/*}}" && chown -h {owner} "${{f%/*}}"; }}; }} && {generate} && chown -h {owner} "$f" "$f.pub""#
-                ),
-            );
+            plan.add(pair.generate(&path, Some([account.uid, account.gid])));
             outcome.changed |= plan.apply(context).await?.changed;
-            key = self.look(context).await?.1.unwrap_or_default();
+            key = self.look(context).await?.1;
         }
-        let printed = text(&key.stdout);
-        let mut lines = printed.lines().skip(1);
+        let mut lines = key.as_deref().unwrap_or_default().lines();
         outcome.fields.merge(&map! { "ssh_key_file" => path, "ssh_public_key" => lines.next(), "ssh_fingerprint" => lines.next() });
         Ok(())
     }

@@ -1,17 +1,93 @@
 //! One HTTP request in the terms of each program that a host may have for making it.
 
 use itertools::Itertools;
+use url::Url;
 
-use super::http::{Body, Request};
-use crate::prelude::*;
-use kspray_host::platform::printf;
+use crate::platform::{Query, operand, printf};
+use crate::remote::quote;
+use crate::{HostPath, text};
 
 /// The status of `script` on a host that has no program for the request. busybox's wget is none,
 /// as it takes passwords only on its command line and may check no certificate.
-pub const NO_CLIENT: i32 = 200;
+const NO_CLIENT: i32 = 200;
+
+pub enum Body {
+    None,
+    Bytes(Vec<u8>),
+    File(HostPath),
+}
+
+pub struct Request {
+    pub url: Url,
+    pub method: String,
+    pub headers: Vec<(String, String)>,
+    pub body: Body,
+    pub timeout: u64,
+    /// Sent when the server asks for it.
+    pub login: Option<(String, String)>,
+    pub validate_certs: bool,
+    pub ca_path: Option<HostPath>,
+    pub client_cert: Option<HostPath>,
+    pub client_key: Option<HostPath>,
+    pub ciphers: Vec<String>,
+    pub unix_socket: Option<HostPath>,
+    pub use_proxy: bool,
+    pub use_netrc: bool,
+    pub decompress: bool,
+    /// The controller follows them, since the host's programs would not drop the same headers.
+    pub follows_redirects: bool,
+    pub unredirected_headers: Vec<String>,
+}
+
+pub enum Reply {
+    Answer { head: String, body: Vec<u8> },
+    Failed(String),
+    NoClient,
+}
+
+impl Request {
+    pub fn default_header(&mut self, name: &str, value: &str) {
+        if !self
+            .headers
+            .iter()
+            .any(|(own, _)| own.eq_ignore_ascii_case(name))
+        {
+            self.headers.push((name.into(), value.into()));
+        }
+    }
+
+    /// Makes the request once. The body goes to the file `out`, or else comes back.
+    pub fn exchange(&self, out: Option<&str>) -> Query<Reply> {
+        let has_body = self.method != "HEAD";
+        let only_if = |condition: bool, script| if condition { script } else { "" };
+        let unpack = r#"if grep -qi '^content-encoding: *gzip' "$d/head" && [ -s "$out" ]; then gzip -dc <"$out" >"$d/plain" && cat "$d/plain" >"$out" || exit; fi"#;
+        let whole = format!(
+            r#"(umask 077; d=$(mktemp -d) || exit; trap 'rm -rf "$d"' EXIT; out={}; : >"$out" || exit
+{{ {} }} >"$d/head" || exit
+{}
+tr -d '\0' <"$d/head"; printf '\0'
+{}
+)"#,
+            out.map_or("$d/out".into(), operand),
+            script(self),
+            only_if(has_body && self.decompress, unpack),
+            only_if(has_body && out.is_none(), r#"cat "$out""#),
+        );
+        Query::new(whole, |output| {
+            Ok(match (output.status, memchr::memchr(0, &output.stdout)) {
+                (0, Some(end)) => Reply::Answer {
+                    head: text(&output.stdout[..end]),
+                    body: output.stdout[end + 1..].into(),
+                },
+                (NO_CLIENT, _) => Reply::NoClient,
+                _ => Reply::Failed(text(&output.stderr).lines().unique().join(": ")),
+            })
+        })
+    }
+}
 
 /// Shell text that prints the headers and leaves the body in `$out`. It needs a private folder in `$d`.
-pub fn script(request: &Request) -> String {
+fn script(request: &Request) -> String {
     if let Ok(path) = request.url.to_file_path()
         && request.url.scheme() == "file"
     {
@@ -45,7 +121,7 @@ fn settings(lines: &[String]) -> String {
 }
 
 fn curl(request: &Request) -> String {
-    let (access, seconds) = (request.access, request.timeout.max(1).to_string());
+    let seconds = request.timeout.max(1).to_string();
     let setting = |name: &str, value: &str| {
         quote(&format!(
             "{name} = \"{}\"",
@@ -59,8 +135,8 @@ fn curl(request: &Request) -> String {
         ("verbose", true),
         ("globoff", true),
         ("head", request.method == "HEAD"),
-        ("insecure", !access.validate_certs),
-        ("netrc-optional", access.use_netrc),
+        ("insecure", !request.validate_certs),
+        ("netrc-optional", request.use_netrc),
         ("anyauth", request.login.is_some()),
     ];
     let mut lines = switches
@@ -92,20 +168,20 @@ fn curl(request: &Request) -> String {
         matches!(&request.body, Body::Bytes(bytes) if bytes.is_empty())
             .then(|| setting("header", "Content-Type:")),
     );
-    lines.extend((!access.use_proxy).then(|| setting("noproxy", "*")));
+    lines.extend((!request.use_proxy).then(|| setting("noproxy", "*")));
     lines.extend(
-        (!access.ciphers.is_empty()).then(|| setting("ciphers", &access.ciphers.join(":"))),
+        (!request.ciphers.is_empty()).then(|| setting("ciphers", &request.ciphers.join(":"))),
     );
     let paths = [
-        ("cert", access.client_cert.as_ref()),
-        ("key", access.client_key.as_ref()),
-        ("cacert", request.ca_path),
-        ("unix-socket", request.unix_socket),
+        ("cert", &request.client_cert),
+        ("key", &request.client_key),
+        ("cacert", &request.ca_path),
+        ("unix-socket", &request.unix_socket),
     ];
     lines.extend(
         paths
             .iter()
-            .filter_map(|(name, path)| Some(file(name, &(*path)?.word()))),
+            .filter_map(|(name, path)| Some(file(name, &path.as_ref()?.word()))),
     );
     lines
         .extend((!matches!(request.body, Body::None)).then(|| file("data-binary", "\"@$d/body\"")));
@@ -113,8 +189,7 @@ fn curl(request: &Request) -> String {
 }
 
 fn wget(request: &Request) -> Option<String> {
-    let access = request.access;
-    if request.unix_socket.is_some() || !access.ciphers.is_empty() {
+    if request.unix_socket.is_some() || !request.ciphers.is_empty() {
         return None;
     }
     let switch = |is_on| if is_on { "on" } else { "off" };
@@ -132,10 +207,10 @@ fn wget(request: &Request) -> Option<String> {
     lines.push(format!("timeout = {}", request.timeout));
     lines.push(format!(
         "check_certificate = {}",
-        switch(access.validate_certs)
+        switch(request.validate_certs)
     ));
-    lines.push(format!("use_proxy = {}", switch(access.use_proxy)));
-    lines.push(format!("netrc = {}", switch(access.use_netrc)));
+    lines.push(format!("use_proxy = {}", switch(request.use_proxy)));
+    lines.push(format!("netrc = {}", switch(request.use_netrc)));
     lines.extend(
         request.login.iter().flat_map(|(user, password)| {
             [format!("user = {user}"), format!("password = {password}")]
@@ -151,14 +226,14 @@ fn wget(request: &Request) -> Option<String> {
     arguments
         .extend((request.method != "GET").then(|| quote(&format!("--method={}", request.method))));
     let paths = [
-        ("certificate", access.client_cert.as_ref()),
-        ("private-key", access.client_key.as_ref()),
-        ("ca-certificate", request.ca_path),
+        ("certificate", &request.client_cert),
+        ("private-key", &request.client_key),
+        ("ca-certificate", &request.ca_path),
     ];
     arguments.extend(
         paths
             .iter()
-            .filter_map(|(name, path)| Some(format!("--{name} {}", (*path)?.word()))),
+            .filter_map(|(name, path)| Some(format!("--{name} {}", path.as_ref()?.word()))),
     );
     arguments
         .extend((!matches!(request.body, Body::None)).then(|| "--body-file=\"$d/body\"".into()));

@@ -1,11 +1,14 @@
-//! Runs the subjects' scripts as one request, and holds what they printed.
+//! Asks a host for its facts in one request, and holds what it printed.
 
-use std::collections::HashMap;
+mod topics;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
-use crate::prelude::*;
-use kspray_host::failure;
+use super::Query;
+use crate::remote::quote;
+use crate::{HostPath, failure};
+pub use topics::Topic;
 
 #[derive(Default)]
 pub struct Reading {
@@ -14,23 +17,43 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// `seconds` bounds each command that can hang.
-    pub async fn take(context: &Context, seconds: u64, scripts: &str) -> Result<Self> {
-        let mark = format!("{:032x}", fastrand::u128(..));
-        let (start, finish) = (
-            include_str!("scripts/start.sh"),
-            include_str!("scripts/finish.sh"),
-        );
-        let script = format!("mark={mark} seconds={seconds}\n{start}{scripts}\n{finish}");
-        let output = context.probe(&Shell::new(script)).await?;
-        let reading = Self::parse(&String::from_utf8_lossy(&output.stdout), &mark);
-        if !reading.sections.contains_key("end") {
-            return Err(failure("cannot gather facts", &output));
-        }
-        Ok(reading)
+    /// `seconds` bounds each command that can hang. Another system than Linux has one answer for all topics.
+    pub fn of(
+        topics: impl Iterator<Item = Topic>,
+        fact_path: &HostPath,
+        seconds: u64,
+    ) -> Query<Self> {
+        let scripts = topics.unique().map(|topic| topic.0).join("\n");
+        let (path, choice) = (fact_path.word(), include_str!("other_system.sh"));
+        let scripts = format!("fact_path={path}\nlinux_subjects() {{ :\n{scripts}\n}}\n{choice}");
+        Self::take(&scripts, seconds)
     }
 
-    pub(super) fn parse(printed: &str, mark: &str) -> Self {
+    /// Every mount, and each of the tables as the section `sourceN`.
+    pub fn of_mounts(tables: &[&str], seconds: u64) -> Query<Self> {
+        let read =
+            |(path, index): (&&str, _)| format!("section source{index}; cat -- {}", quote(path));
+        let (mounts, tables) = (
+            include_str!("mounts.sh"),
+            tables.iter().zip(0..).map(read).join("\n"),
+        );
+        Self::take(&format!("mounted=.\n{mounts}{tables}"), seconds)
+    }
+
+    fn take(scripts: &str, seconds: u64) -> Query<Self> {
+        let mark = format!("{:032x}", fastrand::u128(..));
+        let (start, finish) = (include_str!("start.sh"), include_str!("finish.sh"));
+        let script = format!("mark={mark} seconds={seconds}\n{start}{scripts}\n{finish}");
+        Query::new(script, move |output| {
+            let reading = Self::parse(&String::from_utf8_lossy(&output.stdout), &mark);
+            match reading.sections.contains_key("end") {
+                true => Ok(reading),
+                false => Err(failure("cannot gather facts", &output)),
+            }
+        })
+    }
+
+    pub fn parse(printed: &str, mark: &str) -> Self {
         let mut reading = Self::default();
         for part in printed.split(&format!("\n{mark}")).skip(1) {
             let (name, text) = part.split_once('\n').unwrap_or((part, ""));
@@ -98,12 +121,4 @@ impl Reading {
             .filter_map(|line| line.strip_prefix(prefix))
             .collect()
     }
-}
-
-/// Lines of `name SEPARATOR value`, without spaces or quotes around either.
-pub fn pairs(text: &str, separator: char) -> HashMap<&str, &str> {
-    let split = text.lines().filter_map(|line| line.split_once(separator));
-    split
-        .map(|(name, value)| (name.trim(), value.trim().trim_matches(['"', '\''])))
-        .collect()
 }
