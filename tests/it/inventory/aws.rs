@@ -1,11 +1,71 @@
-//! AWS, with the real `aws` command against moto on loopback.
+//! AWS, against a stand-in and against moto on loopback.
 
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use super::Listing;
+use crate::support::http::{Reply, serve_tls};
 use crate::support::{KSPRAY, Project, Run, tools};
+
+#[test]
+fn every_page_is_read_with_the_profiles_login_and_authority() {
+    let (endpoint, authority) = serve_tls(|request| {
+        let form = String::from_utf8_lossy(&request.body);
+        if !request.header("authorization").contains("=READER/") {
+            let error = "<Code>AuthFailure</Code><Message>who?</Message>";
+            return Reply::new(
+                401,
+                format!("<R><Errors><Error>{error}</Error></Errors></R>"),
+            );
+        }
+        assert!(form.contains("Filter.1.Name=tag%3Aa+b&Filter.1.Value.1=x%2A"));
+        let (name, next) = match form.ends_with("NextToken=2") {
+            true => ("second", ""),
+            false => ("first", "2"),
+        };
+        let instance = format!(
+            "<instanceId>{name}</instanceId><dnsName>{name}</dnsName><ipAddress>192.0.2.1</ipAddress><groupSet/>\
+             <ebsOptimized>false</ebsOptimized><cpuOptions><coreCount>2</coreCount></cpuOptions>\
+             <tagSet><item><key>Count</key><value>1 &amp; 2</value></item></tagSet>"
+        );
+        let all = format!("<item><instancesSet><item>{instance}</item></instancesSet></item>");
+        Reply::new(
+            200,
+            format!("<R><reservationSet>{all}</reservationSet><nextToken>{next}</nextToken></R>"),
+        )
+    });
+    let project = Project::new();
+    let profile = "aws_access_key_id = READER\naws_secret_access_key = x\nca_bundle = ca.pem";
+    project.write("ca.pem", authority).write(
+        "config",
+        format!("[profile p]\n{profile}\nendpoint_url = {endpoint}"),
+    );
+    let read = |more: &str| {
+        let options = "plugin: aws_ec2\nregions: [eu-west-1]\nfilters: {'tag:a b': x*}";
+        project.write("aws_ec2.yml", format!("{options}\n{more}"));
+        let mut command = project.command(KSPRAY);
+        command.envs([("AWS_CONFIG_FILE", "config"), ("AWS_PROFILE", "p")]);
+        Run::of(command.args(["inventory", "--list", "-i", "aws_ec2.yml"]))
+    };
+    let listing = Listing::of(read(""));
+    assert_eq!(listing.members("aws_ec2"), "first second");
+    let names = [
+        "public_ip_address",
+        "security_groups",
+        "ebs_optimized",
+        "cpu_options",
+        "tags",
+    ];
+    assert_eq!(
+        serde_json::json!(names.map(|name| &listing.variables("second")[name])),
+        serde_json::json!(["192.0.2.1", [], false, {"core_count": 2}, {"Count": "1 & 2"}])
+    );
+    let stranger = "access_key: OTHER\nsecret_key: y\n";
+    read(stranger).exits(1).says("AuthFailure: who?");
+    read(&format!("{stranger}strict_permissions: false")).succeeds();
+    read("access_key: OTHER").says("are needed together");
+}
 
 struct Moto(Child);
 

@@ -1,7 +1,5 @@
 //! `setup` and `gather_facts`: what a host is, in one round trip.
 
-use itertools::Itertools;
-
 use super::Reading;
 use super::{other_system, subjects};
 use crate::prelude::*;

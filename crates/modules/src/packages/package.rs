@@ -1,7 +1,5 @@
 //! `package`: hand a task to the host's own package manager.
 
-use itertools::Itertools;
-
 use crate::prelude::*;
 
 options! {

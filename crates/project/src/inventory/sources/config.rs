@@ -52,10 +52,6 @@ impl Config {
         self.0.get(name).unwrap_or(&Value::Null)
     }
 
-    pub fn set(&mut self, name: &str, value: Value) {
-        self.0.insert(name, value);
-    }
-
     pub fn text(&self, name: &str) -> Option<String> {
         Some(self.get(name))
             .filter(|value| value.is_truthy())

@@ -1,4 +1,4 @@
-//! Asking the controller's programs: inventory scripts, `terraform`, `aws`, `az`, `vagrant` and `git`.
+//! Asking the controller's programs: inventory scripts, `terraform`, `az`, `vagrant` and `git`.
 
 use std::io::ErrorKind;
 use std::process::{Command, Stdio};
