@@ -144,16 +144,7 @@ fn dump(config: &Map, only_changed: bool, layout: Layout) {
 
 fn print(value: &Value, layout: Layout) {
     report::print(&match layout {
-        Layout::Json => {
-            json::dump(
-                value,
-                json::Style {
-                    indent: Some(4),
-                    sort_keys: true,
-                    ensure_ascii: false,
-                },
-            ) + "\n"
-        }
+        Layout::Json => json::dump(value, json::NICE) + "\n",
         _ => yaml::dump(
             value,
             &yaml::Style {

@@ -57,12 +57,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
     }
     if args.json {
-        let style = json::Style {
-            indent: Some(4),
-            sort_keys: true,
-            ensure_ascii: false,
-        };
-        text = json::dump(&document.into(), style) + "\n";
+        text = json::dump(&document.into(), json::NICE) + "\n";
     }
     report::print(&text);
     Ok(ExitCode::SUCCESS)

@@ -98,14 +98,7 @@ fn one_host(inventory: &Inventory, pattern: &str) -> Result<HostId> {
 }
 
 fn to_json(map: Map) -> String {
-    json::dump(
-        &map.into(),
-        json::Style {
-            indent: Some(4),
-            sort_keys: true,
-            ensure_ascii: false,
-        },
-    ) + "\n"
+    json::dump(&map.into(), json::NICE) + "\n"
 }
 
 fn to_yaml(map: Map) -> String {

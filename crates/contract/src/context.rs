@@ -1,6 +1,6 @@
 //! What a module knows of its task, and its way to the host.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
@@ -8,8 +8,10 @@ use futures::future::BoxFuture;
 use crate::{Jobs, Rendered};
 use kspray_data::{Map, Result};
 use kspray_host::remote::{Output, Session};
-use kspray_host::{Answers, Change, Changes, Direction, Packages, Probe, Program, Reads, Wording};
-use kspray_template::Scope;
+use kspray_host::{
+    Answers, Change, Changes, Direction, Packages, Probe, Program, Reads, Source, Wording,
+};
+use kspray_template::{Dialect, Scope};
 
 /// The engine, which decides when a module's requests travel, and with which others.
 pub trait Executor: Send + Sync {
@@ -73,9 +75,22 @@ impl Context {
         })
     }
 
+    pub fn dialect(&self) -> Dialect {
+        self.scope.templar().dialect()
+    }
+
+    pub fn config(&self) -> &Map {
+        self.scope.templar().config()
+    }
+
+    /// A file of the controller's, to be sent.
+    pub fn load(&self, path: &Path, decrypts: bool) -> Result<Source> {
+        Source::of_file(path, decrypts.then(|| self.scope.templar().keyring()))
+    }
+
     /// Finds the task's source among the project's `files`.
     pub fn source(&self, name: &str) -> Result<PathBuf> {
-        let insists = self.scope.templar().dialect().insists_on_sources();
+        let insists = self.dialect().insists_on_sources();
         (self.scope.find("files", name)).map_err(|error| error.final_if(insists))
     }
 

@@ -81,7 +81,7 @@ pub fn folder_of(id: &str, context: &Context) -> Result<HostPath> {
     }
     let chosen = context.scope.variable("ansible_async_dir")?;
     let chosen = (chosen.map(|folder| folder.to_string()))
-        .or_else(|| settings::ansible_async_dir.get(context.scope.templar().config()));
+        .or_else(|| settings::ansible_async_dir.get(context.config()));
     let jobs = HostPath::expanding(chosen.unwrap_or("~/.ansible_async".into()));
     Ok(jobs.join(id))
 }

@@ -44,14 +44,7 @@ impl Plan {
         let show = |properties: &Map| {
             let mut all = map! { "path" => path };
             all.merge(properties);
-            json::dump(
-                &all.into(),
-                json::Style {
-                    indent: Some(4),
-                    sort_keys: true,
-                    ensure_ascii: false,
-                },
-            ) + "\n"
+            json::dump(&all.into(), json::NICE) + "\n"
         };
         self.diff(Diff {
             is_of_properties: true,

@@ -1,7 +1,9 @@
 //! What a module has made of template files, which its arguments do not show.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::Context;
 use kspray_data::checksum::sha1;
@@ -21,7 +23,7 @@ pub struct Renders {
 
 impl Rendered {
     pub fn take(&self) -> Renders {
-        std::mem::take(&mut self.0.lock().expect("no panic while noting"))
+        std::mem::take(&mut self.0.lock())
     }
 }
 
@@ -31,7 +33,7 @@ impl Context {
         let (text, is_by_chance) = Scope::watch_chance(|| scope.render_file(path, options));
         let text = text?;
         let checksum = sha1(&to_bytes(&text));
-        let mut renders = self.rendered.0.lock().expect("no panic while noting");
+        let mut renders = self.rendered.0.lock();
         // `until` renders again.
         if !renders.checksums.contains(&checksum) {
             renders.checksums.push(checksum);

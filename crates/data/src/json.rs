@@ -63,6 +63,20 @@ pub struct Style {
     pub ensure_ascii: bool,
 }
 
+/// What `json.dumps` does unless it is told otherwise.
+pub const ASCII: Style = Style {
+    indent: None,
+    sort_keys: false,
+    ensure_ascii: true,
+};
+
+/// For people to read.
+pub const NICE: Style = Style {
+    indent: Some(4),
+    sort_keys: true,
+    ensure_ascii: false,
+};
+
 /// Python's `json.dumps`.
 pub fn dump(value: &Value, style: Style) -> String {
     let comma = if style.indent.is_some() { "," } else { ", " };

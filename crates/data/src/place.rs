@@ -11,20 +11,20 @@ pub struct Source {
     pub secret: bool,
 }
 
-static KEPT: std::sync::Mutex<Vec<&'static Source>> = std::sync::Mutex::new(Vec::new());
+static KEPT: parking_lot::Mutex<Vec<&'static Source>> = parking_lot::Mutex::new(Vec::new());
 
 impl Source {
     /// Sources are few and read once, so they are leaked to keep `Place` small and `Copy`.
     pub fn keep(path: impl Into<PathBuf>, text: String, secret: bool) -> &'static Source {
         let path = path.into();
         let source = &*Box::leak(Box::new(Source { path, text, secret }));
-        KEPT.lock().expect("no panic while reading").push(source);
+        KEPT.lock().push(source);
         source
     }
 
     /// All that has been read so far.
     pub fn all() -> Vec<&'static Source> {
-        KEPT.lock().expect("no panic while reading").clone()
+        KEPT.lock().clone()
     }
 
     pub fn place(&'static self, line: usize, column: usize) -> Place {

@@ -64,13 +64,7 @@ pub fn register(secret: &str) {
         return;
     }
     let quoted = [
-        json::dump(
-            &secret.into(),
-            json::Style {
-                ensure_ascii: true,
-                ..Default::default()
-            },
-        ),
+        json::dump(&secret.into(), json::ASCII),
         python::text_repr(secret),
     ];
     let escaped = quoted.iter().map(|text| &text[1..text.len() - 1]);

@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
-use std::sync::Mutex;
+
+use parking_lot::Mutex;
 
 use crate::error::Kind;
 use crate::{Error, Map, settings};
@@ -23,7 +24,7 @@ pub fn warn(warning: Error) {
     if IS_MUTED.get() {
         return;
     }
-    let (seen, waiting) = &mut *QUEUE.lock().expect("no panic while warning");
+    let (seen, waiting) = &mut *QUEUE.lock();
     if seen.insert(format!("{warning}{:?}", warning.place)) {
         waiting.push(warning);
     }
@@ -36,5 +37,5 @@ pub fn deprecate(warning: Error, config: &Map) {
 }
 
 pub fn take() -> Vec<Error> {
-    std::mem::take(&mut QUEUE.lock().expect("no panic while warning").1)
+    std::mem::take(&mut QUEUE.lock().1)
 }

@@ -253,7 +253,7 @@ impl HostTask {
         else {
             return Ok(started);
         };
-        let usual = settings::DEFAULT_POLL_INTERVAL.value(context.scope.templar().config());
+        let usual = settings::DEFAULT_POLL_INTERVAL.value(context.config());
         let poll = duration(seconds(&self.task.poll, &context.scope)?.unwrap_or(usual as f64));
         let Some(status) = self
             .batch

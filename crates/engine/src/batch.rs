@@ -1,9 +1,10 @@
 //! The hosts that go through a play together, and where each of them stands.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use itertools::Itertools;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Semaphore;
 
 use super::handlers::Handlers;
@@ -164,9 +165,7 @@ impl Batch {
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state
-            .lock()
-            .expect("no panic while recording progress")
+        self.state.lock()
     }
 
     /// Those of `hosts` that stand so. None, once the batch is cut short.

@@ -29,8 +29,9 @@ mod target;
 mod watch;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Semaphore;
 
 pub use conduct::Intent;
@@ -223,7 +224,7 @@ impl Engine {
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock().expect("no panic while counting")
+        self.ledger.lock()
     }
 
     fn count(&self, host: HostId, change: impl FnOnce(&mut Counts)) {

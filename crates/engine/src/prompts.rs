@@ -30,11 +30,7 @@ impl Engine {
             .filter(|prompt| !self.store.extra.contains(&prompt.name))
         {
             let (place, shared) = (format!("{:?}", prompt.name.place()), &self.options.answers);
-            let shared = || {
-                shared
-                    .as_ref()
-                    .map(|it| it.lock().expect("no panic while asking"))
-            };
+            let shared = || shared.as_ref().map(|it| it.lock());
             let earlier = shared().and_then(|all| all.get(&place).cloned());
             let answer = match earlier {
                 Some(answer) => answer,

@@ -1,6 +1,8 @@
 //! A command's output, line by line while it runs.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::items::HostTask;
 use super::{Event, Events, TaskLabel};
@@ -59,8 +61,6 @@ impl HostTask {
             host: self.name.clone(),
             unfinished: Vec::new(),
         });
-        Some(Arc::new(move |chunk| {
-            lines.lock().expect("no panic while watching").feed(chunk)
-        }))
+        Some(Arc::new(move |chunk| lines.lock().feed(chunk)))
     }
 }

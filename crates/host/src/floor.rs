@@ -1,6 +1,8 @@
 //! The time that a playbook itself demands, which no tool could save.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use std::time::{Duration, Instant};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,13 +46,13 @@ impl Meter {
     }
 
     pub fn read(&self) -> Floor {
-        *self.0.lock().expect("no panic while timing")
+        *self.0.lock()
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
         let Self(meter, demand, start) = self;
-        meter.0.lock().expect("no panic while timing").0[*demand as usize] += start.elapsed();
+        meter.0.lock().0[*demand as usize] += start.elapsed();
     }
 }

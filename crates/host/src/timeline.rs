@@ -1,6 +1,8 @@
 //! When each host did what, for `--trace`. Nothing is kept unless `start` was called.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
 use std::time::{Duration, Instant};
 
 tokio::task_local! {
@@ -31,7 +33,7 @@ impl Drop for Open {
                 .map_or(Duration::ZERO, |it| it.elapsed() - self.0.start),
             ..self.0
         };
-        SPANS.lock().expect("no panic while timing").push(span);
+        SPANS.lock().push(span);
     }
 }
 
@@ -40,7 +42,7 @@ pub fn start() {
 }
 
 pub fn take() -> Vec<Span> {
-    std::mem::take(&mut SPANS.lock().expect("no panic while timing"))
+    std::mem::take(&mut SPANS.lock())
 }
 
 /// Spans that `work` opens belong to `host`.

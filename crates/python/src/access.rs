@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::pool::locked;
 use super::wire::encode;
 use super::{Kind, Plugins, helper};
 use kspray_data::error::Attempt;
@@ -38,7 +37,7 @@ impl Access {
     ) -> Result<Self> {
         plugins.require(kind, name, None, || unknown)?;
         let key = (kind, name.to_owned());
-        let known = locked(&plugins.known).described.get(&key).cloned();
+        let known = plugins.known.lock().described.get(&key).cloned();
         let (names, needs_terminal) = match known {
             Some(known) => known,
             None => {
@@ -47,7 +46,7 @@ impl Access {
                     .attempt(|| format!("cannot use the {} plugin `{name}`", kind.word()))?;
                 let described: (Vec<String>, bool) = serde_json::from_value(json!(described))
                     .attempt(|| "cannot read Python's answer")?;
-                let mut known = locked(&plugins.known);
+                let mut known = plugins.known.lock();
                 known.described.entry(key).or_insert(described).clone()
             }
         };

@@ -7,7 +7,6 @@ use regex::Regex;
 use serde_json::json;
 
 use super::helper::{Helper, Message};
-use super::pool::locked;
 use super::wire::{as_written, encode};
 use super::{Answers, Plugins};
 use kspray_data::{Result, Value};
@@ -38,7 +37,7 @@ impl Plugins {
             let pattern = r#"NEEDS_(ENABLED|WHITELIST)\s*=\s*True|CALLBACK_TYPE\s*=\s*['"]stdout"#;
             Regex::new(pattern).expect("valid")
         });
-        let known = locked(&self.known);
+        let known = self.known.lock();
         let unasked = known.callback_files.iter().filter(|file| {
             std::fs::read_to_string(file).is_ok_and(|source| {
                 source.contains("CallbackModule") && !WAITS_TO_BE_ASKED.is_match(&source)
@@ -49,7 +48,7 @@ impl Plugins {
     }
 
     pub fn has_own_callback(&self, name: &str) -> bool {
-        let known = locked(&self.known);
+        let known = self.known.lock();
         let mut stems = known
             .callback_files
             .iter()

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, OnceLock};
+use std::sync::{LazyLock, OnceLock};
 
+use parking_lot::Mutex;
 use regex::Regex;
 use serde_json::{Value as Json, json};
 
 use super::Kind;
-use super::pool::{Answers, Pool, locked};
+use super::pool::{Answers, Pool};
 use super::wire::{as_written, encode};
 use kspray_data::settings;
 use kspray_data::vault::Keyring;
@@ -71,7 +72,7 @@ impl Plugins {
     /// The folder of a playbook, a role or an inventory.
     pub fn add_folder(&self, folder: &Path) {
         let folder = files::normalize(folder);
-        if files::is_built_in(&folder) || locked(&self.known).folders.contains(&folder) {
+        if files::is_built_in(&folder) || self.known.lock().folders.contains(&folder) {
             return;
         }
         let own = Kind::ALL.map(|kind| (kind, folder.join(format!("{}_plugins", kind.word()))));
@@ -80,7 +81,7 @@ impl Plugins {
             return;
         }
         own.iter().for_each(|(kind, path)| self.scan(*kind, path));
-        let mut known = locked(&self.known);
+        let mut known = self.known.lock();
         known.folders.push(folder);
         known.collections.extend(collections);
         known.found.clear();
@@ -103,7 +104,7 @@ impl Plugins {
                         .collect()
                 }
                 Kind::Callback => {
-                    locked(&self.known).callback_files.push(path);
+                    self.known.lock().callback_files.push(path);
                     continue;
                 }
                 Kind::Action => continue,
@@ -114,7 +115,8 @@ impl Plugins {
                     .filter(|name| name != "__init__")
                     .collect(),
             };
-            locked(&self.known)
+            self.known
+                .lock()
                 .own
                 .extend(names.into_iter().map(|name| (kind, name)));
             let _ = self.has_own.set(());
@@ -123,7 +125,7 @@ impl Plugins {
 
     /// Whether the project has its own plugin in place of the one that kspray has by this name.
     pub fn overrides(&self, kind: Kind, name: &str) -> bool {
-        if self.has_own.get().is_none() || !locked(&self.known).own.contains(&(kind, name.into())) {
+        if self.has_own.get().is_none() || !self.known.lock().own.contains(&(kind, name.into())) {
             return false;
         }
         match self.full_name(kind, name) {
@@ -131,7 +133,7 @@ impl Plugins {
                 full.is_some_and(|full| full.starts_with("ansible.legacy.") || !full.contains('.'))
             }
             Err(error) => {
-                locked(&self.known).own.remove(&(kind, name.into()));
+                self.known.lock().own.remove(&(kind, name.into()));
                 warnings::warn(error.during(format!(
                     "kspray's own `{name}` is used, though a {} plugin may replace it",
                     kind.word()
@@ -151,7 +153,8 @@ impl Plugins {
     ) -> Result<()> {
         match self.full_name(kind, name) {
             Ok(Some(_)) => {
-                locked(&self.known)
+                self.known
+                    .lock()
                     .used
                     .entry((kind, name.into()))
                     .or_insert(place);
@@ -180,7 +183,7 @@ impl Plugins {
             ))
             .at(*place)
         };
-        locked(&self.known).used.iter().map(remark).collect()
+        self.known.lock().used.iter().map(remark).collect()
     }
 
     fn full_name(&self, kind: Kind, name: &str) -> Result<Option<String>> {
@@ -195,14 +198,14 @@ impl Plugins {
         {
             return Ok(None);
         }
-        if let Some(full) = locked(&self.known).found.get(&key) {
+        if let Some(full) = self.known.lock().found.get(&key) {
             return Ok(full.clone());
         }
         let full = self
             .request("runtime.find", json!([kind.word(), name]), None)?
             .as_str()
             .map(String::from);
-        locked(&self.known).found.insert(key, full.clone());
+        self.known.lock().found.insert(key, full.clone());
         Ok(full)
     }
 
@@ -255,7 +258,7 @@ impl Plugins {
         answers: Option<Answers>,
     ) -> Result<Value> {
         // Ansible's loaders remember what they did not find, so new folders need new processes.
-        let era = locked(&self.known).folders.len();
+        let era = self.known.lock().folders.len();
         let start = || self.start_arguments();
         waiting::aside(|| self.pool.request(era, &start, action, arguments, answers))
     }
@@ -273,7 +276,7 @@ impl Plugins {
                 .map(|path| path.to_string_lossy())
                 .collect::<Json>()
         };
-        let known = locked(&self.known);
+        let known = self.known.lock();
         let flags = Value::from(self.command_line.get().cloned().unwrap_or_default());
         json!([
             texts(&known.folders),

@@ -1,9 +1,9 @@
 //! Python processes: one that loads Ansible and finds plugins, and its copies, which run them.
 
 use std::cell::{Cell, RefCell};
-use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use parking_lot::{Condvar, Mutex};
 use serde_json::Value as Json;
 
 use super::helper::{Helper, Message};
@@ -39,10 +39,6 @@ thread_local! {
     static IS_ANSWERING: Cell<bool> = const { Cell::new(false) };
 }
 
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("no panic while a plugin runs")
-}
-
 impl Pool {
     /// A request with `answers` is for one host, and runs beside those of others.
     pub fn request(
@@ -70,7 +66,7 @@ impl Pool {
             })?,
         };
         let (copy, reply) = converse(copy, action, arguments, answers)?;
-        let mut copies = locked(&self.copies);
+        let mut copies = self.copies.lock();
         copies.idle.push((copy, era));
         copies.last_return = Some(Instant::now());
         self.returned.notify_one();
@@ -83,7 +79,7 @@ impl Pool {
         start: Start,
         work: impl FnOnce(Helper) -> Result<(Helper, Result<T>)>,
     ) -> Result<T> {
-        let mut slot = locked(&self.first);
+        let mut slot = self.first.lock();
         let first = match slot.take().filter(|(_, own)| *own == era) {
             Some((first, _)) => first,
             None => {
@@ -97,14 +93,14 @@ impl Pool {
     }
 
     fn idle_copy(&self, era: usize) -> Option<Helper> {
-        let mut copies = locked(&self.copies);
+        let mut copies = self.copies.lock();
         loop {
             copies.idle.retain(|(_, own)| *own == era);
             if let Some((copy, _)) = copies.idle.pop() {
                 return Some(copy);
             }
             let left = PATIENCE.checked_sub(copies.last_return?.elapsed())?;
-            copies = self.returned.wait_timeout(copies, left).ok()?.0;
+            self.returned.wait_for(&mut copies, left);
         }
     }
 }

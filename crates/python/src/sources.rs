@@ -4,7 +4,6 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::pool::locked;
 use super::wire::encode;
 use super::{Kind, Plugins};
 use kspray_data::error::Attempt;
@@ -23,7 +22,7 @@ impl Plugins {
 
     /// The vars plugins that `group_vars` and `host_vars` win over, and those that win over them.
     pub fn vars_plugins(&self) -> (Vec<String>, Vec<String>) {
-        let known = locked(&self.known);
+        let known = self.known.lock();
         let own = known
             .own
             .iter()

@@ -1,12 +1,13 @@
 //! One set of variables, rendered on demand.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use itertools::Itertools;
+use parking_lot::Mutex;
 
 use super::compile::{self, Form};
-use super::item::{Dict, Item, OMIT_TEXT, UNDEFINED_SUFFIX, locked};
+use super::item::{Dict, Item, OMIT_TEXT, UNDEFINED_SUFFIX};
 use super::trace::{self, Counts};
 use super::{Hosts, Templar, Trial, Variables, lookups, runtime};
 use kspray_data::error::Kind;
@@ -174,11 +175,11 @@ impl Scope {
     }
 
     pub(super) fn host(&self, name: &str) -> Option<Scope> {
-        if let Some(scope) = locked(&self.0.hosts).get(name) {
+        if let Some(scope) = self.0.hosts.lock().get(name) {
             return Some(scope.clone());
         }
         let scope = self.templar().scope(self.hosts()?.variables(name)?);
-        locked(&self.0.hosts).insert(name.into(), scope.clone());
+        self.0.hosts.lock().insert(name.into(), scope.clone());
         Some(scope)
     }
 
@@ -208,7 +209,7 @@ impl Scope {
     }
 
     pub(super) fn render(&self, template: &Text) -> Result<Item> {
-        if let Some((value, is_secret)) = locked(&self.0.rendered).get(template) {
+        if let Some((value, is_secret)) = self.0.rendered.lock().get(template) {
             if *is_secret {
                 trace::secret();
             }
@@ -227,7 +228,10 @@ impl Scope {
         };
         if !before.met_volatile() && item.is_settled() {
             let value = item.to_value()?;
-            locked(&self.0.rendered).insert(template.clone(), (value, before.met_secret()));
+            self.0
+                .rendered
+                .lock()
+                .insert(template.clone(), (value, before.met_secret()));
         }
         Ok(item)
     }

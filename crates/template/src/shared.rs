@@ -4,10 +4,12 @@
 //! make a run quadratic. The last result is kept with every variable that went into it.
 
 use std::cell::Cell;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
 
-use super::item::{Item, locked};
+use parking_lot::Mutex;
+
+use super::item::Item;
 use super::trace::{self, Counts};
 use super::{Hosts, Scope, Templar, Variables};
 use kspray_data::{Result, Value};
@@ -80,7 +82,7 @@ struct Recorder {
 impl Variables for Recorder {
     fn get(&self, name: &str) -> Option<Value> {
         let value = self.below.raw(name);
-        let variables = &mut locked(&self.inputs).variables;
+        let variables = &mut self.inputs.lock().variables;
         if variables.iter().all(|(known, _)| known != name) {
             variables.push((name.into(), value.clone()));
         }
@@ -88,13 +90,13 @@ impl Variables for Recorder {
     }
 
     fn names(&self) -> Vec<String> {
-        locked(&self.inputs).is_open_ended = true;
+        self.inputs.lock().is_open_ended = true;
         self.below.names()
     }
 
     fn hosts(&self) -> Option<Arc<dyn Hosts>> {
         let hosts = self.below.hosts();
-        locked(&self.inputs).has_hosts = Some(hosts.is_some());
+        self.inputs.lock().has_hosts = Some(hosts.is_some());
         hosts
     }
 }
@@ -145,7 +147,7 @@ impl Shared {
         // A template that uses this one is as wide.
         note_read("groups");
         let hosts_version = HOSTS_VERSION.load(SeqCst);
-        let last = locked(&self.last).clone();
+        let last = self.last.lock().clone();
         if let Some(known) = last.filter(|known| known.has_same_variables(scope)) {
             self.misses.store(0, SeqCst);
             if known.inputs.has_hosts.is_none() || known.hosts_version == hosts_version {
@@ -168,9 +170,9 @@ impl Shared {
         let item = render(&scope.templar().scope(recorder.clone()))?;
         if item.is_settled() && !before.met_volatile() {
             let value = item.to_value()?;
-            let inputs = locked(&recorder.inputs).clone();
+            let inputs = recorder.inputs.lock().clone();
             if !inputs.is_open_ended {
-                *locked(&self.last) = Some(Arc::new(Known {
+                *self.last.lock() = Some(Arc::new(Known {
                     templar: scope.templar().clone(),
                     inputs,
                     hosts_version,

@@ -18,10 +18,11 @@ pub use registry::runtime_name;
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
+use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 use super::resolve::Access;
@@ -59,7 +60,6 @@ impl Supply {
         let cell = self
             .fetched
             .lock()
-            .expect("no panic while fetching")
             .entry(artifact.key())
             .or_default()
             .clone();

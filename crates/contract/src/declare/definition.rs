@@ -119,7 +119,7 @@ impl Declared {
             ));
             if self.about.is_bare {
                 skipped.fields.remove("msg");
-                if context.scope.templar().dialect().has_uniform_results() {
+                if context.dialect().has_uniform_results() {
                     let message = format!("Task `{name}` did not execute due to check_mode");
                     skipped.fields.insert("msg", message);
                 }

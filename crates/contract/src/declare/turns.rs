@@ -1,10 +1,11 @@
 //! Editors of one file take turns. The platform's claim.rs keeps their edits; this keeps their work linear.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
+use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
 
 use crate::{Context, Outcome};
@@ -32,12 +33,7 @@ enum Key {
 async fn turn(key: Key) -> OwnedMutexGuard<()> {
     static TURNS: LazyLock<Mutex<HashMap<Key, Arc<tokio::sync::Mutex<()>>>>> =
         LazyLock::new(Mutex::default);
-    let turn = TURNS
-        .lock()
-        .expect("no panic while waiting")
-        .entry(key)
-        .or_default()
-        .clone();
+    let turn = TURNS.lock().entry(key).or_default().clone();
     turn.lock_owned().await
 }
 

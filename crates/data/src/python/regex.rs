@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use parking_lot::Mutex;
 
 use super::regex_syntax::translate;
 use crate::{Error, Result};
@@ -70,7 +72,7 @@ impl Regex {
     pub fn with_flags(pattern: &str, flags: Flags) -> Result<Self> {
         static CACHE: LazyLock<Mutex<HashMap<(String, Flags), Regex>>> =
             LazyLock::new(Mutex::default);
-        let cache = || CACHE.lock().expect("no panic while caching");
+        let cache = || CACHE.lock();
         let key = (pattern.to_owned(), flags);
         if let Some(regex) = cache().get(&key) {
             return Ok(regex.clone());

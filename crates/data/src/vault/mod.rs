@@ -4,9 +4,11 @@ mod envelope;
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 pub use envelope::{DEFAULT_LABEL, Envelope, is_vault};
+
+use parking_lot::Mutex;
 
 use super::{Source, Text, files, python, secrets};
 use crate::error::Attempt;
@@ -73,7 +75,7 @@ impl Keyring {
 
     /// The text of a `!vault` value, which from now on is masked in output.
     pub fn decrypt(&self, vault: &Text) -> Result<Text> {
-        let mut opened = self.opened.lock().expect("no panic while decrypting");
+        let mut opened = self.opened.lock();
         if let Some(text) = opened.get(vault) {
             return Ok(text.clone());
         }
@@ -91,7 +93,7 @@ impl Keyring {
 
     /// The `!vault` value that `plain` came from, if any.
     pub fn vault_of(&self, plain: &Text) -> Option<Text> {
-        let opened = self.opened.lock().expect("no panic while decrypting");
+        let opened = self.opened.lock();
         let is_same = |text: &Text| plain.is_secret() && text == plain;
         (opened.iter()).find_map(|(vault, text)| is_same(text).then(|| vault.clone()))
     }

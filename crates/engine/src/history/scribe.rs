@@ -1,7 +1,9 @@
 //! Logs a run's changes as they are sent.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::file::{Log, folder_on_host};
 use super::record::{Header, Record, Step, Way};
@@ -32,13 +34,9 @@ impl History {
         Arc::new(Self { header, state })
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().expect("no panic while logging")
-    }
-
     /// The run's name, once it has changed something.
     pub fn id(&self) -> Option<String> {
-        Some(self.state().log.as_ref()?.as_ref().ok()?.id.clone())
+        Some(self.state.lock().log.as_ref()?.as_ref().ok()?.id.clone())
     }
 
     pub fn end(&self, exit_code: u8) {
@@ -46,11 +44,11 @@ impl History {
     }
 
     pub(super) fn append(&self, record: &Record) {
-        self.state().append(record);
+        self.state.lock().append(record);
     }
 
     pub(super) fn session(&self, way: usize) -> Session {
-        self.state().ways[way].0.clone()
+        self.state.lock().ways[way].0.clone()
     }
 }
 
@@ -146,9 +144,9 @@ impl Scribe {
             ways.find(|way| state.ways[*way].0.is_same(session))
         };
         // Settings are rendered, which must not happen under the lock.
-        let is_new = known(&history.state()).is_none();
+        let is_new = known(&history.state.lock()).is_none();
         let new = is_new.then(|| Way::new(name, session, &self.target.settings));
-        let mut state = history.state();
+        let mut state = history.state.lock();
         let log = (state.log).get_or_insert_with(|| Log::create(&history.header).map_err(give_up));
         let id = log.as_ref().ok()?.id.clone();
         let way = known(&state).or_else(|| {

@@ -8,9 +8,10 @@ mod record;
 mod seal;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
+use parking_lot::Mutex;
 
 use file::JournalFile;
 use kspray_data::vault::Keyring;
@@ -175,10 +176,6 @@ impl Journal {
             .is_some_and(|it| it.seal.may_hold_secrets())
     }
 
-    fn trails(&self) -> MutexGuard<'_, Trails> {
-        self.trails.lock().expect("no panic while journalling")
-    }
-
     fn write(&self, record: &Record) {
         if let Some(Err(error)) = self.file.as_ref().map(|file| file.append(record)) {
             warnings::warn(error.during("this run cannot be resumed"));
@@ -190,7 +187,7 @@ impl Journal {
             return;
         }
         let text = fingerprint(&Value::from(task.written.clone()).to_string());
-        let mut trails = self.trails();
+        let mut trails = self.trails.lock();
         for host in hosts {
             let trail = trails.of(*host, store);
             // An odd multiplier keeps the order of the tasks in the result.
@@ -206,7 +203,7 @@ impl Journal {
 
     /// The hosts start on a block with a `rescue` or `always`. Gives those that were in no other.
     pub(super) fn enter_block(&self, hosts: &[HostId], store: &Store) -> Vec<HostId> {
-        let mut trails = self.trails();
+        let mut trails = self.trails.lock();
         let enters = |host: &HostId| {
             let trail = trails.of(*host, store);
             let is_outermost = trail.block.is_none();
@@ -221,7 +218,7 @@ impl Journal {
     }
 
     pub(super) fn leave_block(&self, hosts: &[HostId]) {
-        let mut trails = self.trails();
+        let mut trails = self.trails.lock();
         for host in hosts {
             trails.by_host.entry(*host).and_modify(|it| it.block = None);
         }
@@ -229,7 +226,7 @@ impl Journal {
 
     /// `runner` does the present task for all `hosts`.
     pub(super) fn share(&self, runner: HostId, hosts: &[HostId]) {
-        let mut trails = self.trails();
+        let mut trails = self.trails.lock();
         for host in hosts {
             if let Some(block) = trails
                 .by_host
@@ -243,26 +240,26 @@ impl Journal {
 
     /// `find` gives the machine at the end of the way `target`, if that has been reached.
     pub(super) fn note_machine(&self, target: u64, find: impl FnOnce() -> Option<u64>) {
-        let is_known = self.trails().machines.contains_key(&target);
+        let is_known = self.trails.lock().machines.contains_key(&target);
         if !is_known && let Some(id) = find() {
-            self.trails().machines.insert(target, None);
+            self.trails.lock().machines.insert(target, None);
             self.write(&Record::Machine { target, id });
         }
     }
 
     /// The machine that the earlier run reached by `target`. It is given once.
     pub(super) fn take_machine(&self, target: u64) -> Option<u64> {
-        self.trails().machines.get_mut(&target)?.take()
+        self.trails.lock().machines.get_mut(&target)?.take()
     }
 
     /// Whether the earlier run did this item of the task that the host has reached.
     pub(super) fn has(&self, host: HostId, item: usize) -> bool {
         let has = |trail: &Trail| trail.earlier.deeds.contains_key(&(trail.position, item));
-        self.resumes && self.trails().by_host.get(&host).is_some_and(has)
+        self.resumes && self.trails.lock().by_host.get(&host).is_some_and(has)
     }
 
     pub(super) fn take(&self, host: HostId, item: usize) -> Option<Deed> {
-        let mut trails = self.resumes.then(|| self.trails())?;
+        let mut trails = self.resumes.then(|| self.trails.lock())?;
         let trail = trails.by_host.get_mut(&host)?;
         let deed = trail.earlier.deeds.remove(&(trail.position, item))?;
         trail.earlier.binding -= usize::from(!deed.optional);
@@ -272,12 +269,12 @@ impl Journal {
     /// Whether the earlier run got further than this one has. Facts may be gathered all the same.
     pub(super) fn is_ahead(&self, host: HostId) -> bool {
         let is_ahead = |trail: &Trail| trail.is_behind() && trail.walked == trail.position;
-        self.resumes && self.trails().by_host.get(&host).is_some_and(is_ahead)
+        self.resumes && self.trails.lock().by_host.get(&host).is_some_and(is_ahead)
     }
 
     /// Takes a deed, or the reason why it cannot be kept.
     pub(super) fn note(&self, host: HostId, item: usize, deed: Result<Deed, Reason>) {
-        let mut trails = self.trails();
+        let mut trails = self.trails.lock();
         let takes_notes = |trail: &&mut Trail| !trail.is_behind() && !trail.is_cut;
         let Some(trail) = trails.by_host.get_mut(&host).filter(takes_notes) else {
             return;
@@ -310,7 +307,7 @@ impl Journal {
     }
 
     pub(super) fn untroubled(&self, hosts: &[HostId]) -> Vec<HostId> {
-        let trails = self.trails();
+        let trails = self.trails.lock();
         hosts
             .iter()
             .copied()
@@ -324,7 +321,7 @@ impl Journal {
     }
 
     fn mark(&self, hosts: &[HostId], is_troubled: bool) {
-        let mut trails = self.trails();
+        let mut trails = self.trails.lock();
         for host in hosts {
             if let Some(trail) = trails
                 .by_host

@@ -14,9 +14,11 @@ mod trail;
 mod wave;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 pub use foresight::Foresight;
+use parking_lot::Mutex;
+
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::{Action, Step, Task};
 pub use relay::Relay;
@@ -30,10 +32,6 @@ pub struct LookAhead {
     known: Mutex<HashMap<HostId, known::Known>>,
     /// What scouts have included, by the including task's place and arguments.
     included: Mutex<HashMap<String, Arc<[Step]>>>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("no panic while looking ahead")
 }
 
 impl super::Engine {

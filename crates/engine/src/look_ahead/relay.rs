@@ -1,9 +1,10 @@
 //! Takes a module's requests. They wait here for look-ahead, or go out at once.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use crate::history::{Scribe, Sent};
@@ -102,29 +103,25 @@ impl Relay {
         Arc::new(relay)
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().expect("no panic while relaying")
-    }
-
     pub fn take(&self) -> Option<Request> {
-        self.state().waiting.take()
+        self.0.lock().waiting.take()
     }
 
     pub fn close(&self) {
-        self.state().is_closed = true;
+        self.0.lock().is_closed = true;
     }
 
     pub fn is_closed(&self) -> bool {
-        self.state().is_closed
+        self.0.lock().is_closed
     }
 
     async fn pass(&self, mut wish: Wish, session: Session) -> Result<Answers> {
-        if self.is_closed() || self.state().waiting.is_some() {
+        if self.is_closed() || self.0.lock().waiting.is_some() {
             self.stand_aside()?;
             return wish.send(&session).await;
         }
         let (reply, replied) = oneshot::channel();
-        self.state().waiting = Some(Request {
+        self.0.lock().waiting = Some(Request {
             session,
             wish,
             reply,

@@ -4,9 +4,9 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 use std::task::Poll;
 
+use super::Foresight;
 use super::relay::{Request, Wish};
 use super::run::Stage;
-use super::{Foresight, locked};
 use crate::items::{Frame, HostTask};
 use crate::loops;
 use crate::result::Ran;
@@ -197,13 +197,13 @@ impl Scout<'_> {
                 .unwrap_or_default(),
             inputs.into_iter().cloned().collect::<Value>()
         );
-        if let Some(steps) = locked(&batch.look_ahead.included).get(&key) {
+        if let Some(steps) = batch.look_ahead.included.lock().get(&key) {
             return steps.clone();
         }
 
         let inclusion = self.loader.include(task, request, &batch.layers);
         let steps: Arc<[Step]> = inclusion.map(|it| it.steps).unwrap_or_default().into();
-        locked(&batch.look_ahead.included).insert(key, steps.clone());
+        batch.look_ahead.included.lock().insert(key, steps.clone());
         steps
     }
 }

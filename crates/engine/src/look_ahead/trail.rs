@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::locked;
 use crate::batch::Batch;
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::Step;
@@ -33,7 +32,7 @@ pub struct Position<'a> {
 
 impl Position<'_> {
     fn change(&self, change: impl FnOnce(&mut Vec<Stretch>)) {
-        let mut trails = locked(&self.batch.look_ahead.trails);
+        let mut trails = self.batch.look_ahead.trails.lock();
         change(trails.entry(self.walker).or_default());
     }
 
@@ -87,7 +86,7 @@ impl Batch {
 
     /// What follows the host's present task, nearest first.
     pub(super) fn ahead_of(&self, host: HostId) -> Vec<Stretch> {
-        let trails = locked(&self.look_ahead.trails);
+        let trails = self.look_ahead.trails.lock();
         let trail = trails.get(&self.walker(&[host])).into_iter().flatten();
         trail
             .rev()

@@ -8,11 +8,11 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::Foresight;
 use super::footprint::{Footprint, Footprints, Written};
 use super::known::Known;
 use super::relay::{Relay, Request};
 use super::run::{Run, Stage};
-use super::{Foresight, locked};
 use crate::Status;
 use crate::items::{Frame, HostTask};
 use crate::result::Ran;
@@ -310,7 +310,10 @@ async fn send_in_order(mut requests: Vec<Request>) {
 impl HostTask {
     pub(super) fn known<T>(&self, work: impl FnOnce(&mut Known) -> T) -> T {
         work(
-            locked(&self.batch.look_ahead.known)
+            self.batch
+                .look_ahead
+                .known
+                .lock()
                 .entry(self.host)
                 .or_insert_with(|| Known::new(self.batch.engine.epoch().clone())),
         )

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::machine::Tentative;
-use super::{Doubt, PlannedChange, Planner, Weight, digest, fingerprint, locked};
+use super::{Doubt, PlannedChange, Planner, Weight, digest, fingerprint};
 use kspray_contract::Executor;
 use kspray_data::{Result, bail, secrets};
 use kspray_host::planned::{Footing, Identity, Observation, observations};
@@ -25,9 +25,12 @@ impl Asking {
     pub async fn read(&self, reads: Reads, session: Session) -> Result<Answers> {
         let corrected = self.corrected(&reads, &session).await;
         // What cannot be read now, as through a user who is still to come, may be readable then.
-        let doubt = locked(&self.tentative.machine)
+        let doubt = self
+            .tentative
+            .machine
+            .lock()
             .doubt(corrected.as_ref().map_or(Footing::UNCORRECTED, |it| it.1));
-        let notes = &mut *locked(&self.tentative.notes);
+        let notes = &mut *self.tentative.notes.lock();
         let known = if notes.has_deltas && corrected.is_ok() {
             &mut notes.result_doubt
         } else {
@@ -41,7 +44,9 @@ impl Asking {
         let mut answers = self.observe(reads, session).await?;
         let home = self.known_identity(session).map(|it| it.home);
         let detours =
-            locked(&self.tentative.machine)
+            self.tentative
+                .machine
+                .lock()
                 .overlay
                 .detours(reads, &answers, home.as_deref());
         let further = Reads {
@@ -52,7 +57,7 @@ impl Asking {
             true => Answers::default(),
             false => self.observe(&further, session).await?,
         };
-        let footing = (locked(&self.tentative.machine).overlay).correct(
+        let footing = (self.tentative.machine.lock().overlay).correct(
             reads,
             &mut answers,
             &detours,
@@ -64,7 +69,7 @@ impl Asking {
 
     async fn observe(&self, reads: &Reads, session: &Session) -> Result<Answers> {
         let answers = self.host.read(reads.clone(), session.clone()).await?;
-        let (salt, mut machine) = (&self.planner.salt, locked(&self.tentative.machine));
+        let (salt, mut machine) = (&self.planner.salt, self.tentative.machine.lock());
         machine.overlay.learn(&answers);
         for Observation {
             thing,
@@ -95,7 +100,7 @@ impl Asking {
             if let Delta::Path(delta) = &delta {
                 self.require_no_full_folder(delta, &session).await?;
             }
-            let mut machine = locked(&self.tentative.machine);
+            let mut machine = self.tentative.machine.lock();
             if let Delta::Path(delta) = &delta {
                 let parent = kspray_host::Found::missing(&delta.path, 0)
                     .parent()
@@ -117,7 +122,7 @@ impl Asking {
                     );
                 }
             }
-            let mut notes = locked(&self.tentative.notes);
+            let mut notes = self.tentative.notes.lock();
             if let Some(doubt) = notes.result_doubt.take() {
                 doubt.add_to(&mut notes.doubt);
             }
@@ -162,20 +167,20 @@ impl Asking {
 
     /// What the module learns by itself is not corrected.
     pub fn stand_aside(&self) -> Result<()> {
-        let doubt = locked(&self.tentative.machine).doubt(Footing::UNCORRECTED);
+        let doubt = self.tentative.machine.lock().doubt(Footing::UNCORRECTED);
         doubt.into_iter().for_each(|it| self.tentative.doubt(it));
         self.host.stand_aside()
     }
 
     pub fn is_behind_plan(&self, path: Option<&str>) -> bool {
-        let machine = locked(&self.tentative.machine);
+        let machine = self.tentative.machine.lock();
         path.map_or(machine.is_behind_plan(), |path| {
             machine.overlay.touches(path)
         })
     }
 
     fn known_identity(&self, session: &Session) -> Option<Identity> {
-        let machine = locked(&self.tentative.machine);
+        let machine = self.tentative.machine.lock();
         let known = machine.identities.iter().find(|it| it.0.is_same(session));
         known.map(|it| it.1.clone())
     }
@@ -192,7 +197,8 @@ impl Asking {
         let (id, home) =
             probe.answer(&mut platform::read(&Reads::of(&probe, &[]), session).await?)?;
         let identity = Identity::parse(&text(&id.stdout), home);
-        locked(machine)
+        machine
+            .lock()
             .identities
             .push((session.clone(), identity.clone()));
         Ok(identity)

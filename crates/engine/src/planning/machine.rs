@@ -1,9 +1,11 @@
 //! One machine during a plan: the changes so far, and the tasks whose work is not known.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::forecast::Observed;
-use super::{Doubt, PlannedChange, Planner, Weight, locked};
+use super::{Doubt, PlannedChange, Planner, Weight};
 use kspray_host::Delta;
 use kspray_host::planned::{Footing, Identity, Overlay};
 use kspray_host::remote::Session;
@@ -82,7 +84,7 @@ impl Tentative {
     pub(crate) fn new(planner: &Planner, target: &Arc<str>) -> Arc<Self> {
         let machine = planner.machine(target);
         let number = {
-            let mut machine = locked(&machine);
+            let mut machine = machine.lock();
             machine.runs += 1;
             machine.runs
         };
@@ -99,23 +101,23 @@ impl Tentative {
     }
 
     pub(super) fn doubt(&self, doubt: Doubt) {
-        doubt.add_to(&mut locked(&self.notes).doubt);
+        doubt.add_to(&mut self.notes.lock().doubt);
     }
 
     pub(super) fn known_doubt(&self) -> Option<Doubt> {
-        locked(&self.notes).doubt.clone()
+        self.notes.lock().doubt.clone()
     }
 
     pub(super) fn doubt_result(&self) {
-        let doubt = locked(&self.notes).result_doubt.take();
+        let doubt = self.notes.lock().result_doubt.take();
         doubt.into_iter().for_each(|doubt| self.doubt(doubt));
     }
 
     /// With `is_volatile`, later tasks cannot count on the contents that it writes.
     pub(super) fn keep(&self, is_volatile: bool) -> Notes {
-        let notes = std::mem::take(&mut *locked(&self.notes));
+        let notes = std::mem::take(&mut *self.notes.lock());
         if is_volatile && notes.has_deltas {
-            let mut machine = locked(&self.machine);
+            let mut machine = self.machine.lock();
             for (number, delta, _) in &mut machine.deltas {
                 if let (true, Delta::Path(path)) = (*number == self.number, delta) {
                     path.content = None;
@@ -127,8 +129,8 @@ impl Tentative {
     }
 
     pub(super) fn take_back(&self) {
-        if std::mem::take(&mut *locked(&self.notes)).has_deltas {
-            let mut machine = locked(&self.machine);
+        if std::mem::take(&mut *self.notes.lock()).has_deltas {
+            let mut machine = self.machine.lock();
             machine.deltas.retain(|(number, ..)| *number != self.number);
             machine.rebuild();
         }

@@ -12,13 +12,15 @@ mod task;
 mod warrant;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 pub(crate) use asking::Asking;
 pub use forecast::{Entry, Forecast, PlannedChange, Verdict};
 pub(crate) use machine::Tentative;
 pub(crate) use task::Foreseeing;
 pub use warrant::Warrant;
+
+use parking_lot::Mutex;
 
 use kspray_data::checksum::sha256;
 use kspray_data::{Map, Result, json};
@@ -79,10 +81,6 @@ struct HostDoubts {
     may_lack_variables: Option<String>,
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("no panic while planning")
-}
-
 impl Planner {
     /// With an `earlier` plan, the two can be compared. `is_loose` is for plays that are written for
     /// `--check`, and make keys of their own: they see `ansible_check_mode`, and no task is decided.
@@ -100,14 +98,17 @@ impl Planner {
     }
 
     pub fn forecast(&self) -> Forecast {
-        let machines = locked(&self.machines);
+        let machines = self.machines.lock();
         let observed =
-            (machines.iter()).map(|(name, it)| (name.to_string(), locked(it).observed.clone()));
+            (machines.iter()).map(|(name, it)| (name.to_string(), it.lock().observed.clone()));
         Forecast {
             salt: self.salt.clone(),
-            entries: locked(&self.entries).clone(),
+            entries: self.entries.lock().clone(),
             observed: observed.collect(),
-            clocks: locked(&self.clocks.0)
+            clocks: self
+                .clocks
+                .0
+                .lock()
                 .iter()
                 .map(|(host, (all, _))| (host.clone(), all.clone()))
                 .collect(),
@@ -116,12 +117,12 @@ impl Planner {
 
     /// Whether a `no_log` task has used this variable.
     pub fn has_read_in_secret(&self, name: &str) -> bool {
-        locked(&self.read_in_secret).contains(name)
+        self.read_in_secret.lock().contains(name)
     }
 
     /// A `rescue` takes up the host's last failure, so the run would go on.
     pub(crate) fn note_rescue(&self, host: &str) {
-        let mut entries = locked(&self.entries);
+        let mut entries = self.entries.lock();
         let last = entries.iter_mut().rfind(|entry| entry.host == host);
         if let Some(entry) = last.filter(|it| matches!(it.verdict, Verdict::Fails(_))) {
             entry.verdict = Verdict::Decided;
@@ -133,7 +134,8 @@ impl Planner {
     }
 
     fn machine(&self, name: &Arc<str>) -> Arc<Mutex<machine::Machine>> {
-        locked(&self.machines)
+        self.machines
+            .lock()
             .entry(name.clone())
             .or_default()
             .clone()
@@ -155,7 +157,7 @@ impl Clocks {
         let Some(now) = facts.get_mut(CLOCK) else {
             return;
         };
-        let mut clocks = locked(&self.0);
+        let mut clocks = self.0.lock();
         let (all, used) = clocks.entry(host.into()).or_default();
         match all.get(*used).map(|earlier| json::parse(earlier)) {
             Some(Ok(earlier)) => *now = earlier,

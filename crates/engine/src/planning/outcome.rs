@@ -1,10 +1,10 @@
 //! What a task's result means for the plan: its entry, and the doubt that it passes on.
 
-use std::sync::Mutex;
+use parking_lot::Mutex;
 
 use super::machine::Machine;
 use super::task::{Foreseeing, Notes};
-use super::{Doubt, Entry, PlannedChange, Verdict, Weight, digest, locked};
+use super::{Doubt, Entry, PlannedChange, Verdict, Weight, digest};
 use crate::Status;
 use crate::items::HostTask;
 use crate::result::{Ran, flag};
@@ -53,7 +53,7 @@ impl HostTask {
             .as_ref()
             .is_some_and(|it| it.kind == Kind::Undefined)
         {
-            let hosts = locked(&plan.planner.hosts);
+            let hosts = plan.planner.hosts.lock();
             let task = hosts
                 .get(&self.host)
                 .and_then(|it| it.may_lack_variables.clone());
@@ -69,7 +69,7 @@ impl HostTask {
         let machine = tentative
             .as_ref()
             .map_or_else(own, |it| it.machine().clone());
-        let (doubt, mut notes) = (plan.doubt(), locked(&plan.notes));
+        let (doubt, mut notes) = (plan.doubt(), plan.notes.lock());
         for effect in &ran.effects {
             if let Effect::SetFacts { variables, .. } | Effect::IncludeVars(variables) = effect {
                 notes.names.extend(variables.names().map(String::from));
@@ -114,7 +114,7 @@ impl HostTask {
                 (planned.result_doubt.into_iter())
                     .for_each(|it| it.add_to(&mut notes.result_doubt));
                 if planned.adds_more || is_untold {
-                    locked(&machine).may_have_gained(&self.label.title);
+                    machine.lock().may_have_gained(&self.label.title);
                 }
                 notes
                     .changes
@@ -145,8 +145,8 @@ impl HostTask {
             Some(about) if about.sets_variables => {
                 (notes.names).extend(self.task.call.arguments.names().map(String::from))
             }
-            _ if self.is_inert() => locked(machine).may_have_gained(&self.label.title),
-            _ => locked(machine).may_have_changed(&self.label.title),
+            _ if self.is_inert() => machine.lock().may_have_gained(&self.label.title),
+            _ => machine.lock().may_have_changed(&self.label.title),
         }
         let is_include = matches!(
             self.task.call.action,
@@ -184,11 +184,11 @@ impl HostTask {
             return;
         };
         let (doubt, title) = (plan.doubt(), &self.label.title);
-        let notes = std::mem::take(&mut *locked(&plan.notes));
-        locked(&plan.notes).doubt.clone_from(&doubt);
+        let notes = std::mem::take(&mut *plan.notes.lock());
+        plan.notes.lock().doubt.clone_from(&doubt);
         self.spread(plan, &notes, doubt.as_ref());
         if whole.no_log {
-            let mut names = locked(&plan.planner.read_in_secret);
+            let mut names = plan.planner.read_in_secret.lock();
             plan.watch.each(|_, name| names.extend([name.into()]));
         }
         let message = || {
@@ -223,7 +223,7 @@ impl HostTask {
                 is_volatile: doubt.weight == Weight::Volatile,
             },
         };
-        locked(&plan.planner.entries).push(Entry {
+        plan.planner.entries.lock().push(Entry {
             host: self.name.to_string(),
             place: super::warrant::place_of(&self.task),
             task: secrets::mask(title).into(),
@@ -261,7 +261,7 @@ impl HostTask {
             .into_iter()
             .chain(&notes.result_doubt)
             .max_by_key(|it| it.weight);
-        let mut hosts = locked(&plan.planner.hosts);
+        let mut hosts = plan.planner.hosts.lock();
         for holder in holders {
             let host = hosts.entry(*holder).or_default();
             host.is_steered_by_mode |= steers;

@@ -1,10 +1,12 @@
 //! One task on one host during a plan: how it is run, and how far its outcome can be trusted.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::Asking;
 use super::machine::Tentative;
-use super::{Doubt, PlannedChange, Planner, Weight, locked};
+use super::{Doubt, PlannedChange, Planner, Weight};
 use crate::Status;
 use crate::items::HostTask;
 use crate::result::Ran;
@@ -46,7 +48,7 @@ impl Foreseeing {
                 let mut topics = task.listen.iter().flat_map(Value::one_or_many);
                 title.ends_with(name) || topics.any(|topic| topic.as_str() == Some(name))
             };
-            let hosts = locked(&planner.hosts);
+            let hosts = planner.hosts.lock();
             let notices = hosts.get(&host).into_iter().flat_map(|it| &it.notices);
             let doubts = notices.filter(|it| listens(&it.0)).map(|it| &it.1);
             // The surest of those that notify it decides.
@@ -62,7 +64,7 @@ impl Foreseeing {
 
     /// With that of the variables that the task has read so far.
     pub(super) fn doubt(&self) -> Option<Doubt> {
-        let (hosts, mut notes) = (locked(&self.planner.hosts), locked(&self.notes));
+        let (hosts, mut notes) = (self.planner.hosts.lock(), self.notes.lock());
         self.watch.each(|host, name| {
             if let Some(doubt) = host.and_then(|host| hosts.get(&host)?.variables.get(name)) {
                 doubt.clone().add_to(&mut notes.doubt);
@@ -85,7 +87,7 @@ impl Foreseeing {
     }
 
     pub(super) fn add(&self, doubt: Doubt) {
-        doubt.add_to(&mut locked(&self.notes).doubt);
+        doubt.add_to(&mut self.notes.lock().doubt);
     }
 }
 
@@ -110,7 +112,7 @@ impl HostTask {
     /// Whether it runs for real, as it would under `--check`. Call it once the arguments are rendered.
     fn runs_in_a_plan(&self, plan: &Foreseeing) -> bool {
         let written = self.task.inherited.definitions("check_mode").next();
-        let hosts = locked(&plan.planner.hosts);
+        let hosts = plan.planner.hosts.lock();
         let is_steered = hosts
             .get(&self.host)
             .is_some_and(|it| it.is_steered_by_mode);
@@ -189,7 +191,7 @@ impl HostTask {
             () => format!("`{}` only tells when it runs", self.label.action),
         };
         let is_sure = about.is_watched && self.task.changed_when.is_empty() && !plan.is_unknown();
-        locked(&plan.notes).is_sure_to_change |= is_sure;
+        plan.notes.lock().is_sure_to_change |= is_sure;
         tentative.doubt(Doubt::new(Weight::Unknown, reason));
         false
     }

@@ -1,9 +1,11 @@
 //! Holds a real run to its plan.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use super::{Clocks, Forecast, Verdict, fingerprint, locked};
+use parking_lot::Mutex;
+
+use super::{Clocks, Forecast, Verdict, fingerprint};
 use kspray_data::{Error, Map, Result};
 use kspray_host::Changes;
 use kspray_project::playbook::Task;
@@ -54,7 +56,7 @@ impl Warrant {
                 Some(None)
             )
         {
-            locked(&self.off_course).insert(host.clone());
+            self.off_course.lock().insert(host.clone());
         }
     }
 
@@ -64,7 +66,7 @@ impl Warrant {
             // A handler also runs for changes that were not decided.
             known
                 if (known.is_none() || task.is_handler)
-                    && locked(&self.off_course).contains(host) =>
+                    && self.off_course.lock().contains(host) =>
             {
                 return Ok(());
             }

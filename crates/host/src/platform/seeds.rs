@@ -4,9 +4,10 @@
 //! Whatever fails here, the file is sent as any other.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use russh::keys::PrivateKey;
 use russh::keys::ssh_key::LineEnding;
 use russh::keys::ssh_key::private::Ed25519Keypair;
@@ -57,10 +58,6 @@ struct Server {
 impl Seeds {
     pub const FEWEST_TAKERS: usize = 3;
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().expect("no panic while sharing")
-    }
-
     /// The path of a checked copy of the content, staged beside its destination.
     pub(super) async fn bring(&self, write: &Write, session: &Session) -> Option<String> {
         let Filling::Sent(source @ Source::File(_)) = &write.content else {
@@ -68,7 +65,7 @@ impl Seeds {
         };
         let size = source.size().ok().filter(|size| *size >= SMALLEST)?;
         let behind = session.behind()?;
-        if !write.before.has_parent() || self.state().barren.contains(&behind.bastion) {
+        if !write.before.has_parent() || self.0.lock().barren.contains(&behind.bastion) {
             return None;
         }
         let digest = source.checksum(Algorithm::Sha256).await.ok()?;
@@ -85,14 +82,14 @@ impl Seeds {
         };
         let path = take.await;
         if path.is_none() {
-            self.state().barren.insert(behind.bastion);
+            self.0.lock().barren.insert(behind.bastion);
         }
         path
     }
 
     async fn join(&self, key: (String, String)) -> Option<Arc<Round>> {
         let round = {
-            let mut state = self.state();
+            let mut state = self.0.lock();
             let known = state.rounds.entry(key).or_default();
             let round = known.upgrade().unwrap_or_default();
             *known = Arc::downgrade(&round);

@@ -1,10 +1,11 @@
 //! The shells on one connection: lent for a request, parked between requests, stopped on a cancel.
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use futures::future::{join_all, pending};
+use parking_lot::Mutex;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, oneshot};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
@@ -99,7 +100,7 @@ impl Drop for Lease {
         let (host, identity) = (self.host.clone(), self.identity.clone());
         match shell.state {
             State::Fresh | State::Idle | State::Unsettled | State::Outdated => {
-                host.parked().push(Parked::new(identity, shell))
+                host.parked.lock().push(Parked::new(identity, shell))
             }
             State::Listening | State::Busy => drop(runtime.spawn(async move {
                 let _ = timeout(GRACE, host.stop(shell, &identity)).await;
@@ -121,10 +122,6 @@ impl Host {
             closing: Notify::new(),
             machine: OnceLock::new(),
         }
-    }
-
-    fn parked(&self) -> MutexGuard<'_, Vec<Parked>> {
-        self.parked.lock().expect("no panic while parking")
     }
 
     /// Gives up on `work` when the host is closed.
@@ -170,7 +167,7 @@ impl Host {
     async fn reuse(&self, identity: &Arc<Identity>) -> Option<Shell> {
         loop {
             let parked = {
-                let mut all = self.parked();
+                let mut all = self.parked.lock();
                 let index = all
                     .iter()
                     .rposition(|parked| parked.identity == *identity && !parked.is_outdated)?;
@@ -187,9 +184,10 @@ impl Host {
                 .request(&mut Request::script(":"), &[], &mut Sinks::default())
                 .await
             {
-                Ok(reply) if reply.is_declined => {
-                    self.parked().push(Parked::new(identity.clone(), shell))
-                }
+                Ok(reply) if reply.is_declined => self
+                    .parked
+                    .lock()
+                    .push(Parked::new(identity.clone(), shell)),
                 Ok(_) => return Some(shell),
                 Err(_) => {}
             }
@@ -199,7 +197,7 @@ impl Host {
     /// Closes the longest idle shell if the host has as many as it may. Says whether there was room.
     pub async fn make_room(&self) -> bool {
         let oldest = {
-            let mut all = self.parked();
+            let mut all = self.parked.lock();
             if all.len() <= self.slots.available_permits() {
                 return true;
             }
@@ -251,7 +249,8 @@ impl Host {
 
     pub async fn close_idle(&self, chosen: impl Fn(&Identity) -> bool) {
         let chosen: Vec<Parked> = self
-            .parked()
+            .parked
+            .lock()
             .extract_if(.., |parked| chosen(&parked.identity))
             .collect();
         join_all(chosen.into_iter().map(Parked::close)).await;

@@ -1,9 +1,10 @@
 //! Every connection of a run, by host and credentials.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use futures::future::join_all;
 use indexmap::IndexMap;
+use parking_lot::Mutex;
 
 use super::Session;
 use super::host::Host;
@@ -33,16 +34,12 @@ impl Pool {
         }
     }
 
-    fn hosts(&self) -> std::sync::MutexGuard<'_, IndexMap<String, Named>> {
-        self.hosts.lock().expect("no panic in the pool")
-    }
-
     /// Reads the connection and become settings (`ansible_become` included) of the host that the
     /// inventory calls `host`. Runs for each task, so it is cheap; the first request connects.
     pub fn session(&self, host: &str, settings: &dyn Settings) -> Result<Session> {
         let target = Target::read(host, settings)?;
         let identity = Identity::read(settings, target.login())?;
-        let mut hosts = self.hosts();
+        let mut hosts = self.hosts.lock();
         let named = hosts.entry(host.to_owned()).or_default();
         let known = named
             .connections
@@ -63,7 +60,8 @@ impl Pool {
 
     /// By inventory name.
     pub fn traffic(&self) -> Vec<(String, Traffic)> {
-        self.hosts()
+        self.hosts
+            .lock()
             .iter()
             .map(|(name, named)| (name.clone(), named.counters.read()))
             .collect()
@@ -72,7 +70,8 @@ impl Pool {
     /// Ends running commands, then closes every shell and connection.
     pub async fn close(&self) {
         let all: Vec<Arc<Host>> = self
-            .hosts()
+            .hosts
+            .lock()
             .values()
             .flat_map(|named| named.connections.clone())
             .collect();

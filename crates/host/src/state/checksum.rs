@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
 
 use aws_lc_rs::digest;
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
+use parking_lot::Mutex;
 
 use super::Source;
 use kspray_data::Result;
@@ -88,7 +89,6 @@ impl Source {
         };
         let hash = KNOWN
             .lock()
-            .expect("no panic while caching")
             .entry((version, algorithm))
             .or_insert_with(start)
             .clone();

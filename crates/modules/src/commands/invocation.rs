@@ -142,7 +142,7 @@ impl Invocation {
             "start" => clock(start),
             "end" => clock(end),
             "delta" => format!("{}:{:02}:{:02}.{:06}", seconds / 3600, seconds / 60 % 60, seconds % 60, took.subsec_micros()),
-            "msg" => if failed { context.scope.templar().dialect().command_failure() } else { "" },
+            "msg" => if failed { context.dialect().command_failure() } else { "" },
         };
         Outcome {
             failed,

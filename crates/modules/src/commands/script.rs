@@ -5,7 +5,6 @@ use itertools::Itertools;
 use super::invocation::{Guards, Invocation};
 use super::raw;
 use crate::prelude::*;
-use kspray_host::Source;
 use kspray_host::platform::{launch, split_words};
 
 options! {
@@ -51,10 +50,7 @@ impl Module for Script {
         let words = split_words(&self.cmd)?;
         let (name, arguments) = words.split_first().attempt(|| "no script given")?;
         let path = context.source(name)?;
-        let source = Source::of_file(
-            &path,
-            self.decrypt.then(|| context.scope.templar().keyring()),
-        )?;
+        let source = context.load(&path, self.decrypt)?;
         if context.check_mode {
             return Ok(match self.guards.can_tell() {
                 true => Outcome::new(true, Map::new()),

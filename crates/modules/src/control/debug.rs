@@ -50,7 +50,7 @@ impl Module for Debug {
             let reason = "Verbosity threshold not met.";
             let mut skipped = Outcome::skipped(reason);
             skipped.fields.insert("skipped_reason", reason);
-            if !context.scope.templar().dialect().has_uniform_results() {
+            if !context.dialect().has_uniform_results() {
                 skipped.fields.remove("msg");
             }
             return Ok(skipped);

@@ -25,7 +25,7 @@ impl Module for GroupBy {
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let dashed = |name: &String| name.replace(' ', "-");
         let fields = map! { "add_group" => dashed(&self.key), "parent_groups" => self.parents.iter().map(dashed).collect::<Value>() };
-        let keeps_names = context.scope.templar().dialect().keeps_names();
+        let keeps_names = context.dialect().keeps_names();
         let named = |name: &String| {
             if keeps_names {
                 name.clone()

@@ -27,7 +27,7 @@ impl Module for SetFact {
         for (name, value) in &self.variables.0 {
             let name = context.scope.resolve(name)?;
             kspray_project::vars::check_name(&name)?;
-            variables.insert(name, context.scope.templar().dialect().fact(value.clone()));
+            variables.insert(name, context.dialect().fact(value.clone()));
         }
         if variables.is_empty() {
             bail!("`set_fact` was given no variable");

@@ -64,10 +64,7 @@ impl Module for Assemble {
                 if files::is_file(&path)
                     && self.is_wanted(&path.file_name().unwrap_or_default().to_string_lossy())?
                 {
-                    parts.push(Source::of_file(
-                        &path,
-                        self.decrypt.then(|| context.scope.templar().keyring()),
-                    )?);
+                    parts.push(context.load(&path, self.decrypt)?);
                 }
             }
         }

@@ -30,14 +30,7 @@ options! {
 pub fn content_source(content: &Value) -> Source {
     match content {
         Value::Text(text) => text.into(),
-        Value::List(_) | Value::Map(_) => json::dump(
-            content,
-            json::Style {
-                ensure_ascii: true,
-                ..Default::default()
-            },
-        )
-        .into(),
+        Value::List(_) | Value::Map(_) => json::dump(content, json::ASCII).into(),
         other => other.to_string().into(),
     }
 }
@@ -112,7 +105,7 @@ impl Copy {
                 .attributes(placement.folder_attributes())
                 .only_if_new()
         };
-        let spares = context.scope.templar().dialect().spares_existing_folders();
+        let spares = context.dialect().spares_existing_folders();
         let mut entries = vec![folder("."), folder(&top)];
         for local in local_tree::list(root, self.local_follow.unwrap_or(true))? {
             let path = format!("{top}/{}", local.name);

@@ -48,7 +48,7 @@ impl Copy {
                 let keeps_mode = match src.as_str().ends_with('/') {
                     // Ansible makes a `dest` that ends in a slash beforehand, as it does any parent.
                     true => !placement.dest.as_str().ends_with('/'),
-                    false => context.scope.templar().dialect().copies_top_folders_mode(),
+                    false => context.dialect().copies_top_folders_mode(),
                 };
                 let mut there: HashMap<_, _> = there
                     .iter()

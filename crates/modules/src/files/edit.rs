@@ -82,7 +82,7 @@ pub fn require_file(found: &Found, noun: &str, may_be_missing: bool) -> Result<(
 
 /// A file's text as `lineinfile` and `replace` see it.
 pub fn as_read(text: String, context: &Context) -> String {
-    match context.scope.templar().dialect().unifies_line_ends() && text.contains('\r') {
+    match context.dialect().unifies_line_ends() && text.contains('\r') {
         true => text.replace("\r\n", "\n").replace('\r', "\n"),
         false => text,
     }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
+use parking_lot::Mutex;
 use tokio::io::AsyncWriteExt;
 
 use crate::prelude::*;
@@ -60,7 +60,7 @@ pub fn stage_beside(dest: &Path) -> Result<tempfile::NamedTempFile> {
 /// Removes what a killed run left, once for each folder.
 fn sweep(folder: &Path) {
     static SWEPT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
-    let mut swept = SWEPT.lock().expect("no panic while sweeping");
+    let mut swept = SWEPT.lock();
     if !swept.insert(folder.into()) {
         return;
     }

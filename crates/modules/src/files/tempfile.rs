@@ -36,7 +36,7 @@ impl Module for TempFile {
         if [&self.prefix, &self.suffix]
             .iter()
             .any(|part| part.contains('/'))
-            && context.scope.templar().dialect() >= kspray_template::Dialect::V2_22
+            && context.dialect() >= kspray_template::Dialect::V2_22
         {
             bail!("`prefix` and `suffix` cannot hold a slash; give the folder as `path`");
         }

@@ -55,7 +55,7 @@ impl Module for Template {
     .source_in("templates");
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let dialect = context.scope.templar().dialect();
+        let dialect = context.dialect();
         let path = (context.scope.find("templates", &self.src))
             .map_err(|error| error.final_if(dialect.insists_on_templates()))?;
         // The probe is the same for any content.

@@ -5,7 +5,7 @@ use crate::net::{download, with_scratch_file};
 use crate::prelude::*;
 use kspray_contract::extras::read_extras;
 use kspray_host::platform::tools::unarchive::{Origin, Unpacking};
-use kspray_host::{Change, Direction, Source, Wording};
+use kspray_host::{Change, Direction, Wording};
 
 options! {
     /// Unpacks a tar or zip archive into a directory, unless that already has its content.
@@ -85,10 +85,7 @@ impl Module for Unarchive {
         if let Some(dest) = dest {
             require_folder(&dest)?;
             let path = context.source(&self.src)?;
-            let source = Source::of_file(
-                &path,
-                self.decrypt.then(|| context.scope.templar().keyring()),
-            )?;
+            let source = context.load(&path, self.decrypt)?;
             return self.unpack(Origin::Sent(source), context).await;
         }
         if !self.src.contains("://") {

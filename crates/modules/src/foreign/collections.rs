@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
 
 use itertools::Itertools;
+use parking_lot::Mutex;
 
 use super::library::{Library, Named, Places, index, unusable};
 use kspray_data::{Error, Value, yaml};
@@ -57,7 +58,7 @@ impl Places {
 /// What a `runtime.yml` says of one of its `modules`, or of an `action`.
 fn routing(file: &Path, kind: &str, name: &str) -> Option<Value> {
     static READ: LazyLock<Mutex<HashMap<PathBuf, Option<Value>>>> = LazyLock::new(Mutex::default);
-    let mut read = READ.lock().expect("no panic while caching");
+    let mut read = READ.lock();
     let runtime = read
         .entry(file.into())
         .or_insert_with(|| yaml::parse_data(&std::fs::read_to_string(file).ok()?).ok());

@@ -38,7 +38,7 @@ impl Foreign {
     fn start(&self, arguments: Map, context: &Context) -> Result<(Start, String)> {
         let takes = match &self.style {
             Style::Python => {
-                let config = context.scope.templar().config();
+                let config = context.config();
                 let start = Start::Python {
                     name: format!("{}.{}", self.package, self.name),
                     most_files: settings::PYTHON_MODULE_RLIMIT_NOFILE.value(config),

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use itertools::Itertools;
+use parking_lot::Mutex;
 
 use super::action::Action;
 use super::collections::Reach;
@@ -59,7 +60,7 @@ pub struct Places {
 
 impl Places {
     fn with_bases(&self, name: &str, configured: &[PathBuf]) -> Vec<PathBuf> {
-        let bases = self.bases.lock().expect("no panic while searching");
+        let bases = self.bases.lock();
         let folders = bases
             .iter()
             .map(|base| base.join(name))
@@ -161,10 +162,6 @@ impl Library {
         library
     }
 
-    fn known(&self) -> MutexGuard<'_, Known> {
-        self.known.lock().expect("no panic while searching")
-    }
-
     fn reindex(&self) {
         let first_of_each = |name, configured| {
             let folders = self.places.with_bases(name, configured);
@@ -174,14 +171,14 @@ impl Library {
                 .unique_by(|(name, _)| name.clone())
                 .collect()
         };
-        let mut known = self.known();
+        let mut known = self.known.lock();
         known.own_files = first_of_each("library", &self.places.configured.modules);
         known.own_actions = first_of_each("action_plugins", &self.places.configured.actions);
     }
 
     fn own(&self, name: &str) -> Option<Named> {
         let (file, has_action) = {
-            let known = self.known();
+            let known = self.known.lock();
             (
                 known.own_files.get(name).cloned(),
                 known.own_actions.contains_key(name),
@@ -209,7 +206,7 @@ impl Library {
                 support: Default::default(),
             }))
         };
-        let mut known = self.known();
+        let mut known = self.known.lock();
         let module = known
             .by_file
             .entry(file.into())
@@ -318,7 +315,7 @@ impl Catalog for Library {
     }
 
     fn add(&self, base: &Path) {
-        let mut bases = self.places.bases.lock().expect("no panic while searching");
+        let mut bases = self.places.bases.lock();
         let has_plugins = || {
             ["library", "module_utils", "action_plugins", "collections"]
                 .iter()

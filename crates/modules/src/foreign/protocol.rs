@@ -79,14 +79,14 @@ pub fn with_internal(mut arguments: Map, module: &str, context: &Context) -> Map
     arguments
         .entries_mut()
         .retain(|_, value| *value != Value::Omit);
-    let config = context.scope.templar().config();
+    let config = context.config();
     arguments.merge(&map! {
         "_ansible_check_mode" => context.check_mode,
         "_ansible_no_log" => context.no_log || settings::DEFAULT_NO_TARGET_SYSLOG.is_on(config),
         "_ansible_debug" => false,
         "_ansible_diff" => context.diff,
         "_ansible_verbosity" => u32::from(context.verbosity),
-        "_ansible_version" => context.scope.templar().dialect().version().get("full"),
+        "_ansible_version" => context.dialect().version().get("full"),
         "_ansible_module_name" => module,
         "_ansible_syslog_facility" => settings::DEFAULT_SYSLOG_FACILITY.value(config),
         "_ansible_selinux_special_fs" => settings::DEFAULT_SELINUX_SPECIAL_FS.value(config),
@@ -102,13 +102,7 @@ pub fn with_internal(mut arguments: Map, module: &str, context: &Context) -> Map
 }
 
 pub fn as_json(arguments: Map) -> String {
-    json::dump(
-        &arguments.into(),
-        json::Style {
-            ensure_ascii: true,
-            ..Default::default()
-        },
-    )
+    json::dump(&arguments.into(), json::ASCII)
 }
 
 /// One line that a shell can source.

@@ -26,7 +26,7 @@ pub fn outcome_of(output: &Output, context: &Context) -> Outcome {
             ..Outcome::unchanged(fields)
         };
     };
-    if settings::MODULE_STRICT_UTF8_RESPONSE.value(context.scope.templar().config())
+    if settings::MODULE_STRICT_UTF8_RESPONSE.value(context.config())
         && str::from_utf8(&python::to_bytes(json)).is_err()
     {
         return Outcome::of_failure(&Error::new(
@@ -124,16 +124,7 @@ fn diff(described: &Value) -> Diff {
     let side = |name| match described.get(name) {
         None | Some(Value::Null) => String::new(),
         Some(Value::Text(text)) => text.to_string(),
-        Some(data) => {
-            json::dump(
-                data,
-                json::Style {
-                    indent: Some(4),
-                    sort_keys: true,
-                    ensure_ascii: false,
-                },
-            ) + "\n"
-        }
+        Some(data) => json::dump(data, json::NICE) + "\n",
     };
     Diff {
         before_header: side("before_header"),

@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use parking_lot::Mutex;
 use regex::bytes::Regex;
 
 use super::protocol::IMPORT_MARK;
@@ -61,7 +62,7 @@ impl Pack {
     /// The Python files of `source`, a file or a folder, as `place`. Built once a run.
     fn of_python(source: &Path, place: &str) -> Result<Arc<Self>> {
         static BUILT: LazyLock<Mutex<HashMap<PathBuf, Arc<Pack>>>> = LazyLock::new(Mutex::default);
-        let mut built = BUILT.lock().expect("no panic while packing");
+        let mut built = BUILT.lock();
         if let Some(pack) = built.get(source) {
             return Ok(pack.clone());
         }

@@ -22,16 +22,7 @@ pub fn encode(context: &Context, format: Format, body: &Value) -> Result<(String
             );
         }
         (Format::Json, Value::Text(text)) => ("application/json", text.to_string()),
-        (Format::Json, _) => (
-            "application/json",
-            json::dump(
-                body,
-                json::Style {
-                    ensure_ascii: true,
-                    ..json::Style::default()
-                },
-            ),
-        ),
+        (Format::Json, _) => ("application/json", json::dump(body, json::ASCII)),
         (Format::Form, Value::Map(_) | Value::List(_)) => (FORM, form(body)?),
         (Format::Raw, Value::Map(_) | Value::List(_)) => {
             bail!("a `body` that is {} needs a `body_format`", body.describe())

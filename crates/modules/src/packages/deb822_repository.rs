@@ -87,7 +87,7 @@ impl Module for Deb822Repository {
         let mut slug = dashed.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "");
         let as_written = self.name.replace([' ', '/'], "-");
         // A second file for one repository would make apt refuse both.
-        if context.scope.templar().dialect().keeps_names() && as_written != slug {
+        if context.dialect().keeps_names() && as_written != slug {
             let earlier = text_file(format!("/etc/apt/sources.list.d/{slug}.sources"));
             if !context.probe(&earlier).await?.exists() {
                 slug = as_written;

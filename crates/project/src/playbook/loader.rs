@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::{Catalog, Inherited, Module, Role, TagFilter, Task};
 use crate::vars::PlayLayers;
@@ -75,7 +77,7 @@ impl Loader {
     }
 
     pub fn read(&self, path: &Path) -> Result<Value> {
-        let files = || self.files.lock().expect("no panic while caching");
+        let files = || self.files.lock();
         if let Some(value) = files().get(path) {
             return Ok(value.clone());
         }

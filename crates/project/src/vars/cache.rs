@@ -109,15 +109,10 @@ impl Files {
     }
 
     fn write(&self, host: &str, facts: &Map) -> Result<()> {
-        let style = json::Style {
-            indent: Some(4),
-            sort_keys: true,
-            ensure_ascii: false,
-        };
         let write = || {
             std::fs::create_dir_all(&self.folder)?;
             let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-            file.write_all(json::dump(&Value::Map(facts.clone()), style).as_bytes())?;
+            file.write_all(json::dump(&Value::Map(facts.clone()), json::NICE).as_bytes())?;
             file.persist(self.path(host))
                 .map(drop)
                 .map_err(|error| error.error)

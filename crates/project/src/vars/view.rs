@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use itertools::Itertools;
+use parking_lot::Mutex;
 
 use super::Store;
 use super::store::World;
@@ -74,7 +75,7 @@ pub struct Watch(Mutex<HashMap<Option<HostId>, HashSet<String>>>);
 
 impl Watch {
     fn note(&self, host: Option<HostId>, name: &str) {
-        let mut all = self.0.lock().expect("no panic while watching");
+        let mut all = self.0.lock();
         let names = all.entry(host).or_default();
         if !names.contains(name) {
             names.insert(name.into());
@@ -82,7 +83,7 @@ impl Watch {
     }
 
     pub fn each(&self, mut visit: impl FnMut(Option<HostId>, &str)) {
-        for (host, names) in self.0.lock().expect("no panic while watching").iter() {
+        for (host, names) in self.0.lock().iter() {
             names.iter().for_each(|name| visit(*host, name));
         }
     }

@@ -7,12 +7,12 @@ mod statements;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, RwLock};
+use std::sync::{Arc, LazyLock, RwLock};
 
 use minijinja::Template;
+use parking_lot::Mutex;
 
 use super::foreign::Kind;
-use super::item::locked;
 use super::{FileOptions, Templar, runtime};
 use kspray_data::{Error, Place, Result, Source, Text};
 
@@ -51,11 +51,11 @@ pub struct Program {
 static PROGRAMS: Mutex<Vec<Arc<Program>>> = Mutex::new(Vec::new());
 
 pub fn by_name(name: &str) -> Option<Arc<Program>> {
-    locked(&PROGRAMS).get(name.parse::<usize>().ok()?).cloned()
+    PROGRAMS.lock().get(name.parse::<usize>().ok()?).cloned()
 }
 
 fn register(mut program: Program) -> Arc<Program> {
-    let mut programs = locked(&PROGRAMS);
+    let mut programs = PROGRAMS.lock();
     program.name = programs.len().to_string();
     let program = Arc::new(program);
     programs.push(program.clone());
@@ -95,7 +95,7 @@ pub fn file(path: &Path, text: &str, secret: bool, options: &FileOptions) -> Res
         ..options.clone()
     };
     let key = (path.to_owned(), options.clone());
-    let mut cache = locked(&CACHE);
+    let mut cache = CACHE.lock();
     if let Some(program) = cache
         .get(&key)
         .filter(|program| program.file.is_some_and(|file| file.text == text))

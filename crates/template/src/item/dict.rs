@@ -1,10 +1,11 @@
 //! A mapping that is a view of a variable, of `vars` or of `hostvars`, until it is changed.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
+use parking_lot::Mutex;
 
-use super::{Item, locked};
+use super::Item;
 use crate::Scope;
 use kspray_data::{Map, Result, Value};
 
@@ -79,7 +80,7 @@ impl Dict {
     }
 
     fn raw_keys(&self) -> Vec<Value> {
-        let state = locked(&self.0);
+        let state = self.0.lock();
         state
             .view
             .as_ref()
@@ -91,7 +92,7 @@ impl Dict {
     }
 
     pub fn length(&self) -> usize {
-        let state = locked(&self.0);
+        let state = self.0.lock();
         match &state.view {
             None => state.entries.len(),
             Some(View::Map(map, _)) => map.len(),
@@ -102,12 +103,12 @@ impl Dict {
     /// The keys, if they are cheap to list.
     pub(super) fn few_names(&self, most: usize) -> Option<Vec<String>> {
         let is_cheap =
-            matches!(locked(&self.0).view, None | Some(View::Map(..))) && self.length() <= most;
+            matches!(self.0.lock().view, None | Some(View::Map(..))) && self.length() <= most;
         is_cheap.then(|| self.raw_keys().iter().map(Value::to_string).collect())
     }
 
     fn entry(&self, key: &Value) -> Option<Item> {
-        let state = &mut *locked(&self.0);
+        let state = &mut *self.0.lock();
         if let Some(item) = state.entries.get(key) {
             return Some(item.clone());
         }
@@ -145,14 +146,14 @@ impl Dict {
 
     /// `change` must not look into any item, since that could be this very mapping.
     pub fn change<T>(&self, change: impl FnOnce(&mut IndexMap<Value, Item>) -> T) -> T {
-        if locked(&self.0).view.is_some() {
-            let entries = std::mem::take(&mut locked(&self.copy().0).entries);
-            *locked(&self.0) = State {
+        if self.0.lock().view.is_some() {
+            let entries = std::mem::take(&mut self.copy().0.lock().entries);
+            *self.0.lock() = State {
                 view: None,
                 entries,
             };
         }
-        change(&mut locked(&self.0).entries)
+        change(&mut self.0.lock().entries)
     }
 
     pub fn insert(&self, key: &Item, item: Item) -> Result<()> {
@@ -163,7 +164,7 @@ impl Dict {
 
     /// The variable's own value, and the scope to render it in, if nothing can have changed it.
     pub(super) fn untouched(&self) -> Option<(Value, Option<Scope>)> {
-        match &*locked(&self.0) {
+        match &*self.0.lock() {
             State {
                 view: Some(View::Map(map, scope)),
                 entries,
@@ -173,17 +174,17 @@ impl Dict {
     }
 
     pub(super) fn is_lazy(&self) -> bool {
-        !matches!(locked(&self.0).view, None | Some(View::Map(_, None)))
+        !matches!(self.0.lock().view, None | Some(View::Map(_, None)))
     }
 
     /// Whether this is all of a host's variables, of which some may not render outside a task.
     pub(super) fn is_variables(&self) -> bool {
-        matches!(locked(&self.0).view, Some(View::Variables(_)))
+        matches!(self.0.lock().view, Some(View::Variables(_)))
     }
 
     /// The entry as it was written, in a view of variables.
     pub(super) fn raw(&self, key: &Item) -> Option<Value> {
-        match &locked(&self.0).view {
+        match &self.0.lock().view {
             Some(View::Variables(scope)) => scope.raw(key.as_str()?),
             _ => None,
         }

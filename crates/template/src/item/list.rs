@@ -1,9 +1,11 @@
 //! A list that shares a variable's entries, rendering each when it is read, until it is changed.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use super::{Item, locked};
+use parking_lot::Mutex;
+
+use super::Item;
 use crate::Scope;
 use kspray_data::{Result, Value};
 
@@ -40,14 +42,14 @@ impl List {
     }
 
     pub fn length(&self) -> usize {
-        match &*locked(&self.0) {
+        match &*self.0.lock() {
             State::Shared { values, .. } => values.len(),
             State::Own(items) => items.len(),
         }
     }
 
     pub fn get(&self, index: usize) -> Option<Item> {
-        match &mut *locked(&self.0) {
+        match &mut *self.0.lock() {
             State::Own(items) => items.get(index).cloned(),
             State::Shared { lent, .. } if let Some(item) = lent.get(&index) => Some(item.clone()),
             State::Shared {
@@ -73,7 +75,7 @@ impl List {
     /// Where `wanted` first is. Groups are searched for a host on every task, so plain text takes a short cut.
     pub fn position(&self, wanted: &Item) -> Result<Option<usize>> {
         let mut start = 0;
-        if let (State::Shared { values, .. }, Item::Text(wanted)) = (&*locked(&self.0), wanted) {
+        if let (State::Shared { values, .. }, Item::Text(wanted)) = (&*self.0.lock(), wanted) {
             start = super::positions::skippable(values, wanted);
         }
         for index in start..self.length() {
@@ -89,19 +91,19 @@ impl List {
 
     /// `change` must not look into any item, since that could be this very list.
     pub fn change<T>(&self, change: impl FnOnce(&mut Vec<Item>) -> T) -> T {
-        let taken = match &mut *locked(&self.0) {
+        let taken = match &mut *self.0.lock() {
             State::Own(items) => Some(std::mem::take(items)),
             State::Shared { .. } => None,
         };
         let mut items = taken.unwrap_or_else(|| self.items());
         let result = change(&mut items);
-        *locked(&self.0) = State::Own(items);
+        *self.0.lock() = State::Own(items);
         result
     }
 
     /// The variable's own value, and the scope to render it in, if nothing can have changed it.
     pub(super) fn untouched(&self) -> Option<(Value, Option<Scope>)> {
-        match &*locked(&self.0) {
+        match &*self.0.lock() {
             State::Shared {
                 values,
                 scope,
@@ -112,6 +114,6 @@ impl List {
     }
 
     pub(super) fn is_lazy(&self) -> bool {
-        matches!(&*locked(&self.0), State::Shared { scope: Some(_), .. })
+        matches!(&*self.0.lock(), State::Shared { scope: Some(_), .. })
     }
 }

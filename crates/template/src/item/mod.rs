@@ -8,7 +8,7 @@ mod positions;
 mod print;
 mod undefined;
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 pub use convert::OMIT_TEXT;
 pub use dict::Dict;
@@ -45,10 +45,6 @@ pub enum Item {
     Function(&'static str),
     /// A macro, loop, namespace or imported template.
     Engine(minijinja::Value),
-}
-
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("no panic while rendering")
 }
 
 /// A number of bytes of text, unless it is past the limit.

@@ -101,15 +101,7 @@ pub fn call(name: &str, arguments: &[Node], current: &Value) -> Result<Value> {
         ("to_array", [other]) => vec![other].into(),
         ("to_string", [other]) => {
             let other = Item::plain(other).to_value()?;
-            json::dump_separated(
-                &other,
-                json::Style {
-                    ensure_ascii: true,
-                    ..Default::default()
-                },
-                [",", ":"],
-            )
-            .into()
+            json::dump_separated(&other, json::ASCII, [",", ":"]).into()
         }
         ("to_number", [text @ Text(digits)]) => digits
             .trim()

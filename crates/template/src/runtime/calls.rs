@@ -6,7 +6,7 @@ use minijinja::{State, Value};
 use super::bridge::{Outcome, outcome, render, wrap};
 use super::globals;
 use crate::call::Call;
-use crate::item::{Dict, Item, locked};
+use crate::item::{Dict, Item};
 use crate::{Scope, python, trace};
 use kspray_data::Text;
 
@@ -88,9 +88,9 @@ pub fn call(state: &mut State, callee: &Value, arguments: Rest<ValueOrKwargs>) -
             trace::spend(trace::RENDER).map_err(wrap)?;
             let parameters = Item::from(&callee.get_attr("arguments")?).one_or_many();
             arguments.gather_extra(&parameters).map_err(wrap)?;
-            locked(&render.output).open();
+            render.output.lock().open();
             callee.call(state, &arguments.into_values())?;
-            return outcome(locked(&render.output).close());
+            return outcome(render.output.lock().close());
         }
         Item::Method(ref method) if let Item::Engine(owner) = &method.0 => {
             if method.1.as_str() == "changed" {

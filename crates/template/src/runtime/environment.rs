@@ -8,7 +8,7 @@ use minijinja::{AutoEscape, Environment, State, Template, Value};
 
 use super::bridge::{Outcome, outcome, render, wrap};
 use super::calls::{self, Arguments};
-use crate::item::{Dict, Item, locked};
+use crate::item::{Dict, Item};
 use crate::python::{self, access};
 use crate::{compile, filters, predicates, trace};
 use kspray_data::{Error, Result, Text};
@@ -186,18 +186,16 @@ fn add_literals(environment: &mut Environment<'static>) {
 
 fn emit(state: &State, value: &Value) -> Outcome<()> {
     let (render, item) = (render(state), Item::from(value));
-    let mut output = locked(&render.output);
+    let mut output = render.output.lock();
     output.check(&item).map_err(wrap)?;
     output.emit(item).map_err(wrap)
 }
 
 fn add_output(environment: &mut Environment<'static>) {
     environment.add_filter("_emit", emit);
-    environment.add_function("_open", |state: &State| {
-        locked(&render(state).output).open()
-    });
+    environment.add_function("_open", |state: &State| render(state).output.lock().open());
     environment.add_function("_close", |state: &State, _: Rest<Value>| -> Outcome<Item> {
-        locked(&render(state).output).close().map_err(wrap)
+        render(state).output.lock().close().map_err(wrap)
     });
     environment.add_filter(
         "_locate",
@@ -211,7 +209,7 @@ fn locate(state: &State, names: &Value, may_be_missing: bool) -> Result<Value> {
     trace::spend(trace::RENDER)?;
     let (render, names) = (render(state), Item::from(names));
     for name in names.one_or_many() {
-        if let Some(program) = locked(&render.includes).find(&render.scope, name.str()?)? {
+        if let Some(program) = render.includes.lock().find(&render.scope, name.str()?)? {
             return Ok(program.name.as_str().into());
         }
     }

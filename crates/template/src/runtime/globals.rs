@@ -1,14 +1,15 @@
 //! The functions that every template can call.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 
 use minijinja::value::Object;
 use minijinja::{State, Value};
+use parking_lot::Mutex;
 
 use super::bridge::Outcome;
 use crate::call::Call;
-use crate::item::{Item, checked_length, locked};
+use crate::item::{Item, checked_length};
 use crate::python::{self, Time};
 use crate::{lookups, trace};
 use kspray_data::{Error, Result, bail};
@@ -100,11 +101,11 @@ struct Cycler {
 
 impl Object for Cycler {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        (key.as_str()? == "current").then(|| self.items[*locked(&self.position)].clone().into())
+        (key.as_str()? == "current").then(|| self.items[*self.position.lock()].clone().into())
     }
 
     fn call_method(self: &Arc<Self>, _: &mut State, name: &str, _: &[Value]) -> Outcome {
-        let mut position = locked(&self.position);
+        let mut position = self.position.lock();
         let (result, next) = match name {
             "next" => (
                 self.items[*position].clone(),

@@ -7,16 +7,17 @@ mod globals;
 mod output;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use minijinja::value::{Object, ObjectRepr};
+use parking_lot::Mutex;
 
 pub use environment::load;
 
 use super::Scope;
 use super::compile::{self, Form, Program};
 use super::file::Includes;
-use super::item::{Item, Undefined, locked};
+use super::item::{Item, Undefined};
 use super::trace::Counts;
 use kspray_data::{Error, Place, Result};
 use output::Output;
@@ -56,13 +57,13 @@ impl Object for Render {
         if environment::is_internal(name) {
             return None;
         }
-        if let Some(value) = locked(&self.variables).get(name) {
+        if let Some(value) = self.variables.lock().get(name) {
             return Some(value.clone());
         }
         let item = self.scope.item(name).or_else(|| globals::named(name));
         let value =
             minijinja::Value::from(item.unwrap_or_else(|| Undefined::Variable(name.into()).into()));
-        locked(&self.variables).insert(name.into(), value.clone());
+        self.variables.lock().insert(name.into(), value.clone());
         Some(value)
     }
 }
@@ -106,7 +107,7 @@ fn run_with(
         scope.templar().cue().spoil();
     }
     rendered.map_err(|error| ours(&error).at(place))?;
-    let mut output = locked(&render.output);
+    let mut output = render.output.lock();
     match program.form {
         Form::Expression | Form::Condition => Ok(output.expression()),
         Form::Value | Form::File => output.finish(program),

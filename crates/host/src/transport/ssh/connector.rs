@@ -1,11 +1,12 @@
 //! What the SSH connections of a run share: files, keys, answers and bastions.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, join_all};
+use parking_lot::{Mutex, MutexGuard};
 use russh::keys::PublicKey;
 use rustix::process::{Resource, getrlimit, setrlimit};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -54,10 +55,6 @@ struct Attempts {
     failure: Option<(Error, Instant)>,
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("no panic while connecting")
-}
-
 impl Connector {
     pub fn new(prompter: Arc<dyn Prompter>) -> Self {
         // Each host takes a file descriptor, and the usual soft limit is 1,024, or 256 on macOS.
@@ -78,11 +75,11 @@ impl Connector {
     }
 
     pub(super) fn files(&self) -> MutexGuard<'_, Files> {
-        locked(&self.files)
+        self.files.lock()
     }
 
     pub(super) fn known_hosts(&self) -> MutexGuard<'_, KnownHosts> {
-        locked(&self.known_hosts)
+        self.known_hosts.lock()
     }
 
     /// Adds a new host's key to known_hosts, unless another connection to it just has.
@@ -99,7 +96,9 @@ impl Connector {
 
     /// Leave to log in at an address. `None` stands for the unknown bastion of another program.
     pub(super) async fn turn(&self, address: Option<Address>) -> OwnedSemaphorePermit {
-        let turns = locked(&self.turns)
+        let turns = self
+            .turns
+            .lock()
             .entry(address)
             .or_insert_with(|| Semaphore::new(HANDSHAKES_AN_ADDRESS).into())
             .clone();
@@ -155,10 +154,7 @@ impl Connector {
     }
 
     async fn bastion(&self, hop: &Arc<Hop>) -> Result<Arc<Link>> {
-        let line = locked(&self.bastions)
-            .entry(hop.clone())
-            .or_default()
-            .clone();
+        let line = self.bastions.lock().entry(hop.clone()).or_default().clone();
         let (link, is_new) = self.link(&line, hop, 0, true).await?;
         if is_new {
             tokio::spawn(end_nagle(link.clone()));
@@ -167,10 +163,7 @@ impl Connector {
     }
 
     pub async fn close(&self) {
-        let lines: Vec<Arc<Line>> = locked(&self.bastions)
-            .drain()
-            .map(|(_, line)| line)
-            .collect();
+        let lines: Vec<Arc<Line>> = self.bastions.lock().drain().map(|(_, line)| line).collect();
         join_all(lines.iter().map(|line| line.close())).await;
     }
 }

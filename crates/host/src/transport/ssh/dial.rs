@@ -2,11 +2,12 @@
 
 use std::net::SocketAddr;
 use std::pin::pin;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
+use parking_lot::Mutex;
 use russh::client::{self, Handle};
 use russh::keys::PublicKey;
 use tokio::net::{TcpStream, lookup_host};
@@ -151,11 +152,11 @@ async fn handshake(
     let longest_silence = hop.alive_interval * (hop.alive_count as u32 + 1);
     let writer = Stallable::new(writer, move || sleep(longest_silence));
     let reader = InspectReader::new(reader, move |bytes| {
-        let mut start = start.lock().expect("no panic");
+        let mut start = start.lock();
         let room = 256 - start.len();
         start.extend(bytes.iter().take(room));
     });
-    let greeting = || String::from_utf8_lossy(&greeting.lock().expect("no panic")).into_owned();
+    let greeting = || String::from_utf8_lossy(&greeting.lock()).into_owned();
     let heard = Arc::new(Heard::default());
     let listener = Listener {
         expected,

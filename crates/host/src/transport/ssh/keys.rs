@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use russh::keys::agent::AgentIdentity;
 use russh::keys::{self, Algorithm, Certificate, PrivateKey, PublicKey};
 use tokio::sync::OnceCell;
@@ -37,7 +38,7 @@ pub struct Keys {
 impl Keys {
     fn text(&self, text: &str) -> Arc<KeyFile> {
         let read = || Arc::new(KeyFile::new("ansible_private_key".into(), text));
-        let mut texts = self.texts.lock().expect("no panic");
+        let mut texts = self.texts.lock();
         texts.entry(text.into()).or_insert_with(read).clone()
     }
 
@@ -56,7 +57,6 @@ impl Keys {
         };
         self.files
             .lock()
-            .expect("no panic")
             .entry(path.into())
             .or_insert_with(read)
             .clone()

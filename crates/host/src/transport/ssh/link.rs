@@ -23,7 +23,7 @@ pub struct Link {
     pub handle: Handle<Listener>,
     pub heard: Arc<Heard>,
     pub bastion: Option<Arc<Link>>,
-    pub _helper: Option<std::sync::Mutex<Helper>>,
+    pub _helper: Option<parking_lot::Mutex<Helper>>,
 }
 
 /// What russh's task learns, for the tasks that use the connection.

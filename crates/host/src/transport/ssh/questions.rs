@@ -15,7 +15,7 @@ pub struct Questions {
     prompter: Arc<dyn Prompter>,
     turn: Mutex<Answers>,
     /// By `user@host:port`: a password goes only to the server that it was typed for.
-    passwords: std::sync::Mutex<HashMap<String, String>>,
+    passwords: parking_lot::Mutex<HashMap<String, String>>,
 }
 
 #[derive(Default)]
@@ -95,17 +95,10 @@ impl Questions {
     }
 
     pub fn typed_password(&self, hop: &Hop) -> Option<String> {
-        self.passwords
-            .lock()
-            .expect("no panic")
-            .get(&hop.to_string())
-            .cloned()
+        self.passwords.lock().get(&hop.to_string()).cloned()
     }
 
     pub fn keep_password(&self, hop: &Hop, password: String) {
-        self.passwords
-            .lock()
-            .expect("no panic")
-            .insert(hop.to_string(), password);
+        self.passwords.lock().insert(hop.to_string(), password);
     }
 }

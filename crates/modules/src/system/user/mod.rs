@@ -101,7 +101,7 @@ options! {
 
 /// From 2.22, the result has the groups that the user is in. Listing all groups can be slow.
 fn tells_memberships(context: &Context) -> bool {
-    context.is_result_read && context.scope.templar().dialect().has_uniform_results()
+    context.is_result_read && context.dialect().has_uniform_results()
 }
 
 /// What the host knows of the user, and of the groups that the task names.
