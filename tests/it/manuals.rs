@@ -1,5 +1,7 @@
 //! Completions and manual pages follow the command line's declarations.
 
+use itertools::Itertools;
+
 use crate::support::{Project, Run};
 
 #[test]
@@ -21,4 +23,12 @@ fn each_subcommand_has_a_page() {
     project.kspray(&["man", "man1"]).succeeds();
     assert!(project.read("man1/kspray.1").contains(r"kspray\-run(1)"));
     assert!(project.read("man1/kspray-run.1").contains(r"\-\-inventory"));
+}
+
+/// They register themselves in no set order.
+#[test]
+fn no_two_modules_share_a_name() {
+    let all = kspray_modules::all();
+    let names = (all.iter()).flat_map(|it| it.aliases().into_iter().chain([it.name()]));
+    assert_eq!(names.duplicates().collect_vec(), [""; 0]);
 }

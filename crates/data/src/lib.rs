@@ -6,6 +6,7 @@ pub mod files;
 pub mod http;
 pub mod json;
 mod map;
+pub mod openpgp;
 mod place;
 pub mod python;
 pub mod secrets;

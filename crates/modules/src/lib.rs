@@ -28,16 +28,3 @@ inventory::collect!(BuiltIn);
 pub fn all() -> Table {
     inventory::iter::<BuiltIn>().map(|it| it.0()).collect()
 }
-
-#[cfg(test)]
-mod tests {
-    use itertools::Itertools;
-
-    /// They come in no set order.
-    #[test]
-    fn no_two_modules_share_a_name() {
-        let all = super::all();
-        let names = (all.iter()).flat_map(|it| it.aliases().into_iter().chain([it.name()]));
-        assert_eq!(names.duplicates().collect_vec(), [""; 0]);
-    }
-}

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Spec;
 use super::spec::is_unrendered;
-use kspray_data::python::Regex;
+use kspray_data::python::{Encoding, Regex};
 use kspray_data::{Error, Map, Result, Text, Value, json, secrets};
 
 pub trait OptionType: Sized {
@@ -196,6 +196,16 @@ impl OptionType for Map {
 
     fn absent() -> Option<Self> {
         Some(Map::new())
+    }
+}
+
+impl OptionType for Encoding {
+    fn type_name() -> String {
+        "utf-8 | utf-8-sig | utf-16 | utf-16-le | utf-16-be | latin-1 | ascii | cp1252 | iso-8859-2 | …".into()
+    }
+
+    fn read(value: &Value) -> Result<Self> {
+        Self::named(&value.to_string())
     }
 }
 

@@ -1,16 +1,19 @@
 //! The parts of Python's behaviour that show through Ansible.
 
 mod bytes;
+mod encoding;
 mod literal;
 mod print;
 mod regex;
 mod regex_syntax;
+pub mod wildcard;
 
 use std::cmp::Ordering;
 
 pub use bytes::{
     each_character, from_bytes, from_characters, from_code_point, may_hold_bytes, to_bytes,
 };
+pub use encoding::Encoding;
 pub use literal::{literal_eval, literal_or_json, unescape};
 pub use print::{float_repr, repr, text_repr};
 pub use regex::{Flags, Match, Regex};

@@ -22,6 +22,14 @@ impl<T> Query<T> {
     }
 }
 
+impl<T: 'static> Query<T> {
+    pub(super) fn map<U>(self, convert: impl Fn(T) -> U + Send + Sync + 'static) -> Query<U> {
+        Query::new(self.shell.0, move |output| {
+            (self.parse)(output).map(&convert)
+        })
+    }
+}
+
 impl Query<bool> {
     pub(super) fn succeeds(script: impl Into<String>) -> Self {
         Self::new(script, |output| Ok(output.status == 0))

@@ -2,10 +2,9 @@
 
 use itertools::Itertools;
 
-use super::Reading;
-use super::mounts::{Details, Entry};
 use crate::prelude::*;
 use kspray_data::warnings;
+use kspray_host::platform::facts::{MountDetails, MountEntry, Reading};
 
 choices! {
     pub enum OnTimeout { Error = "error", Warn = "warn", Ignore = "ignore" }
@@ -67,7 +66,7 @@ impl Module for MountFacts {
                 OnTimeout::Ignore => {}
             }
         }
-        let details = Details::of(&reading);
+        let details = MountDetails::of(&reading);
         let fits = |patterns: &[glob::Pattern], text: &str| {
             patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(text))
         };
@@ -80,7 +79,7 @@ impl Module for MountFacts {
         for (source, table) in tables.unique_by(|(_, table)| *table) {
             let entries = table
                 .lines()
-                .filter_map(|line| Some((line, Entry::parse(line)?)))
+                .filter_map(|line| Some((line, MountEntry::parse(line)?)))
                 .collect_vec();
             for (line, entry) in entries
                 .iter()

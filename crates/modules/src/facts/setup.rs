@@ -1,8 +1,7 @@
 //! `setup` and `gather_facts`: what a host is, in one round trip.
 
-use super::Reading;
-use super::{other_system, subjects};
 use crate::prelude::*;
+use kspray_host::platform::facts::gather;
 
 options! {
     /// Gathers facts about the host.
@@ -30,18 +29,9 @@ impl Module for Setup {
         .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let subjects = subjects::select(&self.gather_subset)?;
+        let asked = gather(&self.gather_subset, &self.fact_path, self.gather_timeout)?;
         let patterns = super::patterns(self.filter.iter().filter(|pattern| !pattern.is_empty()))?;
-        let topics = subjects.iter().map(|subject| subject.topic);
-        let reading = Reading::of(topics, &self.fact_path, self.gather_timeout);
-        let reading = context.probe(&reading).await?;
-        let facts = other_system::facts(&reading).unwrap_or_else(|| {
-            let mut facts = Map::new();
-            for subject in subjects {
-                (subject.read)(&reading, &mut facts);
-            }
-            facts
-        });
+        let facts = context.probe(&asked).await?;
         let mut named: Map = facts
             .iter()
             .map(|(name, value)| (format!("ansible_{name}"), value))

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::wildcard;
 use crate::prelude::*;
+use kspray_data::python::wildcard;
 use kspray_host::platform::tools::{Format, Packing, expand, remove_packed};
 use kspray_host::{FileKind, Filling, FindPackers, Node, Tree};
 

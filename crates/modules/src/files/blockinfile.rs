@@ -1,9 +1,9 @@
 //! `blockinfile`: keep a block of lines between two markers.
 
 use super::edit::{self, Presence};
-use super::encoding::Encoding;
 use super::placement::Care;
 use crate::prelude::*;
+use kspray_data::python::Encoding;
 use kspray_data::python::Regex;
 
 options! {

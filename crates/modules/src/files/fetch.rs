@@ -1,17 +1,13 @@
 //! `fetch`: copy a file from the host to the controller.
 
-use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use parking_lot::Mutex;
 use tokio::io::AsyncWriteExt;
 
 use crate::prelude::*;
 use kspray_data::files::{self, shown};
 use kspray_host::{Algorithm, Expansion, Source};
-
-const STAGED: &str = ".kspray.staged.";
 
 options! {
     /// Copies a file from the host to the controller, as dest/HOST/src.
@@ -39,39 +35,6 @@ pub fn on_controller(path: &str, context: &Context) -> Result<PathBuf> {
         .filter(|folder| !files::is_built_in(folder))
         .unwrap_or_default();
     Ok(files::normalize(&base.join(files::expand_home(path))))
-}
-
-/// A private file beside `dest`, whose folder is made if need be. It is locked while it is in use.
-pub fn stage_beside(dest: &Path) -> Result<tempfile::NamedTempFile> {
-    let folder = dest.parent().unwrap_or(dest);
-    let stage = || {
-        std::fs::create_dir_all(folder)?;
-        sweep(folder);
-        let staged = tempfile::Builder::new()
-            .prefix(STAGED)
-            .tempfile_in(folder)?;
-        // Where locks do not work, nothing is swept either.
-        let _ = staged.as_file().lock();
-        std::io::Result::Ok(staged)
-    };
-    stage().attempt(|| format!("cannot write {}", shown(dest)))
-}
-
-/// Removes what a killed run left, once for each folder.
-fn sweep(folder: &Path) {
-    static SWEPT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
-    let mut swept = SWEPT.lock();
-    if !swept.insert(folder.into()) {
-        return;
-    }
-    for entry in folder.read_dir().into_iter().flatten().flatten() {
-        let is_staged = entry.file_name().to_string_lossy().starts_with(STAGED)
-            && entry.file_type().is_ok_and(|kind| kind.is_file());
-        if is_staged && std::fs::File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
-        {
-            let _ = std::fs::remove_file(entry.path());
-        }
-    }
 }
 
 /// What the umask leaves of `bits`. Only setting it reads it, and other threads would see that.
@@ -160,7 +123,7 @@ impl Fetch {
 
     /// Returns the checksum of what arrived.
     async fn download(&self, found: &Found, dest: &Path, context: &Context) -> Result<String> {
-        let staged = stage_beside(dest)?;
+        let staged = tools::receive::stage_beside(dest)?;
         let mut sink = tokio::io::BufWriter::with_capacity(
             1 << 20,
             tokio::fs::File::from_std(staged.reopen()?),

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::encoding::Encoding;
-use super::{stat, wildcard};
+use super::stat;
 use crate::prelude::*;
+use kspray_data::python::Encoding;
 use kspray_data::python::Regex;
+use kspray_data::python::wildcard;
 use kspray_data::warnings::warn;
 use kspray_host::{Algorithm, Details, Expansion, FileKind, Node, Tree, text};
 

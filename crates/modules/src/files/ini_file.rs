@@ -5,9 +5,9 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::edit::{self, Presence};
-use super::encoding::Encoding;
 use super::ini_section::{Key, value_of};
 use crate::prelude::*;
+use kspray_data::python::Encoding;
 
 options! {
     /// Sets or removes an option or a section of an INI file, and leaves the rest as it is.

@@ -1,9 +1,9 @@
 //! `lineinfile`: make sure that a line is in a file, or is not.
 
 use super::edit::{self, Presence};
-use super::encoding::Encoding;
 use super::placement::Care;
 use crate::prelude::*;
+use kspray_data::python::Encoding;
 use kspray_data::python::Regex;
 
 options! {

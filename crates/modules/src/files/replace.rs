@@ -1,9 +1,9 @@
 //! `replace`: substitute every match of a pattern in a file.
 
 use super::edit;
-use super::encoding::Encoding;
 use super::placement::Care;
 use crate::prelude::*;
+use kspray_data::python::Encoding;
 use kspray_data::python::{Flags, Regex};
 
 options! {

@@ -1,8 +1,8 @@
 //! `template`: render a file on the controller, and put it on the host.
 
-use super::encoding::Encoding;
 use super::placement::Placement;
 use crate::prelude::*;
+use kspray_data::python::Encoding;
 use kspray_host::Source;
 use kspray_template::FileOptions;
 

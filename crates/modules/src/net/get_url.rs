@@ -2,13 +2,12 @@
 
 use std::time::Instant;
 
-use itertools::Itertools;
-
 use super::http::{self, Access, Request};
 use super::scratch::with_scratch_file;
 use crate::prelude::*;
 use crate::system::common::given;
 use kspray_contract::declare::OptionType;
+use kspray_data::checksum::listed_digest;
 use kspray_host::platform::tools::digest;
 use kspray_host::{Algorithm, Filling, text};
 
@@ -35,30 +34,6 @@ options! {
 struct Checksum {
     algorithm: Algorithm,
     digest: String,
-}
-
-/// From a lone digest, lines of `DIGEST NAME`, or lines of `ALGORITHM (NAME) = DIGEST`.
-fn listed_digest<'a>(list: &'a str, name: &str) -> Option<&'a str> {
-    if let Ok(digest) = list.split_whitespace().exactly_one() {
-        return Some(digest);
-    }
-    list.lines().find_map(|line| {
-        let (listed, digest) = match line
-            .split_once(" (")
-            .and_then(|(_, rest)| rest.rsplit_once(") = "))
-        {
-            Some(pair) => pair,
-            None => line
-                .trim()
-                .split_once(' ')
-                .map(|(digest, listed)| (listed, digest))?,
-        };
-        (listed
-            .trim_start_matches([' ', '*'])
-            .trim_start_matches("./")
-            == name)
-            .then_some(digest.trim())
-    })
 }
 
 /// The header that asks for the body only if it is newer than the file.
@@ -250,23 +225,5 @@ impl GetUrl {
         plan.outcome.fields.merge(&fields);
         plan.outcome.fields.merge(&map! { "dest" => old.path, "checksum_src" => sha1, "checksum_dest" => old.checksum, "md5sum" => md5.and_then(Result::ok), "src" => path });
         plan.apply(context).await
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::listed_digest;
-
-    #[test]
-    fn digests_are_found_in_each_layout() {
-        for list in [
-            "ab\n",
-            "00  other\r\nab  tool\r\n",
-            "ab *./tool",
-            "SHA256 (x) = 00\nSHA256 (tool) = ab",
-        ] {
-            assert_eq!(listed_digest(list, "tool"), Some("ab"), "{list}");
-        }
-        assert_eq!(listed_digest("ab  tool.sig", "tool"), None);
     }
 }

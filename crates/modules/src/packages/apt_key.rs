@@ -3,10 +3,10 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 
-use super::openpgp::{self, Key, last_digits};
 use crate::net::download;
 use crate::prelude::*;
 use crate::system::common::{Presence, given, text_file};
+use kspray_data::openpgp::{self, Key, last_digits};
 use kspray_host::platform::Race;
 
 options! {

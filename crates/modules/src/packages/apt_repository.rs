@@ -4,12 +4,12 @@ use itertools::Itertools;
 
 use super::apt::cache::Retries;
 use super::apt_key::key_server_url;
-use super::openpgp;
-use crate::facts::pairs;
 use crate::net::download;
 use crate::prelude::*;
 use crate::system::common::{Presence, given, joined, one_line, text_file};
 use kspray_data::json;
+use kspray_data::openpgp;
+use kspray_host::platform::facts::pairs;
 use kspray_host::text;
 
 options! {
@@ -226,18 +226,5 @@ impl AptRepository {
             .await?;
         plan.write(Write::new(&ring, key.packets).attributes(&Attributes::with_mode(0o644)))
             .map(drop)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_files_name_leaves_out_options_and_passwords() {
-        assert_eq!(
-            super::file_name(
-                "deb [arch=amd64 trusted=yes] https://me:pw@example.com/linux/debian stable main"
-            ),
-            "example_com_linux_debian"
-        );
     }
 }

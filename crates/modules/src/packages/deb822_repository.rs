@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::openpgp::is_armored;
 use crate::net::download;
 use crate::prelude::*;
 use crate::system::common::{Presence, given, joined, one_line, text_file};
+use kspray_data::openpgp::is_armored;
 
 choices! {
     pub enum Kind { Binary = "deb", Source = "deb-src" }

@@ -10,7 +10,6 @@ mod difference;
 mod dnf;
 mod dnf_listing;
 mod dpkg_selections;
-mod openpgp;
 mod package;
 mod package_facts;
 mod pacman;

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::openpgp::{self, last_digits};
 use super::rpm::{import_key, rpm};
 use crate::net::download;
 use crate::prelude::*;
 use crate::system::common::Presence;
+use kspray_data::openpgp::{self, last_digits};
 use kspray_host::text;
 
 options! {

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use crate::facts::pairs;
 use crate::net::download;
 use crate::prelude::*;
 use crate::system::common::{Presence, given};
+use kspray_host::platform::facts::pairs;
 use kspray_host::text;
 
 options! {

@@ -1,9 +1,9 @@
 //! `mount`: a file system, in fstab and mounted.
 
 use super::common::{given, joined, text_file};
-use crate::facts::MountEntry;
 use crate::prelude::*;
 use kspray_data::secrets;
+use kspray_host::platform::facts::MountEntry;
 use kspray_host::{Expansion, text};
 
 choices! {

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::common::{given, joined, not_an_option, text_file};
-use crate::facts::pairs;
 use crate::prelude::*;
 use kspray_data::warnings;
+use kspray_host::platform::facts::pairs;
 use kspray_host::text;
 
 choices! {

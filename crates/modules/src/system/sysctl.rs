@@ -149,17 +149,3 @@ impl Planned for Sysctl {
         Ok(plan)
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::edited;
-
-    #[test]
-    fn other_parameters_keep_their_values() {
-        let file = "# a=0\nb = 2\na = 1\r\na=3\n";
-        assert_eq!(edited(file, "b", Some("2")), None);
-        assert_eq!(edited(file, "c", None), None);
-        assert_eq!(edited(file, "a", Some("1")).unwrap(), "# a=0\nb=2\na=1\n");
-        assert_eq!(edited(file, "a", None).unwrap(), "# a=0\nb=2\n");
-    }
-}

@@ -11,6 +11,13 @@
   state: test -z "$(grep '^net.*martians' /etc/sysctl.conf)"
 - change: {sysctl: {name: net.unknown, value: 1, ignoreerrors: true, sysctl_file: /etc/sysctl.d/91.conf}}
   state: grep net.unknown=1 /etc/sysctl.d/91.conf
+- prepare: printf '# a=0\nb = 2\na = 1\r\na=3\n' >/etc/mixed.conf
+- keep: {sysctl: {name: b, value: 2, sysctl_file: /etc/mixed.conf, reload: false}}
+- keep: {sysctl: {name: c, state: absent, sysctl_file: /etc/mixed.conf, reload: false}}
+- change: {sysctl: {name: a, value: 1, sysctl_file: /etc/mixed.conf, reload: false}}
+  state: printf '# a=0\nb=2\na=1\n' | cmp - /etc/mixed.conf
+- change: {sysctl: {name: a, state: absent, sysctl_file: /etc/mixed.conf, reload: false}}
+  state: printf '# a=0\nb=2\n' | cmp - /etc/mixed.conf
 - refuse: {sysctl: {name: net.unheard, value: 1, sysctl_set: true, sysctl_file: /etc/sysctl.d/92.conf}}
   says: net.unheard
 - change: {mount: {path: /mnt/my data, src: tmpfs, fstype: tmpfs, opts: size=4m, state: mounted}}
@@ -42,6 +49,11 @@
     echo kernel/net/built-in.ko >"/lib/modules/$(uname -r)/modules.builtin"
 - change: {modprobe: {name: built-in, params: size=1, persistent: present}}
   state: grep -x built-in /etc/modules-load.d/built-in.conf; grep -x 'options built-in size=1' /etc/modprobe.d/built-in.conf
+- prepare: printf 'options built_in old=1\noptions other a=1' >/etc/modprobe.d/shared.conf; echo ' built_in#why' >/etc/modules-load.d/shared.conf
+- change: {modprobe: {name: built-in, params: size=2, persistent: present}}
+  state: test "$(cat /etc/modprobe.d/built-in.conf /etc/modprobe.d/shared.conf)" = "$(printf 'options built-in size=2\n#options built_in old=1\noptions other a=1')"
+- change: {modprobe: {name: built-in, persistent: absent}}
+  state: test "$(grep -h '^[^#]' /etc/modprobe.d/built-in.conf /etc/modprobe.d/shared.conf /etc/modules-load.d/built-in.conf /etc/modules-load.d/shared.conf)" = 'options other a=1'
 - refuse: {modprobe: {name: nowhere}}
   says: nowhere
 - change: {hostname: {name: renamed.example.test}}
@@ -83,3 +95,5 @@
 - change: {selinux: {state: disabled}}
   state: grep -x SELINUX=disabled /etc/selinux/config
   that: [not r.reboot_required]
+- change: {apt_repository: {repo: 'deb [arch=amd64 trusted=yes] https://me:pw@example.test/linux/debian stable main', update_cache: false}}
+  state: grep me:pw /etc/apt/sources.list.d/example_test_linux_debian.list

@@ -6,6 +6,7 @@ mod crontab;
 mod files;
 pub mod http;
 pub mod keygen;
+pub mod receive;
 pub mod rpm;
 mod system;
 pub mod transfer;

@@ -2,8 +2,8 @@
 
 use tokio::io::{AsyncRead, AsyncWrite, empty};
 
-use crate::platform::{operand, printf};
-use crate::remote::{Output, Session};
+use crate::platform::operand;
+use crate::remote::Session;
 use kspray_data::Result;
 
 type Sink<'a> = &'a mut (dyn AsyncWrite + Send + Unpin);
@@ -12,18 +12,6 @@ pub async fn fetch(path: &str, sink: Sink<'_>, session: &Session) -> Result<()> 
     let script = format!("exec cat {}", operand(path));
     let output = session.stream(&script, &mut empty(), sink).await?;
     output.or_fail(format!("cannot read {path}")).map(drop)
-}
-
-/// Files of a folder as one tar, or several in a row. Links are followed.
-pub async fn fetch_all(
-    folder: &str,
-    names: &[String],
-    sink: Sink<'_>,
-    session: &Session,
-) -> Result<Output> {
-    let names = printf(format!("{}\0", names.join("\0")).as_bytes());
-    let script = format!("cd {} && {names} | xargs -0 tar -chf -", operand(folder));
-    session.stream(&script, &mut empty(), sink).await
 }
 
 /// Writes in place, to a private file if it is new.

@@ -1,46 +1,17 @@
-//! From a host to the controller. Nothing that the host says can lead outside the target folder:
-//! names are checked, nothing is written through a link, and the tar gives only the content asked for.
+//! From a host to the controller.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
-use std::io::Read;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
-
-use itertools::Itertools;
-use tokio_util::io::SyncIoBridge;
+use std::path::Path;
 
 use super::{Rules, below, top_of};
-use crate::files::fetch::{local_default_mode, stage_beside};
+use crate::files::fetch::local_default_mode;
 use crate::files::local_tree::{self, LocalKind};
 use crate::prelude::*;
 use kspray_data::files::shown;
-use kspray_host::{Algorithm, FileKind, Source, Tree, failure};
-
-/// A file to receive.
-struct Wanted {
-    /// From the target folder.
-    name: String,
-    mode: u32,
-    mtime: Option<i64>,
-}
-
-/// The place of `name` in `target`, if every folder on the way is a real one or is still missing.
-fn inside(target: &Path, name: &str) -> Result<PathBuf> {
-    let mut path = target.to_owned();
-    for part in name.split('/').filter(|_| !name.is_empty()) {
-        if matches!(part, "" | "." | "..") || path != target && path.is_symlink() {
-            bail!(
-                "the host's name `{}` leads outside {}",
-                name.escape_debug(),
-                shown(target)
-            );
-        }
-        path.push(part);
-    }
-    Ok(path)
-}
+use kspray_host::platform::tools::receive::{Wanted, inside, receive};
+use kspray_host::{Algorithm, FileKind, Source, Tree};
 
 /// Says what changed. A single file goes into `dest` if that `is_folder`, and else becomes it.
 pub async fn pull(
@@ -173,7 +144,7 @@ pub async fn pull(
             folder_modes.push((path, mode));
         }
     }
-    receive(origin, target, wanted, context).await?;
+    receive(origin, target, wanted, &context.session()?).await?;
     for (path, mode) in folder_modes
         .iter()
         .rev()
@@ -225,144 +196,4 @@ fn delete(
         .iter()
         .map(|name| format!("*deleting {name}"))
         .collect())
-}
-
-async fn receive(
-    origin: &str,
-    target: &Path,
-    wanted: HashMap<String, Wanted>,
-    context: &Context,
-) -> Result<()> {
-    if wanted.is_empty() {
-        return Ok(());
-    }
-    let (names, session) = (wanted.keys().cloned().collect_vec(), context.session()?);
-    let (mut near, far) = tokio::io::duplex(1 << 20);
-    let (archive, target) = (SyncIoBridge::new(far), target.to_owned());
-    let unpacking = tokio::task::spawn_blocking(move || unpack(archive, &target, wanted));
-    let output = tools::transfer::fetch_all(origin, &names, &mut near, &session).await;
-    drop(near);
-    match (
-        output,
-        unpacking.await.attempt(|| "cannot unpack the stream")?,
-    ) {
-        (Ok(output), _) if output.status != 0 => {
-            Err(failure(format!("cannot read {origin}"), &output))
-        }
-        (Err(error), _) if error.kind == kspray_data::error::Kind::Unreachable => Err(error),
-        (output, unpacked) => unpacked.and(output.map(drop)),
-    }
-}
-
-/// Takes the content of each wanted member from one tar or several in a row, and refuses anything else.
-fn unpack(stream: impl Read, target: &Path, mut wanted: HashMap<String, Wanted>) -> Result<()> {
-    let mut archive = tar::Archive::new(std::io::BufReader::with_capacity(1 << 18, stream));
-    archive.set_ignore_zeros(true);
-    let mut received: HashMap<String, PathBuf> = HashMap::new();
-    let member = |bytes: &[u8]| {
-        format!(
-            "./{}",
-            String::from_utf8_lossy(bytes).trim_start_matches("./")
-        )
-    };
-    for entry in archive.entries()? {
-        let mut entry = entry?;
-        let name = member(&entry.path_bytes());
-        let file = wanted.remove(&name).attempt(|| {
-            format!(
-                "the host sent `{}`, which was not asked for",
-                name.escape_debug()
-            )
-        })?;
-        let path = inside(target, &file.name)?;
-        let mut staged = stage_beside(&path)?;
-        let earlier = entry
-            .link_name_bytes()
-            .and_then(|link| received.get(&member(&link)));
-        let is_whole = match (entry.header().entry_type(), earlier) {
-            (tar::EntryType::Regular, _) => {
-                std::io::copy(&mut entry, staged.as_file_mut())? == entry.size()
-            }
-            (tar::EntryType::Link, Some(earlier)) => fs::copy(earlier, staged.path()).is_ok(),
-            _ => false,
-        };
-        if !is_whole {
-            bail!(
-                "the host did not send the content of `{}`",
-                name.escape_debug()
-            );
-        }
-        staged
-            .as_file()
-            .set_permissions(PermissionsExt::from_mode(file.mode))?;
-        if let Some(time) = file.mtime.and_then(|time| {
-            SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(time.try_into().ok()?))
-        }) {
-            staged.as_file().set_modified(time)?;
-        }
-        staged
-            .persist(&path)
-            .attempt(|| format!("cannot write {}", shown(&path)))?;
-        received.insert(name, path);
-    }
-    wanted.keys().next().map_or(Ok(()), |name| {
-        Err(Error::new(format!(
-            "the host did not send `{}`",
-            name.escape_debug()
-        )))
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn tar_of(name: &str, kind: tar::EntryType, link: &str) -> Vec<u8> {
-        let mut header = tar::Header::new_gnu();
-        header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
-        header.set_link_name_literal(link).unwrap();
-        header.set_entry_type(kind);
-        header.set_size(0);
-        header.set_cksum();
-        header.as_bytes().to_vec()
-    }
-
-    #[test]
-    fn a_hostile_tar_writes_nothing_outside() {
-        use tar::EntryType::{Link, Regular, Symlink};
-        let scratch = tempfile::tempdir().unwrap();
-        let (target, outside) = (
-            scratch.path().join("target"),
-            scratch.path().join("outside"),
-        );
-        fs::create_dir(&target).unwrap();
-        fs::create_dir(&outside).unwrap();
-        fs::write(outside.join("secret"), "").unwrap();
-        symlink(&outside, target.join("link")).unwrap();
-        for (asked, sent, kind, link) in [
-            ("a", "../outside/a", Regular, ""),
-            ("../outside/a", "../outside/a", Regular, ""),
-            ("link/a", "link/a", Regular, ""),
-            ("a", "a", Symlink, "../outside"),
-            ("a", "a", Link, "../outside/secret"),
-        ] {
-            let wanted = HashMap::from([(
-                format!("./{asked}"),
-                Wanted {
-                    name: asked.into(),
-                    mode: 0o644,
-                    mtime: None,
-                },
-            )]);
-            assert!(
-                unpack(&tar_of(sent, kind, link)[..], &target, wanted).is_err(),
-                "{sent}"
-            );
-            assert_eq!(
-                fs::read_dir(&outside).unwrap().count() + fs::read_dir(&target).unwrap().count(),
-                2,
-                "{sent}"
-            );
-        }
-    }
 }

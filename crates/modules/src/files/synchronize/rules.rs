@@ -1,9 +1,9 @@
 //! The task's options and rsync's, as one set of rules.
 
 use super::Synchronize;
-use crate::files::wildcard;
 use crate::prelude::*;
 use kspray_data::python::Regex;
+use kspray_data::python::wildcard;
 
 #[derive(Clone, Default)]
 pub struct Rules {

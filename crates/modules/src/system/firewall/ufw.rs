@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::facts::pairs;
 use crate::prelude::*;
 use crate::system::common::{given, joined};
+use kspray_host::platform::facts::pairs;
 use kspray_host::text;
 
 choices! {

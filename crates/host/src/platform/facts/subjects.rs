@@ -2,36 +2,43 @@
 
 use super::Reading;
 use super::{
-    distribution, hardware, kernel, local, managers, mounts, network, platform, session, storage,
+    distribution, hardware, identity, kernel, local, managers, mounts, network, session, storage,
     virtualization,
 };
-use crate::prelude::*;
-use kspray_host::platform::facts::Topic;
+use kspray_data::{Error, Map, Result, bail};
 
 pub struct Subject {
     /// What `gather_subset` calls it, separated by spaces.
     names: &'static str,
-    pub topic: Topic,
+    pub script: &'static str,
     /// Adds facts, named without `ansible_`. Those of earlier subjects are there already.
     pub read: fn(&Reading, &mut Map),
     is_minimal: bool,
     needs: &'static [&'static str],
 }
 
-const fn minimal(names: &'static str, topic: Topic, read: fn(&Reading, &mut Map)) -> Subject {
+const fn minimal(
+    names: &'static str,
+    script: &'static str,
+    read: fn(&Reading, &mut Map),
+) -> Subject {
     Subject {
         names,
-        topic,
+        script,
         read,
         is_minimal: true,
         needs: &[],
     }
 }
 
-const fn further(names: &'static str, topic: Topic, read: fn(&Reading, &mut Map)) -> Subject {
+const fn further(
+    names: &'static str,
+    script: &'static str,
+    read: fn(&Reading, &mut Map),
+) -> Subject {
     Subject {
         is_minimal: false,
-        ..minimal(names, topic, read)
+        ..minimal(names, script, read)
     }
 }
 
@@ -46,68 +53,101 @@ impl Subject {
 }
 
 const HARDWARE: &str = "hardware devices mounts processor processor_cores processor_count";
+const MANAGERS: &str = include_str!("managers.sh");
 
 static SUBJECTS: &[Subject] = &[
     minimal(
         "platform system kernel kernel_version machine architecture machine_id",
-        Topic::PLATFORM,
-        platform::platform,
+        include_str!("platform.sh"),
+        identity::platform,
     ),
     minimal(
         "distribution distribution_version distribution_release distribution_major_version os_family",
-        Topic::DISTRIBUTION,
+        distribution::SCRIPT,
         distribution::distribution,
     ),
-    minimal("lsb", Topic::LSB, distribution::lsb),
-    minimal("pkg_mgr", Topic::MANAGERS, managers::package_manager).needs(&["distribution"]),
-    minimal("service_mgr", Topic::MANAGERS, managers::service_manager)
+    minimal("lsb", distribution::LSB_SCRIPT, distribution::lsb),
+    minimal("pkg_mgr", MANAGERS, managers::package_manager).needs(&["distribution"]),
+    minimal("service_mgr", MANAGERS, managers::service_manager)
         .needs(&["platform", "distribution"]),
-    further("systemd", Topic::SYSTEMD, managers::systemd),
-    minimal("python python_version", Topic::PYTHON, managers::python),
+    further(
+        "systemd",
+        "section systemd; [ -d /run/systemd/system ] && systemctl --version",
+        managers::systemd,
+    ),
+    minimal(
+        "python python_version",
+        "section python; command -v python3 && python3 -V",
+        managers::python,
+    ),
     minimal(
         "user user_id user_uid user_gid user_gecos user_dir user_shell real_user_id effective_user_id effective_group_ids",
-        Topic::USER,
+        include_str!("user.sh"),
         session::user,
     ),
-    minimal("env", Topic::ENVIRONMENT, session::environment),
-    minimal("date_time", Topic::DATE_TIME, session::date_time),
+    minimal("env", "", session::environment),
+    minimal(
+        "date_time",
+        "section date; date '+%s %z %Z %N'",
+        session::date_time,
+    ),
     minimal(
         "caps system_capabilities system_capabilities_enforced",
-        Topic::CAPABILITIES,
+        "want /proc/self/status",
         session::capabilities,
     ),
-    minimal("dns", Topic::DNS, platform::dns),
+    minimal("dns", "want /etc/resolv.conf", identity::dns),
     minimal(
         "ssh_pub_keys ssh_host_pub_keys ssh_host_key_dsa_public ssh_host_key_rsa_public ssh_host_key_ecdsa_public ssh_host_key_ed25519_public",
-        Topic::HOST_KEYS,
-        platform::host_keys,
+        "want '/etc/ssh/ssh_host_*_key.pub'",
+        identity::host_keys,
     ),
-    minimal("cmdline", Topic::COMMAND_LINE, kernel::command_line),
-    minimal("fips", Topic::FIPS, kernel::fips),
-    minimal("apparmor", Topic::APPARMOR, kernel::apparmor),
-    minimal("selinux", Topic::SELINUX, kernel::selinux),
-    minimal("local", Topic::LOCAL, local::local),
-    further("loadavg", Topic::LOAD, kernel::load),
-    further("chroot is_chroot", Topic::CHROOT, kernel::chroot),
-    further(HARDWARE, Topic::HARDWARE, hardware::hardware).needs(&["platform"]),
-    further(HARDWARE, Topic::STORAGE, storage::storage),
-    further(HARDWARE, Topic::MOUNTS, mounts::mounts),
+    minimal("cmdline", "want /proc/cmdline", kernel::command_line),
+    minimal("fips", "want /proc/sys/crypto/fips_enabled", kernel::fips),
+    minimal(
+        "apparmor",
+        "exist /sys/kernel/security/apparmor",
+        kernel::apparmor,
+    ),
+    minimal(
+        "selinux",
+        "want /sys/fs/selinux/enforce /sys/fs/selinux/policyvers /etc/selinux/config",
+        kernel::selinux,
+    ),
+    minimal("local", include_str!("local.sh"), local::local),
+    further("loadavg", "want /proc/loadavg", kernel::load),
+    further(
+        "chroot is_chroot",
+        "section chroot; [ -d /proc/1/root ] && ! [ / -ef /proc/1/root ] && echo yes",
+        kernel::chroot,
+    ),
+    further(HARDWARE, hardware::SCRIPT, hardware::hardware).needs(&["platform"]),
+    further(HARDWARE, include_str!("storage.sh"), storage::storage),
+    further(
+        HARDWARE,
+        concat!("mounted='^(/|[^ ]*:/)'\n", include_str!("mounts.sh")),
+        mounts::mounts,
+    ),
     further(
         "network interfaces default_ipv4 default_ipv6 all_ipv4_addresses all_ipv6_addresses",
-        Topic::NETWORK,
+        include_str!("network.sh"),
         network::network,
     )
     .needs(&["platform", "distribution"]),
     further(
         "virtual virtualization_type virtualization_role virtualization_tech_guest virtualization_tech_host",
-        Topic::VIRTUALIZATION,
+        virtualization::SCRIPT,
         virtualization::virtualization,
     ),
-    further("iscsi", Topic::ISCSI, storage::iscsi),
-    further("nvme", Topic::NVME, storage::nvme),
+    further(
+        "iscsi",
+        "want /etc/iscsi/initiatorname.iscsi",
+        storage::iscsi,
+    ),
+    further("nvme", "want /etc/nvme/hostnqn", storage::nvme),
     further(
         "fibre_channel_wwn",
-        Topic::FIBRE_CHANNEL,
+        "want '/sys/class/fc_host/*/port_name'",
         storage::fibre_channel,
     ),
 ];

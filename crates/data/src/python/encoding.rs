@@ -1,8 +1,8 @@
 //! The encodings in which a module reads or writes text, by Python's names.
 
-use crate::prelude::*;
-use kspray_contract::declare::OptionType;
-use kspray_data::python::{from_bytes, to_bytes};
+use crate::error::Attempt;
+use crate::python::{from_bytes, to_bytes};
+use crate::{Result, bail};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Encoding {
@@ -12,31 +12,6 @@ pub enum Encoding {
     Utf16 { big_endian: bool, marked: bool },
     MarkedUtf8,
     Other(&'static encoding_rs::Encoding),
-}
-
-impl OptionType for Encoding {
-    fn type_name() -> String {
-        "utf-8 | utf-8-sig | utf-16 | utf-16-le | utf-16-be | latin-1 | ascii | cp1252 | iso-8859-2 | …".into()
-    }
-
-    fn read(value: &Value) -> Result<Self> {
-        Ok(
-            match &*value.to_string().to_lowercase().replace(['-', '_'], "") {
-                "utf8" | "" => Self::Utf8,
-                "utf8sig" => Self::MarkedUtf8,
-                "latin1" | "latin" | "l1" | "iso88591" => Self::Latin1,
-                "ascii" | "usascii" => Self::Ascii,
-                name @ ("utf16" | "utf16le" | "utf16be") => Self::Utf16 {
-                    big_endian: name.ends_with("be"),
-                    marked: name == "utf16",
-                },
-                name => Self::Other(
-                    other(&value.to_string(), name)
-                        .attempt(|| format!("the encoding `{value}` is not supported"))?,
-                ),
-            },
-        )
-    }
 }
 
 /// `bare` is the name without its dashes.
@@ -57,6 +32,22 @@ fn other(name: &str, bare: &str) -> Option<&'static encoding_rs::Encoding> {
 }
 
 impl Encoding {
+    pub fn named(name: &str) -> Result<Self> {
+        Ok(match &*name.to_lowercase().replace(['-', '_'], "") {
+            "utf8" | "" => Self::Utf8,
+            "utf8sig" => Self::MarkedUtf8,
+            "latin1" | "latin" | "l1" | "iso88591" => Self::Latin1,
+            "ascii" | "usascii" => Self::Ascii,
+            bare @ ("utf16" | "utf16le" | "utf16be") => Self::Utf16 {
+                big_endian: bare.ends_with("be"),
+                marked: bare == "utf16",
+            },
+            bare => Self::Other(
+                other(name, bare).attempt(|| format!("the encoding `{name}` is not supported"))?,
+            ),
+        })
+    }
+
     /// Loses nothing: `encode` gives the same bytes back.
     pub fn decode(self, bytes: &[u8]) -> Result<String> {
         Ok(match self {
@@ -134,7 +125,7 @@ mod tests {
 
     #[test]
     fn knows_pythons_names_and_loses_no_letter() {
-        let named = |name: &str| Encoding::read(&name.into()).unwrap();
+        let named = |name: &str| Encoding::named(name).unwrap();
         for (name, text, bytes) in [
             ("iso8859_2", "Łó", &b"\xa3\xf3"[..]),
             ("CP1252", "€", b"\x80"),

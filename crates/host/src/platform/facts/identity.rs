@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Reading;
-use crate::prelude::*;
+use kspray_data::{Map, Value, map};
 
 pub fn platform(reading: &Reading, facts: &mut Map) {
     let kernel = |name: &str| reading.text(&format!("/proc/sys/kernel/{name}"));

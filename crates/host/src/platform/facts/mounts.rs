@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::Reading;
 use super::storage::Links;
-use crate::prelude::*;
+use kspray_data::{Map, Value, map};
 
 /// A line of fstab or /proc/mounts.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use jiff::tz::{Offset, TimeZone};
 
 use super::{Reading, pairs};
-use crate::prelude::*;
-use kspray_host::platform::launch::job::moment;
+use crate::platform::launch::job::moment;
+use kspray_data::{Map, Value, map};
 
 pub fn user(reading: &Reading, facts: &mut Map) {
     let number = |text: &str| text.parse::<i64>().ok();

@@ -3,7 +3,8 @@
 use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA256, digest};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::prelude::*;
+use crate::error::Attempt;
+use crate::{Result, bail};
 
 const BEGIN: &str = "-----BEGIN PGP PUBLIC KEY BLOCK-----";
 const PUBLIC_KEY: u8 = 6;

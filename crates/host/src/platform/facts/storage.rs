@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::{Reading, pairs};
-use crate::prelude::*;
+use kspray_data::{Map, Value, map};
 
 /// The names under /dev/disk, by folder and then by device.
 pub struct Links<'a>(BTreeMap<(&'a str, &'a str), Vec<&'a str>>);

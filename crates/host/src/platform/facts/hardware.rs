@@ -3,7 +3,10 @@
 use itertools::Itertools;
 
 use super::{Reading, pairs};
-use crate::prelude::*;
+use kspray_data::{Map, map};
+
+pub const SCRIPT: &str =
+    "want /proc/cpuinfo /proc/meminfo /proc/uptime '/sys/class/dmi/id/*_*'; section nproc; nproc";
 
 /// SMBIOS chassis types, from 1.
 const FORM_FACTORS: &str = "Other,Unknown,Desktop,Low Profile Desktop,Pizza Box,Mini Tower,Tower,Portable,Laptop,\

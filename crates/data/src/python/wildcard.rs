@@ -1,7 +1,7 @@
 //! Shell patterns as regular expressions.
 
-use kspray_data::Result;
-use kspray_data::python::Regex;
+use crate::Result;
+use crate::python::Regex;
 
 /// Python's `fnmatch`: the whole text must match, and `*` also matches a slash.
 pub fn fnmatch(pattern: &str) -> Result<Regex> {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::addresses::{Address, Route, addresses, default_route_4, default_route_6};
 use super::{Reading, pairs};
-use crate::prelude::*;
+use kspray_data::{Map, map};
 
 pub fn network(reading: &Reading, facts: &mut Map) {
     let addresses = addresses(reading);

@@ -3,7 +3,13 @@
 use itertools::Itertools;
 
 use super::Reading;
-use crate::prelude::*;
+use kspray_data::{Map, map};
+
+pub const SCRIPT: &str =
+    "want /run/systemd/container /proc/1/cgroup /proc/modules /proc/xen/capabilities
+want /sys/class/dmi/id/product_name /sys/class/dmi/id/sys_vendor /sys/class/dmi/id/bios_vendor
+exist /.dockerenv /run/.containerenv /proc/xen /proc/vz /dev/kvm
+section container; grep -ao 'container=[[:alnum:]_-]*' /proc/1/environ";
 
 /// Words in the firmware's names, and the hypervisor that they betray.
 const HYPERVISORS: &[(&str, &str)] = &[

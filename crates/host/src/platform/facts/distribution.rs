@@ -1,7 +1,12 @@
 //! The distribution's name, version and family, spelt as Ansible spells them.
 
 use super::{Reading, pairs};
-use crate::prelude::*;
+use kspray_data::{Map, map};
+
+pub const SCRIPT: &str =
+    "want /etc/os-release /usr/lib/os-release /etc/debian_version /etc/redhat-release";
+pub const LSB_SCRIPT: &str =
+    "want /etc/lsb-release; section lsb; has lsb_release && lsb_release -a";
 
 /// The `ID` of os-release, the name, and the family.
 const KNOWN: &[(&str, &str, &str)] = &[

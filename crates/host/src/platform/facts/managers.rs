@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Reading;
-use crate::prelude::*;
+use kspray_data::{Map, Value, map};
 
 pub fn package_manager(reading: &Reading, facts: &mut Map) {
     let managers = [

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::platform::flag_or_value;
+use super::identity::flag_or_value;
 use super::{Reading, pairs};
-use crate::prelude::*;
+use kspray_data::{Map, map};
 
 pub fn command_line(reading: &Reading, facts: &mut Map) {
     let words = shlex::split(reading.text("/proc/cmdline")).unwrap_or_default();

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::Reading;
-use super::{platform, session};
-use crate::prelude::*;
+use super::{identity, session};
+use kspray_data::{Map, map};
 
 /// `None` on Linux.
 pub fn facts(reading: &Reading) -> Option<Map> {
@@ -30,7 +30,7 @@ pub fn facts(reading: &Reading) -> Option<Map> {
         session::user,
         session::environment,
         session::date_time,
-        platform::dns,
+        identity::dns,
     ] {
         read(reading, &mut facts);
     }

@@ -1,8 +1,8 @@
 //! A host's own facts: files or programs that give JSON or INI.
 
 use super::Reading;
-use crate::prelude::*;
 use kspray_data::json;
+use kspray_data::{Map, Value};
 
 pub fn local(reading: &Reading, facts: &mut Map) {
     let read = |(name, text): (&str, &str)| {
