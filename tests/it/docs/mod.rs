@@ -122,6 +122,12 @@ fn every_playbook_spec_and_inventory_is_accepted() {
 }
 
 #[test]
+fn the_module_that_is_shown_is_the_real_one() {
+    let module = include_str!("../../../crates/modules/src/packages/dpkg_selections.rs");
+    assert_eq!(examples("rust"), [module]);
+}
+
+#[test]
 fn the_book_has_every_page() {
     let summary = std::fs::read_to_string(format!("{ROOT}/docs/SUMMARY.md")).unwrap();
     for page in glob::glob(&format!("{ROOT}/docs/*/*.md"))

@@ -33,28 +33,16 @@ impl Planned for DpkgSelections {
     }
 
     fn plan(&self, listed: Output) -> Result<Plan> {
-        let (listed, wanted) = (
-            text(&self.probe().succeeded(listed)?.stdout),
-            self.selection.as_str(),
-        );
-        let current = listed.split_whitespace().nth(1).attempt(|| {
-            format!(
-                "Failed to find package '{}' to perform selection '{wanted}'.",
-                self.name
-            )
-        })?;
-        let mut plan = Plan::reporting(map! { "before" => current, "after" => wanted });
-        if current != wanted {
-            plan.diff(Diff::new(
-                &self.name,
-                format!("{current}\n"),
-                format!("{wanted}\n"),
-            ));
-            plan.run(
-                Program::new("dpkg")
-                    .arg("--set-selections")
-                    .stdin(format!("{} {wanted}\n", one_line("name", &self.name)?)),
-            );
+        let (name, wanted) = (one_line("name", &self.name)?, self.selection.as_str());
+        let listed = text(&self.probe().succeeded(listed)?.stdout);
+        let Some(now) = listed.split_whitespace().nth(1) else {
+            bail!("Failed to find package '{name}' to perform selection '{wanted}'.");
+        };
+        let mut plan = Plan::reporting(map! { "before" => now, "after" => wanted });
+        if now != wanted {
+            let select = Program::new("dpkg").arg("--set-selections");
+            plan.diff(Diff::new(name, format!("{now}\n"), format!("{wanted}\n")));
+            plan.run(select.stdin(format!("{name} {wanted}\n")));
         }
         Ok(plan)
     }
