@@ -126,7 +126,8 @@ fn subversion() {
 #[test]
 #[ignore = "make test-full"]
 fn pacman_and_wget_are_driven() {
-    let lab = Lab::start(&[OTHER_MANAGERS]);
+    // The recording is of a server with curl, and the first host is held to it.
+    let lab = Lab::start(&[&server().replacen('h', "curl", 1), OTHER_MANAGERS]);
     cases::run(&lab, &["h"], "pacman");
-    run_http_cases(lab, &["h"]);
+    run_http_cases(lab, &["curl", "h"]);
 }
