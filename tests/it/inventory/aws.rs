@@ -65,6 +65,7 @@ fn every_page_is_read_with_the_profiles_login_and_authority() {
     read(stranger).exits(1).says("AuthFailure: who?");
     read(&format!("{stranger}strict_permissions: false")).succeeds();
     read("access_key: OTHER").says("are needed together");
+    read("regions: [a.example/]").says("is not the name of a region");
 }
 
 struct Moto(Child);

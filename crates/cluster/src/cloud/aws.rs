@@ -8,7 +8,7 @@ use super::{Entries, Finder};
 use crate::spec::{Aws, CredentialsMode};
 use kspray_data::error::Attempt;
 use kspray_data::{Error, Result, Value, bail, secrets};
-use kspray_project::aws::{self, Credentials, IAM, STS, Service, is_refusal};
+use kspray_project::aws::{self, Credentials, Failure, IAM, STS, Service};
 
 const TO_MINT: &str =
     "iam:CreateUser iam:PutUserPolicy iam:ListAccessKeys iam:DeleteAccessKey iam:CreateAccessKey";
@@ -99,7 +99,7 @@ impl Login {
     pub(super) async fn mint(&self, client: &Client, user: &str) -> Result<Self> {
         let (session, name) = (self.open(client).await?, ("UserName", user));
         match call(&session, IAM, "CreateUser", &[name]).await {
-            Err(error) if is_refusal(&error, "EntityAlreadyExists") => {}
+            Err(failure) if failure.code == "EntityAlreadyExists" => {}
             other => drop(other?),
         }
         let (title, policy) = (("PolicyName", "cloud-controller"), policy());
@@ -146,7 +146,7 @@ async fn call(
     service: Service,
     action: &str,
     fields: &[(&str, &str)],
-) -> Result<Value> {
+) -> Result<Value, Failure> {
     let answer = session.call(service, REGION, action, fields).await?;
     Ok(answer.get(&format!("{action}Result")).into())
 }

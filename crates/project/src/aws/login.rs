@@ -19,6 +19,8 @@ use kspray_data::error::Attempt;
 use kspray_data::http::{Rules, Trust};
 use kspray_data::{Result, files, secrets};
 
+const WITH_MFA: &str = "kspray asks for no MFA code: export the keys with `aws configure export-credentials`, and name no profile";
+
 /// What is not given comes from the environment, from ~/.aws, or from the role of the controller itself.
 #[derive(Default)]
 pub struct Login {
@@ -38,16 +40,15 @@ impl Login {
         let chosen = self.profile.clone().map(Into::into);
         let (disk, variables, usual) = Default::default();
         let profiles = profile::load(&disk, &variables, &usual, chosen).await;
-        let setting = |variable: &str, name: &str| {
+        let setting = |in_environment: &str, name: &str| {
             let in_profile = || profiles.as_ref().ok()?.get(name).map(String::from);
-            let set = std::env::var(variable).ok().filter(|it| !it.is_empty());
-            set.or_else(in_profile)
+            variable(in_environment).or_else(in_profile)
         };
         let client = match self.client {
             Some(client) => client,
             None => client(setting("AWS_CA_BUNDLE", "ca_bundle"))?,
         };
-        let region = (self.region.or_else(|| std::env::var("AWS_REGION").ok()))
+        let region = (self.region.or_else(|| variable("AWS_REGION")))
             .or_else(|| setting("AWS_DEFAULT_REGION", "region"));
         let region = Region::new(region.unwrap_or("us-east-1".into()));
         let sender = client.clone();
@@ -73,7 +74,12 @@ impl Login {
             let assumed = AssumeRoleProvider::builder(role).session_name("kspray-inventory");
             provider = SharedCredentialsProvider::new(assumed.configure(&config).build().await);
         }
-        let credentials = provider.provide_credentials().await.attempt(attempt)?;
+        let credentials = provider.provide_credentials().await.attempt(attempt);
+        let has_mfa = profiles.is_ok_and(|it| it.get("mfa_serial").is_some());
+        let credentials = credentials.map_err(|error| match has_mfa {
+            true => error.hint(WITH_MFA),
+            false => error,
+        })?;
         secrets::register(credentials.secret_access_key());
         credentials.session_token().map(secrets::register);
         Ok(Aws {
@@ -83,6 +89,11 @@ impl Login {
             endpoint: self.endpoint,
         })
     }
+}
+
+/// An empty one counts as not set.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|it| !it.is_empty())
 }
 
 fn client(bundle: Option<String>) -> Result<Client> {

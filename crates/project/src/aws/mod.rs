@@ -14,8 +14,8 @@ use reqwest::{Client, RequestBuilder};
 
 pub use aws_credential_types::Credentials;
 use kspray_data::error::Attempt;
-use kspray_data::{Error, Result, Value, map};
-pub use login::Login;
+use kspray_data::{Error, Result, Value};
+pub use login::{Login, variable};
 
 /// Its name, and the version of its API.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,9 +37,23 @@ pub struct Aws {
     endpoint: Option<String>,
 }
 
-/// Whether AWS refused a call with this code.
-pub fn is_refusal(error: &Error, code: &str) -> bool {
-    error.fields.get("code").and_then(Value::as_str) == Some(code)
+pub struct Failure {
+    pub error: Error,
+    /// AWS's word for why it refused, if it did.
+    pub code: String,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let code = String::new();
+        Self { error, code }
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        failure.error
+    }
 }
 
 impl Aws {
@@ -55,7 +69,13 @@ impl Aws {
         region: &str,
         action: &str,
         fields: &[(impl AsRef<str>, impl AsRef<str>)],
-    ) -> Result<Value> {
+    ) -> Result<Value, Failure> {
+        if !region
+            .chars()
+            .all(|it| it.is_ascii_alphanumeric() || it == '-')
+        {
+            return Err(Error::new(format!("`{region}` is not the name of a region")).into());
+        }
         let attempt = || format!("AWS's {action} failed in {region}");
         // With `*` escaped as AWS's SDKs do, for servers that encode the form anew to check its signature.
         let body = url::form_urlencoded::Serializer::new(String::new())
@@ -71,12 +91,14 @@ impl Aws {
             let response = request.send().await.attempt(attempt)?;
             let (status, answer) = (response.status(), response.text().await.attempt(attempt)?);
             if status.is_success() {
-                return xml::parse(&answer).map_err(|error| error.during(attempt()));
+                return Ok(xml::parse(&answer).map_err(|error| error.during(attempt()))?);
             }
             let answer = xml::parse(&answer).unwrap_or_default();
             let problem = answer.get("Errors").unwrap_or(&answer).get("Error");
             let said = ["Code", "Message"].map(|name| problem?.get(name)?.as_str());
-            let is_busy = status == 503 || said[0] == Some("Throttling");
+            let is_busy = status == 503
+                || service == EC2 && status.is_server_error()
+                || said[0] == Some("Throttling");
             let Some(pause) = pauses.next().filter(|_| is_busy) else {
                 let words = said
                     .into_iter()
@@ -84,7 +106,8 @@ impl Aws {
                     .map(|it| format!(": {it}"))
                     .join("");
                 let error = Error::new(format!("{}: {status}{words}", attempt()));
-                return Err(error.with_fields(map! { "code" => said[0] }));
+                let code = said[0].unwrap_or_default().into();
+                return Err(Failure { error, code });
             };
             tokio::time::sleep(Duration::from_secs(pause)).await;
         }

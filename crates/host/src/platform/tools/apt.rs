@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::files::{Files, files_among};
+use super::files::{Files, each_file};
 use crate::platform::Query;
 use crate::remote::quote;
 use crate::{HostPath, Program, text};
@@ -49,5 +49,6 @@ pub fn is_at_least(package: &str, version: &str) -> Query<bool> {
 /// That one, or else all that apt trusts for every source.
 pub fn keyrings(only: Option<&HostPath>) -> Query<Files> {
     let all = "/etc/apt/trusted.gpg /etc/apt/trusted.gpg.d/*.gpg /etc/apt/trusted.gpg.d/*.asc";
-    files_among(&only.map_or(all.into(), HostPath::word))
+    let words = only.map_or(all.into(), HostPath::word);
+    each_file(&format!("for p in {words}"))
 }

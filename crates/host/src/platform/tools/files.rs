@@ -63,13 +63,17 @@ pub type Files = Vec<(String, Option<Vec<u8>>)>;
 
 /// The files directly in a folder.
 pub fn files_in(folder: &HostPath) -> Query<Files> {
-    files_among(&format!("{0}/* {0}/.*", folder.word()))
+    each_file(&format!(
+        r#"d={}; [ ! -d "$d" ] || for p in "$d"/* "$d"/.*"#,
+        folder.word()
+    ))
 }
 
-pub(super) fn files_among(words: &str) -> Query<Files> {
+/// `head` is the start of a loop over `$p`.
+pub(super) fn each_file(head: &str) -> Query<Files> {
     let separator = format!("{:032x}", fastrand::u128(..));
     let print = format!(r#"printf '%s\0' "$p"; cat "$p"; printf '%s{separator}' $(($? > 0))"#);
-    let script = format!(r#"for p in {words}; do if [ -f "$p" ]; then {print}; fi; done"#);
+    let script = format!(r#"{head}; do if [ -f "$p" ]; then {print}; fi; done"#);
     Query::new(script, move |output| {
         let (mut files, mut start) = (Vec::new(), 0);
         for end in memchr::memmem::find_iter(&output.stdout, &separator) {

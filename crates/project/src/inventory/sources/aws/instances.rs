@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::aws::{Aws, EC2, is_refusal};
+use crate::aws::{Aws, EC2};
 use crate::inventory::sources::config::Config;
 use crate::inventory::sources::machine::Record;
 use crate::inventory::sources::reader::mapping;
@@ -81,13 +81,11 @@ async fn describe(
     let (mut found, mut asked) = (IndexMap::new(), fields.clone());
     loop {
         let page = match aws.call(EC2, region, "DescribeInstances", &asked).await {
-            Err(error)
-                if ["UnauthorizedOperation", "AuthFailure"]
-                    .iter()
-                    .any(|it| is_refusal(&error, it))
+            Err(failure)
+                if ["UnauthorizedOperation", "AuthFailure"].contains(&&*failure.code)
                     && !config.flag("strict_permissions", true)? =>
             {
-                warnings::warn(error);
+                warnings::warn(failure.error);
                 return Ok(found);
             }
             page => page?,

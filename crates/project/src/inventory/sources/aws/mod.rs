@@ -10,7 +10,7 @@ use super::config::{Config, first_on};
 use super::construction::Construction;
 use super::machine::{self, Machine, Record};
 use super::reader::Reader;
-use crate::aws::{Credentials, EC2, Login};
+use crate::aws::{Credentials, EC2, Login, variable};
 use kspray_data::{Error, Map, Result, Value, http, warnings};
 use kspray_template::Templar;
 
@@ -95,7 +95,7 @@ async fn ask(config: &Config) -> Result<(Vec<String>, Vec<Value>)> {
     if regions.is_empty() {
         regions.extend(config.text_of_any(REGION));
     }
-    let part = |names, variable| config.text_of_any(names).or(std::env::var(variable).ok());
+    let part = |names, name| config.text_of_any(names).or(variable(name));
     let keys = part(KEY, "AWS_ACCESS_KEY_ID").zip(part(SECRET, "AWS_SECRET_ACCESS_KEY"));
     let is_given = config.text_of_any(&[KEY, SECRET, TOKEN].concat()).is_some();
     let token = part(TOKEN, "AWS_SESSION_TOKEN");
