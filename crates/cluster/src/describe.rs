@@ -31,14 +31,11 @@ pub fn describe(settings: &Settings, hosts: &[Host], applied: Option<&Applied>) 
             json!({"name": host.name.to_lowercase(), "address": host.ip}),
             |known| json!(known),
         );
-        for part in [
-            json!(host.roles),
-            json!(Tuning::of(host, &settings.node_groups)),
-        ] {
-            part.as_object()
-                .into_iter()
-                .flatten()
-                .for_each(|(name, value)| node[name] = value.clone());
+        let tuning = Tuning::of(host, &settings.node_groups);
+        for part in [json!(host.roles), json!(tuning)] {
+            for (name, value) in part.as_object().into_iter().flatten() {
+                node[name] = value.clone();
+            }
         }
         node
     };
@@ -112,15 +109,11 @@ fn nested(value: &Json) -> String {
 }
 
 fn indented(text: &str) -> String {
-    text.lines()
-        .map(|line| {
-            if line.is_empty() {
-                "\n".into()
-            } else {
-                format!("  {line}\n")
-            }
-        })
-        .collect()
+    let indent = |line| match line {
+        "" => "\n".into(),
+        _ => format!("  {line}\n"),
+    };
+    text.lines().map(indent).collect()
 }
 
 /// JSON is YAML too, so text loses its quotes only where it reads the same without.

@@ -22,54 +22,32 @@ pub fn claim(kit: &Kit) -> String {
     }
     let user =
         std::env::var("USER").unwrap_or_else(|_| rustix::process::getuid().as_raw().to_string());
-    let machine = rustix::system::uname()
-        .nodename()
-        .to_string_lossy()
-        .into_owned();
+    let system = rustix::system::uname();
+    let machine = system.nodename().to_string_lossy();
     let operator = format!("{user}@{machine} (`{}`)", kit.operation.playbooks.join(" "));
-    format!(
-        "run={} operator={}\n{}{serial}",
-        kit.operation.id,
-        quote(&operator),
-        CLAIM
-    )
+    let (id, operator) = (&kit.operation.id, quote(&operator));
+    format!("run={id} operator={operator}\n{CLAIM}{serial}")
 }
 
 /// Refuses a host that another run holds, and takes the host's copy of the state if that is newer.
 pub async fn catch_up(kit: &Kit, context: &Context, printed: &str, survey: &Survey) -> Result<()> {
-    if let Some((shell, operator)) =
-        values(printed, "locked_by").find_map(|holder| holder.split_once(' '))
-    {
-        return Err(Error::new(format!(
-            "another run of kspray is changing this host: {operator}"
-        ))
-        .note("no host was changed")
-        .hint(format!(
-            "wait for it; if its machine is gone, end process {shell} on this host"
-        )));
+    let holder = values(printed, "locked_by").find_map(|holder| holder.split_once(' '));
+    if let Some((shell, operator)) = holder {
+        let message = format!("another run of kspray is changing this host: {operator}");
+        let hint = format!("wait for it; if its machine is gone, end process {shell} on this host");
+        return Err(Error::new(message).note("no host was changed").hint(hint));
     }
-    let Some(serial) =
-        values(printed, "state_serial").find_map(|serial| serial.parse::<u64>().ok())
-    else {
+    let serial = values(printed, "state_serial").find_map(|serial| serial.parse::<u64>().ok());
+    let Some(serial) = serial else {
         return Ok(());
     };
     let mut state = kit.state.lock().await;
-    let is_ours = state
-        .pki
-        .as_ref()
-        .is_none_or(|pki| Some(&pki.id) == survey.cluster_id.as_ref());
+    let is_ours = state.pki.is_none() || state.cluster_id() == survey.cluster_id.as_deref();
     // A worker is not trusted with the cluster's keys, so it cannot supply them either.
-    let is_keeper = kit
-        .hosts
-        .iter()
-        .any(|host| host.roles.control_plane && *host.name == *context.host);
-    if !is_ours
-        || !is_keeper
-        || state
-            .saved
-            .as_ref()
-            .is_some_and(|saved| saved.applied.serial >= serial)
-    {
+    let mut keepers = kit.hosts.iter().filter(|host| host.roles.control_plane);
+    let is_keeper = keepers.any(|host| *host.name == *context.host);
+    let saved = state.saved.as_ref().map(|saved| saved.applied.serial);
+    if !is_ours || !is_keeper || saved >= Some(serial) {
         return Ok(());
     }
     let attempt = "cannot recover the cluster's state";
@@ -92,8 +70,6 @@ pub async fn catch_up(kit: &Kit, context: &Context, printed: &str, survey: &Surv
 /// The state's copy, by its paths below /etc/kubernetes.
 pub async fn state_files(kit: &Kit) -> Result<Vec<(String, String)>> {
     let files = kit.state.lock().await.record()?.files()?;
-    Ok(files
-        .into_iter()
-        .map(|(name, text)| (format!("state/{name}"), text))
-        .collect())
+    let in_folder = files.map(|(name, text)| (format!("state/{name}"), text));
+    Ok(in_folder.into())
 }

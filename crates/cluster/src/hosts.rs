@@ -29,6 +29,10 @@ impl Roles {
     pub fn runs_kubelet(self) -> bool {
         self.control_plane || self.worker
     }
+
+    pub fn uses_etcd(self) -> bool {
+        self.etcd || self.control_plane
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -46,6 +50,13 @@ pub struct Host {
     pub place: Option<Place>,
 }
 
+impl Host {
+    /// Its `ip` and `ip6`.
+    pub fn given_addresses(&self) -> impl Iterator<Item = IpAddr> + use<> {
+        self.ip.into_iter().chain(self.ip6)
+    }
+}
+
 /// Returns the hosts as far as they can be read, and every problem.
 pub fn read(
     inventory: &Inventory,
@@ -55,11 +66,8 @@ pub fn read(
 ) -> (Vec<Host>, Vec<Error>) {
     let groups = inventory.groups();
     let members = |group: &str| -> Vec<&str> {
-        let members = groups
-            .get(group)
-            .map(Value::one_or_many)
-            .unwrap_or_default();
-        members.iter().filter_map(Value::as_str).collect()
+        let members = groups.get(group).into_iter().flat_map(Value::one_or_many);
+        members.filter_map(Value::as_str).collect()
     };
     let mut problems = Vec::new();
     let [etcd, control_plane, workers] = [
@@ -122,13 +130,8 @@ pub fn read(
             );
         }
         if let Some(other) = taken.insert(name.to_lowercase(), name) {
-            problems.push(
-                Error::parse(format!(
-                    "`{other}` and `{name}` would be the same Kubernetes node"
-                ))
-                .at(place)
-                .hint("rename one"),
-            );
+            let message = format!("`{other}` and `{name}` would be the same Kubernetes node");
+            problems.push(Error::parse(message).at(place).hint("rename one"));
         }
         let [ip, ip6, public_ip] = ["ip", "ip6", "public_ip"].map(|variable| {
             address(&scope, variable).unwrap_or_else(|problem| {
@@ -136,11 +139,10 @@ pub fn read(
                 None
             })
         });
-        let ssh_address = address(&scope, "ansible_host")
-            .ok()
-            .flatten()
-            .or(name.parse().ok());
-        let ssh_address = ssh_address.filter(|address: &IpAddr| !address.is_loopback());
+        let ansible_host = address(&scope, "ansible_host").ok().flatten();
+        let ssh_address = ansible_host
+            .or(name.parse().ok())
+            .filter(|it| !it.is_loopback());
         hosts.push(Host {
             name: name.to_owned(),
             roles,
@@ -196,11 +198,8 @@ impl Variables for HostVariables {
 
     fn names(&self) -> Vec<String> {
         let layers = self.0.layers(self.1);
-        layers
-            .iter()
-            .flat_map(|layer| layer.variables.names())
-            .map(String::from)
-            .collect()
+        let names = layers.iter().flat_map(|layer| layer.variables.names());
+        names.map(String::from).collect()
     }
 }
 

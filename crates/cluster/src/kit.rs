@@ -44,10 +44,8 @@ pub struct Resolved {
 
 impl Resolved {
     pub fn node(&self, host: &str) -> Result<&Node> {
-        self.cluster
-            .nodes
-            .get(host)
-            .attempt(|| format!("`{host}` is not a host of the cluster"))
+        let node = self.cluster.nodes.get(host);
+        node.attempt(|| format!("`{host}` is not a host of the cluster"))
     }
 }
 
@@ -81,7 +79,7 @@ impl Kit {
     /// Takes a host into this run, unless it belongs to another cluster.
     pub async fn admit(&self, host: &str, mut survey: Survey) -> Result<()> {
         let state = self.state.lock().await;
-        let ours = state.pki.as_ref().map(|pki| pki.id.as_str());
+        let ours = state.cluster_id();
         // Another host may yet bring the lost state. `resolve` looks at this one again.
         let is_early = ours.is_none() && survey.cluster_id.is_some();
         let is_adopted = survey.cluster_id.is_none() && self.operation.runs("adopt");
@@ -97,9 +95,8 @@ impl Kit {
 
     /// What must hold before a spec is applied. By now every host has had its say on the state.
     pub fn check(&self, state: &State, surveys: &HashMap<String, Survey>) -> Result<()> {
-        if let Some(unfinished) = state
-            .unfinished()
-            .filter(|unfinished| !self.operation.runs(&unfinished.playbook))
+        if let Some(unfinished) = state.unfinished()
+            && !self.operation.runs(&unfinished.playbook)
         {
             return Err(operation::unfinished(&unfinished.playbook));
         }
@@ -116,20 +113,11 @@ impl Kit {
             return Err(Error::new("every member of etcd has lost its data")
             .hint("bring it back with `kspray run restore`, or start an empty cluster with `kspray run reset` first"));
         }
-        let (ours, folder) = (
-            state.pki.as_ref().map(|pki| pki.id.as_str()),
-            files::shown(state.folder()),
-        );
-        let members = surveys
-            .iter()
-            .filter(|(_, survey)| survey.cluster_id.is_some());
+        let (ours, folder) = (state.cluster_id(), files::shown(state.folder()));
+        let members = surveys.iter().filter(|(_, it)| it.cluster_id.is_some());
         Error::all(members.filter_map(|(host, survey)| {
-            Some(
-                survey
-                    .check_owner(ours, &folder)
-                    .err()?
-                    .during(format!("`{host}`")),
-            )
+            let refusal = survey.check_owner(ours, &folder).err()?;
+            Some(refusal.during(format!("`{host}`")))
         }))
     }
 
@@ -153,19 +141,16 @@ impl Kit {
         };
         let now = OffsetDateTime::now_utc();
         pki.update(&cluster, now, |host| Some(&surveys.get(host)?.certificates))?;
-        pki.ending_authority(now)
-            .into_iter()
-            .for_each(warnings::warn);
+        if let Some(warning) = pki.ending_authority(now) {
+            warnings::warn(warning);
+        }
         if !check_mode {
-            self.supply
-                .get_all(&new_artifacts(&cluster, applied, &surveys))
-                .await?;
+            let artifacts = new_artifacts(&cluster, applied, &surveys);
+            self.supply.get_all(&artifacts).await?;
         }
         let changed = state.save(&pki, &cluster, check_mode)?;
-        Ok((
-            changed,
-            self.publish(cluster, pki, is_live, &surveys).await?,
-        ))
+        let variable = self.publish(cluster, pki, is_live, &surveys).await?;
+        Ok((changed, variable))
     }
 
     /// Gives the modules this cluster to work on, and returns it as the `cluster` variable.
@@ -182,10 +167,8 @@ impl Kit {
     }
 
     pub async fn resolved(&self) -> Result<Arc<Resolved>> {
-        self.resolved
-            .lock()
-            .await
-            .clone()
+        let resolved = self.resolved.lock().await.clone();
+        resolved
             .attempt(|| "the cluster is not resolved yet: the role kspray_preflight must run first")
     }
 }
@@ -204,15 +187,12 @@ fn new_artifacts(
     };
     let each = cluster.nodes.keys().filter_map(|host| {
         let is_member = surveys.get(host)?.cluster_id.is_some();
-        let had = applied
-            .filter(|_| is_member)
-            .map(|applied| needs(applied, host))
-            .unwrap_or_default();
-        Some(
-            needs(cluster, host)
-                .into_iter()
-                .filter(move |artifact| !had.contains(artifact)),
-        )
+        let had = match applied {
+            Some(applied) if is_member => needs(applied, host),
+            _ => Vec::new(),
+        };
+        let needed = needs(cluster, host).into_iter();
+        Some(needed.filter(move |artifact| !had.contains(artifact)))
     });
     each.flatten().unique().collect()
 }

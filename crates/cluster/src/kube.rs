@@ -51,10 +51,8 @@ pub const ORIGINAL: [&str; 2] = [
 ];
 
 fn flag(name: &str, value: &Option<String>) -> Option<String> {
-    value
-        .as_ref()
-        .filter(|value| !value.is_empty())
-        .map(|value| format!("--{name}={value}"))
+    let value = value.as_ref().filter(|value| !value.is_empty())?;
+    Some(format!("--{name}={value}"))
 }
 
 impl Kube {
@@ -73,28 +71,20 @@ impl Kube {
                 .arg_if(self.recursive, "--recursive=true"));
         }
         if action == "apply" {
-            bail!(
-                "`filename` is needed for the state `{}`",
-                self.state.as_str()
-            );
+            let state = self.state.as_str();
+            bail!("`filename` is needed for the state `{state}`");
         }
+        let resource = self.resource.as_ref();
         Ok(program
-            .arg(
-                self.resource
-                    .as_ref()
-                    .attempt(|| "`filename` or `resource` is needed")?,
-            )
+            .arg(resource.attempt(|| "`filename` or `resource` is needed")?)
             .args(self.name.iter().filter(|name| !name.is_empty()))
             .args(flag("selector", &self.label))
             .arg_if(self.all, for_all))
     }
 
     async fn exists(&self, context: &Context) -> Result<bool> {
-        let found = self
-            .kubectl("get", "--all-namespaces")?
-            .arg("--no-headers")
-            .output(context)
-            .await?;
+        let get = self.kubectl("get", "--all-namespaces")?;
+        let found = get.arg("--no-headers").output(context).await?;
         Ok(found.status == 0 && !found.stdout.is_empty())
     }
 }

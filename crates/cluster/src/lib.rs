@@ -135,14 +135,13 @@ pub fn prepare(request: &Request, modules: &mut Registry) -> Result<Map> {
         inventory,
         templar,
         extra_vars,
-        ..
+        playbooks,
+        check_mode,
     } = *request;
-    if request.playbooks.is_empty() {
+    if playbooks.is_empty() {
         if options.cluster.is_some() || options.bundle.is_some() || options.encrypt {
-            return Err(Error::new(
-                "--cluster, --bundle and --encrypt are for the built-in playbooks",
-            )
-            .of_kind(Kind::Usage));
+            let message = "--cluster, --bundle and --encrypt are for the built-in playbooks";
+            return Err(Error::new(message).of_kind(Kind::Usage));
         }
         return Ok(Map::new());
     }
@@ -150,33 +149,22 @@ pub fn prepare(request: &Request, modules: &mut Registry) -> Result<Map> {
         let error = Error::new("the variable `cluster` is kspray's own").of_kind(Kind::Usage);
         return Err(error.hint("change the cluster in cluster.yaml"));
     }
-    let operation = Operation::new(
-        request.playbooks,
-        extra_vars,
-        request.check_mode,
-        options.yes,
-    )?;
+    let operation = Operation::new(playbooks, extra_vars, check_mode, options.yes)?;
     // Before the spec is read, since a backup may bring one.
     let restoring = lifecycle::to_restore(request, &operation)?;
+    let spec = options.cluster.as_deref();
     let Inputs {
         document,
         hosts,
         mut state,
         settings,
-    } = Inputs::read(
-        options.cluster.as_deref(),
-        inventory,
-        templar,
-        extra_vars,
-        operation.writes,
-    )?;
+    } = Inputs::read(spec, inventory, templar, extra_vars, operation.writes)?;
     if options.encrypt {
         state.encrypt()?;
     }
     let supply = Supply::new(options.bundle.as_deref(), settings.confidential.access)?;
-    let kit = Ok(Arc::new(Kit::new(
-        document, hosts, state, supply, operation,
-    )));
+    let kit = Kit::new(document, hosts, state, supply, operation);
+    let kit = Ok(Arc::new(kit));
     for module in [modules::table(&kit), lifecycle::table(&kit, restoring)].concat() {
         modules.register(module);
     }

@@ -27,12 +27,10 @@ impl Operation {
         check_mode: bool,
         yes: bool,
     ) -> Result<Self> {
+        let is_reader = |name: &String| READERS.contains(&name.as_str());
         let operation = Self {
             playbooks: playbooks.to_vec(),
-            writes: !check_mode
-                && !playbooks
-                    .iter()
-                    .all(|name| READERS.contains(&name.as_str())),
+            writes: !check_mode && !playbooks.iter().all(is_reader),
             yes,
             id: format!("{:016x}", fastrand::u64(..)),
             started: jiff::Timestamp::now(),
@@ -55,11 +53,7 @@ pub fn leaving(playbooks: &[String], extra_vars: &Map) -> Vec<String> {
     let given = extra_vars
         .get("node")
         .filter(|_| playbooks.iter().any(|name| name == "remove-node"));
-    let words = given
-        .map(Value::one_or_many)
-        .unwrap_or_default()
-        .iter()
-        .join(",");
+    let words = given.into_iter().flat_map(Value::one_or_many).join(",");
     words
         .split([',', ' ', ';'])
         .filter(|name| !name.is_empty())

@@ -30,13 +30,12 @@ pub fn patient_prelude(context: &Context) -> Result<String> {
 
 /// Runs a short script that changes nothing, and returns what it printed.
 pub async fn ask(context: &Context, attempt: &str, script: &str) -> Result<String> {
-    printed(
-        attempt,
-        context
-            .session()?
-            .script(&format!("{PRELUDE}{script}"))
-            .await?,
-    )
+    printed(attempt, output_of(context, script).await?)
+}
+
+async fn output_of(context: &Context, script: &str) -> Result<Output> {
+    let session = context.session()?;
+    session.script(&format!("{PRELUDE}{script}")).await
 }
 
 /// Runs a script that may take long, with the task's environment.
@@ -47,14 +46,9 @@ pub async fn run(context: &Context, attempt: &str, script: &str) -> Result<Strin
 
 /// Runs a script with an artifact as its stdin.
 pub async fn feed(context: &Context, attempt: &str, script: &str, blob: &Blob) -> Result<()> {
-    let output = context
-        .session()?
-        .stream(
-            &format!("{PRELUDE}{script}"),
-            &mut blob.stream()?,
-            &mut sink(),
-        )
-        .await?;
+    let (session, script) = (context.session()?, format!("{PRELUDE}{script}"));
+    let mut input = blob.stream()?;
+    let output = session.stream(&script, &mut input, &mut sink()).await?;
     printed(attempt, output).map(drop)
 }
 
@@ -80,18 +74,10 @@ pub async fn pull(
     attempt: &str,
     script: &str,
 ) -> Result<HashMap<String, Vec<u8>>> {
-    let output = context
-        .session()?
-        .script(&format!("{PRELUDE}{script}"))
-        .await?;
+    let mut output = output_of(context, script).await?;
     if output.status != 0 {
-        return Err(failure(
-            attempt,
-            &Output {
-                stdout: Vec::new(),
-                ..output
-            },
-        ));
+        output.stdout.clear();
+        return Err(failure(attempt, &output));
     }
     let mut text = String::new();
     let mut unzipped = flate2::read::GzDecoder::new(&output.stdout[..]).take(LARGEST_PULL);

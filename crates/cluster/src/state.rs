@@ -39,6 +39,16 @@ pub struct Unfinished {
     pub hosts: Vec<String>,
 }
 
+impl Unfinished {
+    /// With every host still to do.
+    pub fn new(playbook: &str, cluster: &Cluster) -> Self {
+        Self {
+            playbook: playbook.into(),
+            hosts: cluster.nodes.keys().cloned().collect(),
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
     version: u32,
@@ -54,6 +64,12 @@ pub struct Record {
 }
 
 impl Record {
+    /// The playbooks that have begun and not ended, with a rotation last.
+    pub fn unfinished_playbooks(&self) -> impl Iterator<Item = String> {
+        let begun = self.applied.unfinished.iter().map(|it| it.playbook.clone());
+        begun.chain(self.pki.unfinished_rotation())
+    }
+
     /// `read` gives a file by its name.
     pub fn parse(read: impl Fn(&str) -> Option<Vec<u8>>) -> Result<Self> {
         let read = |name| read(name).attempt(|| format!("{name} is missing"));
@@ -131,11 +147,8 @@ impl State {
 
     /// From now on the files are vaults, with the first password unless they already have one.
     pub fn encrypt(&mut self) -> Result<()> {
-        let identity = self
-            .vault
-            .take()
-            .or(self.keyring.identities().first().cloned());
-        self.vault = Some(identity.ok_or_else(|| {
+        let first = self.keyring.identities().first().cloned();
+        self.vault = Some(self.vault.take().or(first).ok_or_else(|| {
             Error::new("--encrypt needs a vault password")
                 .of_kind(Kind::Usage)
                 .hint("use --vault-password-file, --vault-id or --ask-vault-pass")
@@ -158,6 +171,10 @@ impl State {
 
     pub fn cluster(&self) -> Option<&Cluster> {
         self.applied.as_ref().map(|applied| &applied.cluster)
+    }
+
+    pub fn cluster_id(&self) -> Option<&str> {
+        self.pki.as_ref().map(|pki| pki.id.as_str())
     }
 
     pub fn unfinished(&self) -> Option<&Unfinished> {
@@ -226,12 +243,9 @@ impl State {
     /// Makes the folder for backups, which is as private as the rest.
     pub fn backups(&self) -> Result<PathBuf> {
         let folder = self.folder.join("backups");
-        (DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&folder))
-        .and_then(|()| ignore_in_git(&self.folder))
-        .attempt(|| format!("cannot create {}", files::shown(&folder)))?;
+        create_private_folder(&folder)
+            .and_then(|()| ignore_in_git(&self.folder))
+            .attempt(|| format!("cannot create {}", files::shown(&folder)))?;
         Ok(folder)
     }
 
@@ -256,11 +270,8 @@ impl State {
                 made.attempt(|| format!("cannot create {}", files::shown(&self.folder)))?;
                 self.lock = Some(lock(&self.folder)?);
             }
-            let sealed = self
-                .vault
-                .as_ref()
-                .map(|vault| vault.encrypt(text.as_bytes(), None))
-                .transpose()?;
+            let seal = |vault: &Identity| vault.encrypt(text.as_bytes(), None);
+            let sealed = self.vault().map(seal).transpose()?;
             ignore_in_git(&self.folder)
                 .and_then(|()| write_private(&path, sealed.as_deref().unwrap_or(text)))
                 .attempt(|| format!("cannot write {}", files::shown(&path)))?;
@@ -284,6 +295,10 @@ fn lock(folder: &Path) -> Result<Lock> {
 
 fn ignore_in_git(folder: &Path) -> io::Result<()> {
     write_private(&folder.join(".gitignore"), "*\n")
+}
+
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 /// Only its owner can read the file, and it is whole even after a crash. The path is absolute.

@@ -8,15 +8,14 @@ use serde::{Deserialize, Serialize};
 
 use super::architecture::Architecture;
 use super::distribution::{self, Distribution};
+use super::script::values;
 use super::spec::Spec;
 use kspray_data::{Error, Result, bail};
 use kspray_host::remote::quote;
 
 pub fn script(spec: &Spec) -> String {
-    let disk = spec
-        .bootstrap_in_place
-        .as_ref()
-        .and_then(|in_place| in_place.installation_disk.as_deref());
+    let in_place = spec.bootstrap_in_place.as_ref();
+    let disk = in_place.and_then(|it| it.installation_disk.as_deref());
     let etcd_data = spec.etcd.data_dir.as_deref().unwrap_or("/var/lib/etcd");
     let disk_fault = include_str!("../../../roles/kspray_os/files/disk-fault.sh");
     format!(
@@ -94,11 +93,7 @@ pub struct Survey {
 
 impl Survey {
     pub fn parse(output: &str) -> Result<Self> {
-        let all = |name: &'static str| {
-            output
-                .lines()
-                .filter_map(move |line| line.strip_prefix(name)?.strip_prefix('='))
-        };
+        let all = |name: &'static str| values(output, name);
         let one = |name| all(name).next();
         if one("uid") != Some("0") {
             return Err(Error::new("the cluster's tasks need root on this host")
@@ -112,18 +107,15 @@ impl Survey {
         }
         // One end of a point-to-point link has no prefix.
         let with_prefix = |text: &str| {
-            text.parse()
-                .ok()
-                .or(text.parse::<IpAddr>().ok().map(IpNet::from))
+            let bare = text.parse::<IpAddr>().ok().map(IpNet::from);
+            text.parse().ok().or(bare)
         };
-        let mebibytes = |name| {
-            one(name)
-                .and_then(|kibibytes| kibibytes.parse::<u64>().ok())
-                .map(|kibibytes| kibibytes / 1024)
-        };
+        let mebibytes = |name| Some(one(name)?.parse::<u64>().ok()? / 1024);
+        let os_names = one("distribution").unwrap_or_default();
+        let kernel = one("kernel").unwrap_or_default();
         Ok(Self {
             system: System {
-                distribution: Distribution::of(one("distribution").unwrap_or_default())?,
+                distribution: Distribution::of(os_names)?,
                 firewall: one("firewall").map(String::from),
                 network_manager: one("network_manager").is_some(),
                 systemd_resolved: one("systemd_resolved").is_some(),
@@ -165,10 +157,7 @@ impl Survey {
             resolv_conf: one("resolv_conf").map(String::from),
             lacks: all("lacks").map(String::from).collect(),
             lacks_modules: all("lacks_module").map(String::from).collect(),
-            modules_package: distribution::modules_package(
-                one("distribution").unwrap_or_default(),
-                one("kernel").unwrap_or_default(),
-            ),
+            modules_package: distribution::modules_package(os_names, kernel),
             certificates: all("certificate").flat_map(|line| [line, "\n"]).collect(),
             has_etcd_data: one("etcd_data").is_some(),
             founds_etcd: one("etcd_founder").is_some(),

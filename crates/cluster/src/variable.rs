@@ -3,13 +3,13 @@
 use std::net::{IpAddr, SocketAddr};
 
 use indexmap::IndexMap;
-use itertools::Itertools;
 use serde::Serialize;
 
 use super::distribution::Layout;
 use super::resolve::{Cluster, Confidential, Family, ImageMirror, Node, Settings};
+use kspray_contract::Effect;
 use kspray_data::checksum::sha256;
-use kspray_data::{Result, Value, json};
+use kspray_data::{Result, Value, json, map};
 
 pub const NAME: &str = "cluster";
 
@@ -92,15 +92,14 @@ fn node_variable<'a>(node: &'a Node, api_servers: &[SocketAddr]) -> NodeVariable
 
 fn registries(mirrors: &[ImageMirror]) -> IndexMap<&str, Vec<Mirror>> {
     let mut all = IndexMap::<_, Vec<Mirror>>::new();
-    for (mirror, prefix) in mirrors
-        .iter()
-        .filter_map(|mirror| Some((mirror, mirror.prefix()?)))
-    {
+    for mirror in mirrors {
+        let Some(prefix) = mirror.prefix() else {
+            continue;
+        };
         let api = if prefix.is_empty() { "" } else { "/v2" };
         let url = format!("{}://{}{api}{prefix}", mirror.scheme, mirror.registry);
-        let known = all
-            .entry(mirror.source.split('/').next().unwrap_or_default())
-            .or_default();
+        let registry = mirror.source.split('/').next().unwrap_or_default();
+        let known = all.entry(registry).or_default();
         if known.iter().all(|other| other.url != url) {
             known.push(Mirror {
                 url,
@@ -111,43 +110,33 @@ fn registries(mirrors: &[ImageMirror]) -> IndexMap<&str, Vec<Mirror>> {
     all
 }
 
+/// Gives what `build` made to the tasks that follow.
+pub fn set(cluster: Value) -> Effect {
+    Effect::SetFacts {
+        variables: map! { NAME => cluster },
+        cacheable: false,
+    }
+}
+
 pub fn build(cluster: &Cluster, live: bool, is_in_run: impl Fn(&str) -> bool) -> Result<Value> {
-    let kubelets = || {
-        cluster
-            .nodes
-            .iter()
-            .filter(|(_, node)| node.roles.runs_kubelet())
-    };
+    let nodes = || cluster.nodes.iter();
+    let kubelets = || nodes().filter(|(_, node)| node.roles.runs_kubelet());
     let url = |node: &Node, port| format!("https://{}", SocketAddr::new(node.address, port));
     let settings = &cluster.settings;
     let access = &settings.confidential.access;
-    let api_servers = cluster
-        .control_plane()
-        .map(|(_, node)| SocketAddr::new(node.address, settings.identity.api_port))
-        .sorted()
-        .collect_vec();
+    let api_servers = cluster.api_servers();
     json::to_value(&Variable {
         settings,
         confidential: &settings.confidential,
-        nodes: cluster
-            .nodes
-            .iter()
+        nodes: nodes()
             .map(|(host, node)| (host, node_variable(node, &api_servers)))
             .collect(),
         families: settings.networking.families(),
         registries: registries(&access.image_mirrors),
         proxy_digest: access.proxy.as_ref().map(|proxy| {
-            sha256(
-                format!(
-                    "{:?}",
-                    (
-                        &proxy.http_proxy,
-                        &proxy.https_proxy,
-                        &proxy.no_proxy[..proxy.lasting]
-                    )
-                )
-                .as_bytes(),
-            )
+            let exempt = &proxy.no_proxy[..proxy.lasting];
+            let lasting = (&proxy.http_proxy, &proxy.https_proxy, exempt);
+            sha256(format!("{lasting:?}").as_bytes())
         }),
         live,
         primary: cluster
@@ -167,9 +156,7 @@ pub fn build(cluster: &Cluster, live: bool, is_in_run: impl Fn(&str) -> bool) ->
             .etcd()
             .map(|(_, node)| format!("{}={}", node.name, url(node, 2380)))
             .collect(),
-        firewalls_left_out: cluster
-            .nodes
-            .iter()
+        firewalls_left_out: nodes()
             .filter(|(host, node)| node.system.firewall.is_some() && !is_in_run(host))
             .map(|(host, _)| host)
             .collect(),

@@ -22,12 +22,8 @@ impl FromStr for Version {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        match text
-            .trim_start_matches(['v', 'V'])
-            .split('.')
-            .map(str::parse)
-            .collect_tuple()
-        {
+        let numbers = text.trim_start_matches(['v', 'V']).split('.');
+        match numbers.map(str::parse).collect_tuple() {
             Some((Ok(major), Ok(minor), Ok(patch))) => Ok(Self(major, minor, patch)),
             _ => Err(Error::parse(format!(
                 "`{text}` is not the version of a release"

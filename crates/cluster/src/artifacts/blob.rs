@@ -41,6 +41,10 @@ impl Blob {
     }
 }
 
+pub fn is_sha256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 pub async fn sha256_of_file(path: &Path) -> Result<String> {
     hash(File::open(path)?).await
 }

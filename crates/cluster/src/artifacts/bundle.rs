@@ -47,19 +47,15 @@ impl Bundle {
                 serde_json::from_reader(io::BufReader::new(first.take(LONGEST_INDEX)))
                     .attempt(|| "its index is damaged")?;
             if index["version"] != FORMAT {
-                bail!(
-                    "it is in format {}, and this kspray knows format {FORMAT}",
-                    index["version"]
-                );
+                let format = &index["version"];
+                bail!("it is in format {format}, and this kspray knows format {FORMAT}");
             }
             let index = serde_json::from_value(index).attempt(|| "its index is damaged")?;
             let mut members = HashMap::new();
             for entry in entries {
                 let entry = entry?;
-                members.insert(
-                    entry.path()?.into_owned(),
-                    (entry.raw_file_position(), entry.size()),
-                );
+                let stretch = (entry.raw_file_position(), entry.size());
+                members.insert(entry.path()?.into_owned(), stretch);
             }
             Ok(Self {
                 path: path.to_owned(),
@@ -93,10 +89,8 @@ impl Bundle {
                 return Ok(blob);
             }
         }
-        Err(Error::new(format!(
-            "the bundle {shown} is damaged: {key} does not match its checksum"
-        ))
-        .hint("copy or make the bundle again"))
+        let message = format!("the bundle {shown} is damaged: {key} does not match its checksum");
+        Err(Error::new(message).hint("copy or make the bundle again"))
     }
 }
 
@@ -111,13 +105,11 @@ pub fn write(
     blobs: &[Blob],
     extra_images: Vec<String>,
 ) -> Result<()> {
-    let artifacts = artifacts
-        .iter()
-        .zip(blobs)
-        .map(|(artifact, blob)| (artifact.key(), blob.sha256.clone()));
+    let keys = artifacts.iter().map(Artifact::key);
+    let digests = blobs.iter().map(|blob| blob.sha256.clone());
     let index = Index {
         version: FORMAT,
-        artifacts: artifacts.collect(),
+        artifacts: keys.zip(digests).collect(),
         extra_images,
     };
     let index = format!("{:#}\n", serde_json::json!(index));
@@ -131,11 +123,8 @@ pub fn write(
             let mut header = tar::Header::new_gnu();
             header.set_size(size);
             header.set_mode(0o644);
-            builder.append_data(
-                &mut header,
-                name,
-                io::BufReader::with_capacity(1 << 20, content),
-            )
+            let content = io::BufReader::with_capacity(1 << 20, content);
+            builder.append_data(&mut header, name, content)
         };
         append(Path::new(INDEX), index.len() as u64, &mut index.as_bytes())?;
         let mut written = HashSet::new();

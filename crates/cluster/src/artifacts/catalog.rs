@@ -19,9 +19,7 @@ pub struct Machine {
 impl Machine {
     pub fn of(node: &Node) -> Self {
         let is_old = |glibc: &String| {
-            let numbers = glibc
-                .split('.')
-                .map_while(|number| number.parse::<u32>().ok());
+            let numbers = glibc.split('.').map_while(|it| it.parse::<u32>().ok());
             numbers.lt(CONTAINERD_GLIBC)
         };
         Self {
@@ -89,34 +87,19 @@ impl Artifact {
     }
 
     pub fn all_for(settings: &Settings, machine: Machine) -> impl Iterator<Item = Self> + use<> {
-        let Machine {
-            roles,
-            architecture,
-            ..
-        } = machine;
-        let images = images(settings, roles)
-            .into_iter()
-            .map(move |image| Self::Image(image, architecture));
-        let manifests = settings.confidential.extra_manifests.clone().into_iter();
-        let charts = settings
-            .confidential
-            .all_charts()
-            .filter_map(|chart| match &chart.source {
-                ChartSource::Published(published) if roles.control_plane => {
-                    Some(Self::Chart(published.clone()))
-                }
-                _ => None,
-            });
-        releases(settings, machine)
-            .into_iter()
-            .map(Self::Release)
-            .chain(images)
-            .chain(Vec::from_iter(charts))
-            .chain(
-                manifests
-                    .filter(move |manifest| roles.control_plane && manifest.url.is_some())
-                    .map(Self::Manifest),
-            )
+        let (roles, wanted) = (machine.roles, &settings.confidential);
+        let mut all = Vec::from_iter(releases(settings, machine).into_iter().map(Self::Release));
+        let images = images(settings, roles).into_iter();
+        all.extend(images.map(|image| Self::Image(image, machine.architecture)));
+        if roles.control_plane {
+            all.extend(wanted.all_charts().filter_map(|chart| match &chart.source {
+                ChartSource::Published(published) => Some(Self::Chart(published.clone())),
+                ChartSource::Local(_) => None,
+            }));
+            let remote = wanted.extra_manifests.iter().filter(|it| it.url.is_some());
+            all.extend(remote.cloned().map(Self::Manifest));
+        }
+        all.into_iter()
     }
 }
 
@@ -132,11 +115,7 @@ pub struct Release {
 }
 
 pub fn releases(settings: &Settings, machine: Machine) -> Vec<Release> {
-    let Machine {
-        roles,
-        architecture,
-        ..
-    } = machine;
+    let (roles, architecture) = (machine.roles, machine.architecture);
     let Versions {
         kubernetes,
         etcd,
@@ -155,46 +134,26 @@ pub fn releases(settings: &Settings, machine: Machine) -> Vec<Release> {
     let github =
         |project, version| format!("https://github.com/{project}/releases/download/v{version}");
     let program = |name| {
-        release(
-            name,
-            format!("https://dl.k8s.io/release/v{kubernetes}/bin/linux/{architecture}"),
-            name,
-            "*.sha256",
-            None,
-        )
+        let folder = format!("https://dl.k8s.io/release/v{kubernetes}/bin/linux/{architecture}");
+        release(name, folder, name, "*.sha256", None)
     };
 
     let mut releases = Vec::new();
     if roles.etcd {
         let stem = format!("etcd-v{etcd}-linux-{architecture}");
-        releases.push(release(
-            "etcd",
-            github("etcd-io/etcd", etcd),
-            &format!("{stem}.tar.gz"),
-            "SHA256SUMS",
-            Some(&stem),
-        ));
+        let (home, archive) = (github("etcd-io/etcd", etcd), format!("{stem}.tar.gz"));
+        releases.push(release("etcd", home, &archive, "SHA256SUMS", Some(&stem)));
     }
     if roles.runs_kubelet() {
         if settings.runtime.install_containerd {
             let build = if machine.has_old_glibc { "-static" } else { "" };
             let archive = format!("containerd{build}-{containerd}-linux-{architecture}.tar.gz");
-            releases.extend([
-                release(
-                    "containerd",
-                    github("containerd/containerd", containerd),
-                    &archive,
-                    "*.sha256sum",
-                    Some("bin"),
-                ),
-                release(
-                    "runc",
-                    github("opencontainers/runc", runc),
-                    &format!("runc.{architecture}"),
-                    "runc.sha256sum",
-                    None,
-                ),
-            ]);
+            let home = github("containerd/containerd", containerd);
+            let containerd = release("containerd", home, &archive, "*.sha256sum", Some("bin"));
+            let home = github("opencontainers/runc", runc);
+            let file = format!("runc.{architecture}");
+            let runc = release("runc", home, &file, "runc.sha256sum", None);
+            releases.extend([containerd, runc]);
         }
         let version = PARTS.program("criDockerd");
         let url = format!(
@@ -209,33 +168,19 @@ pub fn releases(settings: &Settings, machine: Machine) -> Vec<Release> {
             });
         }
         let plugins = format!("cni-plugins-linux-{architecture}-v{cni_plugins}.tgz");
-        releases.extend([
-            release(
-                "cni-plugins",
-                github("containernetworking/plugins", cni_plugins),
-                &plugins,
-                "*.sha256",
-                Some("."),
-            ),
-            program("kubelet"),
-        ]);
+        let home = github("containernetworking/plugins", cni_plugins);
+        let plugins = release("cni-plugins", home, &plugins, "*.sha256", Some("."));
+        releases.extend([plugins, program("kubelet")]);
     }
     if roles.control_plane {
         releases.extend(["kubeadm", "kubectl"].map(program));
     }
     if roles.control_plane && settings.installed.charts {
-        let archive = format!(
-            "helm-v{}-linux-{architecture}.tar.gz",
-            PARTS.program("helm")
-        );
         let folder = format!("linux-{architecture}");
-        releases.push(release(
-            "helm",
-            "https://get.helm.sh".into(),
-            &archive,
-            "*.sha256sum",
-            Some(&folder),
-        ));
+        let archive = format!("helm-v{}-{folder}.tar.gz", PARTS.program("helm"));
+        let home = "https://get.helm.sh".into();
+        let helm = release("helm", home, &archive, "*.sha256sum", Some(&folder));
+        releases.push(helm);
     }
     releases
 }
@@ -257,10 +202,6 @@ pub fn crictl(settings: &Settings, architecture: Architecture) -> Release {
 
 pub fn images(settings: &Settings, roles: Roles) -> Vec<String> {
     let is_loaded = roles.runs_kubelet() && settings.runtime.takes_images();
-    settings
-        .images
-        .for_node(roles.control_plane)
-        .filter(|_| is_loaded)
-        .cloned()
-        .collect()
+    let images = settings.images.for_node(roles.control_plane);
+    images.filter(|_| is_loaded).cloned().collect()
 }

@@ -62,10 +62,8 @@ pub async fn release(
             let name = release.url.rsplit('/').next().unwrap_or_default();
             let shown = shown_address(&url);
             let found = find_checksum(&checksums, name);
-            (
-                found.attempt(|| format!("{shown} has no SHA-256 for {name}"))?,
-                shown,
-            )
+            let sha256 = found.attempt(|| format!("{shown} has no SHA-256 for {name}"))?;
+            (sha256, shown)
         }
         (None, None) => kspray_data::bail!("kspray has no checksum of {}", release.url),
     };
@@ -75,16 +73,13 @@ pub async fn release(
     fetched.map_err(|failure| failed(&url, failure))?;
     let actual = blob::sha256_of_file(path).await?;
     if actual != published {
-        let mut error = Error::new(format!(
-            "{} does not match its published checksum",
-            shown_address(&url)
-        ));
+        let shown = shown_address(&url);
+        let mut error = Error::new(format!("{shown} does not match its published checksum"));
         if known.is_some() && access.file_mirror.is_some() {
             error = error.hint(NOT_UPSTREAMS);
         }
-        return Err(error.note(format!(
-            "its SHA-256 is {actual}, and {publisher} says {published}"
-        )));
+        let note = format!("its SHA-256 is {actual}, and {publisher} says {published}");
+        return Err(error.note(note));
     }
     Ok(actual)
 }
@@ -92,23 +87,16 @@ pub async fn release(
 /// As `release`.
 pub async fn manifest(manifest: &Manifest, access: &Access, path: &Path) -> Result<String> {
     let url = manifest.url.as_deref().unwrap_or_default();
-    let request = manifest
-        .extra_headers
-        .iter()
-        .fold(client(access)?.get(url), |request, (name, value)| {
-            request.header(name, value)
-        });
+    let mut request = client(access)?.get(url);
+    for (name, value) in &manifest.extra_headers {
+        request = request.header(name, value);
+    }
     let fetched = text(&request, LONGEST_MANIFEST)
         .await
         .map_err(|failure| failure.error)
         .and_then(|text| resolve::objects(&text).map(|_| text));
-    let text = fetched.attempt(|| {
-        format!(
-            "cannot get the manifest `{}` from {}",
-            manifest.name,
-            shown_address(url)
-        )
-    })?;
+    let (name, shown) = (&manifest.name, shown_address(url));
+    let text = fetched.attempt(|| format!("cannot get the manifest `{name}` from {shown}"))?;
     tokio::fs::write(path, &text).await?;
     Ok(checksum::sha256(text.as_bytes()))
 }
@@ -120,18 +108,15 @@ async fn text(request: &RequestBuilder, longest: usize) -> Result<String, Failur
 
 /// Reads `sha256sum` output, which may be signed, or a bare checksum.
 fn find_checksum(text: &str, name: &str) -> Option<String> {
-    text.trim_start_matches('\u{feff}')
-        .lines()
-        .find_map(|line| {
-            let mut words = line.split_whitespace();
-            let sum = words.next().filter(|sum| {
-                sum.len() == 64 && sum.bytes().all(|byte| byte.is_ascii_hexdigit())
-            })?;
-            let is_ours = words
-                .next()
-                .is_none_or(|file| file.rsplit(['/', '*']).next() == Some(name));
-            is_ours.then(|| sum.to_lowercase())
-        })
+    let mut lines = text.trim_start_matches('\u{feff}').lines();
+    lines.find_map(|line| {
+        let mut words = line.split_whitespace();
+        let sum = words.next().filter(|sum| blob::is_sha256(sum))?;
+        let is_ours = words
+            .next()
+            .is_none_or(|file| file.rsplit(['/', '*']).next() == Some(name));
+        is_ours.then(|| sum.to_lowercase())
+    })
 }
 
 #[cfg(test)]

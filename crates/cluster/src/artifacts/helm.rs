@@ -29,22 +29,12 @@ pub(super) async fn pull(published: &Published, access: &Access, path: &Path) ->
     let mut helm = Command::new("helm");
     helm.args(["pull", "--version", &published.version, "--destination"])
         .arg(scratch.path());
-    helm.args(
-        published
-            .repository
-            .iter()
-            .map(|address| format!("--repo={address}")),
-    );
+    if let Some(address) = &published.repository {
+        helm.arg(format!("--repo={address}"));
+    }
     if let Some(proxy) = &access.proxy {
-        let addresses = [
-            ("HTTP_PROXY", &proxy.http_proxy),
-            ("HTTPS_PROXY", &proxy.https_proxy),
-        ];
-        helm.envs(
-            addresses
-                .into_iter()
-                .filter_map(|(name, address)| Some((name, address.as_ref()?))),
-        );
+        helm.envs(proxy.http_proxy.iter().map(|url| ("HTTP_PROXY", url)));
+        helm.envs(proxy.https_proxy.iter().map(|url| ("HTTPS_PROXY", url)));
         helm.env("NO_PROXY", proxy.no_proxy.join(","));
     }
     let trusted = tempfile::tempdir()?;
@@ -55,21 +45,16 @@ pub(super) async fn pull(published: &Published, access: &Access, path: &Path) ->
     }
     let fetched = printed(helm.args(["--", &published.chart])).await;
     fetched.attempt(|| format!("cannot get the chart `{}`", published.chart))?;
-    let archive = files::read(
-        &files::list(scratch.path())?
-            .pop()
-            .attempt(|| "Helm wrote no chart")?,
-    )?;
+    let written = files::list(scratch.path())?.pop();
+    let archive = files::read(&written.attempt(|| "Helm wrote no chart")?)?;
     tokio::fs::write(path, &archive).await?;
     Ok(checksum::sha256(&archive))
 }
 
 /// The same bytes for the same files, unlike `helm package`.
 fn pack(folder: &Path) -> Result<Vec<u8>> {
-    let mut tar = tar::Builder::new(flate2::write::GzEncoder::new(
-        Vec::new(),
-        flate2::Compression::fast(),
-    ));
+    let gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    let mut tar = tar::Builder::new(gzip);
     tar.mode(tar::HeaderMode::Deterministic);
     let walk = walkdir::WalkDir::new(folder)
         .follow_links(true)
@@ -77,10 +62,9 @@ fn pack(folder: &Path) -> Result<Vec<u8>> {
         .into_iter();
     for entry in walk.filter_entry(|entry| entry.file_name() != ".git") {
         let entry = entry.map_err(std::io::Error::from)?;
-        if let (true, Ok(name)) = (
-            entry.file_type().is_file(),
-            entry.path().strip_prefix(folder),
-        ) {
+        if entry.file_type().is_file()
+            && let Ok(name) = entry.path().strip_prefix(folder)
+        {
             tar.append_path_with_name(entry.path(), Path::new("chart").join(name))?;
         }
     }
@@ -90,11 +74,10 @@ fn pack(folder: &Path) -> Result<Vec<u8>> {
 impl Supply {
     pub async fn chart(&self, chart: &Chart) -> Result<Vec<u8>> {
         let archive = match &chart.source {
-            ChartSource::Published(published) => files::read_all(
-                self.get(&Artifact::Chart(published.clone()))
-                    .await?
-                    .open()?,
-            ),
+            ChartSource::Published(published) => {
+                let blob = self.get(&Artifact::Chart(published.clone())).await?;
+                files::read_all(blob.open()?)
+            }
             ChartSource::Local(path) if path.is_dir() => pack(path),
             ChartSource::Local(path) => files::read(path),
         };
@@ -109,19 +92,11 @@ impl Supply {
             std::fs::write(scratch.path().join(index.to_string()), values)?;
         }
         let mut helm = Command::new("helm");
-        helm.current_dir(scratch.path()).args([
-            "template",
-            &chart.name,
-            "./chart.tgz",
-            "--namespace",
-            &chart.namespace,
-        ]);
-        helm.args([
-            "--kube-version",
-            &kubernetes.to_string(),
-            "--values",
-            &(0..chart.values.len()).join(","),
-        ]);
+        helm.current_dir(scratch.path())
+            .args(["template", &chart.name, "./chart.tgz"])
+            .args(["--namespace", &chart.namespace])
+            .args(["--kube-version", &kubernetes.to_string()])
+            .args(["--values", &(0..chart.values.len()).join(",")]);
         printed(&mut helm)
             .await
             .attempt(|| format!("cannot render the chart `{}`", chart.name))

@@ -14,7 +14,7 @@ use crate::architecture::Architecture;
 pub use blob::Blob;
 pub use catalog::{Artifact, Machine, Release, crictl, images, releases};
 pub use download::client;
-pub use registry::runtime_name;
+pub use registry::{runtime_name, untagged};
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -57,25 +57,16 @@ impl Supply {
     }
 
     pub async fn get(&self, artifact: &Artifact) -> Result<Blob> {
-        let cell = self
-            .fetched
-            .lock()
-            .entry(artifact.key())
-            .or_default()
-            .clone();
+        let key = artifact.key();
+        let cell = self.fetched.lock().entry(key).or_default().clone();
         cell.get_or_init(|| self.fetch(artifact)).await.clone()
     }
 
     /// In the order of `artifacts`. The error names all that could not be had.
     pub async fn get_all(&self, artifacts: &[Artifact]) -> Result<Vec<Blob>> {
-        let fetches: Vec<_> = artifacts
-            .iter()
-            .map(|artifact| self.get(artifact))
-            .collect();
-        let results: Vec<_> = stream::iter(fetches)
-            .buffered(FETCHES_AT_ONCE)
-            .collect()
-            .await;
+        let fetches = Vec::from_iter(artifacts.iter().map(|artifact| self.get(artifact)));
+        let fetches = stream::iter(fetches).buffered(FETCHES_AT_ONCE);
+        let results: Vec<_> = fetches.collect().await;
         Error::all(results.iter().filter_map(|result| result.clone().err()))?;
         results.into_iter().collect()
     }
@@ -87,10 +78,8 @@ impl Supply {
         if let Some(bundle) = &self.bundle {
             let blob = bundle.get(&key).await?;
             if !is_upstreams(artifact, &blob, known).await {
-                let error = Error::new(format!(
-                    "the bundle's {key} is not the one that upstream released"
-                ));
-                return Err(error.hint(NOT_UPSTREAMS));
+                let message = format!("the bundle's {key} is not the one that upstream released");
+                return Err(Error::new(message).hint(NOT_UPSTREAMS));
             }
             return Ok(blob);
         }

@@ -1,6 +1,5 @@
 //! Pulls an image for one architecture into an OCI archive that containerd imports.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::Path;
 
@@ -80,7 +79,7 @@ pub fn root_of(archive: &Blob) -> Option<String> {
 
 /// The mirrors of the most exact source first, and the image's own registry last.
 fn locations<'a>(image: &Reference, access: &'a Access) -> Vec<Location<'a>> {
-    let name = format!("{}/{}", image.registry(), image.repository());
+    let name = untagged(image);
     let mut matching: Vec<_> = (access.image_mirrors.iter())
         .filter_map(|mirror| Some((name.strip_prefix(&mirror.source)?, mirror)))
         .filter(|(rest, _)| rest.is_empty() || rest.starts_with('/'))
@@ -96,16 +95,11 @@ fn locations<'a>(image: &Reference, access: &'a Access) -> Vec<Location<'a>> {
 }
 
 fn on_mirror(image: &Reference, mirror: &ImageMirror, rest: &str) -> Reference {
-    let repository = format!("{}{rest}", mirror.path)
-        .trim_start_matches('/')
-        .to_owned();
+    let path = format!("{}{rest}", mirror.path);
+    let (registry, repository) = (mirror.registry.clone(), path.trim_start_matches('/').into());
     match image.digest() {
-        Some(digest) => Reference::with_digest(mirror.registry.clone(), repository, digest.into()),
-        None => Reference::with_tag(
-            mirror.registry.clone(),
-            repository,
-            image.tag().unwrap_or("latest").into(),
-        ),
+        Some(digest) => Reference::with_digest(registry, repository, digest.into()),
+        None => Reference::with_tag(registry, repository, image.tag().unwrap_or("latest").into()),
     }
 }
 
@@ -134,15 +128,12 @@ impl Location<'_> {
                     platform.os.to_string() == "linux"
                         && platform.architecture.to_string() == architecture.to_string()
                 };
-                let entry = index
-                    .manifests
-                    .into_iter()
-                    .find(|entry| entry.platform.as_ref().is_some_and(fits));
-                let digest = entry
-                    .attempt(|| format!("it is not built for linux/{architecture}"))?
-                    .digest;
-                hex_of(&digest)?;
-                match store_manifest(repository, &digest, &blobs).await?.0 {
+                let mut entries = index.manifests.iter();
+                let entry = entries.find(|entry| entry.platform.as_ref().is_some_and(fits));
+                let entry =
+                    entry.attempt(|| format!("it is not built for linux/{architecture}"))?;
+                hex_of(&entry.digest)?;
+                match store_manifest(repository, &entry.digest, &blobs).await?.0 {
                     OciManifest::Image(manifest) => manifest,
                     OciManifest::ImageIndex(_) => {
                         return Err(Error::new("its index holds another index").into());
@@ -150,11 +141,8 @@ impl Location<'_> {
                 }
             }
         };
-        let digests = [&config]
-            .into_iter()
-            .chain(&layers)
-            .map(|part| &part.digest);
-        for digest in digests.unique().collect_vec() {
+        let parts = std::iter::once(&config).chain(&layers);
+        for digest in parts.map(|part| &part.digest).unique().collect_vec() {
             let sha256 = hex_of(digest)?;
             let path = blobs.join(sha256);
             let fetched = repository.blob(digest, &path).await;
@@ -166,10 +154,7 @@ impl Location<'_> {
         // Docker before 25 reads only this list.
         let file =
             |part: &manifest::OciDescriptor| format!("blobs/{}", part.digest.replace(':', "/"));
-        let tags = Vec::from_iter(
-            name.tag()
-                .map(|tag| format!("{}/{}:{tag}", name.registry(), name.repository())),
-        );
+        let tags = Vec::from_iter(name.tag().map(|tag| format!("{}:{tag}", untagged(name))));
         let for_docker = json!([{"Config": file(&config), "RepoTags": tags, "Layers": Vec::from_iter(layers.iter().map(file))}]);
         fs::write(layout.join("manifest.json"), for_docker.to_string())?;
 
@@ -178,23 +163,16 @@ impl Location<'_> {
             serde_json::from_slice(&config).attempt(|| "cannot read its configuration")?;
         if config["architecture"] != architecture.to_string() {
             let built = &config["architecture"];
-            return Err(
-                Error::new(format!("it is built for {built}, not for {architecture}")).into(),
-            );
+            let message = format!("it is built for {built}, not for {architecture}");
+            return Err(Error::new(message).into());
         }
 
-        descriptor["annotations"] = json!(BTreeMap::from([(
-            "io.containerd.image.name",
-            runtime_name(&name.whole())
-        )]));
-        fs::write(
-            layout.join("index.json"),
-            json!({"schemaVersion": 2, "manifests": [descriptor]}).to_string(),
-        )?;
-        Ok(fs::write(
-            layout.join("oci-layout"),
-            r#"{"imageLayoutVersion":"1.0.0"}"#,
-        )?)
+        descriptor["annotations"] =
+            json!({"io.containerd.image.name": runtime_name(&name.whole())});
+        let index = json!({"schemaVersion": 2, "manifests": [descriptor]});
+        fs::write(layout.join("index.json"), index.to_string())?;
+        let version = r#"{"imageLayoutVersion":"1.0.0"}"#;
+        Ok(fs::write(layout.join("oci-layout"), version)?)
     }
 }
 
@@ -219,27 +197,21 @@ async fn store_manifest(
 
 /// The name under which containerd looks an image up: beside a digest, it drops the tag.
 pub fn runtime_name(image: &str) -> String {
-    let by_digest = |image: Reference| {
-        Some(format!(
-            "{}/{}@{}",
-            image.registry(),
-            image.repository(),
-            image.digest()?
-        ))
-    };
-    image
-        .parse()
-        .ok()
-        .and_then(by_digest)
-        .unwrap_or(image.to_owned())
+    let by_digest = |image: Reference| Some(format!("{}@{}", untagged(&image), image.digest()?));
+    let pinned = image.parse().ok().and_then(by_digest);
+    pinned.unwrap_or(image.to_owned())
+}
+
+/// `REGISTRY/REPOSITORY`
+pub fn untagged(image: &Reference) -> String {
+    format!("{}/{}", image.registry(), image.repository())
 }
 
 /// A registry's digest becomes a file's name, so it must be nothing but a digest.
 fn hex_of(digest: &str) -> Result<&str> {
-    let hex = digest
-        .strip_prefix("sha256:")
-        .filter(|hex| hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()));
-    hex.attempt(|| format!("`{digest}` is not a SHA-256 digest"))
+    let hex = digest.strip_prefix("sha256:");
+    hex.filter(|hex| blob::is_sha256(hex))
+        .attempt(|| format!("`{digest}` is not a SHA-256 digest"))
 }
 
 fn pack(layout: &Path, archive: &Path) -> std::io::Result<()> {

@@ -8,14 +8,9 @@ use crate::resolve::{Manifest, Settings};
 use kspray_data::{Result, Value, files, yaml};
 
 fn collect(value: &Value, images: &mut Vec<String>) {
-    for list in ["containers", "initContainers"]
-        .iter()
-        .filter_map(|name| value.get(name))
-    {
-        let named = list
-            .one_or_many()
-            .iter()
-            .filter_map(|container| container.get("image")?.as_str());
+    for name in ["containers", "initContainers"] {
+        let containers = value.get(name).into_iter().flat_map(Value::one_or_many);
+        let named = containers.filter_map(|container| container.get("image")?.as_str());
         images.extend(named.filter_map(|image| Some(image.parse::<Reference>().ok()?.whole())));
     }
     match value {
@@ -36,19 +31,12 @@ impl Supply {
     }
 
     pub async fn workload_images(&self, settings: &Settings) -> Result<Vec<String>> {
+        let (wanted, kubernetes) = (&settings.confidential, settings.versions.kubernetes);
         let mut texts = Vec::new();
-        for chart in settings.confidential.all_charts() {
-            texts.push(
-                self.rendered_chart(chart, settings.versions.kubernetes)
-                    .await?,
-            );
+        for chart in wanted.all_charts() {
+            texts.push(self.rendered_chart(chart, kubernetes).await?);
         }
-        for manifest in settings
-            .confidential
-            .extra_manifests
-            .iter()
-            .filter(|it| !it.template)
-        {
+        for manifest in wanted.extra_manifests.iter().filter(|it| !it.template) {
             texts.push(self.manifest(manifest).await?);
         }
         let mut images = Vec::new();

@@ -74,12 +74,9 @@ impl Login {
                 ("client_secret", &self.aad_client_secret),
             ])
             .finish();
-        let request = client.post(format!(
-            "{}/{}/oauth2/v2.0/token",
-            authority.trim_end_matches('/'),
-            self.tenant_id
-        ));
-        let response = request
+        let (authority, tenant) = (authority.trim_end_matches('/'), &self.tenant_id);
+        let response = client
+            .post(format!("{authority}/{tenant}/oauth2/v2.0/token"))
             .header("content-type", "application/x-www-form-urlencoded")
             .body(form)
             .send()
@@ -88,10 +85,8 @@ impl Login {
         let status = response.status();
         if !status.is_success() {
             let answer: serde_json::Value = response.json().await.unwrap_or_default();
-            bail!(
-                "Azure answered {status}: {}",
-                answer["error_description"].as_str().unwrap_or_default()
-            );
+            let why = answer["error_description"].as_str().unwrap_or_default();
+            bail!("Azure answered {status}: {why}");
         }
         Ok(())
     }

@@ -34,22 +34,17 @@ struct Finder {
 
 impl Finder {
     fn optional(&self, given: &Option<String>, variable: &str) -> Option<String> {
-        let in_environment = || {
-            std::env::var(variable)
-                .ok()
-                .filter(|value| !self.is_blank && !value.is_empty())
-        };
+        let is_usable = |value: &String| !self.is_blank && !value.is_empty();
+        let in_environment = || std::env::var(variable).ok().filter(is_usable);
         given.clone().or_else(in_environment)
     }
 
     fn required(&mut self, given: &Option<String>, field: &str, variable: &str) -> String {
         self.optional(given, variable).unwrap_or_else(|| {
-            let error = Error::new(format!(
-                "the cloud controller needs `platform.{}.{field}`",
-                self.cloud.key()
-            ));
-            self.missing
-                .push(error.hint(format!("set it in the cluster spec, or set ${variable}")));
+            let cloud = self.cloud.key();
+            let message = format!("the cloud controller needs `platform.{cloud}.{field}`");
+            let hint = format!("set it in the cluster spec, or set ${variable}");
+            self.missing.push(Error::new(message).hint(hint));
             format!("<{field}>")
         })
     }
@@ -78,19 +73,18 @@ impl Login {
         };
         let given = settings.confidential.platform.clone();
         let login = match platform.name {
-            Cloud::OpenStack => Self::OpenStack(openstack::entries(
-                &given.openstack.unwrap_or_default(),
-                settings,
-                &mut finder,
-            )),
-            Cloud::Aws => Self::Aws(aws::Login::find(
-                &given.aws.unwrap_or_default(),
-                &mut finder,
-            )),
-            Cloud::Azure => Self::Azure(azure::Login::find(
-                &given.azure.unwrap_or_default(),
-                &mut finder,
-            )),
+            Cloud::OpenStack => {
+                let given = given.openstack.unwrap_or_default();
+                Self::OpenStack(openstack::entries(&given, settings, &mut finder))
+            }
+            Cloud::Aws => {
+                let given = given.aws.unwrap_or_default();
+                Self::Aws(aws::Login::find(&given, &mut finder))
+            }
+            Cloud::Azure => {
+                let given = given.azure.unwrap_or_default();
+                Self::Azure(azure::Login::find(&given, &mut finder))
+            }
         };
         (login, finder.missing)
     }
@@ -130,14 +124,10 @@ impl Login {
     ) -> Result<String> {
         let entries = match self {
             Self::Aws(login) if mode == CredentialsMode::Mint => {
-                let user = format!(
-                    "{:.30}-{cluster_id:.8}-cloud-controller",
-                    settings.identity.name
-                );
-                login
-                    .mint(&client(&settings.confidential.access)?, &user)
-                    .await?
-                    .entries()
+                let name = &settings.identity.name;
+                let user = format!("{name:.30}-{cluster_id:.8}-cloud-controller");
+                let client = client(&settings.confidential.access)?;
+                login.mint(&client, &user).await?.entries()
             }
             _ => self.entries(),
         };
@@ -154,10 +144,8 @@ impl Login {
 }
 
 pub fn expected_secret(settings: &Settings, platform: &Platform) -> String {
-    manifest(
-        Login::read(settings, platform, true).0.entries(),
-        CredentialsMode::Manual,
-    )
+    let (blank, _) = Login::read(settings, platform, true);
+    manifest(blank.entries(), CredentialsMode::Manual)
 }
 
 fn manifest(entries: Entries, mode: CredentialsMode) -> String {

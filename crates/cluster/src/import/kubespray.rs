@@ -10,6 +10,7 @@ use serde_json::{Value as Json, json};
 use super::Draft;
 use crate::hosts::{self, Host};
 use crate::spec::Document;
+use kspray_data::error::Attempt;
 use kspray_data::{Error, Map, Place, Result, Value, warnings, yaml};
 use kspray_project::inventory::Inventory;
 use kspray_template::{Scope, Templar};
@@ -123,6 +124,10 @@ const COMMON: [&str; 6] = [
     "docker_version",
 ];
 
+fn is_blank(value: &Value) -> bool {
+    !value.is_truthy() && *value != Value::Bool(false)
+}
+
 fn is_on(scope: &Scope, name: &str) -> Option<bool> {
     scope.variable(name).ok()??.to_bool()
 }
@@ -181,12 +186,10 @@ fn read_groups(folder: &Path, templar: &Templar) -> Result<IndexMap<String, Map>
             "kube-master" => "kube_control_plane".into(),
             other => other.to_owned(),
         };
-        groups.entry(group).or_default().merge(
-            &yaml::load(&path, templar.keyring())?
-                .as_map()
-                .cloned()
-                .unwrap_or_default(),
-        );
+        let variables = groups.entry(group).or_default();
+        if let Value::Map(more) = yaml::load(&path, templar.keyring())? {
+            variables.merge(&more);
+        }
     }
     Ok(groups)
 }
@@ -200,28 +203,17 @@ pub(super) fn import(folder: &Path, templar: &Templar) -> Result<Draft> {
 
     // Kubespray's own defaults differ from ours, so they are written out.
     let used = |pair: [Json; 2]| {
-        Vec::from_iter(
-            pair.into_iter()
-                .zip(stacks)
-                .filter(|(_, is_used)| *is_used)
-                .map(|(entry, _)| entry),
-        )
+        let each = pair.into_iter().zip(stacks);
+        Vec::from_iter(each.filter_map(|(entry, is_used)| is_used.then_some(entry)))
     };
     draft.set("networking.networkType", "calico");
-    draft.set(
-        "networking.clusterNetwork",
-        used([
-            json!({"cidr": "10.233.64.0/18", "hostPrefix": 24}),
-            json!({"cidr": "fd85:ee78:d8a6:8607::1:0/112", "hostPrefix": 120}),
-        ]),
-    );
-    draft.set(
-        "networking.serviceNetwork",
-        used([
-            json!("10.233.0.0/18"),
-            json!("fd85:ee78:d8a6:8607::1000/116"),
-        ]),
-    );
+    let pods = [
+        json!({"cidr": "10.233.64.0/18", "hostPrefix": 24}),
+        json!({"cidr": "fd85:ee78:d8a6:8607::1:0/112", "hostPrefix": 120}),
+    ];
+    draft.set("networking.clusterNetwork", used(pods));
+    let services = ["10.233.0.0/18", "fd85:ee78:d8a6:8607::1000/116"].map(Json::from);
+    draft.set("networking.serviceNetwork", used(services));
 
     for (group, variables) in &groups {
         for (name, written) in variables
@@ -244,34 +236,25 @@ pub(super) fn import(folder: &Path, templar: &Templar) -> Result<Draft> {
                 Value::Encrypted(_) => Err(Error::new("it is a vault value")),
                 _ => scope.resolve(written),
             };
-            match value.map(|value| {
-                (value.is_truthy() || value == Value::Bool(false))
-                    .then(|| convert(&value).ok_or(value))
-            }) {
-                Ok(Some(Ok(json))) => match draft
-                    .spec
-                    .pointer_mut(&format!("/{}", field.replace('.', "/")))
-                {
-                    Some(known) => *known = json,
-                    None => draft.set(&field, json),
-                },
-                Ok(None) => {}
-                Ok(Some(Err(value))) => draft.remark(
-                    place,
-                    format!("`{name}` was not carried over: `{field}` cannot be {value}"),
-                ),
-                Err(error) => {
-                    draft.remark(place, format!("`{name}` was not carried over: {error}"))
+            let converted = match value {
+                Ok(value) if is_blank(&value) => continue,
+                Ok(value) => convert(&value).attempt(|| format!("`{field}` cannot be {value}")),
+                Err(error) => Err(error),
+            };
+            let pointer = format!("/{}", field.replace('.', "/"));
+            match (converted, draft.spec.pointer_mut(&pointer)) {
+                (Ok(json), Some(known)) => *known = json,
+                (Ok(json), None) => draft.set(&field, json),
+                (Err(why), _) => {
+                    draft.remark(place, format!("`{name}` was not carried over: {why}"))
                 }
             }
         }
     }
-    if draft.spec["containerRuntime"] != "docker" {
-        draft
-            .spec
-            .get_mut("versions")
-            .and_then(Json::as_object_mut)
-            .map(|versions| versions.shift_remove("docker"));
+    if draft.spec["containerRuntime"] != "docker"
+        && let Some(Json::Object(versions)) = draft.spec.get_mut("versions")
+    {
+        versions.shift_remove("docker");
     }
     Ok(draft)
 }
@@ -326,14 +309,8 @@ pub fn check(
         let Some(field) = placed(field, stacks(&scope)) else {
             continue;
         };
-        let is_empty = value
-            .as_ref()
-            .is_some_and(|value| !value.is_truthy() && *value != Value::Bool(false));
-        if is_empty
-            || value
-                .and_then(|value| convert(&value))
-                .is_some_and(|json| agrees(&document.given, &field, &json))
-        {
+        let is_in_spec = |json: Json| agrees(&document.given, &field, &json);
+        if value.is_some_and(|value| is_blank(&value) || convert(&value).is_some_and(is_in_spec)) {
             continue;
         }
         let field = field.replace('*', "GROUP");

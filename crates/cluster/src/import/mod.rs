@@ -78,9 +78,7 @@ impl Draft {
         // The place is not quoted, since its line may hold a secret.
         let place =
             place.map(|place| format!("{}:{}: ", files::shown(&place.source.path), place.line));
-        self.remarks.push(Error::new(format!(
-            "{}{message}",
-            place.unwrap_or_default()
-        )));
+        let place = place.unwrap_or_default();
+        self.remarks.push(Error::new(format!("{place}{message}")));
     }
 }

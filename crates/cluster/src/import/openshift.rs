@@ -48,6 +48,10 @@ impl Section {
             .filter(|value| !value.is_null() && value.as_str() != Some(""))
     }
 
+    fn take_list(&mut self, field: &str) -> Option<Vec<Value>> {
+        Some(self.take(field)?.one_or_many().to_vec()).filter(|list| !list.is_empty())
+    }
+
     fn inner(&mut self, field: &str) -> Self {
         Self::new(&format!("{}{field}.", self.name), self.take(field).as_ref())
     }
@@ -83,10 +87,9 @@ pub fn import(config: &Value, file: &Path) -> Result<Draft> {
     }
     let mut metadata = top.inner("metadata");
     metadata.take("creationTimestamp");
-    metadata
-        .take("name")
-        .into_iter()
-        .for_each(|name| draft.set("metadata.name", json!(name)));
+    if let Some(name) = metadata.take("name") {
+        draft.set("metadata.name", json!(name));
+    }
     metadata.close(&mut draft);
     for field in ALIKE {
         top.take(field)
@@ -144,30 +147,16 @@ fn networking(mut section: Section, draft: &mut Draft) -> Result<()> {
         let message = format!(
             "the network type {written} is not one of kspray's, so flannel was chosen; calico and cilium also enforce network policies"
         );
-        draft.remark(
-            section
-                .all
-                .place_of("networkType")
-                .or(section.all.place_of("type")),
-            message,
-        );
+        let place = |field| section.all.place_of(field);
+        draft.remark(place("networkType").or(place("type")), message);
     }
     draft.set("networking.networkType", chosen.unwrap_or("flannel"));
 
-    let list = |value: Option<Value>| {
-        value
-            .map(|value| value.one_or_many().to_vec())
-            .filter(|list| !list.is_empty())
-    };
-    let (machines, old) = (
-        list(section.take("machineNetwork")),
-        section.take("machineCIDR"),
-    );
-    if let Some((first, old)) = machines
-        .as_ref()
-        .and_then(|machines| machines[0].get("cidr"))
-        .zip(old.as_ref())
-        .filter(|(first, old)| first != old)
+    let machines = section.take_list("machineNetwork");
+    let old = section.take("machineCIDR");
+    if let Some(first) = machines.as_ref().and_then(|all| all[0].get("cidr"))
+        && let Some(old) = &old
+        && first != old
     {
         let error = Error::parse(format!(
             "`networking.machineCIDR` is {old}, but the first `machineNetwork` is {first}"
@@ -176,33 +165,22 @@ fn networking(mut section: Section, draft: &mut Draft) -> Result<()> {
             .at(section.all.place_of("machineCIDR"))
             .hint("remove `machineCIDR`, which is deprecated"));
     }
-    draft.set(
-        "networking.machineNetwork",
-        machines.map_or(
-            json!([{"cidr": old.unwrap_or("10.0.0.0/16".into())}]),
-            |machines| json!(machines),
-        ),
-    );
+    let default = json!([{"cidr": old.unwrap_or("10.0.0.0/16".into())}]);
+    let machines = machines.map_or(default, |machines| json!(machines));
+    draft.set("networking.machineNetwork", machines);
 
-    let (new, old) = (
-        list(section.take("clusterNetwork")),
-        list(section.take("clusterNetworks")),
-    );
+    let new = section.take_list("clusterNetwork");
+    let old = section.take_list("clusterNetworks");
     let pods = new.or(old).map_or(
         json!([{"cidr": "10.128.0.0/14", "hostPrefix": 23}]),
         |entries| entries.iter().map(pod_network).collect(),
     );
     draft.set("networking.clusterNetwork", pods);
 
-    let (new, old) = (
-        list(section.take("serviceNetwork")),
-        list(section.take("serviceCIDR")),
-    );
-    draft.set(
-        "networking.serviceNetwork",
-        new.or(old)
-            .map_or(json!(["172.30.0.0/16"]), |ranges| json!(ranges)),
-    );
+    let new = section.take_list("serviceNetwork");
+    let old = section.take_list("serviceCIDR");
+    let services = new.or(old).map_or(json!(["172.30.0.0/16"]), |it| json!(it));
+    draft.set("networking.serviceNetwork", services);
     section.close(draft);
     Ok(())
 }
@@ -214,12 +192,7 @@ fn pod_network(entry: &Value) -> Json {
     } else {
         (32, 23)
     };
-    let number = |field| {
-        entry
-            .get(field)
-            .and_then(Value::to_int)
-            .filter(|number| *number > 0)
-    };
+    let number = |field| entry.get(field)?.to_int().filter(|number| *number > 0);
     json!({"cidr": cidr, "hostPrefix": number("hostPrefix").or(number("hostSubnetLength").map(|host_bits| bits - host_bits)).unwrap_or(usual)})
 }
 
@@ -230,14 +203,9 @@ fn platform(mut section: Section, draft: &mut Draft) {
             continue;
         }
         let mut cloud = section.inner(name);
-        draft.set(
-            &format!("platform.{name}"),
-            Json::from_iter(
-                fields
-                    .iter()
-                    .filter_map(|field| Some((*field, json!(cloud.take(field)?)))),
-            ),
-        );
+        let take = |field: &&'static str| Some((*field, json!(cloud.take(field)?)));
+        let given: Json = fields.iter().filter_map(take).collect();
+        draft.set(&format!("platform.{name}"), given);
         cloud.close(draft);
     }
     section.close(draft);
@@ -262,17 +230,9 @@ fn logins(secret: &Value, top: &Section, draft: &mut Draft) -> Result<()> {
         let decoded = entry
             .get("auth")
             .and_then(|auth| String::from_utf8(BASE64_STANDARD.decode(auth.as_str()?).ok()?).ok());
-        let plain = || {
-            Some((
-                entry.get("username")?.as_str()?,
-                entry.get("password")?.as_str()?,
-            ))
-        };
-        match decoded
-            .as_deref()
-            .and_then(|pair| pair.split_once(':'))
-            .or_else(plain)
-        {
+        let text = |field| entry.get(field)?.as_str();
+        let pair = decoded.as_deref().and_then(|pair| pair.split_once(':'));
+        match pair.or(text("username").zip(text("password"))) {
             Some((username, password)) => logins
                 .push(json!({"registry": registry, "username": username, "password": password})),
             None => draft.remark(

@@ -13,7 +13,7 @@ use crate::pki::Pki;
 use crate::resolve::{self, Cluster};
 use crate::script::{self, values};
 use crate::spec::Document;
-use crate::state::{Applied, Unfinished};
+use crate::state::{Applied, Record, Unfinished};
 use kspray_contract::declare::SharedModule;
 use kspray_contract::prelude::*;
 use kspray_data::vault::Keyring;
@@ -39,13 +39,8 @@ impl SharedModule for ClusterAdopt {
     type State = (Arc<Kit>, Mutex<Findings>);
 
     async fn run(&self, (kit, findings): &Self::State, context: &Context) -> Result<Outcome> {
-        let known = kit
-            .state
-            .lock()
-            .await
-            .saved
-            .as_ref()
-            .map(|record| record.applied.unfinished.is_some());
+        let is_unfinished = |record: &Record| record.applied.unfinished.is_some();
+        let known = kit.state.lock().await.saved.as_ref().map(is_unfinished);
         if known == Some(false)
             && kit
                 .surveys
@@ -71,21 +66,12 @@ impl SharedModule for ClusterAdopt {
                 .insert(context.host.to_string(), files);
             return Ok(Outcome::default());
         }
-        super::require_hosts(
-            kit,
-            PLAYBOOK,
-            kit.hosts.iter().map(|host| &host.name).collect(),
-        )
-        .await?;
+        super::require_all_hosts(kit, PLAYBOOK).await?;
         let findings = findings.lock().await;
+        let keepers = kit.hosts.iter().filter(|host| host.roles.uses_etcd());
         let found = Found {
             findings: &findings,
-            keepers: kit
-                .hosts
-                .iter()
-                .filter(|host| host.roles.control_plane || host.roles.etcd)
-                .map(|host| host.name.as_str())
-                .collect(),
+            keepers: keepers.map(|host| host.name.as_str()).collect(),
         };
         let config = found
             .anywhere("kubeadm.yaml")
@@ -102,19 +88,13 @@ impl SharedModule for ClusterAdopt {
         found.check_hosts(&cluster)?;
 
         let plan = plan(&cluster, &config);
-        let unfinished = Some(Unfinished {
-            playbook: PLAYBOOK.into(),
-            hosts: cluster.nodes.keys().cloned().collect(),
+        state.pki = Some(pki);
+        state.applied = Some(Applied {
+            revision: 0,
+            serial: 0,
+            unfinished: Some(Unfinished::new(PLAYBOOK, &cluster)),
+            cluster,
         });
-        (state.pki, state.applied) = (
-            Some(pki),
-            Some(Applied {
-                revision: 0,
-                serial: 0,
-                unfinished,
-                cluster,
-            }),
-        );
         Ok(Outcome::unchanged(map! { "plan" => plan }))
     }
 }
@@ -136,35 +116,19 @@ impl Found<'_> {
 
     /// What the cluster is, as a spec. Its pod network stays its own.
     fn spec(&self, config: &Value) -> Result<Document> {
-        let networking = |name| {
-            config
-                .get("networking")
-                .and_then(|networking| networking.get(name))
-                .map(Value::to_string)
-        };
+        let networking = |name| Some(config.get("networking")?.get(name)?.to_string());
         let ranges = |name| {
-            networking(name)
-                .unwrap_or_default()
-                .split(',')
-                .filter(|range| !range.is_empty())
-                .map(String::from)
-                .collect_vec()
+            let list = networking(name).unwrap_or_default();
+            let ranges = list.split(',').filter(|range| !range.is_empty());
+            ranges.map(String::from).collect_vec()
         };
         let arguments: HashMap<_, _> = extra_arguments(config, "controllerManager")
             .into_iter()
             .collect();
         let prefix = |range: &str| {
-            let names = [
-                if range.contains(':') {
-                    "node-cidr-mask-size-ipv6"
-                } else {
-                    "node-cidr-mask-size-ipv4"
-                },
-                "node-cidr-mask-size",
-            ];
-            names
-                .iter()
-                .find_map(|name| arguments.get(*name)?.parse::<u8>().ok())
+            let size = |name: &str| arguments.get(name)?.parse::<u8>().ok();
+            let family = if range.contains(':') { "ipv6" } else { "ipv4" };
+            size(&format!("node-cidr-mask-size-{family}")).or(size("node-cidr-mask-size"))
         };
         let member = self
             .anywhere("member")
@@ -199,6 +163,8 @@ impl Found<'_> {
                 problems.push(Error::new(format!("`{host}` {fault}")).hint(hint))
             };
             if node.roles.runs_kubelet() {
+                let address = node.address.to_string();
+                let kubelet = self.on(host, "kubelet.yaml").unwrap_or_default();
                 match listed.remove(node.name.as_str()) {
                     None => refuse(
                         "is not a node of the cluster".into(),
@@ -208,26 +174,14 @@ impl Found<'_> {
                         "does not run containerd".into(),
                         "move it to containerd first",
                     ),
-                    Some(traits)
-                        if !traits
-                            .split(' ')
-                            .contains(&node.address.to_string().as_str()) =>
-                    {
-                        refuse(
-                            format!("is not known to the cluster as {}", node.address),
-                            "give its node's address in its variable `ip`",
-                        )
-                    }
-                    Some(_)
-                        if self
-                            .on(host, "kubelet.yaml")
-                            .is_some_and(|config| config.contains("cgroupDriver: cgroupfs")) =>
-                    {
-                        refuse(
-                            "uses the cgroupfs driver".into(),
-                            "move it to the systemd driver first",
-                        )
-                    }
+                    Some(traits) if !traits.split(' ').contains(&address.as_str()) => refuse(
+                        format!("is not known to the cluster as {address}"),
+                        "give its node's address in its variable `ip`",
+                    ),
+                    Some(_) if kubelet.contains("cgroupDriver: cgroupfs") => refuse(
+                        "uses the cgroupfs driver".into(),
+                        "move it to the systemd driver first",
+                    ),
                     Some(_) => {}
                 }
             }
@@ -264,22 +218,15 @@ impl Found<'_> {
 
 /// kubeadm's v1beta3 has a map, and v1beta4 a list.
 fn extra_arguments(config: &Value, component: &str) -> Vec<(String, String)> {
-    match config
-        .get(component)
-        .and_then(|component| component.get("extraArgs"))
-    {
+    let field = |entry: &Value, name| entry.get(name).map(Value::to_string);
+    match config.get(component).and_then(|it| it.get("extraArgs")) {
         Some(Value::Map(map)) => map
             .iter()
             .map(|(name, value)| (name.to_string(), value.to_string()))
             .collect(),
         Some(Value::List(list)) => list
             .iter()
-            .filter_map(|entry| {
-                Some((
-                    entry.get("name")?.to_string(),
-                    entry.get("value")?.to_string(),
-                ))
-            })
+            .filter_map(|entry| field(entry, "name").zip(field(entry, "value")))
             .collect(),
         _ => Vec::new(),
     }

@@ -54,30 +54,21 @@ pub fn write(
 ) -> Result<()> {
     let file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     let now = Timestamp::now();
-    let mut archive = tar::Builder::new(GzEncoder::new(
-        BufWriter::new(file.as_file()),
-        Compression::fast(),
-    ));
+    let gzip = GzEncoder::new(BufWriter::new(file.as_file()), Compression::fast());
+    let mut archive = tar::Builder::new(gzip);
     let mut add = |name: &str, bytes: &[u8]| -> Result<()> {
         let sealed = vault
             .filter(|_| name != HEADER)
             .map(|vault| vault.encrypt(bytes, None))
             .transpose()?;
         let bytes = sealed.as_ref().map_or(bytes, String::as_bytes);
-        let mut header = tar::Header::new_gnu();
-        header.set_size(bytes.len() as u64);
-        header.set_mode(0o600);
-        header.set_mtime(now.as_second().unsigned_abs());
-        Ok(archive.append_data(&mut header, name, bytes)?)
+        Ok(append(&mut archive, name, bytes, now)?)
     };
-    add(
-        HEADER,
-        state::versioned(&Header {
-            made: format!("{now:.0}"),
-            encrypted: vault.is_some(),
-        })?
-        .as_bytes(),
-    )?;
+    let header = Header {
+        made: format!("{now:.0}"),
+        encrypted: vault.is_some(),
+    };
+    add(HEADER, state::versioned(&header)?.as_bytes())?;
     for (name, text) in record.files()? {
         add(name, text.as_bytes())?;
     }
@@ -93,12 +84,24 @@ pub fn write(
     archive.into_inner()?.finish()?.flush()?;
     file.as_file().sync_all()?;
 
-    read(
-        file.path(),
-        &Keyring::new(vault.cloned().into_iter().collect(), false),
-    )?;
+    let keyring = Keyring::new(vault.cloned().into_iter().collect(), false);
+    read(file.path(), &keyring)?;
     file.persist(path).map_err(|failure| failure.error)?;
     Ok(())
+}
+
+/// Adds a file that only its owner can read.
+pub fn append(
+    archive: &mut tar::Builder<impl Write>,
+    name: &str,
+    bytes: &[u8],
+    made: Timestamp,
+) -> io::Result<()> {
+    let mut header = tar::Header::new_gnu();
+    header.set_size(bytes.len() as u64);
+    header.set_mode(0o600);
+    header.set_mtime(made.as_second().unsigned_abs());
+    archive.append_data(&mut header, name, bytes)
 }
 
 /// Reads and checks a backup, or a bare snapshot of etcd.
@@ -149,16 +152,10 @@ pub fn read(path: &Path, keyring: &Keyring) -> Result<Backup> {
 
 /// etcd ends a snapshot with the SHA-256 of all before.
 fn check_snapshot(file: &mut File) -> Result<()> {
-    let size = file
-        .metadata()?
-        .len()
-        .saturating_sub(SHA256_OUTPUT_LEN as u64);
+    let size = file.metadata()?.len();
     file.rewind()?;
-    let (mut body, mut digest, mut buffer) = (
-        Read::take(&*file, size),
-        Context::new(&SHA256),
-        vec![0; 1 << 20],
-    );
+    let mut body = Read::take(&*file, size.saturating_sub(SHA256_OUTPUT_LEN as u64));
+    let (mut digest, mut buffer) = (Context::new(&SHA256), vec![0; 1 << 20]);
     while let count @ 1.. = body.read(&mut buffer)? {
         digest.update(&buffer[..count]);
     }

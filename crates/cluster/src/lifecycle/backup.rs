@@ -40,11 +40,9 @@ impl SharedModule for ClusterBackup {
             dest => super::controller_path(dest),
         };
         if self.dest.is_empty() || self.dest.ends_with('/') || path.is_dir() {
-            path.push(format!(
-                "{}-{}.tar.gz",
-                record.applied.cluster.settings.identity.name,
-                jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ")
-            ));
+            let name = &record.applied.cluster.settings.identity.name;
+            let now = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ");
+            path.push(format!("{name}-{now}.tar.gz"));
         }
         let outcome = Outcome::new(true, map! { "path" => files::shown(&path) });
         if context.check_mode {
@@ -55,30 +53,16 @@ impl SharedModule for ClusterBackup {
             tempfile::tempfile_in(path.parent().unwrap_or(&path)).attempt(|| &attempt)?;
         let mut output =
             BufWriter::with_capacity(BUFFER, tokio::fs::File::from_std(snapshot.try_clone()?));
-        let ended = context
-            .session()?
-            .stream(
-                &format!("{PRELUDE}kspray-etcd snapshot"),
-                &mut empty(),
-                &mut output,
-            )
-            .await?;
+        let (session, script) = (context.session()?, format!("{PRELUDE}kspray-etcd snapshot"));
+        let ended = session.stream(&script, &mut empty(), &mut output).await?;
         printed("cannot take a snapshot of etcd", ended)?;
         output.flush().await?;
 
-        let spec = kit
-            .document
-            .place("apiVersion")
-            .map(|place| files::read(&place.source.path))
-            .transpose()?;
+        let place = kit.document.place("apiVersion");
+        let spec = place.map(|it| files::read(&it.source.path)).transpose()?;
         let written = tokio::task::spawn_blocking(move || {
-            archive::write(
-                &path,
-                &record,
-                spec.as_deref(),
-                &mut snapshot,
-                vault.as_ref(),
-            )
+            let (spec, vault) = (spec.as_deref(), vault.as_ref());
+            archive::write(&path, &record, spec, &mut snapshot, vault)
         });
         written.await.attempt(|| &attempt)?.attempt(|| &attempt)?;
         Ok(outcome)
@@ -94,12 +78,8 @@ pub fn to_restore(request: &Request, operation: &Operation) -> Result<Option<Bac
     {
         return Ok(None);
     }
-    let named = request
-        .extra_vars
-        .get(VARIABLE)
-        .filter(|value| value.is_truthy())
-        .ok_or_else(no_backup)?
-        .to_string();
+    let named = request.extra_vars.get(VARIABLE).filter(|it| it.is_truthy());
+    let named = named.ok_or_else(no_backup)?.to_string();
     let backup = archive::read(&super::controller_path(&named), request.templar.keyring())
         .attempt(|| format!("cannot read the backup {named}"))?;
     let path = files::normalize(&request.inventory.folder().join("cluster.yaml"));
@@ -136,22 +116,13 @@ impl SharedModule for ClusterPlanRestore {
 
     async fn run(&self, (kit, backup): &Self::State, _: &Context) -> Result<Outcome> {
         let backup = backup.as_ref().ok_or_else(no_backup)?;
-        super::require_hosts(
-            kit,
-            "restore",
-            kit.hosts.iter().map(|host| &host.name).collect(),
-        )
-        .await?;
+        super::require_all_hosts(kit, "restore").await?;
         let mut state = kit.state.lock().await;
         let mut record = backup
             .record
             .clone()
             .map_or_else(|| state.record().cloned(), Ok)?;
-        if state
-            .pki
-            .as_ref()
-            .is_some_and(|pki| pki.id != record.pki.id)
-        {
+        if state.cluster_id().is_some_and(|id| id != record.pki.id) {
             return Err(Error::new(format!("the backup is of another cluster than the one in {}", files::shown(state.folder())))
                 .hint("end that one with `kspray run reset`, or restore with an inventory in another folder"));
         }
@@ -162,23 +133,15 @@ impl SharedModule for ClusterPlanRestore {
         if cluster.etcd().next().is_none() {
             bail!("the cluster's etcd is not kspray's to restore");
         }
-        let hosts: Vec<_> = cluster.nodes.keys().cloned().collect();
+        let unfinished = Unfinished::new("restore", &cluster);
+        let (name, hosts) = (&cluster.settings.identity.name, unfinished.hosts.join(", "));
+        let kubernetes = cluster.settings.versions.kubernetes;
+        let made = backup.made.as_deref().unwrap_or("the snapshot");
         let plan = vec![
-            format!(
-                "This restores `{}` (Kubernetes {}) as of {}.",
-                cluster.settings.identity.name,
-                cluster.settings.versions.kubernetes,
-                backup.made.as_deref().unwrap_or("the snapshot")
-            ),
-            format!(
-                "Whatever was written since is lost. Hosts: {}",
-                hosts.join(", ")
-            ),
+            format!("This restores `{name}` (Kubernetes {kubernetes}) as of {made}."),
+            format!("Whatever was written since is lost. Hosts: {hosts}"),
         ];
-        record.applied.unfinished = Some(Unfinished {
-            playbook: "restore".into(),
-            hosts,
-        });
+        record.applied.unfinished = Some(unfinished);
         record.applied.cluster = cluster;
         (state.pki, state.applied) = (Some(record.pki), Some(record.applied));
         kit.check(&state, &surveys)?;
@@ -211,10 +174,8 @@ impl SharedModule for ClusterSendSnapshot {
             None => kit.state.lock().await.record()?.pki.encryption_config(),
         };
         let named = regex::Regex::new(r#"name"?: *["']?([\w.-]+)"#).expect("valid");
-        let key_names = itertools::join(
-            named.captures_iter(&pki).map(|found| found[1].to_owned()),
-            " ",
-        );
+        let key_names = named.captures_iter(&pki).map(|found| found[1].to_owned());
+        let key_names = itertools::join(key_names, " ");
         let (mut snapshot, mut said) = (backup.snapshot.lock().await, String::new());
         if !context.check_mode {
             snapshot.rewind()?;
@@ -227,10 +188,8 @@ impl SharedModule for ClusterSendSnapshot {
                 "{PRELUDE}token={token} revision={revision} key_names='{key_names}'\n{}",
                 self.run
             );
-            said = printed(
-                "cannot restore the snapshot",
-                context.session()?.feed(&script, &mut input).await?,
-            )?;
+            let ended = context.session()?.feed(&script, &mut input).await?;
+            said = printed("cannot restore the snapshot", ended)?;
         }
         Ok(Outcome::new(true, map! { "stdout" => said }))
     }

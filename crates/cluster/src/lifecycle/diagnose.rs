@@ -1,13 +1,11 @@
 //! `cluster_diagnose`: a host's logs, in one stream.
 
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
-
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use itertools::Itertools;
 
-use crate::script;
+use super::archive::append;
+use crate::{script, state};
 use kspray_contract::prelude::*;
 use kspray_data::files;
 
@@ -27,32 +25,16 @@ impl Module for ClusterDiagnose {
         let folder = super::controller_path(&self.dest);
         let path = folder.join(format!("{}.tar.gz", context.host));
         let attempt = || format!("cannot write {}", files::shown(&path));
-        DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&folder)
-            .attempt(attempt)?;
-        let logs = script::pull(
-            context,
-            "cannot gather the logs",
-            include_str!("diagnose.sh"),
-        )
-        .await?;
+        state::create_private_folder(&folder).attempt(attempt)?;
+        let gather = include_str!("diagnose.sh");
+        let logs = script::pull(context, "cannot gather the logs", gather).await?;
         let file = tempfile::NamedTempFile::new_in(&folder).attempt(attempt)?;
         let mut archive = tar::Builder::new(GzEncoder::new(&file, Compression::default()));
         for (name, content) in logs.iter().sorted() {
-            let mut header = tar::Header::new_gnu();
-            header.set_size(content.len() as u64);
-            header.set_mode(0o600);
-            header.set_mtime(jiff::Timestamp::now().as_second().unsigned_abs());
-            archive
-                .append_data(&mut header, name, &content[..])
-                .attempt(attempt)?;
+            append(&mut archive, name, content, jiff::Timestamp::now()).attempt(attempt)?;
         }
-        archive
-            .into_inner()
-            .and_then(GzEncoder::finish)
-            .attempt(attempt)?;
+        let gzip = archive.into_inner().attempt(attempt)?;
+        gzip.finish().attempt(attempt)?;
         file.persist(&path).attempt(attempt)?;
         Ok(Outcome::unchanged(map! { "path" => path.as_path() }))
     }

@@ -23,16 +23,13 @@ pub fn kubeconfig(
     output: Option<&Path>,
 ) -> Result<String> {
     let state = State::open(inventory_folder, false, keyring)?;
-    let (pki, cluster) = state
-        .record()
-        .map(|record| (&record.pki, &record.applied.cluster))?;
+    let record = state.record()?;
+    let (pki, cluster) = (&record.pki, &record.applied.cluster);
     let text = match login {
-        Some(login) => pki.user_kubeconfig(
-            cluster,
-            &login.user,
-            &login.groups,
-            Duration::seconds(login.seconds),
-        )?,
+        Some(login) => {
+            let life = Duration::seconds(login.seconds);
+            pki.user_kubeconfig(cluster, &login.user, &login.groups, life)?
+        }
         // The stored one may have ended, if the cluster was left alone.
         None => {
             let mut pki = pki.clone();

@@ -58,15 +58,16 @@ fn controller_path(path: &str) -> PathBuf {
     files::normalize(&files::expand_home(path))
 }
 
+async fn require_all_hosts(kit: &Kit, playbook: &str) -> Result<()> {
+    let hosts = kit.hosts.iter().map(|host| &host.name).collect();
+    require_hosts(kit, playbook, hosts).await
+}
+
 /// Refuses a run that leaves out any of `hosts`.
-async fn require_hosts(kit: &Kit, playbook: &str, hosts: Vec<&String>) -> Result<()> {
+async fn require_hosts(kit: &Kit, playbook: &str, mut hosts: Vec<&String>) -> Result<()> {
     let surveys = kit.surveys.lock().await;
-    let missing = itertools::join(
-        hosts
-            .into_iter()
-            .filter(|host| !surveys.contains_key(*host)),
-        ", ",
-    );
+    hosts.retain(|host| !surveys.contains_key(*host));
+    let missing = itertools::join(hosts, ", ");
     if missing.is_empty() {
         return Ok(());
     }

@@ -6,7 +6,6 @@ use crate::kit::Kit;
 use crate::operation::unfinished;
 use crate::state::{Record, State};
 use crate::variable;
-use kspray_contract::Effect;
 use kspray_contract::declare::SharedModule;
 use kspray_contract::prelude::*;
 use kspray_data::vault::Keyring;
@@ -27,15 +26,8 @@ impl SharedModule for ClusterRecall {
         let cluster = kit
             .publish(applied.cluster, pki, true, &*kit.surveys.lock().await)
             .await?;
-        Ok(Outcome {
-            effects: vec![Effect::SetFacts {
-                variables: map! { variable::NAME => cluster },
-                cacheable: false,
-            }],
-            ..Outcome::unchanged(
-                map! { "unfinished" => applied.unfinished.map(|unfinished| unfinished.playbook) },
-            )
-        })
+        let fields = map! { "unfinished" => applied.unfinished.map(|it| it.playbook) };
+        Ok(Outcome::unchanged(fields).with_effect(variable::set(cluster)))
     }
 }
 
@@ -69,27 +61,16 @@ impl SharedModule for ClusterFinish {
             map! { "left" => left.as_ref().map(|left| left.hosts.clone()).unwrap_or_default() };
         applied.unfinished = left;
         state.applied = Some(applied.clone());
-        Ok(Outcome::new(
-            state.save(&pki, &applied.cluster, context.check_mode)?,
-            fields,
-        ))
+        let changed = state.save(&pki, &applied.cluster, context.check_mode)?;
+        Ok(Outcome::new(changed, fields))
     }
 }
 
 /// After a run, says how to go on with what it left half done.
 pub fn advise(inventory_folder: &Path, keyring: &Keyring) {
-    let Some(record) = State::open(inventory_folder, false, keyring)
-        .ok()
-        .and_then(|state| state.saved)
-    else {
-        return;
-    };
-    let rotation = record.pki.unfinished_rotation();
-    if let Some(playbook) = record
-        .applied
-        .unfinished
-        .map(|unfinished| unfinished.playbook)
-        .or(rotation)
+    if let Ok(state) = State::open(inventory_folder, false, keyring)
+        && let Ok(record) = state.record()
+        && let Some(playbook) = record.unfinished_playbooks().next()
     {
         warnings::warn(unfinished(&playbook));
     }

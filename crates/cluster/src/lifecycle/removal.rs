@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::hosts::Roles;
-use crate::hosts::is_dns_name;
+use crate::hosts::{Roles, is_dns_name};
 use crate::kit::Kit;
 use crate::operation::require_names;
 use crate::script::run;
@@ -24,10 +23,8 @@ impl SharedModule for ClusterPlanRemoval {
 
     async fn run(&self, kit: &Kit, _: &Context) -> Result<Outcome> {
         let state = kit.state.lock().await;
-        let (nodes, leaving) = (
-            &state.record()?.applied.cluster.nodes,
-            &kit.operation.leaving,
-        );
+        let nodes = &state.record()?.applied.cluster.nodes;
+        let leaving = &kit.operation.leaving;
         require_names(leaving)?;
         for name in leaving {
             let other_case = nodes
@@ -43,12 +40,8 @@ impl SharedModule for ClusterPlanRemoval {
             ("control-plane host", |roles| roles.control_plane),
         ];
         for (part, has) in parts {
-            let holders = nodes
-                .iter()
-                .filter(|(_, node)| has(node.roles))
-                .map(|(host, _)| host)
-                .collect_vec();
-            if !holders.is_empty() && holders.iter().all(|host| leaving.contains(host)) {
+            let mut holders = nodes.iter().filter(|(_, node)| has(node.roles)).peekable();
+            if holders.peek().is_some() && holders.all(|(host, _)| leaving.contains(host)) {
                 return Err(Error::new(format!("the cluster would have no {part} left"))
                     .hint("add another first, or end the cluster with `kspray run reset`"));
             }
@@ -82,14 +75,9 @@ impl SharedModule for ClusterPlanReset {
 
     async fn run(&self, kit: &Kit, _: &Context) -> Result<Outcome> {
         let state = kit.state.lock().await;
-        let members = state
-            .cluster()
-            .iter()
-            .flat_map(|cluster| cluster.nodes.keys())
-            .collect_vec();
-        let (chosen, spared): (Vec<_>, Vec<_>) = members
-            .into_iter()
-            .partition(|host| self.hosts.contains(host));
+        let members = state.cluster().into_iter().flat_map(|it| it.nodes.keys());
+        let (chosen, spared): (Vec<_>, Vec<_>) =
+            members.partition(|host| self.hosts.contains(host));
         if !chosen.is_empty() && !spared.is_empty() {
             return Err(Error::new(format!(
                 "`reset` ends the whole cluster, and this run leaves out {}",
@@ -98,11 +86,8 @@ impl SharedModule for ClusterPlanReset {
             .hint("take single hosts out with `kspray run remove-node -e node=HOST`"));
         }
         let surveys = kit.surveys.lock().await;
-        let reached = self
-            .hosts
-            .iter()
-            .filter(|host| surveys.contains_key(*host))
-            .join(", ");
+        let is_reached = |host: &&String| surveys.contains_key(*host);
+        let reached = self.hosts.iter().filter(is_reached).join(", ");
         let mut plan = vec![format!(
             "This ends every pod on {reached}, and deletes etcd's data and all that kspray installed there."
         )];
@@ -134,26 +119,11 @@ impl SharedModule for ClusterReset {
     type State = Kit;
 
     async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
-        let id = kit
-            .state
-            .lock()
-            .await
-            .pki
-            .as_ref()
-            .map(|pki| pki.id.clone())
-            .unwrap_or_default();
-        let script = format!(
-            "ours={} only_look={}\n{}",
-            quote(&id),
-            context.check_mode,
-            self.script
-        );
-        Ok(Outcome::new(
-            !run(context, "cannot reset the host", &script)
-                .await?
-                .is_empty(),
-            Map::new(),
-        ))
+        let id = quote(kit.state.lock().await.cluster_id().unwrap_or_default());
+        let only_look = context.check_mode;
+        let script = format!("ours={id} only_look={only_look}\n{}", self.script);
+        let said = run(context, "cannot reset the host", &script).await?;
+        Ok(Outcome::new(!said.is_empty(), Map::new()))
     }
 }
 
@@ -175,13 +145,9 @@ impl SharedModule for ClusterForget {
             return Ok(Outcome::new(state.erase(context.check_mode)?, Map::new()));
         }
         let Record { pki, mut applied } = state.record()?.clone();
-        applied
-            .cluster
-            .nodes
-            .retain(|host, _| !kit.operation.leaving.contains(host));
-        Ok(Outcome::new(
-            state.save(&pki, &applied.cluster, context.check_mode)?,
-            Map::new(),
-        ))
+        let nodes = &mut applied.cluster.nodes;
+        nodes.retain(|host, _| !kit.operation.leaving.contains(host));
+        let changed = state.save(&pki, &applied.cluster, context.check_mode)?;
+        Ok(Outcome::new(changed, Map::new()))
     }
 }

@@ -22,12 +22,8 @@ impl SharedModule for ClusterRenew {
         let mut state = kit.state.lock().await;
         let surveys = kit.surveys.lock().await;
         let mut record = state.record()?.clone();
-        let in_run = record
-            .applied
-            .cluster
-            .nodes
-            .iter()
-            .filter(|(host, _)| surveys.contains_key(*host));
+        let nodes = &record.applied.cluster.nodes;
+        let in_run = nodes.iter().filter(|(host, _)| surveys.contains_key(*host));
         let names: HashSet<_> = in_run.map(|(_, node)| node.name.as_str()).collect();
         record.pki.renew(|name| names.contains(name));
         state.pki = Some(record.pki);
@@ -51,12 +47,8 @@ impl SharedModule for ClusterRotateAuthorities {
     async fn run(&self, kit: &Kit, _: &Context) -> Result<Outcome> {
         let mut state = kit.state.lock().await;
         let mut record = state.record()?.clone();
-        super::require_hosts(
-            kit,
-            "rotate-ca",
-            record.applied.cluster.nodes.keys().collect(),
-        )
-        .await?;
+        let hosts = record.applied.cluster.nodes.keys().collect();
+        super::require_hosts(kit, "rotate-ca", hosts).await?;
         let is_next = u16::from(record.pki.rotation_stages()) + 1 == self.stage;
         let result = map! { "can_bridge" => record.pki.can_bridge() };
         if is_next {

@@ -13,7 +13,6 @@ use x509_parser::pem::Pem;
 use crate::kit::Kit;
 use crate::resolve::{self, Node};
 use crate::script::{ask, values};
-use crate::state::Record;
 use kspray_contract::declare::SharedModule;
 use kspray_contract::prelude::*;
 
@@ -47,16 +46,11 @@ impl SharedModule for ClusterInspect {
         let resolved = kit.resolved().await?;
         let node = resolved.node(&context.host)?;
         let api = SocketAddr::new(node.address, resolved.cluster.settings.identity.api_port);
-        let api = node
-            .roles
-            .control_plane
-            .then(|| format!("api={}\n", quote(&api.to_string())));
-        let printed = ask(
-            context,
-            "cannot inspect the host",
-            &(api.unwrap_or_default() + include_str!("inspect.sh")),
-        )
-        .await?;
+        let mut script = include_str!("inspect.sh").to_owned();
+        if node.roles.control_plane {
+            script.insert_str(0, &format!("api={}\n", quote(&api.to_string())));
+        }
+        let printed = ask(context, "cannot inspect the host", &script).await?;
         reports
             .lock()
             .await
@@ -78,7 +72,8 @@ impl SharedModule for ClusterStatus {
     type State = (Arc<Kit>, Reports);
 
     async fn run(&self, (kit, reports): &Self::State, _: &Context) -> Result<Outcome> {
-        let Record { pki, applied } = kit.state.lock().await.record()?.clone();
+        let record = kit.state.lock().await.record()?.clone();
+        let applied = &record.applied;
         let (reports, cluster) = (reports.lock().await, &applied.cluster);
         let listings = cluster
             .control_plane()
@@ -90,16 +85,12 @@ impl SharedModule for ClusterStatus {
             .collect();
 
         let (mut rows, mut healthy) = (vec![COLUMNS.map(String::from)], true);
-        for (host, node) in cluster.nodes.iter().filter(|(host, _)| {
-            self.hosts.contains(host) || kit.hosts.iter().all(|known| known.name != **host)
-        }) {
-            let (cells, is_well) = row(
-                host,
-                node,
-                reports.get(host).map(String::as_str),
-                &listed,
-                cluster.settings.certificates.lifetime_seconds / LAST_PART,
-            );
+        let is_gone = |name: &String| kit.hosts.iter().all(|host| host.name != *name);
+        let is_shown = |host: &String| self.hosts.contains(host) || is_gone(host);
+        let fewest_seconds = cluster.settings.certificates.lifetime_seconds / LAST_PART;
+        for (host, node) in cluster.nodes.iter().filter(|(host, _)| is_shown(host)) {
+            let report = reports.get(host).map(String::as_str);
+            let (cells, is_well) = row(host, node, report, &listed, fewest_seconds);
             rows.push(cells);
             healthy &= is_well;
         }
@@ -114,22 +105,13 @@ impl SharedModule for ClusterStatus {
             Ok(wanted) => differences("", &json!(cluster.settings), &json!(wanted), &mut drift),
             Err(error) => drift.push(format!("the spec is refused: {error}")),
         }
-        let moved = kit.hosts.iter().filter(|host| {
-            cluster
-                .nodes
-                .get(&host.name)
-                .is_none_or(|node| node.roles != host.roles)
-        });
-        drift.extend(moved.map(|host| {
-            format!(
-                "{} is not yet in the cluster as the inventory has it",
-                host.name
-            )
-        }));
-        let gone = cluster
-            .nodes
-            .keys()
-            .filter(|name| kit.hosts.iter().all(|host| host.name != **name));
+        let moved = kit.hosts.iter().filter(|host| !cluster.has(host));
+        for name in moved.map(|host| &host.name) {
+            drift.push(format!(
+                "{name} is not yet in the cluster as the inventory has it"
+            ));
+        }
+        let gone = cluster.nodes.keys().filter(|name| is_gone(name));
         drift.extend(gone.map(|name| format!("{name} is not in the inventory")));
         let strangers = listed
             .keys()
@@ -142,13 +124,7 @@ impl SharedModule for ClusterStatus {
             drift.iter().map(|line| format!("Drift: {line}")).collect()
         });
 
-        let rotation = pki.unfinished_rotation();
-        for playbook in applied
-            .unfinished
-            .map(|unfinished| unfinished.playbook)
-            .into_iter()
-            .chain(rotation)
-        {
+        for playbook in record.unfinished_playbooks() {
             lines.push(format!("Unfinished: run `kspray run {playbook}` again"));
             healthy = false;
         }
@@ -169,14 +145,13 @@ fn row(
     let (roles, said) = (node.roles, report.unwrap_or_default());
     let one = |name| values(said, name).next();
     let only = |applies: bool, cell: &str| if applies { cell } else { "-" }.to_owned();
-    let (state, version) = listed.get(node.name.as_str()).copied().unwrap_or((
-        if listed.is_empty() {
-            "unknown"
-        } else {
-            "missing"
-        },
-        one("kubelet").unwrap_or("?"),
-    ));
+    let unlisted = if listed.is_empty() {
+        "unknown"
+    } else {
+        "missing"
+    };
+    let guess = (unlisted, one("kubelet").unwrap_or("?"));
+    let (state, version) = *listed.get(node.name.as_str()).unwrap_or(&guess);
     let absent = if report.is_some() { "down" } else { "?" };
     let left = seconds_left(said);
     let notes = report.map_or(vec!["unreachable"], |report| {
@@ -192,25 +167,16 @@ fn row(
         (roles.etcd, "etcd"),
         (roles.worker, "worker"),
     ];
+    let parts = parts.iter().filter(|(has, _)| *has);
+    let member = one("member").unwrap_or(absent);
+    let etcd = format!("{member} {}", one("etcd").unwrap_or_default());
     let cells = [
         host.to_owned(),
-        parts
-            .iter()
-            .filter(|(has, _)| *has)
-            .map(|(_, name)| name)
-            .join(","),
+        parts.map(|(_, name)| name).join(","),
         only(roles.runs_kubelet(), state),
         only(roles.runs_kubelet(), version.trim_start_matches('v')),
         only(roles.control_plane, one("api").unwrap_or(absent)),
-        only(
-            roles.etcd,
-            format!(
-                "{} {}",
-                one("member").unwrap_or(absent),
-                one("etcd").unwrap_or_default()
-            )
-            .trim(),
-        ),
+        only(roles.etcd, etcd.trim()),
         match left {
             None => "?".into(),
             Some(..0) => "expired".into(),
@@ -219,10 +185,8 @@ fn row(
         },
         notes.join("; "),
     ];
-    (
-        cells.map(|cell| cell.replace(char::is_control, " ")),
-        is_well,
-    )
+    let cells = cells.map(|cell| cell.replace(char::is_control, " "));
+    (cells, is_well)
 }
 
 /// Until the first of a host's certificates expires.
@@ -237,16 +201,12 @@ fn seconds_left(report: &str) -> Option<i64> {
 fn table(rows: &[[String; 8]]) -> Vec<String> {
     let widths: [usize; 8] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
-    rows.iter()
-        .map(|row| {
-            row.iter()
-                .zip(widths)
-                .map(|(cell, width)| format!("{cell:width$}"))
-                .join("  ")
-                .trim_end()
-                .to_owned()
-        })
-        .collect()
+    let line = |row: &[String; 8]| {
+        let cells = row.iter().zip(widths);
+        let mut padded = cells.map(|(cell, width)| format!("{cell:width$}"));
+        padded.join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
 }
 
 fn differences(path: &str, applied: &Json, wanted: &Json, found: &mut Vec<String>) {
@@ -254,12 +214,9 @@ fn differences(path: &str, applied: &Json, wanted: &Json, found: &mut Vec<String
         _ if applied == wanted => {}
         (Json::Object(before), Json::Object(after)) => {
             for name in before.keys().chain(after.keys()).unique() {
-                differences(
-                    format!("{path}.{name}").trim_start_matches('.'),
-                    &applied[name],
-                    &wanted[name],
-                    found,
-                );
+                let path = format!("{path}.{name}");
+                let path = path.trim_start_matches('.');
+                differences(path, &applied[name], &wanted[name], found);
             }
         }
         // Other values may be long, or secret.

@@ -25,10 +25,8 @@ impl SharedModule for ClusterConfirm {
         }
         let (prompter, is_script) = (context.prompter.clone(), kit.operation.yes);
         let ask = move || (!is_script).then(|| prompter.ask("Type yes to go on: ", false))?;
-        let refusal = match tokio::task::spawn_blocking(ask)
-            .await
-            .attempt(|| "cannot ask")?
-        {
+        let answer = tokio::task::spawn_blocking(ask).await;
+        let refusal = match answer.attempt(|| "cannot ask")? {
             Some(answer) if answer.trim().eq_ignore_ascii_case("yes") => {
                 return Ok(Outcome::default());
             }
@@ -68,9 +66,7 @@ impl Module for ClusterEnsure {
         // Neither is called as a condition, which would switch off `set -e` inside it.
         let script =
             format!("{functions}is_done >/dev/null 2>&1\n[ $? = 0 ] && exit\n{work}\necho changed");
-        Ok(Outcome::new(
-            run(context, "the step failed", &script).await? == "changed",
-            Map::new(),
-        ))
+        let said = run(context, "the step failed", &script).await?;
+        Ok(Outcome::new(said == "changed", Map::new()))
     }
 }

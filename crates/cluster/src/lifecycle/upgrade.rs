@@ -30,19 +30,13 @@ impl SharedModule for ClusterPlanUpgrade {
     async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
         let mut state = kit.state.lock().await;
         let mut applied = state.record()?.applied.clone();
-        if let Some(other) = applied
-            .unfinished
-            .as_ref()
-            .filter(|unfinished| unfinished.playbook != PLAYBOOK)
+        if let Some(other) = &applied.unfinished
+            && other.playbook != PLAYBOOK
         {
             return Err(crate::operation::unfinished(&other.playbook));
         }
         let nodes = &applied.cluster.nodes;
-        if let Some(host) = kit.hosts.iter().find(|host| {
-            nodes
-                .get(&host.name)
-                .is_none_or(|node| node.roles != host.roles)
-        }) {
+        if let Some(host) = kit.hosts.iter().find(|host| !applied.cluster.has(host)) {
             return Err(Error::new(format!(
                 "`{}` is new to the cluster or to one of its groups",
                 host.name
@@ -71,10 +65,7 @@ impl SharedModule for ClusterPlanUpgrade {
         let starts = moves_on && applied.unfinished.is_none();
         let kubernetes = to.kubernetes.to_string();
         if moves_on {
-            applied.unfinished = Some(Unfinished {
-                playbook: PLAYBOOK.into(),
-                hosts: nodes.keys().cloned().collect(),
-            });
+            applied.unfinished = Some(Unfinished::new(PLAYBOOK, &applied.cluster));
         }
         let Some(Unfinished { hosts, .. }) = &applied.unfinished else {
             return Ok(Outcome::unchanged(
@@ -82,30 +73,21 @@ impl SharedModule for ClusterPlanUpgrade {
             ));
         };
         // No kubelet may be newer than an API server.
-        let first = |host: &&String| {
-            nodes
-                .get(*host)
-                .is_some_and(|node| node.roles.etcd || node.roles.control_plane)
-        };
+        let first = |host: &&String| nodes.get(*host).is_some_and(|node| node.roles.uses_etcd());
         super::require_hosts(kit, PLAYBOOK, hosts.iter().filter(first).collect()).await?;
         plan.push(format!("To upgrade: {}", hosts.join(", ")));
         let later = later_steps(kit, &applied.cluster, &wanted)?;
-        for (from, to) in [&wanted].into_iter().chain(&later).tuple_windows() {
+        let steps = || std::iter::once(&wanted).chain(&later);
+        for (from, to) in steps().tuple_windows() {
             check_skew(&kit.document, &from.versions, &to.versions, false)?;
             plan.push(format!("Then: {}", moves(from, to).join("; ")));
         }
-        let last = later
-            .last()
-            .unwrap_or(&wanted)
-            .versions
-            .kubernetes
-            .to_string();
+        let last = later.last().unwrap_or(&wanted);
+        let last = last.versions.kubernetes.to_string();
         if moves_on && !context.check_mode {
-            let each = ([&wanted]
-                .into_iter()
-                .chain(&later)
-                .cartesian_product(nodes.values()))
-            .flat_map(|(step, node)| Artifact::all_for(step, Machine::of(node)));
+            let each = steps()
+                .cartesian_product(nodes.values())
+                .flat_map(|(step, node)| Artifact::all_for(step, Machine::of(node)));
             let artifacts = each.unique().collect_vec();
             kit.supply.get_all(&artifacts).await?;
         }
@@ -126,22 +108,16 @@ fn pinned(document: &Document) -> Option<Version> {
 fn waypoint(document: &Document, running: Version) -> Option<Version> {
     let next = (running.0, running.1 + 1);
     pinned(document).filter(|goal| goal.series() > next)?;
-    let chosen = document
-        .spec
-        .versions
-        .through
-        .iter()
-        .filter_map(|it| it.parse().ok());
+    let through = &document.spec.versions.through;
+    let chosen = through.iter().filter_map(|it| it.parse().ok());
     chosen
         .chain(PARTS.programs["kubernetes"].iter().copied())
         .find(|it: &Version| it.series() == next)
 }
 
 fn advanced(kit: &Kit, running: &Cluster) -> Result<Settings> {
-    let document = kit.document.with_kubernetes(waypoint(
-        &kit.document,
-        running.settings.versions.kubernetes,
-    ));
+    let next = waypoint(&kit.document, running.settings.versions.kubernetes);
+    let document = kit.document.with_kubernetes(next);
     let mut ahead = running.clone();
     resolve::advance(&mut ahead.settings, &document.spec);
     resolve::settings(&document, &kit.hosts, Some(&ahead))
@@ -149,13 +125,8 @@ fn advanced(kit: &Kit, running: &Cluster) -> Result<Settings> {
 
 /// Each moves a part forward, so they come to an end.
 fn later_steps(kit: &Kit, cluster: &Cluster, first: &Settings) -> Result<Vec<Settings>> {
-    let (mut reached, mut steps) = (
-        Cluster {
-            settings: first.clone(),
-            ..cluster.clone()
-        },
-        Vec::new(),
-    );
+    let (mut reached, mut steps) = (cluster.clone(), Vec::new());
+    reached.settings = first.clone();
     loop {
         let next = advanced(kit, &reached)?;
         if moves(&reached.settings, &next).is_empty() {

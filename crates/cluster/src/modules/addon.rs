@@ -37,24 +37,15 @@ impl SharedModule for ClusterAddon {
             .scope
             .variable(crate::variable::NAME)?
             .and_then(|cluster| cluster.get("live")?.to_bool());
+        let list = format!("list_objects {objects}");
         let is_there = is_live == Some(true)
-            && !script::ask(
-                context,
-                "cannot list the add-on",
-                &format!("list_objects {objects}"),
-            )
-            .await?
-            .is_empty();
+            && !script::ask(context, "cannot list the add-on", &list)
+                .await?
+                .is_empty();
         if is_there && !context.check_mode {
-            script::run(
-                context,
-                "cannot delete the add-on",
-                &format!(
-                    "delete_objects {objects} && rm -f {}",
-                    quote(&path(&self.name))
-                ),
-            )
-            .await?;
+            let file = quote(&path(&self.name));
+            let delete = format!("delete_objects {objects} && rm -f {file}");
+            script::run(context, "cannot delete the add-on", &delete).await?;
         }
         Ok(Outcome::new(is_there, Map::new()))
     }
@@ -85,30 +76,19 @@ pub async fn apply(
     manifest: &str,
     is_secret: bool,
 ) -> Result<Outcome> {
-    let mut outcome = files::send(
-        context,
-        vec![files::entry(&path(name), manifest, is_secret)],
-    )
-    .await?;
-    let file = quote(&path(name)).to_string();
+    let entry = files::entry(&path(name), manifest, is_secret);
+    let mut outcome = files::send(context, vec![entry]).await?;
+    let (file, addon) = (quote(&path(name)), quote(name));
     let check = match !outcome.changed && has_all(kit, context).await? {
         true => String::new(),
         // One that was never applied is owed anyway.
-        false => format!(
-            "[ -f \"$records\"/steps/{} ]\nlist_objects --filename {file}",
-            quote(name)
-        ),
+        false => format!("[ -f \"$records\"/steps/{addon} ]\nlist_objects --filename {file}"),
     };
     // A server-side apply refuses unknown fields anyway, and validation would fetch the API's whole schema.
-    let step = ClusterStep::simple(
-        name,
-        vec![path(name)],
-        check,
-        format!(
-            "apply_file {file} --validate=false\nmark_objects label --filename {file} {LABEL}={}",
-            quote(name)
-        ),
+    let run = format!(
+        "apply_file {file} --validate=false\nmark_objects label --filename {file} {LABEL}={addon}"
     );
+    let step = ClusterStep::simple(name, vec![path(name)], check, run);
     outcome.changed |= step.run(kit, context).await?.changed;
     Ok(outcome)
 }

@@ -25,23 +25,20 @@ impl SharedModule for ClusterCertificates {
             group: Some(owner.into()),
             ..Attributes::with_mode(mode)
         };
-        let uses_etcd = node.roles.etcd || node.roles.control_plane;
         let folders = [".", "pki", "keys"]
             .into_iter()
-            .chain(uses_etcd.then_some("pki/etcd"))
+            .chain(node.roles.uses_etcd().then_some("pki/etcd"))
             .chain(node.roles.control_plane.then_some("state"));
         let state = if node.roles.control_plane {
             guard::state_files(kit).await?
         } else {
             Vec::new()
         };
-        let files = resolved
-            .pki
-            .files(&resolved.cluster.settings, node)?
-            .into_iter();
+        let files = resolved.pki.files(&resolved.cluster.settings, node)?;
+        let private = |(path, text)| Entry::file(path, text).attributes(owned("root", 0o600));
         let bundle = Bundle::new("/etc/kubernetes")
             .extend(folders.map(|folder| Entry::directory(folder).attributes(owned("root", 0o755))))
-            .extend(files.flat_map(|file| {
+            .extend(files.into_iter().flat_map(|file| {
                 let apart = file.place_apart();
                 let link = apart
                     .as_ref()
@@ -52,11 +49,7 @@ impl SharedModule for ClusterCertificates {
                     .chain(link)
             }))
             .extend([super::renewal::list(&resolved, node)?])
-            .extend(
-                state
-                    .into_iter()
-                    .map(|(path, text)| Entry::file(path, text).attributes(owned("root", 0o600))),
-            );
+            .extend(state.into_iter().map(private));
         // A diff would show the keys.
         Ok(Outcome {
             diffs: Vec::new(),
@@ -77,13 +70,9 @@ impl SharedModule for ClusterKubeconfig {
     async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
         let resolved = kit.resolved().await?;
         let mut state = kit.state.lock().await;
-        let changed = state.save_kubeconfig(
-            &resolved.pki.admin_kubeconfig(&resolved.cluster)?,
-            context.check_mode,
-        )?;
-        Ok(Outcome::new(
-            changed,
-            map! { "path" => state.kubeconfig_path().as_deref() },
-        ))
+        let kubeconfig = resolved.pki.admin_kubeconfig(&resolved.cluster)?;
+        let changed = state.save_kubeconfig(&kubeconfig, context.check_mode)?;
+        let path = state.kubeconfig_path();
+        Ok(Outcome::new(changed, map! { "path" => path.as_deref() }))
     }
 }

@@ -23,20 +23,14 @@ impl SharedModule for ClusterCredentials {
     async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
         let resolved = kit.resolved().await?;
         let settings = &resolved.cluster.settings;
-        let platform = settings
-            .platform
-            .as_ref()
-            .attempt(|| "the cluster has no platform")?;
+        let platform = settings.platform.as_ref();
+        let platform = platform.attempt(|| "the cluster has no platform")?;
         let wanted = platform.credentials_mode;
         if self.only_check {
             if wanted != Some(CredentialsMode::Manual) {
-                let mode = async {
-                    cloud::Login::find(settings, platform)?
-                        .mode(settings, wanted)
-                        .await
-                };
-                mode.await
-                    .map_err(|error| error.note("no host was changed"))?;
+                let untouched = |error: Error| error.note("no host was changed");
+                let login = cloud::Login::find(settings, platform).map_err(untouched)?;
+                login.mode(settings, wanted).await.map_err(untouched)?;
             }
             return Ok(Outcome::default());
         }
@@ -45,12 +39,10 @@ impl SharedModule for ClusterCredentials {
         let found = script::ask(context, "cannot look for the cloud's Secret", &look).await?;
         let made = found.strip_prefix("made:");
         if wanted == Some(CredentialsMode::Manual) {
-            return Ok(Outcome::unchanged(
-                made.is_none()
-                    .then(|| ("expected", cloud::expected_secret(settings, platform)))
-                    .into_iter()
-                    .collect(),
-            ));
+            return Ok(Outcome::unchanged(match made {
+                Some(_) => Map::new(),
+                None => map! { "expected" => cloud::expected_secret(settings, platform) },
+            }));
         }
         // Once the Secret is there, a run needs no credentials.
         if made == Some("Mint") && wanted != Some(CredentialsMode::Passthrough) {
@@ -62,22 +54,12 @@ impl SharedModule for ClusterCredentials {
             }
             other => other?,
         };
-        let mode = login
-            .mode(
-                settings,
-                wanted.or(made.map(|_| CredentialsMode::Passthrough)),
-            )
-            .await?;
+        let wanted = wanted.or(made.map(|_| CredentialsMode::Passthrough));
+        let mode = login.mode(settings, wanted).await?;
         if mode == CredentialsMode::Mint && context.check_mode {
             return Ok(Outcome::new(true, Map::new()));
         }
-        addon::apply(
-            kit,
-            context,
-            SECRET,
-            &login.secret(settings, &resolved.pki.id, mode).await?,
-            true,
-        )
-        .await
+        let secret = login.secret(settings, &resolved.pki.id, mode).await?;
+        addon::apply(kit, context, SECRET, &secret, true).await
     }
 }

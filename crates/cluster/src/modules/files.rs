@@ -41,13 +41,11 @@ impl Module for ClusterFiles {
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let (mut entries, mut kept, mut unwanted) = (Vec::new(), Vec::new(), Vec::new());
         for file in &self.files {
-            let template = file.template.clone().unwrap_or(format!(
-                "{}.j2",
-                file.path.rsplit('/').next().unwrap_or_default()
-            ));
+            let name = file.path.rsplit('/').next().unwrap_or_default();
+            let template = file.template.clone().unwrap_or(format!("{name}.j2"));
             let text = render(context, &template, map! { "item" => file.item.clone() })?;
             if text.trim().is_empty() {
-                unwanted.push(quote(&file.path).to_string());
+                unwanted.push(quote(&file.path));
             } else {
                 entries.push(entry(&file.path, &text, file.private));
                 kept.push(file.path.as_str());
@@ -62,29 +60,14 @@ impl Module for ClusterFiles {
             unwanted.push(self.stale.clone());
         }
         if !unwanted.is_empty() {
-            let ours = script::ask(
-                context,
-                "cannot look for old files",
-                &format!(
-                    "grep -ls 'Written by kspray' {} || true",
-                    unwanted.join(" ")
-                ),
-            )
-            .await?;
-            let stale = ours
-                .lines()
-                .filter(|path| !kept.contains(path))
-                .collect_vec();
+            let candidates = unwanted.join(" ");
+            let find = format!("grep -ls 'Written by kspray' {candidates} || true");
+            let ours = script::ask(context, "cannot look for old files", &find).await?;
+            let stale = Vec::from_iter(ours.lines().filter(|path| !kept.contains(path)));
             if !stale.is_empty() && !context.check_mode {
-                script::ask(
-                    context,
-                    "cannot remove old files",
-                    &format!(
-                        "rm -f -- {}",
-                        stale.iter().map(|path| quote(path)).join(" ")
-                    ),
-                )
-                .await?;
+                let paths = stale.iter().map(|path| quote(path)).join(" ");
+                let remove = format!("rm -f -- {paths}");
+                script::ask(context, "cannot remove old files", &remove).await?;
             }
             outcome.changed |= !stale.is_empty();
             outcome.fields.insert("removed", stale);
@@ -95,10 +78,8 @@ impl Module for ClusterFiles {
 
 pub fn render(context: &Context, template: &str, variables: Map) -> Result<Text> {
     let path = context.scope.find("templates", template)?;
-    context
-        .scope
-        .with(variables)
-        .render_file(&path, &FileOptions::default())
+    let scope = context.scope.with(variables);
+    scope.render_file(&path, &FileOptions::default())
 }
 
 pub fn entry(path: &str, text: &str, is_private: bool) -> Entry {

@@ -34,29 +34,18 @@ impl SharedModule for ClusterFirewall {
         let Some(kind) = &node.system.firewall else {
             return Ok(Outcome::skipped("it has no active firewall"));
         };
-        let script = format!(
-            "kind={} address={}\n{}\n",
-            quote(kind),
-            node.address,
-            self.script
-        );
-        let rules = resolved
-            .cluster
-            .firewall_rules(node)
-            .iter()
-            .map(|rule| format!("{rule}\n"))
-            .join("");
+        let (kind, address) = (quote(kind), node.address);
+        let script = format!("kind={kind} address={address}\n{}\n", self.script);
+        let rules = resolved.cluster.firewall_rules(node);
+        let rules = rules.iter().map(|rule| format!("{rule}\n")).join("");
         let entries = vec![
             files::entry(SCRIPT, &script, false),
             files::entry(RULES, &rules, false),
         ];
         let mut outcome = files::send(context, entries).await?;
-        let step = ClusterStep::simple(
-            "firewall",
-            vec![SCRIPT.into(), RULES.into()],
-            String::new(),
-            format!("sh {SCRIPT} <{RULES}"),
-        );
+        let inputs = vec![SCRIPT.into(), RULES.into()];
+        let run = format!("sh {SCRIPT} <{RULES}");
+        let step = ClusterStep::simple("firewall", inputs, String::new(), run);
         outcome.changed |= step.run(kit, context).await?.changed;
         Ok(outcome)
     }

@@ -22,10 +22,8 @@ fn path_of(socket: &str) -> String {
 }
 
 pub fn ctr_images(socket: &str) -> String {
-    format!(
-        "ctr --address {} --namespace k8s.io images",
-        path_of(socket)
-    )
+    let path = path_of(socket);
+    format!("ctr --address {path} --namespace k8s.io images")
 }
 
 /// The scripts that list images, and that load one.
@@ -68,10 +66,8 @@ impl SharedModule for ClusterImages {
             .collect_vec();
         if !context.check_mode {
             for image in &missing {
-                let blob = kit
-                    .supply
-                    .get(&Artifact::Image(image.clone(), node.architecture))
-                    .await?;
+                let artifact = Artifact::Image(image.clone(), node.architecture);
+                let blob = kit.supply.get(&artifact).await?;
                 script::feed(context, &format!("cannot load {image}"), &import, &blob).await?;
             }
         }

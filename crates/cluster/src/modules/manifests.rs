@@ -88,14 +88,9 @@ impl Work {
         if let Some(chart) = &addon.chart {
             calls.push(self.chart(chart, kit).await?);
         }
-        calls.extend(
-            addon
-                .folder
-                .declared
-                .ready
-                .iter()
-                .map(|object| format!("await_object {}", quote(object))),
-        );
+        for object in &addon.folder.declared.ready {
+            calls.push(format!("await_object {}", quote(object)));
+        }
         Ok(calls.join(" && "))
     }
 
@@ -141,16 +136,9 @@ impl SharedModule for ClusterManifests {
             return Ok(Outcome::default());
         }
         let work = Work::of(&kit.resolved().await?.cluster.settings, kit, context).await?;
-        let steps = work
-            .steps
-            .iter()
-            .flat_map(|(_, name, calls)| [quote(name), quote(calls)])
-            .join(" ");
-        let contents = work
-            .files
-            .iter()
-            .map(|(_, content)| sha256(content))
-            .join(" ");
+        let step = |(_, name, calls): &(_, String, String)| [quote(name), quote(calls)];
+        let steps = work.steps.iter().flat_map(step).join(" ");
+        let contents = work.files.iter().map(|(_, bytes)| sha256(bytes)).join(" ");
         let preamble = format!(
             "seconds={} digest={} manifests={} releases={}\n{FUNCTIONS}",
             self.timeout,
@@ -167,32 +155,20 @@ impl SharedModule for ClusterManifests {
             false => files::send(context, work.files.into_iter().map(private).collect()).await?,
         };
         let check = format!("{preamble}is_installed >/dev/null 2>&1 || echo owed");
-        if script::ask(context, "cannot see what is installed", &check)
-            .await?
-            .is_empty()
-        {
+        let owed = script::ask(context, "cannot see what is installed", &check).await?;
+        if owed.is_empty() {
             return Ok(outcome);
         }
         outcome.changed = true;
         if context.check_mode {
             let names = work.steps.iter().map(|(_, name, _)| name).join(", ");
-            context
-                .foretell(
-                    Direction::Change,
-                    format!("install [{names}], and remove what has left the spec"),
-                )
-                .await?;
+            let text = format!("install [{names}], and remove what has left the spec");
+            context.foretell(Direction::Change, text).await?;
             return Ok(outcome);
         }
-        let removed = script::run(
-            context,
-            "the installation failed",
-            &format!("{preamble}install_all {steps}"),
-        )
-        .await?;
-        outcome
-            .fields
-            .insert("removed", removed.lines().collect_vec());
+        let install = format!("{preamble}install_all {steps}");
+        let said = script::run(context, "the installation failed", &install).await?;
+        outcome.fields.insert("removed", said.lines().collect_vec());
         Ok(outcome)
     }
 }

@@ -31,35 +31,21 @@ impl SharedModule for ClusterMarks {
 
     async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
         let resolved = kit.resolved().await?;
-        let wanted: BTreeMap<_, _> = resolved
-            .cluster
-            .nodes
-            .values()
-            .map(|node| (node.name.as_str(), &node.tuning))
-            .collect();
+        let nodes = resolved.cluster.nodes.values();
+        let wanted = BTreeMap::from_iter(nodes.map(|node| (node.name.as_str(), &node.tuning)));
         let selector = format!("kubernetes.io/hostname in ({})", self.nodes.join(","));
-        let list = format!(
-            "for_each nodes {} --selector {}",
-            quote(COLUMNS),
-            quote(&selector)
-        );
+        let (columns, selector) = (quote(COLUMNS), quote(&selector));
+        let list = format!("for_each nodes {columns} --selector {selector}");
         let enough = if context.check_mode {
             0
         } else {
             self.nodes.len()
         };
-        let ready = script::function(
-            "ready",
-            &format!(
-                "rows=$({list})\necho \"$rows\"\n[ \"$(echo \"$rows\" | grep -c 'end$')\" -ge {enough} ]"
-            ),
+        let ready = format!(
+            "rows=$({list})\necho \"$rows\"\n[ \"$(echo \"$rows\" | grep -c 'end$')\" -ge {enough} ]"
         );
-        let rows = script::run(
-            context,
-            "a node has not registered",
-            &format!("{ready}logs() {{ :; }}\nawait 300"),
-        )
-        .await?;
+        let wait = script::function("ready", &ready) + "logs() { :; }\nawait 300";
+        let rows = script::run(context, "a node has not registered", &wait).await?;
 
         // Nodes that need the same share one call.
         let mut commands = BTreeMap::<_, Vec<&str>>::new();
@@ -67,36 +53,23 @@ impl SharedModule for ClusterMarks {
             .lines()
             .filter_map(|row| row.split('\t').collect_tuple())
         {
-            let (labels, taints) = (
-                serde_json::from_str::<BTreeMap<_, _>>(labels).unwrap_or_default(),
-                serde_json::from_str::<Vec<_>>(taints).unwrap_or_default(),
-            );
-            for command in wanted
-                .get(name)
-                .into_iter()
-                .flat_map(|wanted| changes(wanted, &labels, &taints, ours))
-            {
+            let Some(wanted) = wanted.get(name) else {
+                continue;
+            };
+            let labels: BTreeMap<_, _> = serde_json::from_str(labels).unwrap_or_default();
+            let taints: Vec<_> = serde_json::from_str(taints).unwrap_or_default();
+            for command in changes(wanted, &labels, &taints, ours) {
                 commands.entry(command).or_default().push(name);
             }
         }
         if !commands.is_empty() && !context.check_mode {
-            let line = |((step, arguments), nodes): (&(usize, Vec<String>), &Vec<&str>)| {
-                let words = nodes
-                    .iter()
-                    .copied()
-                    .chain(arguments.iter().map(String::as_str));
-                format!(
-                    "mark_objects {} nodes {}\n",
-                    STEPS[*step],
-                    words.map(quote).join(" ")
-                )
-            };
-            script::run(
-                context,
-                "cannot label or taint a node",
-                &format!("set -e\n{}", commands.iter().map(line).join("")),
-            )
-            .await?;
+            let mut calls = String::from("set -e\n");
+            for ((step, arguments), nodes) in &commands {
+                let arguments = arguments.iter().map(String::as_str);
+                let words = nodes.iter().copied().chain(arguments).map(quote).join(" ");
+                calls += &format!("mark_objects {} nodes {words}\n", STEPS[*step]);
+            }
+            script::run(context, "cannot label or taint a node", &calls).await?;
         }
         Ok(Outcome::new(!commands.is_empty(), Map::new()))
     }
@@ -113,12 +86,9 @@ fn changes(
     ours: &str,
 ) -> Vec<(usize, Vec<String>)> {
     let mark = |taint: &Taint| format!("{}:{}", taint.key, taint.effect);
-    let marks = wanted
-        .labels
-        .keys()
-        .cloned()
-        .chain(wanted.taints.iter().map(mark))
-        .collect_vec();
+    let mut marks = wanted.labels.keys().cloned().collect_vec();
+    marks.extend(wanted.taints.iter().map(mark));
+    let annotation = marks.join(" ");
     let removed = |mark: String| {
         (ours.split(' ').any(|our| our == mark) && !marks.contains(&mark))
             .then(|| format!("{mark}-"))
@@ -140,9 +110,7 @@ fn changes(
         new_taints
             .chain(taints.iter().map(mark).filter_map(removed))
             .collect(),
-        Vec::from_iter(
-            (marks.join(" ") != ours).then(|| format!("kspray/marks={}", marks.join(" "))),
-        ),
+        Vec::from_iter((annotation != ours).then(|| format!("kspray/marks={annotation}"))),
     ];
     all.into_iter()
         .enumerate()

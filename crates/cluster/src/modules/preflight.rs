@@ -4,7 +4,6 @@ use crate::hosts::Host;
 use crate::kit::Kit;
 use crate::survey::{self, Survey};
 use crate::{guard, script, variable};
-use kspray_contract::Effect;
 use kspray_contract::declare::SharedModule;
 use kspray_contract::prelude::*;
 
@@ -52,14 +51,6 @@ impl SharedModule for ClusterResolve {
             .resolve(context.check_mode)
             .await
             .map_err(|error| error.note("no host was changed"))?;
-        let effect = Effect::SetFacts {
-            variables: map! { variable::NAME => cluster },
-            cacheable: false,
-        };
-        Ok(Outcome {
-            changed,
-            effects: vec![effect],
-            ..Outcome::default()
-        })
+        Ok(Outcome::new(changed, Map::new()).with_effect(variable::set(cluster)))
     }
 }

@@ -39,22 +39,13 @@ impl SharedModule for ClusterPrograms {
         let probe = |Release { name, url, .. }: &&Release| {
             format!("has_release {name} {} || echo {name}\n", quote(url))
         };
-        let missing = script::ask(
-            context,
-            "cannot tell what is installed",
-            &wanted.iter().map(probe).join(""),
-        )
-        .await?;
+        let probes = wanted.iter().map(probe).join("");
+        let missing = script::ask(context, "cannot tell what is installed", &probes).await?;
         wanted.retain(|release| missing.lines().contains(release.name));
         let crictl = artifacts::crictl(&resolved.cluster.settings, node.architecture);
         let brings_crictl = !context.check_mode && missing.lines().contains("kubelet");
-        if brings_crictl
-            && kit
-                .supply
-                .get(&Artifact::Release(crictl.clone()))
-                .await
-                .is_ok()
-        {
+        let artifact = Artifact::Release(crictl.clone());
+        if brings_crictl && kit.supply.get(&artifact).await.is_ok() {
             wanted.push(&crictl);
         }
         for release in &wanted {
@@ -77,12 +68,10 @@ impl SharedModule for ClusterPrograms {
 
 /// The services that run the program must see that it changes.
 async fn foresee(context: &Context, release: &Release, destination: &str) -> Result<()> {
-    context
-        .foretell(Direction::Add, format!("install {}", release.url))
-        .await?;
-    let found = context
-        .probe(&Look::at(format!("{destination}/{}", release.name)))
-        .await?;
+    let text = format!("install {}", release.url);
+    context.foretell(Direction::Add, text).await?;
+    let program = Look::at(format!("{destination}/{}", release.name));
+    let found = context.probe(&program).await?;
     let mut plan = Plan::new();
     if found.exists() {
         plan.write(Write::filled(&found, Filling::Printed(Default::default())))?;
@@ -92,17 +81,9 @@ async fn foresee(context: &Context, release: &Release, destination: &str) -> Res
 
 async fn install(kit: &Kit, context: &Context, release: &Release, destination: &str) -> Result<()> {
     let blob = kit.supply.get(&Artifact::Release(release.clone())).await?;
-    let Release {
-        name,
-        url,
-        archive_folder,
-        ..
-    } = release;
-    let folder = archive_folder.as_deref().map(quote).unwrap_or_default();
-    let script = format!(
-        "install_release {name} {} {destination} {} {folder}",
-        quote(url),
-        blob.size
-    );
+    let (name, url, size) = (release.name, quote(&release.url), blob.size);
+    let folder = release.archive_folder.as_deref();
+    let folder = folder.map(quote).unwrap_or_default();
+    let script = format!("install_release {name} {url} {destination} {size} {folder}");
     script::feed(context, &format!("cannot install {name}"), &script, &blob).await
 }

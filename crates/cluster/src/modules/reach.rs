@@ -40,7 +40,7 @@ impl SharedModule for ClusterReach {
             .map(|peer| (peer, cluster.settings.identity.api_port));
         let etcd = cluster
             .etcd()
-            .filter(|_| own.roles.etcd || own.roles.control_plane)
+            .filter(|_| own.roles.uses_etcd())
             .map(|peer| (peer, 2379));
         let probes: String = api
             .chain(etcd)

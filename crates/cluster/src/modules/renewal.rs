@@ -1,7 +1,5 @@
 //! `cluster_renewer` and `cluster_renewal_list`: what lets the hosts renew their certificates alone.
 
-use std::net::SocketAddr;
-
 use itertools::Itertools;
 
 use super::files;
@@ -38,16 +36,13 @@ impl SharedModule for ClusterRenewer {
     async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
         let resolved = kit.resolved().await?;
         let (settings, node) = (&resolved.cluster.settings, resolved.node(&context.host)?);
-        let servers = resolved.cluster.control_plane();
-        let servers =
-            servers.map(|(_, node)| SocketAddr::new(node.address, settings.identity.api_port));
         let program = format!(
             "#!/bin/sh\n# Written by kspray.\n{}claim() {{\n{}}}\nnode={} life={} servers={}\n{}\n",
             patient_prelude(context)?,
             guard::CLAIM,
             quote(&node.name),
             settings.certificates.lifetime_seconds,
-            quote(&servers.sorted().join(" ")),
+            quote(&resolved.cluster.api_servers().iter().join(" ")),
             self.script,
         );
         let path = format!("{}/kspray-renew", node.system.distribution.layout().bin_dir);

@@ -44,13 +44,10 @@ impl SharedModule for ClusterService {
             .filter(|name| !name.contains('/'))
             .map(quote)
             .join(" ");
+        let unit_file = format!("/etc/systemd/system/{}", self.name);
         let step = ClusterStep {
             name: self.name.clone(),
-            inputs: [
-                &self.inputs[..],
-                &[format!("/etc/systemd/system/{}", self.name)],
-            ]
-            .concat(),
+            inputs: self.inputs.iter().cloned().chain([unit_file]).collect(),
             check: format!("systemctl is-active {unit}\nsystemctl is-enabled {unit}"),
             run: format!(
                 "{}\nsystemctl enable --quiet --no-reload {unit}\nreload_for {unit} {others}\nsystemctl restart {unit}",

@@ -66,20 +66,12 @@ impl SharedModule for ClusterStep {
     type State = Kit;
 
     async fn run(&self, kit: &Kit, context: &Context) -> Result<Outcome> {
-        let (name, inputs) = (
-            quote(&self.name),
-            self.inputs.iter().map(|input| quote(input)).join(" "),
-        );
-        let probe = format!(
-            "{}step_state {name} {inputs}",
-            function("check", &self.check)
-        );
-        let functions = [
-            ("run", &self.run),
-            ("ready", &self.ready),
-            ("logs", &self.logs),
-        ];
-        let functions = functions.map(|(name, body)| function(name, body)).concat();
+        let name = quote(&self.name);
+        let inputs = self.inputs.iter().map(|input| quote(input)).join(" ");
+        let probe = function("check", &self.check) + &format!("step_state {name} {inputs}");
+        let functions = function("run", &self.run)
+            + &function("ready", &self.ready)
+            + &function("logs", &self.logs);
         let script = format!("{functions}step_run {name} {} {inputs}", self.timeout);
         let mut outcome = Outcome::default();
         if self.after_renewal {

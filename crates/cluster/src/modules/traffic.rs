@@ -89,10 +89,8 @@ impl ClusterTraffic {
             checks.push((format!("tcp={api}=443"), Target::Service("kubernetes", api)));
         }
         for address in networking.dns_addresses.iter().filter(|_| self.dns) {
-            checks.push((
-                format!("dns={address}={QUERIES}"),
-                Target::Service("kube-dns", *address),
-            ));
+            let check = format!("dns={address}={QUERIES}");
+            checks.push((check, Target::Service("kube-dns", *address)));
         }
         checks
     }
@@ -128,14 +126,8 @@ impl SharedModule for ClusterTraffic {
         let failed = checks
             .iter()
             .filter(|(check, _)| silent.lines().contains(check.as_str()));
-        match explain(
-            cluster,
-            own,
-            &failed.map(|(_, target)| target).collect_vec(),
-        ) {
-            Some(error) => Err(error),
-            None => Ok(Outcome::default()),
-        }
+        let failed = failed.map(|(_, target)| target).collect_vec();
+        explain(cluster, own, &failed).map_or(Ok(Outcome::default()), Err)
     }
 }
 
@@ -165,10 +157,8 @@ fn exchange(name: &str, address: IpAddr) -> (String, String) {
         query.extend(label.bytes());
     }
     query.extend([0, 0, kind, 0, 1]);
-    (
-        BASE64_STANDARD.encode(query),
-        format!("{:04x}{}", data.len(), hex::encode(data)),
-    )
+    let answer = format!("{:04x}{}", data.len(), hex::encode(data));
+    (BASE64_STANDARD.encode(query), answer)
 }
 
 /// Names the lowest layer that failed, since those above fail with it.

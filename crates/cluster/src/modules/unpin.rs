@@ -1,7 +1,6 @@
 //! `cluster_unpin`: let the kubelet collect the images of the cluster's former versions.
 
 use itertools::Itertools;
-use oci_client::Reference;
 
 use super::images::{PINNED, ctr_images};
 use crate::artifacts::{self, runtime_name};
@@ -27,11 +26,8 @@ impl SharedModule for ClusterUnpin {
         let pinned = script::ask(context, "cannot list the node's images", &list).await?;
         let mut needed = artifacts::images(settings, resolved.node(&context.host)?.roles);
         needed.extend(kit.supply.extra_images().to_vec());
-        let former = former(
-            &pinned,
-            &settings.images.parts.values().collect_vec(),
-            &needed,
-        );
+        let parts = settings.images.parts.values().collect_vec();
+        let former = former(&pinned, &parts, &needed);
         if !former.is_empty() && !context.check_mode {
             let unpin = |name: &&str| format!("{images} label {} {PINNED}=", quote(name));
             let script = former.iter().map(unpin).join(" &&\n");
@@ -46,10 +42,7 @@ impl SharedModule for ClusterUnpin {
 
 /// The names to unpin, from the table that `ctr` prints. containerd pins an image under its id too.
 fn former<'a>(table: &'a str, parts: &[&String], needed: &[String]) -> Vec<&'a str> {
-    let repository = |name: &str| {
-        let image = name.parse::<Reference>().ok()?;
-        Some(format!("{}/{}", image.registry(), image.repository()))
-    };
+    let repository = |name: &str| Some(artifacts::untagged(&name.parse().ok()?));
     let ours = parts
         .iter()
         .filter_map(|part| repository(part))

@@ -21,12 +21,8 @@ impl Module for ClusterWait {
         .only_observes();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let script = format!(
-            "{}{}await {}",
-            function("ready", &self.ready),
-            function("logs", &self.logs),
-            self.timeout
-        );
+        let functions = function("ready", &self.ready) + &function("logs", &self.logs);
+        let script = format!("{functions}await {}", self.timeout);
         let said = script::run(context, "gave up waiting", &script).await?;
         Ok(Outcome::unchanged(map! { "stdout" => said }))
     }

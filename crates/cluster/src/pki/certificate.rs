@@ -39,9 +39,8 @@ impl Pair {
         let sign = || -> Result<_, rcgen::Error> {
             let mut params = authority_params(name, now)?;
             params.use_authority_key_identifier_extension = true;
-            Ok(params
-                .signed_by(&KeyPair::from_pem(&successor.key)?, &self.issuer()?)?
-                .pem())
+            let key = KeyPair::from_pem(&successor.key)?;
+            Ok(params.signed_by(&key, &self.issuer()?)?.pem())
         };
         sign().attempt(attempt)
     }
@@ -149,11 +148,9 @@ impl Request {
         names: impl IntoIterator<Item = String>,
     ) -> Self {
         Self {
-            authority,
             usage,
-            common_name: name.into(),
-            organization: None,
             names: names.into_iter().collect(),
+            ..Self::client(authority, name, None)
         }
     }
 

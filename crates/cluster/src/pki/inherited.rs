@@ -62,14 +62,8 @@ fn check_pair(pair: &Pair) -> Result<()> {
     if !rest.trim_ascii().is_empty() {
         bail!("it holds more than one certificate");
     }
-    if pem
-        .parse_x509()
-        .attempt(|| "it is no certificate")?
-        .public_key()
-        .subject_public_key
-        .data
-        != key.der_bytes()
-    {
+    let certificate = pem.parse_x509().attempt(|| "it is no certificate")?;
+    if certificate.public_key().subject_public_key.data != key.der_bytes() {
         bail!("the key beside it is another's");
     }
     Ok(())
@@ -78,11 +72,8 @@ fn check_pair(pair: &Pair) -> Result<()> {
 fn names_in(certificate: &str) -> Option<BTreeSet<String>> {
     let (_, pem) = parse_x509_pem(certificate.as_bytes()).ok()?;
     let certificate = pem.parse_x509().ok()?;
-    let names = &certificate
-        .subject_alternative_name()
-        .ok()??
-        .value
-        .general_names;
+    let extension = certificate.subject_alternative_name().ok()??;
+    let names = &extension.value.general_names;
     let each = names.iter().filter_map(|name| match *name {
         GeneralName::DNSName(name) => Some(name.to_owned()),
         GeneralName::IPAddress(bytes) => {

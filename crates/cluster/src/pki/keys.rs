@@ -58,13 +58,10 @@ impl Pki {
     pub fn advance_keys(&mut self) -> Result<()> {
         let others = &mut self.other_keys;
         if let Some(coming) = others.coming.take() {
-            others
-                .former_encryption
-                .push(mem::replace(&mut self.encryption_key, coming.encryption));
-            others.former_service_account = Some(mem::replace(
-                &mut self.service_account_key,
-                coming.service_account,
-            ));
+            let former = mem::replace(&mut self.encryption_key, coming.encryption);
+            others.former_encryption.push(former);
+            let former = mem::replace(&mut self.service_account_key, coming.service_account);
+            others.former_service_account = Some(former);
             others.is_rewriting = true;
         } else if !mem::take(&mut others.is_rewriting) {
             others.coming = Some(Fresh::new()?);
@@ -86,9 +83,8 @@ impl Pki {
             .chain(coming)
             .chain(&others.former_service_account);
         all.map(|key| {
-            Ok(KeyPair::from_pem(key)
-                .attempt(|| "cannot read the service-account key")?
-                .public_key_pem())
+            let key = KeyPair::from_pem(key).attempt(|| "cannot read the service-account key")?;
+            Ok(key.public_key_pem())
         })
         .collect()
     }
@@ -97,11 +93,7 @@ impl Pki {
         if let Some(inherited) = &self.inherited.encryption_config {
             return inherited.clone();
         }
-        let OtherKeys {
-            coming,
-            former_encryption: former,
-            ..
-        } = &self.other_keys;
+        let (coming, former) = (&self.other_keys.coming, &self.other_keys.former_encryption);
         let all = former
             .iter()
             .chain([&self.encryption_key])

@@ -68,115 +68,64 @@ pub fn leaves(settings: &Settings, node: &Node) -> Vec<WantedLeaf> {
             .chain(node.addresses().map(|address| address.to_string()))
     };
     let with_loopback = || own().chain(["localhost".into(), "127.0.0.1".into()]);
+    let mut leaves = Vec::new();
+    let mut add = |name, request, form| {
+        leaves.push(WantedLeaf {
+            name,
+            request,
+            form,
+        })
+    };
 
     // Checks the API's health, and fetches the host's renewed certificates.
-    let host = Request::client(
-        Cluster,
-        &format!("kspray:{}", node.name),
-        Some("kspray:hosts"),
-    );
-    let mut leaves = vec![("host-client", host, Form::Files("kspray-health"))];
+    let user = format!("kspray:{}", node.name);
+    let host = Request::client(Cluster, &user, Some("kspray:hosts"));
+    add("host-client", host, Form::Files("kspray-health"));
     if node.roles.etcd {
         let member = || Request::server(Etcd, Usage::Both, &node.name, with_loopback());
-        leaves.extend([
-            ("etcd/server", member(), Form::Files("etcd")),
-            ("etcd/peer", member(), Form::Files("etcd")),
-            (
-                "etcd/healthcheck-client",
-                Request::client(Etcd, "kube-etcd-healthcheck-client", None),
-                root(),
-            ),
-        ]);
+        add("etcd/server", member(), Form::Files("etcd"));
+        add("etcd/peer", member(), Form::Files("etcd"));
+        let checker = Request::client(Etcd, "kube-etcd-healthcheck-client", None);
+        add("etcd/healthcheck-client", checker, root());
     }
     if node.roles.control_plane {
         let names = with_loopback()
             .chain(api_names(settings))
             .chain(settings.identity.cert_sans.iter().cloned())
             .chain(node.public_address.map(|address| address.to_string()));
-        leaves.extend([
-            (
-                "apiserver",
-                Request::server(Cluster, Usage::Server, "kube-apiserver", names),
-                root(),
-            ),
-            (
-                "apiserver-kubelet-client",
-                Request::client(Cluster, "kube-apiserver-kubelet-client", Some(ADMINS)),
-                root(),
-            ),
-            (
-                "apiserver-etcd-client",
-                Request::client(Etcd, "kube-apiserver-etcd-client", None),
-                root(),
-            ),
-            (
-                "front-proxy-client",
-                Request::client(FrontProxy, "front-proxy-client", None),
-                root(),
-            ),
-            (
-                "controller-manager",
-                Request::client(Cluster, "system:kube-controller-manager", None),
-                local(),
-            ),
-            (
-                "scheduler",
-                Request::client(Cluster, "system:kube-scheduler", None),
-                local(),
-            ),
-            ("admin", admin(), balancer()),
-        ]);
+        let server = Request::server(Cluster, Usage::Server, "kube-apiserver", names);
+        add("apiserver", server, root());
+        let to_kubelets = Request::client(Cluster, "kube-apiserver-kubelet-client", Some(ADMINS));
+        add("apiserver-kubelet-client", to_kubelets, root());
+        let to_etcd = Request::client(Etcd, "kube-apiserver-etcd-client", None);
+        add("apiserver-etcd-client", to_etcd, root());
+        let proxy = Request::client(FrontProxy, "front-proxy-client", None);
+        add("front-proxy-client", proxy, root());
+        let manager = Request::client(Cluster, "system:kube-controller-manager", None);
+        add("controller-manager", manager, local());
+        let scheduler = Request::client(Cluster, "system:kube-scheduler", None);
+        add("scheduler", scheduler, local());
+        add("admin", admin(), balancer());
     }
     if node.roles.runs_kubelet() {
         let user = format!("system:node:{}", node.name);
-        leaves.extend([
-            (
-                "kubelet",
-                Request::client(Cluster, &user, Some("system:nodes")),
-                balancer(),
-            ),
-            (
-                "kubelet-server",
-                Request::server(Cluster, Usage::Server, &user, own()),
-                root(),
-            ),
-        ]);
+        let login = Request::client(Cluster, &user, Some("system:nodes"));
+        add("kubelet", login, balancer());
+        let server = Request::server(Cluster, Usage::Server, &user, own());
+        add("kubelet-server", server, root());
     }
     leaves
-        .into_iter()
-        .map(|(name, request, form)| WantedLeaf {
-            name,
-            request,
-            form,
-        })
-        .collect()
 }
 
 fn api_names(settings: &Settings) -> impl Iterator<Item = String> {
-    let in_cluster = format!(".default.svc.{}", settings.networking.dns_domain);
-    let suffixes = [
-        String::new(),
-        ".default".into(),
-        ".default.svc".into(),
-        in_cluster,
-    ];
-    (suffixes
+    let (networking, domain) = (&settings.networking, &settings.identity.domain);
+    let in_cluster = format!(".default.svc.{}", networking.dns_domain);
+    let suffixes = ["", ".default", ".default.svc", &in_cluster];
+    let names = suffixes.map(|suffix| format!("kubernetes{suffix}"));
+    names
         .into_iter()
-        .map(|suffix| format!("kubernetes{suffix}")))
-    .chain(
-        settings
-            .networking
-            .api_addresses
-            .iter()
-            .map(ToString::to_string),
-    )
-    .chain(
-        settings
-            .identity
-            .domain
-            .iter()
-            .map(|domain| format!("api.{domain}")),
-    )
+        .chain(networking.api_addresses.iter().map(ToString::to_string))
+        .chain(domain.iter().map(|domain| format!("api.{domain}")))
 }
 
 impl Pki {
@@ -195,42 +144,26 @@ impl Pki {
         add("pki/cluster-id", &format!("{}\n", self.id), "root", PUBLIC);
         let trusted: [(Authority, _); 3] = [
             (Cluster, true),
-            (Etcd, roles.etcd || roles.control_plane),
+            (Etcd, roles.uses_etcd()),
             (FrontProxy, roles.control_plane),
         ];
         for (authority, _) in trusted.into_iter().filter(|(_, is_trusted)| *is_trusted) {
             let (name, pair) = (authority.stem(), self.authority(authority)?);
-            add(
-                &format!("pki/{name}.crt"),
-                &self.trusted(authority)?,
-                "root",
-                PUBLIC,
-            );
+            let certificates = self.trusted(authority)?;
+            add(&format!("pki/{name}.crt"), &certificates, "root", PUBLIC);
             if roles.control_plane {
                 add(&format!("pki/{name}.key"), &pair.key, "root", PRIVATE);
             }
         }
         if roles.control_plane {
             // ca.crt holds two authorities during a rotation, and the controller manager signs with one.
-            add(
-                "pki/ca-signer.crt",
-                &self.authority(Cluster)?.certificate,
-                "root",
-                PUBLIC,
-            );
+            let signer = self.authority(Cluster)?;
+            add("pki/ca-signer.crt", &signer.certificate, "root", PUBLIC);
             add("pki/sa.key", &self.service_account_key, "root", PRIVATE);
-            add(
-                "pki/sa.pub",
-                &self.service_account_verifiers()?,
-                "root",
-                PUBLIC,
-            );
-            add(
-                "pki/encryption.yaml",
-                &self.encryption_config(),
-                "root",
-                PRIVATE,
-            );
+            let verifiers = self.service_account_verifiers()?;
+            add("pki/sa.pub", &verifiers, "root", PUBLIC);
+            let encryption = self.encryption_config();
+            add("pki/encryption.yaml", &encryption, "root", PRIVATE);
         }
         for leaf in leaves(settings, node) {
             let pair = &self.leaf(&node.name, leaf.name)?.pair;

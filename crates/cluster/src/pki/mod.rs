@@ -156,11 +156,8 @@ impl Pki {
         groups: &[String],
         life: Duration,
     ) -> Result<String> {
-        self.kubeconfig(
-            cluster,
-            name,
-            &user::issue(self.authority(Authority::Cluster)?, name, groups, life)?,
-        )
+        let login = user::issue(self.authority(Authority::Cluster)?, name, groups, life)?;
+        self.kubeconfig(cluster, name, &login)
     }
 
     /// With one context for the spec's endpoint and for each API server; the first is current.
@@ -168,25 +165,18 @@ impl Pki {
         let identity = &cluster.settings.identity;
         let mut nodes: Vec<_> = cluster.control_plane().map(|(_, node)| node).collect();
         nodes.sort_by_key(|node| node.public_address.is_none());
-        let servers = nodes.iter().map(|node| {
+        let mut servers = Vec::new();
+        if let Some(endpoint) = &identity.api_endpoint {
+            servers.push((identity.name.clone(), endpoint.clone()));
+        }
+        for node in nodes {
             let address = node.public_address.unwrap_or(node.address);
-            (
-                format!("{}-{}", identity.name, node.name),
-                std::net::SocketAddr::new(address, identity.api_port).to_string(),
-            )
-        });
-        let servers = identity
-            .api_endpoint
-            .iter()
-            .map(|endpoint| (identity.name.clone(), endpoint.clone()))
-            .chain(servers);
+            let address = std::net::SocketAddr::new(address, identity.api_port).to_string();
+            servers.push((format!("{}-{}", identity.name, node.name), address));
+        }
         let user = format!("{}-{user}", identity.name);
-        Ok(kubeconfig::write(
-            &servers.collect::<Vec<_>>(),
-            &self.trusted(Authority::Cluster)?,
-            &user,
-            login,
-        ))
+        let trusted = self.trusted(Authority::Cluster)?;
+        Ok(kubeconfig::write(&servers, &trusted, &user, login))
     }
 
     fn authority(&self, authority: Authority) -> Result<&Pair> {

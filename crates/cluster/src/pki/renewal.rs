@@ -67,10 +67,8 @@ impl Leaf {
         self.expires = latest.as_ref().map_or(end(&own), |(_, other)| end(other));
         let (pem, _) = latest.filter(|_| keeps_key)?;
         let as_openssl_does = pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF);
-        let renewed = pem::encode_config(
-            &pem::Pem::new("CERTIFICATE", pem.contents.clone()),
-            as_openssl_does,
-        );
+        let block = pem::Pem::new("CERTIFICATE", pem.contents.clone());
+        let renewed = pem::encode_config(&block, as_openssl_does);
         self.pair.certificate = renewed + &String::from_utf8_lossy(chain);
         Some(())
     }
@@ -80,18 +78,15 @@ impl Pki {
     /// What `reader` renews, or signs for others: lines of NODE, FILE, AUTHORITY, ID and REQUEST.
     pub fn renewals(&self, cluster: &Cluster, reader: &Node) -> Result<String> {
         let mut list = String::new();
-        let others = cluster
-            .nodes
-            .values()
-            .filter(|_| reader.roles.control_plane);
-        for node in others.chain((!reader.roles.control_plane).then_some(reader)) {
+        let nodes = match reader.roles.control_plane {
+            true => cluster.nodes.values().collect(),
+            false => vec![reader],
+        };
+        for node in nodes {
             for wanted in layout::leaves(&cluster.settings, node) {
                 let leaf = self.leaf(&node.name, wanted.name)?;
-                let Some(request) = leaf
-                    .signed_request
-                    .as_ref()
-                    .filter(|_| wanted.name != KUBELET_LOGIN)
-                else {
+                let request = leaf.signed_request.as_ref();
+                let Some(request) = request.filter(|_| wanted.name != KUBELET_LOGIN) else {
                     continue;
                 };
                 // A control-plane host signs its own, so the others have no business with them.
@@ -99,13 +94,8 @@ impl Pki {
                     continue;
                 }
                 let (authority, id) = (leaf.request.authority.stem(), sha256(request.as_bytes()));
-                let _ = writeln!(
-                    list,
-                    "{} {} pki/{authority} {} {request}",
-                    node.name,
-                    wanted.path(),
-                    &id[..32]
-                );
+                let (name, file, id) = (&node.name, wanted.path(), &id[..32]);
+                let _ = writeln!(list, "{name} {file} pki/{authority} {id} {request}");
             }
         }
         Ok(list)
@@ -113,19 +103,15 @@ impl Pki {
 
     /// No host can replace an authority, so the operator hears of its end in good time.
     pub fn ending_authority(&self, now: OffsetDateTime) -> Option<Error> {
-        let all = self
-            .authorities
-            .values()
-            .flat_map(|pair| parse_all(&pair.certificate));
-        let first = all
+        let pairs = self.authorities.values();
+        let first = pairs
+            .flat_map(|pair| parse_all(&pair.certificate))
             .filter_map(|pem| Some(pem.parse_x509().ok()?.validity().not_after.to_datetime()))
             .min()?;
         (first < now + AUTHORITY_NOTICE).then(|| {
-            Error::new(format!(
-                "an authority of the cluster ends on {}",
-                first.date()
-            ))
-            .hint("replace the authorities with `kspray run rotate-ca`")
+            let day = first.date();
+            Error::new(format!("an authority of the cluster ends on {day}"))
+                .hint("replace the authorities with `kspray run rotate-ca`")
         })
     }
 }

@@ -52,16 +52,10 @@ pub fn issue(authority: &Pair, user: &str, groups: &[String], life: Duration) ->
     if groups.len() > MOST_GROUPS {
         bail!("a certificate can name at most {MOST_GROUPS} groups");
     }
-    if let Some(name) = groups
-        .iter()
-        .map(String::as_str)
-        .chain([user])
-        .find(|name| name.is_empty() || name.contains(char::is_control))
-    {
-        bail!(
-            "`{}` cannot be the name of a user or group",
-            name.escape_debug()
-        );
+    let mut names = groups.iter().map(String::as_str).chain([user]);
+    if let Some(name) = names.find(|name| name.is_empty() || name.contains(char::is_control)) {
+        let name = name.escape_debug();
+        bail!("`{name}` cannot be the name of a user or group");
     }
     let issue = || -> Result<Pair, rcgen::Error> {
         let mut params = params(user, &BTreeSet::new(), OffsetDateTime::now_utc(), life)?;
@@ -72,10 +66,8 @@ pub fn issue(authority: &Pair, user: &str, groups: &[String], life: Duration) ->
         }
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
         params.use_authority_key_identifier_extension = true;
-        let issuer = Issuer::from_ca_cert_pem(
-            &authority.certificate,
-            Signer(KeyPair::from_pem(&authority.key)?),
-        )?;
+        let signer = Signer(KeyPair::from_pem(&authority.key)?);
+        let issuer = Issuer::from_ca_cert_pem(&authority.certificate, signer)?;
         let key = new_key()?;
         let der = with_organizations(params.signed_by(&key, &issuer)?.der());
         Ok(Pair {

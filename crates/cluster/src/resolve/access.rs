@@ -9,10 +9,10 @@ use serde::Serialize;
 use url::{Position, Url};
 
 use super::Problems;
+use super::checks::is_made_of;
 use super::identity::Identity;
 use super::networking::Networking;
-use crate::hosts::Host;
-use crate::hosts::is_dns_name;
+use crate::hosts::{Host, is_dns_name};
 use crate::spec::{self, Spec, TrustPolicy};
 use kspray_data::secrets;
 
@@ -57,7 +57,8 @@ pub struct Login {
 }
 
 impl Proxy {
-    pub(super) fn exempt(&mut self, names: impl IntoIterator<Item = String>) {
+    pub(super) fn exempt(&mut self, names: impl IntoIterator<Item = impl ToString>) {
+        let names = names.into_iter().map(|name| name.to_string());
         self.no_proxy = self.no_proxy.drain(..).chain(names).unique().collect();
     }
 }
@@ -65,11 +66,8 @@ impl Proxy {
 impl ImageMirror {
     /// containerd can only put a path before an image's own. This is that path, if one does the job.
     pub fn prefix(&self) -> Option<&str> {
-        self.path.strip_suffix(
-            self.source
-                .find('/')
-                .map_or("", |slash| &self.source[slash..]),
-        )
+        let slash = self.source.find('/').unwrap_or(self.source.len());
+        self.path.strip_suffix(&self.source[slash..])
     }
 }
 
@@ -142,9 +140,8 @@ impl Access {
         problems: &mut Problems,
     ) {
         let source = entry.source.trim_end_matches('/');
-        let is_name = |byte: u8| byte.is_ascii_alphanumeric() || b"._-:/".contains(&byte);
         if !source.starts_with(char::is_alphanumeric)
-            || !source.bytes().all(is_name)
+            || !is_made_of(source, "._-:/")
             || source.contains("://")
             || entry.mirrors.is_empty()
         {
@@ -225,10 +222,8 @@ fn proxy(
         let address = problems.web_address(field, given.as_ref()?)?;
         // Parsing drops a scheme's own port, and curl would then take 1080.
         let port = address.port_or_known_default()?;
-        Some(format!(
-            "{}:{port}",
-            address[..Position::AfterHost].replace('\'', "%27")
-        ))
+        let start = address[..Position::AfterHost].replace('\'', "%27");
+        Some(format!("{start}:{port}"))
     };
     let mut proxy = Proxy {
         http_proxy: address("proxy.httpProxy", &spec.http_proxy),
@@ -240,13 +235,11 @@ fn proxy(
         let entries = list
             .split([',', ' ', '\t', '\n'])
             .filter(|entry| !entry.is_empty());
-        for entry in entries.map(|entry| {
-            entry
-                .strip_prefix("*.")
-                .map_or(entry.to_lowercase(), |domain| {
-                    format!(".{}", domain.to_lowercase())
-                })
-        }) {
+        for entry in entries {
+            let entry = match entry.strip_prefix("*.") {
+                Some(domain) => format!(".{}", domain.to_lowercase()),
+                None => entry.to_lowercase(),
+            };
             let host = entry
                 .rsplit_once(':')
                 .filter(|(_, port)| port.parse::<u16>().is_ok())
@@ -265,31 +258,14 @@ fn proxy(
             proxy.exempt([entry]);
         }
     }
-    proxy.exempt(["localhost", "127.0.0.1", "::1", ".svc"].map(String::from));
-    proxy.exempt(
-        networking
-            .own_ranges()
-            .map(|(.., range)| range)
-            .chain(networking.machine_network.clone())
-            .map(|range| range.to_string()),
-    );
-    proxy.exempt(
-        identity
-            .domain
-            .iter()
-            .chain([&networking.dns_domain])
-            .map(|domain| format!(".{domain}")),
-    );
+    proxy.exempt(["localhost", "127.0.0.1", "::1", ".svc"]);
+    proxy.exempt(networking.own_ranges().map(|(.., range)| range));
+    proxy.exempt(&networking.machine_network);
+    let domains = identity.domain.iter().chain([&networking.dns_domain]);
+    proxy.exempt(domains.map(|domain| format!(".{domain}")));
     proxy.lasting = proxy.no_proxy.len();
-    let addresses = hosts
-        .iter()
-        .flat_map(|host| [host.ip, host.ip6, host.ssh_address])
-        .flatten();
-    proxy.exempt(
-        hosts
-            .iter()
-            .map(|host| host.name.to_lowercase())
-            .chain(addresses.map(|address| address.to_string())),
-    );
+    proxy.exempt(hosts.iter().map(|host| host.name.to_lowercase()));
+    let addresses = |host: &Host| host.given_addresses().chain(host.ssh_address);
+    proxy.exempt(hosts.iter().flat_map(addresses));
     proxy
 }

@@ -11,7 +11,6 @@ use super::charts::{self, Chart};
 use super::{Confidential, Problems};
 use crate::hosts::is_dns_name;
 use crate::spec::{self, API_ADDRESS, AddonFolder, NetworkType, Spec};
-use kspray_data::Error;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Addon {
@@ -107,15 +106,14 @@ pub(super) fn resolve(spec: &Spec, network: NetworkType, problems: &mut Problems
             );
         }
         match found {
-            Ok(folder) => addons.push(one(
-                name,
-                &spec.addons.get(name).cloned().unwrap_or_default(),
-                folder,
-                problems,
-            )),
-            Err(error) => problems.found.extend(Error::into_each(
-                error.clone().at(problems.document.place(&entry)),
-            )),
+            Ok(folder) => {
+                let given = spec.addons.get(name).cloned().unwrap_or_default();
+                addons.push(one(name, &given, folder, problems));
+            }
+            Err(error) => {
+                let error = error.clone().at(problems.document.place(&entry));
+                problems.found.extend(error.into_each());
+            }
         }
     }
     addons
@@ -154,23 +152,16 @@ fn one(name: &str, given: &spec::Addon, folder: &AddonFolder, problems: &mut Pro
         );
     }
     let is_port = regex::Regex::new(r"^\d{1,5}(-\d{1,5})?/(tcp|udp)$").expect("valid");
-    for port in declared
-        .ports
-        .iter()
-        .chain(&declared.public_ports)
-        .filter(|port| !is_port.is_match(port))
-    {
+    let ports = declared.ports.iter().chain(&declared.public_ports);
+    for port in ports.filter(|port| !is_port.is_match(port)) {
         problems.add(
             &entry,
             format!("the add-on `{name}` declares the port `{port}`"),
             "write it like `7946/tcp`",
         );
     }
-    for object in declared
-        .ready
-        .iter()
-        .filter(|it| !(2..=3).contains(&it.split('/').count()))
-    {
+    let is_object = |name: &str| (2..=3).contains(&name.split('/').count());
+    for object in declared.ready.iter().filter(|name| !is_object(name)) {
         problems.add(
             &entry,
             format!("the add-on `{name}` cannot wait for `{object}`"),

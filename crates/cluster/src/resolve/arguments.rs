@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 
 use super::Problems;
+use super::checks::is_made_of;
 
 /// Values by the flag's name, without dashes.
 pub type Arguments = BTreeMap<String, String>;
@@ -24,11 +25,7 @@ pub(super) fn resolve(
             flag.strip_suffix('*')
                 .map_or(name == *flag, |start| name.starts_with(start))
         };
-        if name.is_empty()
-            || !name
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte))
-        {
+        if name.is_empty() || !is_made_of(&name, "-.") {
             problems.add(
                 &field,
                 format!("`{written}` is not the name of a flag"),

@@ -62,7 +62,7 @@ pub(super) fn check(applied: &Cluster, wanted: &Cluster, problems: &mut Problems
     }
 
     for (host, before) in &applied.nodes {
-        let has_peers = before.roles.etcd || before.roles.control_plane;
+        let has_peers = before.roles.uses_etcd();
         let fault = match wanted.nodes.get(host) {
             None if has_peers => {
                 format!("`{host}` is part of the running cluster, but not of the inventory")

@@ -78,24 +78,23 @@ impl Problems<'_> {
     }
 }
 
+/// Whether it has only ASCII letters, digits and some `marks`.
+pub(super) fn is_made_of(text: &str, marks: &str) -> bool {
+    text.chars()
+        .all(|it| it.is_ascii_alphanumeric() || marks.contains(it))
+}
+
 /// A Kubernetes quantity such as `500m` or `1.5Gi`.
 pub(super) fn quantity(text: &str) -> Option<f64> {
     let number = text.trim_end_matches(char::is_alphabetic);
-    let power = |units: [&str; 5]| {
-        units
-            .iter()
-            .position(|unit| *unit == &text[number.len()..])
-            .map(|index| index as i32 + 1)
-    };
-    let factor = match &text[number.len()..] {
+    let unit = &text[number.len()..];
+    let power = |units: [&str; 5]| Some(units.iter().position(|it| *it == unit)? as i32 + 1);
+    let factor = match unit {
         "" => 1.0,
         "m" => 0.001,
         _ if let Some(power) = power(["Ki", "Mi", "Gi", "Ti", "Pi"]) => 1024_f64.powi(power),
         _ => 1000_f64.powi(power(["k", "M", "G", "T", "P"])?),
     };
-    number
-        .parse()
-        .ok()
-        .filter(|number: &f64| *number >= 0.0)
-        .map(|number| number * factor)
+    let number: f64 = number.parse().ok()?;
+    (number >= 0.0).then_some(number * factor)
 }

@@ -45,45 +45,28 @@ impl Confidential {
                 published.repository = published.repository.as_deref().map(shown_address);
             }
         }
-        let proxies = self
-            .access
-            .proxy
-            .iter_mut()
-            .flat_map(|proxy| [&mut proxy.http_proxy, &mut proxy.https_proxy]);
-        let manifests = self
-            .extra_manifests
-            .iter_mut()
-            .map(|manifest| &mut manifest.url);
-        for address in proxies
-            .chain(manifests)
-            .chain([&mut self.access.file_mirror])
-            .flatten()
-        {
+        let mut addresses = vec![&mut self.access.file_mirror];
+        if let Some(proxy) = &mut self.access.proxy {
+            addresses.extend([&mut proxy.http_proxy, &mut proxy.https_proxy]);
+        }
+        addresses.extend(self.extra_manifests.iter_mut().map(|it| &mut it.url));
+        for address in addresses.into_iter().flatten() {
             *address = shown_address(address);
         }
         let mut secrets =
             Vec::from_iter(self.licence.iter_mut().chain(&mut self.external_etcd_key));
-        secrets.extend(
-            self.access
-                .registry_logins
-                .iter_mut()
-                .map(|login| &mut login.password),
-        );
+        let logins = self.access.registry_logins.iter_mut();
+        secrets.extend(logins.map(|login| &mut login.password));
         for manifest in &mut self.extra_manifests {
             let is_secret = |object: &kspray_data::Value| {
-                object
-                    .get("kind")
-                    .is_some_and(|kind| matches!(kind.as_str(), Some("Secret" | "List")))
+                let kind = object.get("kind").and_then(|kind| kind.as_str());
+                matches!(kind, Some("Secret" | "List"))
             };
             let may_hold_secret = |text: &&mut String| {
                 manifests::objects(text).map_or(true, |objects| objects.iter().any(is_secret))
             };
-            secrets.extend(
-                manifest
-                    .extra_headers
-                    .values_mut()
-                    .chain(manifest.inline_manifest.as_mut().filter(may_hold_secret)),
-            );
+            secrets.extend(manifest.extra_headers.values_mut());
+            secrets.extend(manifest.inline_manifest.as_mut().filter(may_hold_secret));
         }
         secrets
             .into_iter()

@@ -143,56 +143,33 @@ pub(super) fn resolve(
     applied: Option<&ControlPlane>,
     problems: &mut Problems,
 ) -> ControlPlane {
-    let mut controller_manager = Component {
-        extra_args: arguments::of([("profiling", false)]),
-        ..Component::default()
-    };
-    let scheduler = controller_manager.clone();
+    let mut scheduler = Component::default();
+    scheduler.set("profiling", false);
+    let mut manager = scheduler.clone();
     for pods in &networking.cluster_network {
-        let suffix = match (
-            networking.cluster_network.len(),
-            Family::of(pods.cidr.addr()),
-        ) {
-            (1, _) => "",
-            (_, Family::V4) => "-ipv4",
-            (_, Family::V6) => "-ipv6",
+        let suffix = match Family::of(pods.cidr.addr()) {
+            _ if networking.cluster_network.len() == 1 => "",
+            Family::V4 => "-ipv4",
+            Family::V6 => "-ipv6",
         };
-        controller_manager.extra_args.insert(
-            format!("node-cidr-mask-size{suffix}"),
-            pods.host_prefix.to_string(),
-        );
+        manager.set(&format!("node-cidr-mask-size{suffix}"), pods.host_prefix);
     }
-    controller_manager.extra_args.extend(arguments::of([
-        (
-            "cluster-signing-cert-file",
-            "/etc/kubernetes/pki/ca-signer.crt".to_owned(),
-        ),
-        (
-            "cluster-signing-duration",
-            format!("{}s", certificates.lifetime_seconds),
-        ),
-    ]));
+    let signer = "/etc/kubernetes/pki/ca-signer.crt";
+    manager.set("cluster-signing-cert-file", signer);
+    let lifetime = format!("{}s", certificates.lifetime_seconds);
+    manager.set("cluster-signing-duration", lifetime);
     // It makes a login for each of its controllers as it starts, which takes five seconds at the default rate.
-    controller_manager.extra_args.extend(arguments::of([
-        ("kube-api-qps", 100),
-        ("kube-api-burst", 200),
-    ]));
+    manager.set("kube-api-qps", 100);
+    manager.set("kube-api-burst", 200);
     // The default is under /usr, which Flatcar cannot write.
-    controller_manager.extra_args.extend(arguments::of([(
-        "flex-volume-plugin-dir",
-        "/var/lib/kubelet/volumeplugins",
-    )]));
-    controller_manager.extra_args.extend(arguments::of(
-        has_cloud.then_some(("cloud-provider", "external")),
-    ));
+    manager.set("flex-volume-plugin-dir", "/var/lib/kubelet/volumeplugins");
+    if has_cloud {
+        manager.set("cloud-provider", "external");
+    }
+    let applied = applied.map(|applied| &applied.api_server);
     ControlPlane {
-        api_server: api_server(
-            &spec.api_server,
-            hardening,
-            applied.map(|applied| &applied.api_server),
-            problems,
-        ),
-        controller_manager: controller_manager.with(
+        api_server: api_server(&spec.api_server, hardening, applied, problems),
+        controller_manager: manager.with(
             &spec.controller_manager,
             "controllerManager",
             MANAGED_BY_CONTROLLER_MANAGER,
@@ -208,25 +185,17 @@ fn api_server(
     applied: Option<&ApiServer>,
     problems: &mut Problems,
 ) -> ApiServer {
-    let mut ours = Component {
-        extra_args: arguments::of([
-            (
-                "kubelet-certificate-authority",
-                "/etc/kubernetes/pki/ca.crt",
-            ),
-            ("profiling", "false"),
-            // A server that is to stop fails its readiness check first, so the balancers leave it in time.
-            ("shutdown-delay-duration", "5s"),
-            ("shutdown-send-retry-after", "true"),
-        ]),
-        ..Component::default()
-    };
+    let mut ours = Component::default();
+    let authority = "/etc/kubernetes/pki/ca.crt";
+    ours.set("kubelet-certificate-authority", authority);
+    ours.set("profiling", false);
+    // A server that is to stop fails its readiness check first, so the balancers leave it in time.
+    ours.set("shutdown-delay-duration", "5s");
+    ours.set("shutdown-send-retry-after", true);
     let encrypt_secrets = spec.encrypt_secrets.unwrap_or(true);
     if encrypt_secrets {
-        ours.extra_args.extend(arguments::of([(
-            "encryption-provider-config",
-            "/etc/kubernetes/pki/encryption.yaml",
-        )]));
+        let config = "/etc/kubernetes/pki/encryption.yaml";
+        ours.set("encryption-provider-config", config);
     } else if applied.is_some_and(|applied| applied.encrypt_secrets) {
         problems.add(
             "apiServer.encryptSecrets",
@@ -235,13 +204,11 @@ fn api_server(
         );
     }
     if spec.audit.enabled != Some(false) {
-        ours.extra_args.extend(arguments::of([
-            ("audit-log-maxage", "30"),
-            ("audit-log-maxbackup", "10"),
-            ("audit-log-maxsize", "100"),
-            ("audit-log-path", "/var/log/kubernetes/audit/audit.log"),
-            ("audit-policy-file", "/etc/kubernetes/audit/policy.yaml"),
-        ]));
+        ours.set("audit-log-maxage", 30);
+        ours.set("audit-log-maxbackup", 10);
+        ours.set("audit-log-maxsize", 100);
+        ours.set("audit-log-path", "/var/log/kubernetes/audit/audit.log");
+        ours.set("audit-policy-file", "/etc/kubernetes/audit/policy.yaml");
         for (name, path, read_only) in [
             ("audit-policy", "/etc/kubernetes/audit", true),
             ("audit-log", "/var/log/kubernetes/audit", false),
@@ -267,8 +234,7 @@ fn api_server(
     }
     let (logins, authentication) = authentication::resolve(spec, hardening, problems);
     ours.extra_args.extend(logins);
-    ours.extra_args
-        .extend(hardening_arguments(spec, hardening, problems));
+    harden(&mut ours, spec, hardening, problems);
     ApiServer {
         component: ours.with(
             &spec.component,
@@ -283,11 +249,7 @@ fn api_server(
     }
 }
 
-fn hardening_arguments(
-    spec: &spec::ApiServer,
-    hardening: Hardening,
-    problems: &Problems,
-) -> Arguments {
+fn harden(ours: &mut Component, spec: &spec::ApiServer, hardening: Hardening, problems: &Problems) {
     let name = "admission-control-config-file";
     let has_level = hardening.pod_security != PodSecurity::Privileged;
     if has_level
@@ -299,27 +261,22 @@ fn hardening_arguments(
             "configure the plugin PodSecurity in it, and set `hardening.podSecurity: privileged`",
         );
     }
-    let all = [
-        (has_level, name, ADMISSION.to_owned()),
-        (
-            hardening.short_tokens,
-            "service-account-extend-token-expiration",
-            "false".into(),
-        ),
-        (
-            hardening.strong_ciphers,
-            "tls-cipher-suites",
-            CIPHERS.join(","),
-        ),
-    ];
-    arguments::of(
-        all.into_iter()
-            .filter(|(is_on, ..)| *is_on)
-            .map(|(_, name, value)| (name, value)),
-    )
+    if has_level {
+        ours.set(name, ADMISSION);
+    }
+    if hardening.short_tokens {
+        ours.set("service-account-extend-token-expiration", false);
+    }
+    if hardening.strong_ciphers {
+        ours.set("tls-cipher-suites", CIPHERS.join(","));
+    }
 }
 
 impl Component {
+    fn set(&mut self, flag: &str, value: impl ToString) {
+        self.extra_args.insert(flag.into(), value.to_string());
+    }
+
     /// Puts the user's values on top.
     fn with(
         mut self,
@@ -328,12 +285,8 @@ impl Component {
         managed: &[&str],
         problems: &mut Problems,
     ) -> Self {
-        self.extra_args.extend(arguments::resolve(
-            &spec.extra_args,
-            section,
-            managed,
-            problems,
-        ));
+        let given = arguments::resolve(&spec.extra_args, section, managed, problems);
+        self.extra_args.extend(given);
         for (name, ours) in MERGED {
             if let Some(given) = self.extra_args.get_mut(name) {
                 let theirs = || arguments::items(given);
@@ -356,12 +309,8 @@ impl Component {
                     "use small letters, digits and `-`",
                 );
             }
-            if MANAGED_VOLUMES.contains(&name.as_str())
-                || self
-                    .extra_volumes
-                    .iter()
-                    .any(|other| other.name == *name || other.mount_path == volume.mount_path)
-            {
+            let clashes = |it: &Volume| it.name == *name || it.mount_path == volume.mount_path;
+            if MANAGED_VOLUMES.contains(&name.as_str()) || self.extra_volumes.iter().any(clashes) {
                 problems.add(
                     &field("name"),
                     format!(
@@ -382,11 +331,7 @@ impl Component {
                     );
                 }
             }
-            if ![volume.read_only, volume.readonly]
-                .iter()
-                .flatten()
-                .all_equal()
-            {
+            if !volume.read_only.iter().chain(&volume.readonly).all_equal() {
                 problems.add(
                     &field("readonly"),
                     "`readOnly` and `readonly` disagree",

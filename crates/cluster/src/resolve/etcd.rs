@@ -65,11 +65,7 @@ pub(super) fn resolve(
     problems: &mut Problems,
 ) -> Etcd {
     let mut etcd = Etcd::default();
-    if let Some(folder) = spec
-        .data_dir
-        .as_ref()
-        .or(applied.map(|applied| &applied.data_dir))
-    {
+    if let Some(folder) = spec.data_dir.as_ref().or(applied.map(|it| &it.data_dir)) {
         problems.check_path("etcd.dataDir", folder);
         etcd.data_dir = folder.trim_end_matches('/').into();
         // The folder is given to etcd's user, and a reset empties it.
@@ -97,12 +93,8 @@ pub(super) fn resolve(
             ),
         }
     }
-    etcd.extra_args.extend(arguments::resolve(
-        &spec.extra_args,
-        "etcd",
-        MANAGED,
-        problems,
-    ));
+    let given = arguments::resolve(&spec.extra_args, "etcd", MANAGED, problems);
+    etcd.extra_args.extend(given);
 
     let members = hosts.iter().filter(|host| host.roles.etcd).count();
     match &spec.external {

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
 use super::arguments::{self, Arguments};
 use super::{Problems, checks};
-use crate::hosts::Host;
-use crate::hosts::is_dns_name;
+use crate::hosts::{Host, is_dns_name};
 use crate::spec::{self, Spec};
 
 const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
@@ -55,7 +55,7 @@ pub struct Tuning {
     pub labels: BTreeMap<String, String>,
     pub taints: Vec<Taint>,
     /// Fields of a KubeletConfiguration.
-    pub kubelet: serde_json::Map<String, serde_json::Value>,
+    pub kubelet: serde_json::Map<String, Json>,
     pub kubelet_args: Arguments,
 }
 
@@ -97,22 +97,13 @@ impl Tuning {
                 all.taints.push(taint.clone());
             }
             for (name, value) in &group.kubelet {
-                match (
-                    all.kubelet
-                        .get_mut(name)
-                        .and_then(|known| known.as_object_mut()),
-                    value.as_object(),
-                ) {
-                    (Some(known), Some(more)) => known.extend(more.clone()),
+                match (all.kubelet.get_mut(name), value) {
+                    (Some(Json::Object(known)), Json::Object(more)) => known.extend(more.clone()),
                     _ => drop(all.kubelet.insert(name.clone(), value.clone())),
                 }
             }
         }
-        if let Some(given) = all
-            .kubelet
-            .get_mut("evictionHard")
-            .and_then(|given| given.as_object_mut())
-        {
+        if let Some(Json::Object(given)) = all.kubelet.get_mut("evictionHard") {
             for (signal, threshold) in EVICTION_HARD {
                 given.entry(signal).or_insert(threshold.into());
             }
@@ -123,10 +114,8 @@ impl Tuning {
 
 pub(super) fn resolve(spec: &Spec, problems: &mut Problems) -> indexmap::IndexMap<String, Tuning> {
     let each = spec.node_groups.iter().map(|(name, given)| {
-        (
-            name.clone(),
-            group(given, &format!("nodeGroups.{name}"), problems),
-        )
+        let tuning = group(given, &format!("nodeGroups.{name}"), problems);
+        (name.clone(), tuning)
     });
     each.collect()
 }
@@ -134,9 +123,7 @@ pub(super) fn resolve(spec: &Spec, problems: &mut Problems) -> indexmap::IndexMa
 fn is_label_value(text: &str) -> bool {
     text.len() <= 63
         && text.trim_matches(['-', '_', '.']) == text
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+        && checks::is_made_of(text, "-_.")
 }
 
 fn is_label_key(text: &str) -> bool {

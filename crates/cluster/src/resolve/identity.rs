@@ -10,6 +10,10 @@ use super::Problems;
 use crate::hosts::is_dns_name;
 use crate::spec::{Publish, Spec};
 
+const RESERVED_PORTS: [u16; 10] = [
+    0, 2379, 2380, 2381, 10248, 10249, 10250, 10256, 10257, 10259,
+];
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Identity {
@@ -40,27 +44,10 @@ pub(super) fn resolve(
     let name = dns_name(&spec.metadata.name, "metadata.name", problems)
         .or(applied.map(|applied| applied.name.clone()))
         .unwrap_or("kubernetes".into());
-    let api_port = spec
-        .api_server
-        .port
-        .or(applied.map(|applied| applied.api_port))
-        .unwrap_or(6443);
+    let applied_port = applied.map(|applied| applied.api_port);
+    let api_port = spec.api_server.port.or(applied_port).unwrap_or(6443);
     let balancer_port = applied.map_or(7445, |applied| applied.balancer_port);
-    if [
-        0,
-        2379,
-        2380,
-        2381,
-        10248,
-        10249,
-        10250,
-        10256,
-        10257,
-        10259,
-        balancer_port,
-    ]
-    .contains(&api_port)
-    {
+    if api_port == balancer_port || RESERVED_PORTS.contains(&api_port) {
         problems.add(
             "apiServer.port",
             format!("the API server cannot have port {api_port}"),
@@ -121,10 +108,8 @@ fn endpoint(given: &str, default_port: u16, problems: &mut Problems) -> Option<(
         .ok()
         .filter(|url| url.path().is_empty() && url.username().is_empty());
     let found = url.and_then(|url| {
-        Some((
-            url.host_str()?.trim_end_matches('.').to_lowercase(),
-            url.port().unwrap_or(default_port),
-        ))
+        let host = url.host_str()?.trim_end_matches('.').to_lowercase();
+        Some((host, url.port().unwrap_or(default_port)))
     });
     let found = found.filter(|(host, _)| host.starts_with('[') || is_dns_name(host));
     if found.is_none() {
@@ -144,20 +129,15 @@ fn certificate_name(given: &str, field: &str, problems: &mut Problems) -> String
     let (wildcard, rest) = given
         .strip_prefix("*.")
         .map_or(("", given), |rest| ("*.", rest));
-    format!(
-        "{wildcard}{}",
-        dns_name(&Some(rest.to_owned()), field, problems).unwrap_or_default()
-    )
+    let name = dns_name(&Some(rest.to_owned()), field, problems).unwrap_or_default();
+    format!("{wildcard}{name}")
 }
 
 fn ssh_keys(given: &[String], problems: &mut Problems) -> Vec<String> {
     let mut keys = Vec::new();
     for (index, text) in given.iter().enumerate() {
-        for line in text
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        {
+        let lines = text.lines().map(str::trim);
+        for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
             if russh::keys::PublicKey::from_openssh(line).is_err() {
                 // It is not quoted, since it may be the private key.
                 problems.add(

@@ -77,6 +77,12 @@ impl Chooser<'_, '_> {
         self.following(part, field, given, applied.map_or(default, String::as_str));
     }
 
+    /// For a lasting part whose `field` is below `networking`.
+    fn network_part(&mut self, part: &str, field: &str, given: &Option<String>) {
+        let field = format!("networking.{field}");
+        self.lasting(part, &field, given.as_ref(), PARTS.image(part));
+    }
+
     fn tagged(&mut self, plugin: &str, version: &Option<String>, parts: &[&str]) {
         for (index, part) in parts.iter().enumerate() {
             let default = PARTS.image(part);
@@ -87,12 +93,8 @@ impl Chooser<'_, '_> {
                 .as_deref()
                 .map(image)
                 .filter(|image| index == 0 || image.parse::<Reference>().is_ok());
-            self.lasting(
-                part,
-                &format!("networking.{plugin}.version"),
-                given.as_ref(),
-                default,
-            );
+            let field = format!("networking.{plugin}.version");
+            self.lasting(part, &field, given.as_ref(), default);
         }
     }
 }
@@ -112,24 +114,18 @@ pub(super) fn resolve(
     };
     let release = |name| format!("registry.k8s.io/kube-{name}:v{}", versions.kubernetes);
     let given = &spec.networking;
-    choose.following(
-        "apiServer",
-        "apiServer.image",
-        spec.api_server.component.image.as_ref(),
-        &release("apiserver"),
-    );
-    choose.following(
-        "controllerManager",
-        "controllerManager.image",
-        spec.controller_manager.image.as_ref(),
-        &release("controller-manager"),
-    );
-    choose.following(
-        "scheduler",
-        "scheduler.image",
-        spec.scheduler.image.as_ref(),
-        &release("scheduler"),
-    );
+    for (part, component, program) in [
+        ("apiServer", &spec.api_server.component, "apiserver"),
+        (
+            "controllerManager",
+            &spec.controller_manager,
+            "controller-manager",
+        ),
+        ("scheduler", &spec.scheduler, "scheduler"),
+    ] {
+        let field = format!("{part}.image");
+        choose.following(part, &field, component.image.as_ref(), &release(program));
+    }
     choose.lasting(
         "sandbox",
         "sandboxImage",
@@ -145,27 +141,13 @@ pub(super) fn resolve(
         );
     }
     if networking.services.core_dns.enabled {
-        choose.lasting(
-            "coreDNS",
-            "networking.coreDNS.image",
-            given.core_dns.image.as_ref(),
-            PARTS.image("coreDNS"),
-        );
+        choose.network_part("coreDNS", "coreDNS.image", &given.core_dns.image);
     }
     match networking.network_type {
         NetworkType::Flannel => {
-            choose.lasting(
-                "flannel",
-                "networking.flannel.image",
-                given.flannel.image.as_ref(),
-                PARTS.image("flannel"),
-            );
-            choose.lasting(
-                "flannelCniPlugin",
-                "networking.flannel.cniPluginImage",
-                given.flannel.cni_plugin_image.as_ref(),
-                PARTS.image("flannelCniPlugin"),
-            );
+            choose.network_part("flannel", "flannel.image", &given.flannel.image);
+            let plugin = &given.flannel.cni_plugin_image;
+            choose.network_part("flannelCniPlugin", "flannel.cniPluginImage", plugin);
         }
         NetworkType::Calico => choose.tagged(
             "calico",
@@ -183,10 +165,7 @@ pub(super) fn resolve(
         let default = cloud.controller_image(versions);
         let is_same_series = applied.is_some_and(|applied| {
             applied.versions.kubernetes.series() == versions.kubernetes.series()
-                && applied
-                    .platform
-                    .as_ref()
-                    .is_some_and(|old| old.name == cloud)
+                && applied.platform.as_ref().map(|old| old.name) == Some(cloud)
         });
         let by_series = if is_same_series {
             Chooser::lasting
@@ -201,25 +180,13 @@ pub(super) fn resolve(
             &default,
         );
         if cloud == Cloud::Azure {
-            by_series(
-                &mut choose,
-                "cloudNodeManager",
-                "",
-                None,
-                &default.replace("cloud-controller-manager", "cloud-node-manager"),
-            );
+            let image = default.replace("cloud-controller-manager", "cloud-node-manager");
+            by_series(&mut choose, "cloudNodeManager", "", None, &image);
         }
-        if platform
-            .and_then(|platform| platform.openstack.as_ref())
-            .is_some_and(|openstack| openstack.create_storage_class)
-        {
-            by_series(
-                &mut choose,
-                "cinder",
-                "",
-                None,
-                &default.replace("openstack-cloud-controller-manager", "cinder-csi-plugin"),
-            );
+        let openstack = platform.and_then(|platform| platform.openstack.as_ref());
+        if openstack.is_some_and(|openstack| openstack.create_storage_class) {
+            let image = default.replace("openstack-cloud-controller-manager", "cinder-csi-plugin");
+            by_series(&mut choose, "cinder", "", None, &image);
             for part in CSI_SIDECARS {
                 choose.lasting(part, "", None, PARTS.image(part));
             }

@@ -6,6 +6,7 @@ use reqwest::header::{HeaderName, HeaderValue};
 use serde::Serialize;
 
 use super::Problems;
+use super::checks::is_made_of;
 use crate::spec;
 use kspray_data::{Result, Value, bail, yaml};
 
@@ -30,10 +31,7 @@ pub(super) fn resolve(spec: &[spec::Manifest], problems: &mut Problems) -> Vec<M
         let field = |name| format!("{entry}.{name}");
         let name = &given.name;
         // It becomes a file's name.
-        let is_plain = name.len() <= 200
-            && name
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
+        let is_plain = name.len() <= 200 && is_made_of(name, "._-");
         if problems.require(&field("name"), name) && !is_plain {
             problems.add(
                 &field("name"),
@@ -110,10 +108,8 @@ pub fn objects(text: &str) -> Result<Vec<Value>> {
     if objects.is_empty() {
         bail!("it is empty");
     }
-    if let Some(index) = objects
-        .iter()
-        .position(|object| object.get("apiVersion").is_none() || object.get("kind").is_none())
-    {
+    let is_untyped = |it: &Value| it.get("apiVersion").is_none() || it.get("kind").is_none();
+    if let Some(index) = objects.iter().position(is_untyped) {
         bail!("its document {} lacks `apiVersion` or `kind`", index + 1);
     }
     Ok(objects)

@@ -47,8 +47,10 @@ pub use versions::Versions;
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
+use std::net::SocketAddr;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -155,14 +157,22 @@ impl Cluster {
         self.nodes.iter().filter(|(_, node)| node.roles.etcd)
     }
 
+    /// Sorted.
+    pub fn api_servers(&self) -> Vec<SocketAddr> {
+        let port = self.settings.identity.api_port;
+        let addresses = self.control_plane().map(|(_, node)| node.address).sorted();
+        addresses.map(|it| SocketAddr::new(it, port)).collect()
+    }
+
+    /// Whether the host is a node, with the roles that the inventory gives it.
+    pub fn has(&self, host: &Host) -> bool {
+        self.nodes.get(&host.name).map(|node| node.roles) == Some(host.roles)
+    }
+
     /// Whether this cluster may exist: only a look at all of its etcd hosts can show that it does not.
     pub fn is_live(&self, surveys: &HashMap<String, Survey>) -> bool {
         if self.settings.etcd.external.is_some() {
-            let is_fresh = |host| {
-                surveys
-                    .get(host)
-                    .is_some_and(|survey: &Survey| survey.cluster_id.is_none())
-            };
+            let is_fresh = |host: &str| surveys.get(host).is_some_and(|it| it.cluster_id.is_none());
             return !self.control_plane().all(|(host, _)| is_fresh(host));
         }
         let is_empty =
@@ -185,36 +195,21 @@ pub fn settings(
     };
     let identity = identity::resolve(spec, applied.map(|applied| &applied.identity), problems);
     let applied_runtime = applied.map(|applied| &applied.runtime);
-    let versions = versions::resolve(
-        spec,
-        &runtime::name(spec, applied_runtime),
-        applied.map(|applied| &applied.versions),
-        problems,
-    );
-    let networking = networking::resolve(
-        &spec.networking,
-        applied.map(|applied| &applied.networking),
-        hosts,
-        problems,
-    );
+    let runtime_name = runtime::name(spec, applied_runtime);
+    let applied_versions = applied.map(|applied| &applied.versions);
+    let versions = versions::resolve(spec, &runtime_name, applied_versions, problems);
+    let applied_networking = applied.map(|applied| &applied.networking);
+    let networking = networking::resolve(&spec.networking, applied_networking, hosts, problems);
     let platform = platform::resolve(spec, &identity.name, problems);
     let certificates = certificates::resolve(&spec.certificates, problems);
-    let hardening = hardening::resolve(
-        &spec.hardening,
-        applied.map(|applied| applied.hardening),
-        problems,
-    );
+    let hardening = hardening::resolve(&spec.hardening, applied.map(|it| it.hardening), problems);
     let confidential = Confidential {
         access: access::resolve(spec, &identity, &networking, hosts, problems),
         extra_manifests: manifests::resolve(&spec.extra_manifests, problems),
         addons: addons::resolve(spec, networking.network_type, problems),
         charts: charts::resolve(&spec.charts, problems),
         licence: spec.licence.clone(),
-        external_etcd_key: spec
-            .etcd
-            .external
-            .as_ref()
-            .and_then(|external| external.key.clone()),
+        external_etcd_key: spec.etcd.external.as_ref().and_then(|it| it.key.clone()),
         platform: spec.platform.clone(),
     };
     let mut control_plane = control_plane::resolve(
@@ -230,12 +225,7 @@ pub fn settings(
     let installed = addons::Installed::of(&confidential, applied.map(|applied| &applied.installed));
     let settings = Settings {
         control_plane,
-        etcd: etcd::resolve(
-            &spec.etcd,
-            applied.map(|applied| &applied.etcd),
-            hosts,
-            problems,
-        ),
+        etcd: etcd::resolve(&spec.etcd, applied.map(|it| &it.etcd), hosts, problems),
         runtime: runtime::resolve(
             spec,
             networking.network_type,
@@ -285,12 +275,9 @@ pub fn cluster(
         found: Vec::new(),
     };
     let nodes = nodes::resolve(&settings, hosts, surveys, applied, &mut problems);
-    let taken = settings.identity.virtual_address.and_then(|held| {
-        nodes
-            .iter()
-            .find(|(_, node)| node.addresses().any(|own| own == held))
-    });
-    if let Some((host, _)) = taken {
+    if let Some(held) = settings.identity.virtual_address
+        && let Some((host, _)) = nodes.iter().find(|(_, it)| it.addresses().contains(&held))
+    {
         problems.add(
             "apiServer.virtualAddress",
             format!("`{host}` already has this address"),
@@ -298,12 +285,7 @@ pub fn cluster(
         );
     }
     if let Some(proxy) = &mut settings.confidential.access.proxy {
-        proxy.exempt(
-            nodes
-                .values()
-                .flat_map(Node::addresses)
-                .map(|address| address.to_string()),
-        );
+        proxy.exempt(nodes.values().flat_map(Node::addresses));
     }
     let cluster = Cluster {
         digests: settings.digests(),
@@ -329,20 +311,14 @@ struct Problems<'a> {
 impl Problems<'_> {
     fn add(&mut self, field: &str, message: impl Display, hint: impl Display) {
         if !self.document.is_misfit(field) {
-            self.found.push(
-                Error::parse(message)
-                    .at(self.document.place(field))
-                    .hint(hint),
-            );
+            let place = self.document.place(field);
+            self.found.push(Error::parse(message).at(place).hint(hint));
         }
     }
 
     fn warn(&self, field: &str, message: impl Display, hint: impl Display) {
-        warnings::warn(
-            Error::new(message)
-                .at(self.document.place(field))
-                .hint(hint),
-        );
+        let place = self.document.place(field);
+        warnings::warn(Error::new(message).at(place).hint(hint));
     }
 
     fn add_for(&mut self, host: &Host, message: impl Display, hint: impl Display) {

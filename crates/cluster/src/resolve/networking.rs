@@ -89,18 +89,12 @@ impl Networking {
     /// The ranges that belong to the cluster alone, each with its field and what to call it.
     pub fn own_ranges(&self) -> impl Iterator<Item = (String, &'static str, IpNet)> + Clone {
         let pods = (self.cluster_network.iter().enumerate()).map(|(index, pods)| {
-            (
-                format!("networking.clusterNetwork.{index}.cidr"),
-                "pod",
-                pods.cidr,
-            )
+            let field = format!("networking.clusterNetwork.{index}.cidr");
+            (field, "pod", pods.cidr)
         });
         let services = (self.service_network.iter().enumerate()).map(|(index, range)| {
-            (
-                format!("networking.serviceNetwork.{index}"),
-                "service",
-                *range,
-            )
+            let field = format!("networking.serviceNetwork.{index}");
+            (field, "service", *range)
         });
         pods.chain(services)
     }
@@ -130,16 +124,10 @@ pub(super) fn resolve(
     hosts: &[Host],
     problems: &mut Problems,
 ) -> Networking {
-    let machine_network = ranges(
-        spec.machine_network.iter().map(|entry| &entry.cidr),
-        "machineNetwork",
-        problems,
-    );
-    let pods = ranges(
-        spec.cluster_network.iter().map(|entry| &entry.cidr),
-        "clusterNetwork",
-        problems,
-    );
+    let machines = spec.machine_network.iter().map(|entry| &entry.cidr);
+    let machine_network = ranges(machines, "machineNetwork", problems);
+    let pods = spec.cluster_network.iter().map(|entry| &entry.cidr);
+    let pods = ranges(pods, "clusterNetwork", problems);
     let services = ranges(&spec.service_network, "serviceNetwork", problems);
     let is_whole =
         pods.len() == spec.cluster_network.len() && services.len() == spec.service_network.len();
@@ -167,18 +155,9 @@ pub(super) fn resolve(
         }
     };
     let applied_pods = applied.map_or(&[][..], |applied| &applied.cluster_network);
-    let pods = or_else(
-        pods,
-        applied_pods.iter().map(|pods| pods.cidr).collect(),
-        PODS,
-    );
-    let services = or_else(
-        services,
-        applied
-            .map(|applied| applied.service_network.clone())
-            .unwrap_or_default(),
-        SERVICES,
-    );
+    let pods = or_else(pods, applied_pods.iter().map(|it| it.cidr).collect(), PODS);
+    let applied_services = applied.map(|applied| applied.service_network.clone());
+    let services = or_else(services, applied_services.unwrap_or_default(), SERVICES);
     if is_whole {
         check_families(&pods, &services, &machine_network, problems);
     }
@@ -193,12 +172,9 @@ pub(super) fn resolve(
             .iter()
             .find(|pods| pods.cidr == cidr)
             .map(|pods| pods.host_prefix);
-        PodNetwork {
-            cidr,
-            host_prefix: given
-                .or(kept)
-                .unwrap_or([24, 64][Family::of(cidr.addr()) as usize]),
-        }
+        let default = [24, 64][Family::of(cidr.addr()) as usize];
+        let host_prefix = given.or(kept).unwrap_or(default);
+        PodNetwork { cidr, host_prefix }
     };
     let networking = Networking {
         network_type: spec
@@ -215,11 +191,8 @@ pub(super) fn resolve(
             .unwrap_or("cluster.local".into()),
         services: super::services::resolve(spec, problems),
     };
-    let nodes = hosts
-        .iter()
-        .filter(|host| host.roles.runs_kubelet())
-        .count();
-    check_sizes(&networking, nodes, problems);
+    let nodes = hosts.iter().filter(|host| host.roles.runs_kubelet());
+    check_sizes(&networking, nodes.count(), problems);
     check_overlaps(&networking, problems);
     check_hosts(&networking, hosts, problems);
     networking
@@ -347,22 +320,16 @@ fn check_sizes(networking: &Networking, nodes: usize, problems: &mut Problems) {
 
 fn check_overlaps(networking: &Networking, problems: &mut Problems) {
     let machines = (networking.machine_network.iter().enumerate()).map(|(index, range)| {
-        (
-            format!("networking.machineNetwork.{index}.cidr"),
-            "machine",
-            *range,
-        )
+        let field = format!("networking.machineNetwork.{index}.cidr");
+        (field, "machine", *range)
     });
     let all = networking.own_ranges().chain(machines).collect_vec();
     for (index, (field, name, range)) in all.iter().enumerate() {
         for (other_field, other_name, other) in &all[index + 1..] {
             if range.contains(other) || other.contains(range) {
                 // A default has no line to point at.
-                let is_written = problems
-                    .document
-                    .given
-                    .pointer(&format!("/{}", field.replace('.', "/")))
-                    .is_some();
+                let pointer = format!("/{}", field.replace('.', "/"));
+                let is_written = problems.document.given.pointer(&pointer).is_some();
                 let message =
                     format!("the {name} network {range} overlaps the {other_name} network {other}");
                 problems.add(
@@ -379,47 +346,35 @@ fn check_overlaps(networking: &Networking, problems: &mut Problems) {
 fn check_hosts(networking: &Networking, hosts: &[Host], problems: &mut Problems) {
     let mut taken = std::collections::HashMap::new();
     for host in hosts {
-        for address in [host.ip, host.ip6, host.ssh_address]
-            .into_iter()
-            .flatten()
-            .unique()
-        {
+        let name = &host.name;
+        for address in host.given_addresses().chain(host.ssh_address).unique() {
             networking.check_clear_of(host, address, problems);
         }
-        for address in [host.ip, host.ip6].into_iter().flatten().unique() {
+        for address in host.given_addresses().unique() {
             if !networking.allows(address) {
-                let message = format!(
-                    "{address}, the address of `{}`, is outside the machine network",
-                    host.name
-                );
                 problems.add_for(
                     host,
-                    message,
+                    format!("{address}, the address of `{name}`, is outside the machine network"),
                     "change the host's `ip`, or `networking.machineNetwork`",
                 );
             }
-            if let Some(other) = taken.insert(address, &host.name) {
-                problems.add_for(
-                    host,
-                    format!(
-                        "`{other}` and `{}` both have the address {address}",
-                        host.name
-                    ),
-                    "give each host its own `ip`",
-                );
+            if let Some(other) = taken.insert(address, name) {
+                let message = format!("`{other}` and `{name}` both have the address {address}");
+                problems.add_for(host, message, "give each host its own `ip`");
             }
         }
     }
 }
 
 impl Networking {
+    pub(super) fn machine_ranges(&self, family: Family) -> impl Iterator<Item = &IpNet> {
+        let ranges = self.machine_network.iter();
+        ranges.filter(move |range| Family::of(range.addr()) == family)
+    }
+
     /// Whether `machineNetwork` lets a host use this address. It has no say in a family that it leaves out.
     pub(super) fn allows(&self, address: IpAddr) -> bool {
-        let mut ranges = self
-            .machine_network
-            .iter()
-            .filter(|range| Family::of(range.addr()) == Family::of(address))
-            .peekable();
+        let mut ranges = self.machine_ranges(Family::of(address)).peekable();
         ranges.peek().is_none() || ranges.any(|range| range.contains(&address))
     }
 }

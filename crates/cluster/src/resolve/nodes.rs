@@ -85,16 +85,11 @@ pub(super) fn resolve(
             (Some(survey), _) => surveyed(settings, host, survey, known, &unique, problems),
             (None, Some(known)) => Some(known.clone()),
             // The others can do without a new worker, but not without these.
-            (None, None) if host.roles.etcd || host.roles.control_plane => {
-                let message = format!(
-                    "`{}` is new to the cluster, and this run leaves it out",
-                    host.name
-                );
-                problems.add_for(
-                    host,
-                    message,
-                    "the first run of an etcd or control-plane host must include it",
-                );
+            (None, None) if host.roles.uses_etcd() => {
+                let name = &host.name;
+                let message = format!("`{name}` is new to the cluster, and this run leaves it out");
+                let hint = "the first run of an etcd or control-plane host must include it";
+                problems.add_for(host, message, hint);
                 None
             }
             (None, None) => None,
@@ -135,6 +130,10 @@ fn unique_addresses(surveys: &HashMap<String, Survey>, applied: Option<&Cluster>
         .collect()
 }
 
+fn given_address(host: &Host, family: Family) -> Option<IpAddr> {
+    host.given_addresses().find(|it| Family::of(*it) == family)
+}
+
 /// Unless told, a host keeps its address, or takes the one on the network that it shares with the most hosts.
 fn choose_address(
     host: &Host,
@@ -144,12 +143,8 @@ fn choose_address(
     unique: &[IpAddr],
 ) -> Option<IpAddr> {
     let is_allowed = |address: IpAddr| {
-        let mut given = [host.ip, host.ip6]
-            .into_iter()
-            .flatten()
-            .filter(|given| Family::of(*given) == family);
         Family::of(address) == family
-            && given.next().is_none_or(|given| given == address)
+            && given_address(host, family).is_none_or(|given| given == address)
             && settings.networking.allows(address)
     };
     let rank = |own: &&IpNet| {
@@ -182,17 +177,9 @@ fn surveyed(
     let mut addresses = Vec::new();
     for family in settings.networking.families() {
         let Some(address) = choose_address(host, survey, known, (settings, family), unique) else {
-            let given = [host.ip, host.ip6]
-                .into_iter()
-                .flatten()
-                .find(|given| Family::of(*given) == family);
+            let given = given_address(host, family);
             let wanted = given.map(|ip| format!(" {ip}")).unwrap_or_default();
-            let machines = settings
-                .networking
-                .machine_network
-                .iter()
-                .filter(|range| Family::of(range.addr()) == family)
-                .join(", ");
+            let machines = settings.networking.machine_ranges(family).join(", ");
             let inside = if machines.is_empty() {
                 machines
             } else {
@@ -202,11 +189,8 @@ fn surveyed(
                 "it has [{}]; its variables `ip` and `ip6`, and `networking.machineNetwork`, choose among them",
                 survey.addresses.iter().join(", ")
             );
-            problems.add_for(
-                host,
-                format!("`{}` has no {family} address{wanted}{inside}", host.name),
-                hint,
-            );
+            let message = format!("`{}` has no {family} address{wanted}{inside}", host.name);
+            problems.add_for(host, message, hint);
             return None;
         };
         addresses.push(address);
@@ -230,16 +214,9 @@ fn surveyed(
     system
         .nameservers
         .retain(|server| !settings.networking.dns_addresses.contains(server));
-    let resolv_conf = survey
-        .resolv_conf
-        .clone()
-        .filter(|_| !system.nameservers.is_empty());
     let is_copied = settings.networking.services.host_resolver.enabled
         || system.nameservers != survey.system.nameservers;
-    let is_on_aws = settings
-        .platform
-        .as_ref()
-        .is_some_and(|platform| platform.name == Cloud::Aws);
+    let is_on_aws = settings.platform.as_ref().map(|it| it.name) == Some(Cloud::Aws);
     let public_address = host.public_ip.or(host.ssh_address);
     Some(Node {
         name: host.name.to_lowercase(),
@@ -252,13 +229,11 @@ fn surveyed(
         mtu: survey.mtus.get(&address).copied().unwrap_or(1500),
         architecture: survey.architecture,
         user_namespace: survey.user_namespace,
-        resolv_conf: resolv_conf.map(|file| {
-            if is_copied {
-                "/etc/kubernetes/resolv.conf".into()
-            } else {
-                file
-            }
-        }),
+        resolv_conf: match &survey.resolv_conf {
+            _ if system.nameservers.is_empty() => None,
+            Some(_) if is_copied => Some("/etc/kubernetes/resolv.conf".into()),
+            own => own.clone(),
+        },
         provider_id: survey
             .asset_tag
             .as_ref()

@@ -100,11 +100,8 @@ pub(super) fn resolve(
         );
         problems.add(&format!("platform.{}", second.key()), message, "keep one");
     }
-    check_mode(
-        spec.credentials_mode,
-        named.first().map(|(cloud, ..)| *cloud),
-        problems,
-    );
+    let cloud = named.first().map(|(cloud, ..)| *cloud);
+    check_mode(spec.credentials_mode, cloud, problems);
     let &(name, region, controller) = named.first()?;
 
     let section = format!("platform.{}.cloudController", name.key());
@@ -147,12 +144,7 @@ fn check_mode(mode: Option<CredentialsMode>, cloud: Option<Cloud>, problems: &mu
     let place = cloud.map_or("without a platform".into(), |cloud| {
         format!("on {}", cloud.key())
     });
-    problems.add(
-        "credentialsMode",
-        format!(
-            "`credentialsMode` cannot be {:?} {place}",
-            mode.unwrap_or_default()
-        ),
-        hint,
-    );
+    let mode = mode.unwrap_or_default();
+    let message = format!("`credentialsMode` cannot be {mode:?} {place}");
+    problems.add("credentialsMode", message, hint);
 }

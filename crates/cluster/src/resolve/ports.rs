@@ -8,21 +8,14 @@ impl Settings {
     /// The TCP ports that must be free, each with who needs it.
     pub(super) fn listeners(&self, roles: Roles) -> Vec<(u16, &'static str)> {
         let has_proxy = roles.runs_kubelet() && self.networking.services.kube_proxy.enabled;
+        let (api, balancer) = (self.identity.api_port, self.identity.balancer_port);
         let all: [(bool, &[u16], &str); 7] = [
             (roles.etcd, &[2379, 2380], "etcd"),
-            (
-                roles.control_plane,
-                &[self.identity.api_port],
-                "the API server",
-            ),
+            (roles.control_plane, &[api], "the API server"),
             (roles.control_plane, &[10257], "the controller manager"),
             (roles.control_plane, &[10259], "the scheduler"),
             (roles.runs_kubelet(), &[10248, 10250], "the kubelet"),
-            (
-                roles.runs_kubelet(),
-                &[self.identity.balancer_port],
-                "kspray-balancer",
-            ),
+            (roles.runs_kubelet(), &[balancer], "kspray-balancer"),
             (has_proxy, &[10249, 10256], "kube-proxy"),
         ];
         let needed = all.into_iter().filter(|(is_needed, ..)| *is_needed);
@@ -63,7 +56,7 @@ impl Settings {
     /// What a host of the cluster with the roles `from` reaches, and no stranger.
     fn private_ports(&self, roles: Roles, from: Roles) -> Vec<String> {
         let mut ports = Vec::new();
-        if roles.etcd && (from.etcd || from.control_plane) {
+        if roles.etcd && from.uses_etcd() {
             ports.push("2379-2380/tcp".into());
         }
         if roles.runs_kubelet() && from.runs_kubelet() {

@@ -65,11 +65,8 @@ pub(super) fn check(
                 format!("{fix}, or add `{name}` to `preflight.ignore` in the cluster spec"),
             );
         }
-        if let Some((disk, content)) = cluster
-            .settings
-            .installation_disk
-            .as_ref()
-            .zip(survey.disk_fault.as_ref())
+        if let Some(disk) = &cluster.settings.installation_disk
+            && let Some(content) = &survey.disk_fault
         {
             let message = format!("the installation disk {disk} of `{}` {content}", host.name);
             problems.add(
@@ -105,7 +102,8 @@ fn findings(cluster: &Cluster, host: &Host, survey: &Survey) -> Vec<(Check, Stri
             "install the distribution's full kernel, and reboot into it",
         ));
     }
-    if survey.clock_skew.abs() > LONGEST_SKEW_SECONDS {
+    let skew = survey.clock_skew.abs();
+    if skew > LONGEST_SKEW_SECONDS {
         let side = if survey.clock_skew > 0 {
             "ahead of"
         } else {
@@ -113,10 +111,7 @@ fn findings(cluster: &Cluster, host: &Host, survey: &Survey) -> Vec<(Check, Stri
         };
         found.push((
             Check::Clock,
-            format!(
-                "has a clock that is {} s {side} this machine's",
-                survey.clock_skew.abs()
-            ),
+            format!("has a clock that is {skew} s {side} this machine's"),
             "set up NTP on both",
         ));
     }

@@ -1,7 +1,6 @@
 //! Values of `extraArgs` that would break a cluster or give it away are refused. Those that weaken it get a warning.
 
 use indexmap::IndexMap;
-use itertools::Itertools;
 
 use super::arguments::{Arguments, flag_name, is_off, items};
 use super::control_plane::{ADMISSION, Component};
@@ -77,20 +76,13 @@ pub(super) fn check(
     }
     judge("etcd", &spec.etcd.extra_args, &etcd);
     for (group, given) in &spec.node_groups {
-        judge(
-            &format!("nodeGroups.{group}.kubelet"),
-            &given.kubelet.extra_args,
-            &kubelet,
-        );
+        let section = format!("nodeGroups.{group}.kubelet");
+        judge(&section, &given.kubelet.extra_args, &kubelet);
     }
 
     let prefix = |settings: &Settings| {
-        let given = settings
-            .control_plane
-            .api_server
-            .component
-            .extra_args
-            .get("etcd-prefix");
+        let api = &settings.control_plane.api_server.component;
+        let given = api.extra_args.get("etcd-prefix");
         given.map_or("/registry".to_owned(), String::clone)
     };
     if let Some(before) = applied
@@ -223,14 +215,9 @@ fn kubelet(name: &str, value: &str) -> Option<Harm> {
 /// Only a warning, since an image of the user's own may have the file.
 fn unmounted(name: &str, path: &str, component: &Component) -> Option<Harm> {
     let is_file = name == "config" || name.ends_with("-file") || name.ends_with("-config");
-    let mounts = component
-        .extra_volumes
-        .iter()
-        .map(|volume| volume.mount_path.as_str());
-    let mounts = mounts.chain(MOUNTED).collect_vec();
-    let is_mounted = mounts
-        .iter()
-        .any(|mount| std::path::Path::new(path).starts_with(mount));
+    let volumes = component.extra_volumes.iter();
+    let mut mounts = volumes.map(|it| it.mount_path.as_str()).chain(MOUNTED);
+    let is_mounted = mounts.any(|mount| std::path::Path::new(path).starts_with(mount));
     (is_file && path.starts_with('/') && !is_mounted).then_some(Weakens(
         "names a file that no volume of `extraVolumes` brings into the pod",
     ))

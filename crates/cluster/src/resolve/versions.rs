@@ -62,11 +62,8 @@ pub(super) fn resolve(
         None
     };
     for (index, release) in given.through.iter().enumerate() {
-        read(
-            &format!("through.{index}"),
-            &Some(release.clone()),
-            OLDEST_KUBERNETES,
-        );
+        let name = format!("through.{index}");
+        read(&name, &Some(release.clone()), OLDEST_KUBERNETES);
     }
     let kubernetes = read("kubernetes", &given.kubernetes, OLDEST_KUBERNETES)
         .or(applied.map(|applied| applied.kubernetes))
@@ -85,17 +82,12 @@ pub(super) fn resolve(
         cni_plugins: read("cniPlugins", &given.cni_plugins, Version(1, 1, 0))
             .or(applied.map(|applied| applied.cni_plugins))
             .unwrap_or(PARTS.program("cniPlugins")),
-        docker: (runtime == "docker")
-            .then(|| {
-                docker(
-                    given
-                        .docker
-                        .as_ref()
-                        .or(applied.and_then(|applied| applied.docker.as_ref())),
-                    problems,
-                )
-            })
-            .flatten(),
+        docker: if runtime == "docker" {
+            let applied = applied.and_then(|applied| applied.docker.as_ref());
+            docker(given.docker.as_ref().or(applied), problems)
+        } else {
+            None
+        },
     };
 
     let installs =
@@ -194,10 +186,8 @@ fn docker(given: Option<&String>, problems: &mut Problems) -> Option<String> {
         Ok([major, minor, patch @ ..]) if patch.len() <= 1 => {
             // From 17 to 20, the numbers were a year and a month.
             let digits = if (17..=20).contains(major) { 2 } else { 1 };
-            Some(format!(
-                "{major}.{minor:0digits$}{}",
-                patch.iter().map(|patch| format!(".{patch}")).join("")
-            ))
+            let patch = patch.iter().map(|patch| format!(".{patch}")).join("");
+            Some(format!("{major}.{minor:0digits$}{patch}"))
         }
         _ => {
             problems.add(

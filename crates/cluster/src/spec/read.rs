@@ -77,23 +77,14 @@ impl Document {
             written,
             misfits,
         };
-        let Spec {
-            addons, api_server, ..
-        } = &document.spec;
-        let chosen = addons
-            .iter()
-            .filter(|(_, given)| given.enabled != Some(false));
-        let implied = api_server.virtual_address.as_ref().map(|_| API_ADDRESS);
-        document.addons = (implied
-            .into_iter()
-            .chain(chosen.map(|(name, _)| name.as_str())))
-        .map(|name| {
-            (
-                name.into(),
-                AddonFolder::find(name, document.folder(), keyring),
-            )
-        })
-        .collect();
+        let (spec, folder) = (&document.spec, document.folder());
+        let given = spec.addons.iter();
+        let chosen = given.filter(|(_, given)| given.enabled != Some(false));
+        let implied = spec.api_server.virtual_address.iter().map(|_| API_ADDRESS);
+        document.addons = implied
+            .chain(chosen.map(|(name, _)| name.as_str()))
+            .map(|name| (name.into(), AddonFolder::find(name, folder, keyring)))
+            .collect();
         Ok(document)
     }
 
@@ -137,10 +128,7 @@ impl Document {
         let mut steps = field.split('.');
         while let Some(first) = steps.next() {
             // A key such as a label may itself hold dots.
-            let whole = std::iter::once(first)
-                .chain(steps.clone())
-                .collect::<Vec<_>>()
-                .join(".");
+            let whole = itertools::join(std::iter::once(first).chain(steps.clone()), ".");
             let step = if value.get(&whole).is_some() {
                 &whole
             } else {
@@ -155,12 +143,7 @@ impl Document {
                 _ => (None, None),
             };
             let Some(next) = next else { break };
-            place = next
-                .as_text()
-                .and_then(|text| text.place())
-                .or(key)
-                .or(next.place())
-                .or(place);
+            place = shape::place_of(next, key).or(place);
             value = next;
         }
         place

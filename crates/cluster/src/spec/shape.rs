@@ -75,6 +75,12 @@ fn join(parent: &str, name: &str) -> String {
     }
 }
 
+/// Text has a place of its own. Any other value is where its key is.
+pub fn place_of(value: &Value, key: Option<Place>) -> Option<Place> {
+    let own = value.as_text().and_then(|text| text.place());
+    own.or(key).or(value.place())
+}
+
 impl Reader<'_> {
     fn read(
         &mut self,
@@ -83,20 +89,13 @@ impl Reader<'_> {
         field: &str,
         key: Option<Place>,
     ) -> Option<Json> {
-        let place = value
-            .as_text()
-            .and_then(|text| text.place())
-            .or(key)
-            .or(value.place());
+        let place = place_of(value, key);
         let converted = self.convert(value, schema, field, place);
-        converted
-            .map_err(|error| {
-                self.misfits.push((
-                    field.to_owned(),
-                    error.of_kind(kspray_data::error::Kind::Parse).at(place),
-                ))
-            })
-            .ok()
+        let keep = |error: Error| {
+            let error = error.of_kind(kspray_data::error::Kind::Parse).at(place);
+            self.misfits.push((field.to_owned(), error));
+        };
+        converted.map_err(keep).ok()
     }
 
     fn convert(
@@ -167,11 +166,8 @@ impl Reader<'_> {
                         "put it in quotes, or after `|` if it has several lines",
                     ),
                 };
-                Err(Error::new(format!(
-                    "`{field}` must be {wanted}, not {}",
-                    value.describe()
-                ))
-                .hint(hint))
+                let found = value.describe();
+                Err(Error::new(format!("`{field}` must be {wanted}, not {found}")).hint(hint))
             }
         }
     }
@@ -184,13 +180,9 @@ impl Reader<'_> {
             _ => schema["enum"].get(0).cloned().unwrap_or(json!("")),
         };
         let item = |(index, item): (usize, &Value)| {
-            self.read(
-                item,
-                schema,
-                &format!("{field}.{index}"),
-                item.place().or(place),
-            )
-            .unwrap_or(stand_in.clone())
+            let field = format!("{field}.{index}");
+            self.read(item, schema, &field, item.place().or(place))
+                .unwrap_or(stand_in.clone())
         };
         list.one_or_many().iter().enumerate().map(item).collect()
     }
@@ -210,22 +202,16 @@ impl Reader<'_> {
             };
             // A bare `aws:` chooses that platform, and a label may have no value.
             if !value.is_null() || parent == "platform" || free.is_some() {
-                object.extend(
-                    self.read(value, inner, &field, key.place())
-                        .map(|json| (name, json)),
-                );
+                let json = self.read(value, inner, &field, key.place());
+                object.extend(json.map(|json| (name, json)));
             }
         }
         object.into()
     }
 
     fn unknown(&self, name: &str, field: &str, schema: &Json) -> Error {
-        let known = || {
-            schema["properties"]
-                .as_object()
-                .into_iter()
-                .flat_map(|known| known.keys())
-        };
+        let properties = schema["properties"].as_object();
+        let known = || properties.into_iter().flat_map(|known| known.keys());
         let mut elsewhere = Vec::new();
         paths(self.root, "", &mut elsewhere);
         // `containerd.version` is `versions.containerd`.
@@ -234,11 +220,8 @@ impl Reader<'_> {
             .or(field.strip_suffix("Version"))
             .map(|part| format!("versions.{part}"));
         elsewhere.retain(|path| {
-            Some(path) == version.as_ref()
-                || path
-                    .rsplit('.')
-                    .next()
-                    .is_some_and(|last| last.eq_ignore_ascii_case(name) && !last.eq("version"))
+            let last = path.rsplit('.').next().unwrap_or_default();
+            Some(path) == version.as_ref() || (last.eq_ignore_ascii_case(name) && last != "version")
         });
         let hint = match elsewhere.as_slice() {
             [only] => format!("did you mean `{only}`?"),
@@ -301,18 +284,11 @@ fn text_field(text: &str, schema: &Json, field: &str) -> Result<Json> {
 /// YAML reads the version `20.10` as the number 20.1, so text is taken from the line of its key.
 fn as_written(number: &Value, key: Option<Place>) -> String {
     let written = key.and_then(|key| {
-        let line = key
-            .source
-            .text
-            .lines()
-            .nth(key.line.checked_sub(1)? as usize)?;
-        let rest: String = line
-            .chars()
-            .skip(key.column.saturating_sub(1) as usize)
-            .collect();
-        let word = rest
-            .split_once(':')?
-            .1
+        let mut lines = key.source.text.lines();
+        let line = lines.nth(key.line.checked_sub(1)? as usize)?;
+        let rest = String::from_iter(line.chars().skip(key.column.saturating_sub(1) as usize));
+        let (_, after) = rest.split_once(':')?;
+        let word = after
             .trim_start()
             .split([' ', '\t', ',', '}', ']'])
             .next()?;
