@@ -167,11 +167,8 @@ impl Change {
                 backups,
                 ..
             } => {
-                all.folders(
-                    &site.missing_folders(),
-                    &site.found(&crate::Entry::directory("")),
-                    &usual,
-                );
+                let dest = site.found(&crate::Entry::directory(""));
+                all.folders(&site.missing_folders(), &dest, &usual);
                 backups.iter().for_each(|backup| all.backup(backup));
                 for (entry, found) in entries {
                     let delta = match &entry.kind {

@@ -32,10 +32,8 @@ impl Kept {
         let path = whole(path.as_ref());
         let places = self.places.iter().filter(|place| place.0.contains(&number));
         let moved = places.filter_map(|(_, given, real)| {
-            let rest = path
-                .strip_prefix(whole(given))
-                .ok()
-                .filter(|it| it.file_name().is_some())?;
+            let rest = path.strip_prefix(whole(given)).ok()?;
+            rest.file_name()?;
             Some((rest.as_os_str().len(), real.join(rest)))
         });
         let real = moved.min().map_or(path.clone(), |it| it.1);

@@ -39,25 +39,16 @@ impl Accounts {
             self.edit(Database::Shadow, name, Edit::Remove);
             return None;
         };
-        let home = after
-            .home
-            .clone()
-            .or_else(|| change.before.as_ref()?.home.clone());
+        let old_home = || change.before.as_ref()?.home.clone();
+        let home = after.home.clone().or_else(old_home);
         let home = home.unwrap_or(format!("/home/{name}"));
         if change.before.is_none() {
+            let mut add = |database, row| self.edit(database, name, Edit::Add(row));
             let row = format!("{name}:x:{UNKNOWN_ID}:{UNKNOWN_ID}::{home}:/bin/sh");
-            self.edit(Database::Passwd, name, Edit::Add(row));
-            self.edit(
-                Database::Shadow,
-                name,
-                Edit::Add(format!("{name}:!::0:99999:7:::")),
-            );
+            add(Database::Passwd, row);
+            add(Database::Shadow, format!("{name}:!::0:99999:7:::"));
             if after.primary.is_none() && !change.way.has_namesake {
-                self.edit(
-                    Database::Group,
-                    name,
-                    Edit::Add(format!("{name}:x:{UNKNOWN_ID}:")),
-                );
+                add(Database::Group, format!("{name}:x:{UNKNOWN_ID}:"));
             }
         }
         let passwd = [
@@ -77,11 +68,8 @@ impl Accounts {
         }
         for (groups, is_member) in change.regrouping().into_iter().zip([true, false]) {
             for group in groups {
-                self.edit(
-                    Database::Group,
-                    group,
-                    Edit::Member(name.clone(), is_member),
-                );
+                let edit = Edit::Member(name.clone(), is_member);
+                self.edit(Database::Group, group, edit);
             }
         }
         change.way.makes_home.then_some(home)
@@ -89,20 +77,12 @@ impl Accounts {
 
     /// Says whether a row holds a number that the host has yet to choose.
     pub fn correct(&self, read: &Rows, rows: &mut Vec<String>) -> bool {
-        for (_, name, edit) in self
-            .0
-            .iter()
-            .filter(|(database, ..)| *database == read.database)
-        {
-            let position = rows
-                .iter()
-                .position(|row| row.split(':').next() == Some(name));
-            let mut fields = Vec::from_iter(
-                position
-                    .iter()
-                    .flat_map(|it| rows[*it].split(':'))
-                    .map(String::from),
-            );
+        let is_read = |(database, ..): &&(Database, _, _)| *database == read.database;
+        for (_, name, edit) in self.0.iter().filter(is_read) {
+            let is_its_row = |row: &String| row.split(':').next() == Some(name);
+            let position = rows.iter().position(is_its_row);
+            let fields = position.iter().flat_map(|it| rows[*it].split(':'));
+            let mut fields = Vec::from_iter(fields.map(String::from));
             match (edit, position) {
                 (Edit::Add(row), None) => {
                     let is_named = |key: &String| key == name || row.split(':').nth(2) == Some(key);

@@ -55,18 +55,12 @@ impl Overlay {
             Delta::Group(change) => self.accounts.add_group(change),
             Delta::Packages(change) => {
                 let known = self.packages.entry(change.database.clone()).or_default();
-                known.extend(
-                    change
-                        .adds
-                        .iter()
-                        .map(|it| (it.clone(), Some(String::new()))),
-                );
-                known.extend(
-                    change
-                        .foreseen
-                        .iter()
-                        .map(|it| (it.0.clone(), Some(it.1.clone()))),
-                );
+                for name in &change.adds {
+                    known.insert(name.clone(), Some(String::new()));
+                }
+                for (name, version) in &change.foreseen {
+                    known.insert(name.clone(), Some(version.clone()));
+                }
                 known.extend(change.removes.iter().map(|name| (name.clone(), None)));
             }
             Delta::Reload { .. } | Delta::Foretold(_) | Delta::Opaque(_) => {}

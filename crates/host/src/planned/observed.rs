@@ -14,10 +14,8 @@ pub struct Observation {
 /// Without times and inode, which say nothing of what a path is.
 fn essence(metadata: Option<&Metadata>) -> String {
     let size = |it: &Metadata| (it.kind() != FileKind::Directory).then_some(it.size);
-    format!(
-        "{:?}",
-        metadata.map(|it| (it.raw_mode, it.uid, it.gid, size(it)))
-    )
+    let essence = metadata.map(|it| (it.raw_mode, it.uid, it.gid, size(it)));
+    format!("{essence:?}")
 }
 
 /// Shell text is left out: its output often has the time in it.
@@ -35,21 +33,14 @@ pub fn observations(reads: &Reads, answers: &Answers) -> Vec<Observation> {
     };
     for (read, answer) in reads.list.iter().zip(&answers.0) {
         match (read, answer) {
-            (Read::Look(read), Answer::Look(found)) => add(
-                found.unresolved.clone(),
-                &(
-                    read.follow,
-                    read.follows_to_nowhere,
-                    read.checksum,
-                    read.content_limit,
-                ),
-                &(
-                    essence(found.metadata.as_ref()),
-                    &found.link,
-                    &found.checksum,
-                    found.content.as_deref().map(sha1),
-                ),
-            ),
+            (Read::Look(read), Answer::Look(found)) => {
+                let (follow, limit) = (read.follow, read.content_limit);
+                let question = (follow, read.follows_to_nowhere, read.checksum, limit);
+                let metadata = essence(found.metadata.as_ref());
+                let content = found.content.as_deref().map(sha1);
+                let state = (metadata, &found.link, &found.checksum, content);
+                add(found.unresolved.clone(), &question, &state);
+            }
             (Read::Status(read), Answer::Status(described)) => {
                 let state = (described.as_ref().as_ref())
                     .map(|it| (essence(Some(&it.details.metadata)), &it.link, &it.checksum));
@@ -63,12 +54,8 @@ pub fn observations(reads: &Reads, answers: &Answers) -> Vec<Observation> {
             }
             (Read::Tree(read), Answer::Tree(nodes)) => {
                 let each = nodes.iter().map(|it| {
-                    (
-                        &it.path,
-                        essence(Some(it.metadata())),
-                        &it.link,
-                        &it.checksum,
-                    )
+                    let metadata = essence(Some(it.metadata()));
+                    (&it.path, metadata, &it.link, &it.checksum)
                 });
                 let question = (
                     read.depth,
@@ -77,37 +64,28 @@ pub fn observations(reads: &Reads, answers: &Answers) -> Vec<Observation> {
                     read.checksums,
                     read.links,
                 );
-                add(
-                    format!("what is in {}", read.root),
-                    &question,
-                    &Vec::from_iter(each),
-                );
+                let thing = format!("what is in {}", read.root);
+                add(thing, &question, &Vec::from_iter(each));
             }
             (Read::Survey(read), Answer::Survey(site)) => {
                 for (path, sought) in &read.entries {
                     let found = site.found(&Entry::directory(path));
-                    add(
-                        found.path,
-                        sought,
-                        &(essence(found.metadata.as_ref()), found.link, found.checksum),
-                    );
+                    let state = (essence(found.metadata.as_ref()), found.link, found.checksum);
+                    add(found.path, sought, &state);
                 }
             }
             (Read::ServiceState(read), Answer::ServiceState(service)) => {
-                let (thing, question) = (
-                    format!("service {}", read.name),
-                    (read.scope, read.enablement, read.activity),
-                );
+                let thing = format!("service {}", read.name);
+                let question = (read.scope, read.enablement, read.activity);
                 match &**service {
                     Service::Unit(unit) => {
                         let activity = unit.properties.get("ActiveState").map(ToString::to_string);
                         add(thing, &question, &(&unit.enablement, activity));
                     }
-                    Service::Script(script) => add(
-                        thing,
-                        &question,
-                        &script.as_ref().map(|it| (it.is_running, &it.levels)),
-                    ),
+                    Service::Script(script) => {
+                        let state = script.as_ref().map(|it| (it.is_running, &it.levels));
+                        add(thing, &question, &state);
+                    }
                 }
             }
             (Read::Installed(read), Answer::Installed(packages)) => {
@@ -115,11 +93,8 @@ pub fn observations(reads: &Reads, answers: &Answers) -> Vec<Observation> {
             }
             (Read::Rows(read), Answer::Rows(rows)) => {
                 let whose = read.key.as_deref().unwrap_or("all");
-                add(
-                    format!("the {} entry of {whose}", read.database.name()),
-                    &read.is_local,
-                    rows,
-                );
+                let thing = format!("the {} entry of {whose}", read.database.name());
+                add(thing, &read.is_local, rows);
             }
             _ => {}
         }

@@ -62,11 +62,8 @@ impl Paths {
                 // Contents are read through a link, also by a look that does not follow it.
                 let is_there = matches!(self.at(&own), Sight::Unchanged)
                     && self.passes_planned_link(&given, false);
-                let to = if is_there && !look.follow {
-                    own
-                } else {
-                    followed
-                };
+                let stays = is_there && !look.follow;
+                let to = if stays { own } else { followed };
                 self.passes_planned_link(&given, true).then(|| {
                     Read::Look(Look {
                         path: path_of(&to).into(),
@@ -152,12 +149,8 @@ impl Paths {
             (Read::Tree(read), Answer::Tree(nodes)) => {
                 let root = read.root.expanded_in(home);
                 footing.is_uncorrected |= root.is_none() || read.follow || read.enter_links;
-                self.correct_tree(
-                    read,
-                    root.as_deref().unwrap_or(read.root.as_str()),
-                    nodes,
-                    footing,
-                );
+                let root = root.as_deref().unwrap_or(read.root.as_str());
+                self.correct_tree(read, root, nodes, footing);
                 true
             }
             (Read::Survey(read), Answer::Survey(site)) => self.correct_site(read, site, footing),
@@ -203,16 +196,12 @@ impl Paths {
             }
         }
         for (path, planned) in self.inside(&root) {
-            if read
-                .depth
-                .is_some_and(|depth| path.split('/').count() > depth as usize)
-            {
+            let is_beyond = |depth| path.split('/').count() > depth as usize;
+            if read.depth.is_some_and(is_beyond) {
                 continue;
             }
-            let (link, checksum) = changed
-                .remove(path)
-                .map(|it| (it.link, it.checksum))
-                .unwrap_or_default();
+            let old = changed.remove(path);
+            let (link, checksum) = old.map(|it| (it.link, it.checksum)).unwrap_or_default();
             nodes.push(Node {
                 checksum: (read.checksums)
                     .and_then(|kind| planned.checksum(checksum, kind, footing)),
@@ -235,11 +224,8 @@ impl Paths {
                 site.metadata.remove(&name);
                 site.folders.remove(&name);
                 if let Sight::Planned(it) = sight {
-                    let link = it
-                        .link
-                        .as_ref()
-                        .map(|target| format!("{target}\n"))
-                        .or(link);
+                    let planned_link = it.link.as_ref().map(|target| format!("{target}\n"));
+                    let link = planned_link.or(link);
                     let sum = it.checksum(sum, Algorithm::Sha256, footing);
                     site.sums.extend(sum.map(|sum| (name.clone(), sum)));
                     site.links.extend(link.map(|link| (name.clone(), link)));

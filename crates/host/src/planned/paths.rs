@@ -85,6 +85,11 @@ pub(super) fn path_of(key: &str) -> &str {
     }
 }
 
+/// The keys of all that lies in a folder.
+fn below(key: &str) -> std::ops::Range<String> {
+    format!("{key}/")..format!("{key}0")
+}
+
 /// Where a link at `path` leads.
 pub(super) fn beside(path: &str, target: &str) -> String {
     let folder = Path::new(path).parent().unwrap_or(Path::new("/"));
@@ -195,9 +200,7 @@ impl Paths {
     /// With their paths from that folder.
     pub fn inside<'a>(&'a self, folder: &str) -> impl Iterator<Item = (&'a str, &'a Planned)> {
         let start = folder.len() + 1;
-        let all = self
-            .planned
-            .range(format!("{folder}/")..format!("{folder}0"));
+        let all = self.planned.range(below(folder));
         all.filter_map(move |(path, planned)| Some((&path[start..], planned.as_ref()?)))
     }
 
@@ -247,21 +250,16 @@ impl Paths {
             ..Metadata::default()
         };
         let file = || {
-            let old = delta
-                .before
-                .clone()
-                .filter(|it| it.kind() == FileKind::File);
+            let is_file = |it: &Metadata| it.kind() == FileKind::File;
+            let old = delta.before.clone().filter(is_file);
             let kept = old.map(|old| Metadata { links: 1, ..old });
             kept.unwrap_or_else(|| fresh(0o10, 0o666 & !delta.umask))
         };
         let (mut metadata, link, content) = match (&delta.edit, &delta.content) {
             (Edit::Backup, _) => return self.backups.push(key),
             (Edit::Remove, _) => {
-                let inside =
-                    Vec::from_iter(self.planned.range(format!("{key}/")..format!("{key}0")));
-                for path in Vec::from_iter(inside.into_iter().map(|(path, _)| path.clone())) {
-                    self.planned.remove(&path);
-                }
+                let inside = self.planned.extract_if(below(&key), |_, _| true);
+                inside.for_each(drop);
                 self.planned.insert(key, None);
                 return;
             }

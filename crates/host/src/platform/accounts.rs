@@ -122,7 +122,8 @@ impl Steps {
         };
         let primary = after.primary.as_ref().map(|group| &group.name);
         let groups = after.groups.as_ref().filter(|groups| !groups.is_empty());
-        let setting = |key, value: Option<String>| value.map(|value| format!("{key}={value}"));
+        let umask = way.umask.as_ref().map(|mask| format!("UMASK={mask}"));
+        let limit = |key, number: Option<u32>| number.map(|number| format!("UID_{key}={number}"));
         let program = match change.tools {
             Tools::Libuser => basic("luseradd")
                 .option("-g", after.primary.as_ref().map(|group| group.gid))
@@ -144,15 +145,9 @@ impl Steps {
                 .option("-c", after.comment.as_ref())
                 .option("-d", home)
                 .option("-Z", way.seuser.as_ref())
-                .option("-K", setting("UMASK", way.umask.clone()))
-                .option(
-                    "-K",
-                    setting("UID_MIN", way.uid_min.map(|it| it.to_string())),
-                )
-                .option(
-                    "-K",
-                    setting("UID_MAX", way.uid_max.map(|it| it.to_string())),
-                )
+                .option("-K", umask)
+                .option("-K", limit("MIN", way.uid_min))
+                .option("-K", limit("MAX", way.uid_max))
                 .arg(if way.makes_home { "-m" } else { "-M" })
                 .arg_if(way.system, "-r"),
         };

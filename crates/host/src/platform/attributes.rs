@@ -25,14 +25,10 @@ impl Attributes {
 
     /// The commands that set them all, with `mode` in place of their own. A link takes none.
     pub(super) fn initialize(&self, word: &str, mode: Option<u32>) -> Vec<String> {
-        let chown = self
-            .ownership()
-            .map(|who| format!("chown -h -- {who} {word}"));
+        let chown = |who| format!("chown -h -- {who} {word}");
         let chmod = mode.map(|mode| format!("chmod {mode:05o} {word}"));
-        [chown, chmod, self.relabel(word), self.chattr(word)]
-            .into_iter()
-            .flatten()
-            .collect()
+        let basic = self.ownership().map(chown).into_iter().chain(chmod);
+        basic.chain(self.label_and_flags(word)).collect()
     }
 
     /// The commands for the SELinux label and the flags, which wait until a new file is in place.
@@ -50,21 +46,14 @@ impl Attributes {
             let part = part.filter(|part| *part != "_default");
             commands.extend(part.map(|part| format!("chcon -h {flag} {} {word}", quote(part))));
         }
-        (!commands.is_empty()).then(|| {
-            format!(
-                "if [ -e /sys/fs/selinux/enforce ]; then {}; fi",
-                commands.join(" && ")
-            )
-        })
+        let all = (!commands.is_empty()).then(|| commands.join(" && "))?;
+        Some(format!("if [ -e /sys/fs/selinux/enforce ]; then {all}; fi"))
     }
 
     fn chattr(&self, word: &str) -> Option<String> {
         let flags = self.attributes.as_deref()?;
-        let operator = if flags.starts_with(['+', '-', '=']) {
-            ""
-        } else {
-            "="
-        };
+        let has_operator = flags.starts_with(['+', '-', '=']);
+        let operator = if has_operator { "" } else { "=" };
         Some(format!("chattr {operator}{} {word}", quote(flags)))
     }
 }

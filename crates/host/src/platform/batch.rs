@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::gathered::Gathered;
-use crate::remote::{Output, Script, Session, quote};
+use crate::remote::{Output, Script, Session, is_variable_name, quote};
 use crate::{Input, text};
 use kspray_data::error::Attempt;
 use kspray_data::{Result, bail};
@@ -40,11 +40,8 @@ impl Batch {
         let mut batch = Self::empty();
         let script = &mut batch.script;
         for (name, value) in environment {
-            let is_name = name
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
             // A shell cannot hold other names, and none of its tools reads them.
-            if is_name && name.starts_with(|first: char| !first.is_ascii_digit()) {
+            if is_variable_name(name) {
                 // Our own tools must still be found.
                 let kept = if name == "PATH" { r#":"$PATH""# } else { "" };
                 *script += &format!("export {name}={}{kept}\n", quote(value));
@@ -118,16 +115,11 @@ impl Batch {
         if batches.iter().all(|batch| batch.is_probe) {
             all.script += "ks_gathers=yes\n";
         }
-        for Batch {
-            script, is_probe, ..
-        } in batches
-        {
+        for batch in batches {
+            let script = &batch.script;
             // A subshell costs a fork, and most probes leave nothing behind that needs one.
-            if *is_probe
-                && !["cd ", "export ", "exit"]
-                    .iter()
-                    .any(|word| script.contains(word))
-            {
+            let lasting = ["cd ", "export ", "exit"];
+            if batch.is_probe && !lasting.iter().any(|word| script.contains(word)) {
                 all.add(&format!("{script}{own_fence}"));
             } else {
                 all.add(&format!("(ks_gathers=\n{script})"));
@@ -211,10 +203,8 @@ fn equipped(session: &Session) -> Session {
 fn take(bytes: &mut &[u8], fence: &[u8]) -> Option<(Vec<u8>, i32)> {
     let start = memchr::memmem::find(bytes, fence)?;
     let (status, rest) = bytes[start + fence.len()..].split_at_checked(3)?;
-    let taken = (
-        bytes[..start].to_vec(),
-        str::from_utf8(status).ok()?.parse().ok()?,
-    );
+    let status = str::from_utf8(status).ok()?.parse().ok()?;
+    let taken = (bytes[..start].to_vec(), status);
     *bytes = rest;
     Some(taken)
 }
@@ -260,11 +250,8 @@ impl Replies {
     }
 
     fn early_end(&self) -> String {
-        format!(
-            "the host's reply ended early, with status {}: {}",
-            self.rest.status,
-            text(&self.rest.stderr)
-        )
+        let (status, said) = (self.rest.status, text(&self.rest.stderr));
+        format!("the host's reply ended early, with status {status}: {said}")
     }
 
     /// What the next piece printed, if it succeeded.

@@ -13,7 +13,7 @@ use crate::remote::{Output, Session};
 use crate::{Found, text};
 use kspray_data::checksum::sha1;
 use kspray_data::error::Kind;
-use kspray_data::{Error, Result, map};
+use kspray_data::{Error, Map, Result, map};
 
 /// What `ks_outdated` prints first.
 const MARK: &str = "\0kspray-outdated\0";
@@ -56,11 +56,8 @@ impl Claim {
             Some(content) => format!(r#"[ "$(sha1sum <{word})" = '{}  -' ]"#, sha1(content)),
             None => format!("[ ! -f {word} ]"),
         };
-        Self::new(
-            &operand(found.parent()),
-            name.unwrap_or_default(),
-            still_holds,
-        )
+        let folder = operand(found.parent());
+        Self::new(&folder, name.unwrap_or_default(), still_holds)
     }
 
     /// On what is no file of ours, such as a crontab. `reader` is shell text that printed `before`.
@@ -105,6 +102,11 @@ impl Steps {
     }
 }
 
+fn outdated(attempt: &str, fields: Map) -> Error {
+    let error = Error::new(format!("{attempt}: others keep changing it"));
+    error.of_kind(Kind::Outdated).with_fields(fields)
+}
+
 impl Race {
     /// The error of a request that ended in `ks_outdated`.
     pub(super) fn error(attempt: &str, output: &Output, has_changed: bool) -> Option<Error> {
@@ -113,16 +115,12 @@ impl Race {
         let fields = map! {
             "subject" => subject, "rival" => rival, "staged" => staged, "changed" => has_changed,
         };
-        let error = Error::new(format!("{attempt}: others keep changing it"));
-        Some(error.of_kind(Kind::Outdated).with_fields(fields))
+        Some(outdated(attempt, fields))
     }
 
     /// The error of a module that has itself seen a file change between two of its reads.
     pub fn before_writing(path: &str) -> Error {
-        let error = Error::new(format!("cannot write {path}: others keep changing it"));
-        error
-            .of_kind(Kind::Outdated)
-            .with_fields(map! { "subject" => path })
+        outdated(&format!("cannot write {path}"), map! { "subject" => path })
     }
 
     /// Removes the staged file of a rival that is taken for dead.

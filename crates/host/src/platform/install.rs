@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::pack::{self, Member};
 use super::steps::Steps;
 use super::write::validation;
-use super::{EXIT_ON_SIGNALS, for_each_chunk, operand};
+use super::{EXIT_ON_SIGNALS, for_each_chunk, in_chunks, operand};
 use crate::remote::{Session, quote};
 use crate::{Backup, Entry, EntryKind as Kind, FileKind, Found, Site};
 use kspray_data::Result;
@@ -23,9 +23,7 @@ impl Commands {
     }
 
     fn lines(self) -> Vec<String> {
-        let lines = |(command, words): (String, _)| {
-            for_each_chunk(words, |words| format!("{command} {words}"))
-        };
+        let lines = |(command, words): (String, _)| in_chunks(&command, words);
         self.0.into_iter().flat_map(lines).collect()
     }
 }
@@ -66,18 +64,12 @@ impl Steps {
         for (entry, found) in entries {
             let (anchor, rest) = site.anchor(&entry.path);
             let staged = format!("{}/{rest}", stage_in(anchor));
-            moves
-                .entry(anchor)
-                .or_default()
-                .insert(rest.split('/').next().unwrap_or_default().into());
-            let (is_file, is_folder) = (
-                matches!(entry.kind, Kind::File(_)),
-                matches!(entry.kind, Kind::Directory),
-            );
-            let old = found
-                .metadata
-                .as_ref()
-                .filter(|old| is_file && old.kind() == FileKind::File);
+            let top = rest.split('/').next().unwrap_or_default();
+            moves.entry(anchor).or_default().insert(top.into());
+            let is_file = matches!(entry.kind, Kind::File(_));
+            let is_folder = matches!(entry.kind, Kind::Directory);
+            let (word, old) = (operand(&found.path), found.metadata.as_ref());
+            let old = old.filter(|old| is_file && old.kind() == FileKind::File);
             let mut mode = match old {
                 Some(old) => entry.attributes.mode_after(old, site.umask),
                 None => (entry.mode_if_new)
@@ -87,11 +79,7 @@ impl Steps {
                 kept_owners.add(format!("keep {}:{}", old.uid, old.gid), &staged);
                 let stage = operand(&stage_in(anchor));
                 extras.add(format!("ks_inherit_all {stage}"), &found.path);
-                old_labels.push(format!(
-                    "chcon --reference={} {}",
-                    operand(&found.path),
-                    operand(&staged)
-                ));
+                old_labels.push(format!("chcon --reference={word} {}", operand(&staged)));
             } else {
                 new_paths.add("restorecon -F".into(), &found.path);
             }
@@ -111,18 +99,15 @@ impl Steps {
                 mode = 0o600;
             }
             if let (true, Some(command)) = (is_file, validate) {
-                checks.push(format!(
-                    "t={} && {}",
-                    operand(&staged),
-                    validation(command)?
-                ));
+                let check = validation(command)?;
+                checks.push(format!("t={} && {check}", operand(&staged)));
             }
             if is_folder && entry.attributes.mode.is_none() {
                 // mkdir would have passed the set-group-id bit on.
-                let (parent, path) = (operand(found.parent()), operand(&found.path));
-                last_touches.push(format!("{{ [ ! -g {parent} ] || chmod g+s {path}; }}"));
+                let parent = operand(found.parent());
+                last_touches.push(format!("{{ [ ! -g {parent} ] || chmod g+s {word}; }}"));
             }
-            last_touches.extend(entry.attributes.label_and_flags(&operand(&found.path)));
+            last_touches.extend(entry.attributes.label_and_flags(&word));
             members.push(Member {
                 name: staged,
                 kind: entry.kind.clone(),
@@ -131,78 +116,44 @@ impl Steps {
             });
         }
 
-        let stages: Vec<String> = moves.keys().map(|anchor| stage_in(anchor)).collect();
-        let on_stages = |command: &str| {
-            for_each_chunk(stages.iter().map(|stage| operand(stage)), |words| {
-                format!("{command} {words}")
-            })
-            .join(" && ")
-        };
+        let stages = Vec::from_iter(moves.keys().map(|anchor| operand(&stage_in(anchor))));
+        let on_stages = |command: &str| in_chunks(command, stages.iter().cloned()).join(" && ");
         let attempt = format!("cannot write into {}", site.dest);
         let clean = format!(
             "for d in {}; do ks_sweep \"$d\"; done; clean() {{ {}; }}; trap clean EXIT; {EXIT_ON_SIGNALS}",
             itertools::join(moves.keys().map(|anchor| quote(anchor)), " "),
             on_stages("rm -rf")
         );
-        self.shell(
-            &attempt,
-            format!(
-                "{clean}; umask 077; {} && umask {:03o}",
-                on_stages("mkdir"),
-                site.umask
-            ),
-        );
+        let (make, umask) = (on_stages("mkdir"), site.umask);
+        let prepare = format!("{clean}; umask 077; {make} && umask {umask:03o}");
+        self.shell(&attempt, prepare);
         let (unpack, input) = pack::stream(members, site.packers, session).await?;
         self.feed(&attempt, unpack, input);
 
-        let mut steps = |attempt: &str, commands: Vec<String>| {
-            commands
-                .into_iter()
-                .for_each(|command| self.shell(attempt, command))
-        };
         // Only root may give a file away, and Ansible goes on without.
-        steps(
-            &attempt,
-            vec![r#"keep() { chown "$@" 2>/dev/null || :; }"#.into()],
-        );
-        steps(
-            &attempt,
-            [kept_owners, same_owners, extras, owners, modes]
-                .into_iter()
-                .flat_map(Commands::lines)
-                .collect(),
-        );
-        steps(&attempt, with_selinux(old_labels));
-        steps("failed to validate", checks);
+        self.shell(&attempt, r#"keep() { chown "$@" 2>/dev/null || :; }"#);
+        for commands in [kept_owners, same_owners, extras, owners, modes] {
+            self.shell_each(&attempt, commands.lines());
+        }
+        self.shell(&attempt, with_selinux(old_labels));
+        self.shell_each("failed to validate", checks);
         backups.iter().for_each(|backup| self.back_up(backup));
-        let mut commands = Vec::new();
         for (anchor, names) in moves {
-            let staged = names
-                .iter()
-                .map(|name| operand(&format!("{}/{name}", stage_in(anchor))));
-            commands.extend(for_each_chunk(staged, |words| {
-                format!("mv -f {words} {}", quote(anchor))
-            }));
+            let (stage, folder) = (stage_in(anchor), quote(anchor));
+            let staged = names.iter().map(|name| operand(&format!("{stage}/{name}")));
+            let renames = for_each_chunk(staged, |words| format!("mv -f {words} {folder}"));
+            self.shell_each(&attempt, renames);
         }
-        commands.push("trap - EXIT; clean".into());
-        for command in [
-            commands,
-            with_selinux(new_paths.lines()),
-            closed_folders.lines(),
-            last_touches,
-        ]
-        .concat()
-        {
-            self.shell(&attempt, command);
-        }
+        self.shell(&attempt, "trap - EXIT; clean");
+        self.shell(&attempt, with_selinux(new_paths.lines()));
+        self.shell_each(&attempt, closed_folders.lines());
+        self.shell_each(&attempt, last_touches);
         Ok(())
     }
 }
 
 /// Failures do not count: some file systems have one fixed label.
-fn with_selinux(commands: Vec<String>) -> Vec<String> {
-    vec![format!(
-        "if [ -e /sys/fs/selinux/enforce ]; then\n{}\n:; fi 2>/dev/null",
-        commands.join("\n")
-    )]
+fn with_selinux(commands: Vec<String>) -> String {
+    let commands = commands.join("\n");
+    format!("if [ -e /sys/fs/selinux/enforce ]; then\n{commands}\n:; fi 2>/dev/null")
 }

@@ -39,13 +39,8 @@ pub(super) struct LateNote {
 
 impl LateNote {
     pub(super) async fn send(&self, session: &Session) -> Result<Output> {
-        let Self {
-            folder,
-            number,
-            slot,
-            content,
-        } = self;
-        let checksum = content.checksum(Algorithm::Sha1).await?;
+        let (folder, number, slot) = (&self.folder, self.number, &self.slot);
+        let checksum = self.content.checksum(Algorithm::Sha1).await?;
         let script = format!("ks_note {folder} '{number} {checksum} {slot}' -");
         session.using(LIBRARY).script(&script).await
     }
@@ -147,19 +142,15 @@ impl Steps {
             }
             log += &format!("{number} {checksum} {slot}\n");
         }
+        let parent = |path: &str| operand(Found::missing(path, 0).parent());
         let folders = deltas.iter().filter_map(|(_, delta)| match delta {
-            Delta::Path(delta) => Some(format!(
-                "{}/.",
-                operand(Found::missing(&delta.path, 0).parent())
-            )),
+            Delta::Path(delta) => Some(format!("{}/.", parent(&delta.path))),
             _ => None,
         });
         let (folder, numbers) = (&keep.folder, format!("{first}-{}", keep.first));
         let quietly = |commands: Vec<String>| {
-            format!(
-                "if ks_open_kept {folder}; then {}\nfi >/dev/null 2>&1; :",
-                commands.join("\n")
-            )
+            let commands = commands.join("\n");
+            format!("if ks_open_kept {folder}; then {commands}\nfi >/dev/null 2>&1; :")
         };
         if !log.is_empty() {
             let mut script = if commands.is_empty() {
@@ -168,11 +159,8 @@ impl Steps {
                 quietly(commands) + "; "
             };
             // A function takes any number of arguments.
-            script += &format!(
-                "ks_note {folder} {} {numbers} {}",
-                quote(log.trim_end()),
-                folders.unique().join(" ")
-            );
+            let (log, folders) = (quote(log.trim_end()), folders.unique().join(" "));
+            script += &format!("ks_note {folder} {log} {numbers} {folders}");
             self.aside(&script);
         }
         Ok(match later.is_empty() {
@@ -244,11 +232,9 @@ impl Reading for FindKept {
         }
         for (numbers, given, real) in parts.tuples() {
             let numbers = numbers.split('-').filter_map(|it| it.parse::<u64>().ok());
-            kept.places.extend(
-                numbers
-                    .collect_tuple()
-                    .map(|(first, end)| (first..end, given.into(), real.into())),
-            );
+            if let Some((first, end)) = numbers.collect_tuple() {
+                kept.places.push((first..end, given.into(), real.into()));
+            }
         }
         Ok(Some(kept))
     }

@@ -16,26 +16,11 @@ impl Metadata {
     pub(super) const FORMAT: &str = "%f:%u:%g:%s:%h:%i:%d:%X:%Y:%U:%G";
 
     pub(super) fn parse(line: &str) -> Option<Self> {
-        let [
-            mode,
-            uid,
-            gid,
-            size,
-            links,
-            inode,
-            device,
-            atime,
-            mtime,
-            owner,
-            group,
-        ] = line.split(':').collect::<Vec<_>>().try_into().ok()?;
+        let (mode, uid, gid, size, links, inode, device, atime, mtime, owner, group) =
+            line.split(':').collect_tuple()?;
         let name_or = |name: &str, number: &str| {
-            if name == "UNKNOWN" || name.starts_with('(') {
-                number
-            } else {
-                name
-            }
-            .to_owned()
+            let is_nameless = name == "UNKNOWN" || name.starts_with('(');
+            String::from(if is_nameless { number } else { name })
         };
         Some(Self {
             raw_mode: u32::from_str_radix(mode, 16).ok()?,
@@ -63,10 +48,9 @@ impl Reading for Look {
         };
         batch.add(&format!("ks_look {} {inside}{follow}", self.path.word()));
         if self.checksum {
-            batch.add(if self.may_be_large {
-                "ks_sum_large"
-            } else {
-                "ks_sum"
+            batch.add(match self.may_be_large {
+                true => "ks_sum_large",
+                false => "ks_sum",
             });
         }
         match self.content_limit {
@@ -92,10 +76,8 @@ impl Reading for Look {
         let (metadata, label) = match lines.next() {
             Some(LATER) => {
                 let gathered = replies.gathered()?;
-                (
-                    gathered.metadata.get(path).cloned(),
-                    gathered.labels.get(path).cloned(),
-                )
+                let metadata = gathered.metadata.get(path).cloned();
+                (metadata, gathered.labels.get(path).cloned())
             }
             Some(line) => (
                 Some(Metadata::parse(line).attempt(attempt)?),

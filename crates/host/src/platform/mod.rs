@@ -51,4 +51,4 @@ use staging::{EXIT_ON_SIGNALS, stage_in, with_staging};
 use sums::parse_sums;
 use tree::parse_listing;
 use unpack::Loose;
-use words::for_each_chunk;
+use words::{for_each_chunk, in_chunks};

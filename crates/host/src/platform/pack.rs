@@ -95,10 +95,8 @@ fn write_tar(members: &[Member], sink: &mut dyn Write) -> Result<()> {
                 header.set_size(content.limit());
                 archive.append_data(&mut header, name, &mut content)?;
                 if content.limit() > 0 {
-                    bail!(
-                        "the source of {} shrank while it was being sent",
-                        member.name
-                    );
+                    let whole = &member.name;
+                    bail!("the source of {whole} shrank while it was being sent");
                 }
             }
         }

@@ -47,11 +47,8 @@ impl Installed {
             Packager::Apk => "del",
         };
         let program = self.tool().args([verb, "--"]).args(names);
-        Packages::removing(
-            self,
-            names,
-            program.env("DEBIAN_FRONTEND", "noninteractive"),
-        )
+        let program = program.env("DEBIAN_FRONTEND", "noninteractive");
+        Packages::removing(self, names, program)
     }
 
     /// Installs what the repositories offer under these names.

@@ -30,14 +30,11 @@ impl Steps {
             by_commands.entry(commands).or_default().push(path);
         }
         for (commands, paths) in by_commands {
-            let attempt = format!(
-                "cannot set the attributes of {}",
-                naming(paths.iter().copied())
-            );
+            let named = naming(paths.iter().copied());
+            let attempt = format!("cannot set the attributes of {named}");
             let script = |words: &str| format!("set -- {words}; {}", commands.join(" && "));
-            for script in for_each_chunk(paths.iter().map(|path| operand(path)), script) {
-                self.shell(&attempt, script);
-            }
+            let words = paths.iter().map(|path| operand(path));
+            self.shell_each(&attempt, for_each_chunk(words, script));
         }
     }
 
@@ -47,10 +44,8 @@ impl Steps {
             (attributes.mode.as_ref()).map(|_| attributes.final_mode(None, false, found.umask));
         let mut commands = vec![format!("true >>{word}")];
         commands.extend(attributes.initialize(&word, mode));
-        self.shell(
-            format!("cannot touch {}", found.path),
-            commands.join(" && "),
-        );
+        let attempt = format!("cannot touch {}", found.path);
+        self.shell(attempt, commands.join(" && "));
     }
 
     pub(super) fn link(
@@ -96,30 +91,20 @@ impl Steps {
         let chmod = |mode| format!(r#"chmod -- {mode} "$d""#);
         let (make, set_mode) = match &attributes.mode {
             // mkdir's own mode saves a fork, but a set-group-id folder passes its bit on.
-            Some(Mode::Bits(bits @ ..=0o777)) => (
-                mkdir(&format!(" -m {bits:o}")),
-                Some(format!(
-                    r#"{{ [ ! -g "$d" ] || {}; }}"#,
-                    chmod(format!("{bits:05o}"))
-                )),
-            ),
-            mode => (
-                mkdir(""),
-                mode.as_ref().and_then(Mode::for_chmod).map(chmod),
-            ),
+            Some(Mode::Bits(bits @ ..=0o777)) => {
+                let chmod = chmod(format!("{bits:05o}"));
+                let set_mode = format!(r#"{{ [ ! -g "$d" ] || {chmod}; }}"#);
+                (mkdir(&format!(" -m {bits:o}")), Some(set_mode))
+            }
+            Some(mode) => (mkdir(""), mode.for_chmod().map(chmod)),
+            None => (mkdir(""), None),
         };
         let mut commands = vec![make];
         commands.extend(attributes.initialize(r#""$d""#, None));
         commands.extend(set_mode);
-        let ends = path
-            .match_indices('/')
-            .map(|(end, _)| end)
-            .chain([path.len()]);
-        let folders = ends
-            .map(|end| &path[..end])
-            .filter(|folder| !folder.is_empty())
-            .map(operand)
-            .join(" ");
+        let parents = path.match_indices('/').map(|(end, _)| &path[..end]);
+        let folders = parents.chain([path]).filter(|folder| !folder.is_empty());
+        let folders = folders.map(operand).join(" ");
 
         let script = format!(
             r#"for d in {folders}; do [ -d "$d" ] || {{ {}; }} || exit; done"#,

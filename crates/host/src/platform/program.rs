@@ -13,21 +13,12 @@ pub(super) const SBIN: &str = "/sbin:/usr/sbin:/usr/local/sbin";
 impl Program {
     /// Shell text that ends in the program.
     pub(super) fn script(&self) -> String {
-        let variables = self
-            .environment
-            .iter()
-            .map(|(name, value)| format!(" {name}={}", quote(value)))
-            .join("");
-        let enter = self
-            .folder
-            .iter()
-            .map(|folder| format!("cd -P {} && ", folder.word()))
-            .chain((self.umask.iter()).map(|mask| format!("umask {} && ", quote(mask))))
-            .join("");
-        format!(
-            "export PATH=\"$PATH:{SBIN}\"{variables}; {enter}exec {}",
-            self.line()
-        )
+        let assign = |(name, value): &(String, String)| format!(" {name}={}", quote(value));
+        let variables: String = self.environment.iter().map(assign).collect();
+        let cd = (self.folder.iter()).map(|folder| format!("cd -P {} && ", folder.word()));
+        let umask = (self.umask.iter()).map(|mask| format!("umask {} && ", quote(mask)));
+        let (enter, line) = (cd.chain(umask).join(""), self.line());
+        format!("export PATH=\"$PATH:{SBIN}\"{variables}; {enter}exec {line}")
     }
 
     /// Runs it in a round trip of its own, whatever its status.

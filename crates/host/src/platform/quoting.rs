@@ -47,10 +47,8 @@ impl HostPath {
             }
             _ => format!("\\{letter}"),
         };
-        format!(
-            "{prefix}{}",
-            self.expansion(|text| text.chars().map(escape).collect())
-        )
+        let word = self.expansion(|text| text.chars().map(escape).collect());
+        format!("{prefix}{word}")
     }
 
     /// One shell word, with `literal` writing the parts that the host does not expand.

@@ -121,10 +121,8 @@ impl Server {
             .await
             .ok()??;
         running.spawn(async move { drop(tokio::io::copy(&mut log, &mut tokio::io::sink()).await) });
-        let (input, script) = (
-            Input::from(source.clone()),
-            format!("ks_store {}", quote(&folder)),
-        );
+        let input = Input::from(source.clone());
+        let script = format!("ks_store {}", quote(&folder));
         running.spawn(async move {
             // The takers would wait for the rest for ever.
             if !(input.feed(&session, &script).await).is_ok_and(|stored| stored.status == 0) {

@@ -128,14 +128,9 @@ impl Steps {
             } => {
                 let force = if *force { " --force" } else { "" };
                 let wait = if *no_block { " --no-block" } else { "" };
-                self.shell(
-                    format!("Unable to {verb} service {name}"),
-                    format!(
-                        "{} {verb}{force}{wait} -- {}",
-                        scope.systemctl(),
-                        quote(unit)
-                    ),
-                );
+                let (systemctl, unit) = (scope.systemctl(), quote(unit));
+                let script = format!("{systemctl} {verb}{force}{wait} -- {unit}");
+                self.shell(format!("Unable to {verb} service {name}"), script);
             }
             Init::Script {
                 tool,
@@ -175,28 +170,20 @@ impl Steps {
         let program = Program::new(tool);
         let either = |on, off| if enabled { on } else { off };
         match tool.rsplit('/').next() {
-            Some("rc-update") => self.run(
-                program
-                    .arg(either("add", "del"))
-                    .arg(name)
-                    .args(levels)
-                    .arg_if(levels.is_empty(), either("default", "--all")),
-            ),
-            Some("update-rc.d") => {
-                self.run(program.clone().arg(name).arg("defaults"));
-                self.run(
-                    program
-                        .arg(name)
-                        .arg(either("enable", "disable"))
-                        .args(levels),
-                );
+            Some("rc-update") => {
+                let program = program.args([either("add", "del"), name]).args(levels);
+                self.run(program.arg_if(levels.is_empty(), either("default", "--all")));
             }
-            Some("chkconfig") => self.run(
-                program
-                    .option("--level", (!levels.is_empty()).then(|| levels.concat()))
-                    .arg(name)
-                    .arg(either("on", "off")),
-            ),
+            Some("update-rc.d") => {
+                self.run(program.clone().args([name, "defaults"]));
+                let verb = either("enable", "disable");
+                self.run(program.args([name, verb]).args(levels));
+            }
+            Some("chkconfig") => {
+                let program =
+                    program.option("--level", (!levels.is_empty()).then(|| levels.concat()));
+                self.run(program.args([name, either("on", "off")]));
+            }
             _ => bail!(
                 "cannot enable or disable {name}: the host has none of rc-update, update-rc.d and chkconfig"
             ),

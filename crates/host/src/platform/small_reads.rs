@@ -83,10 +83,8 @@ impl Reading for Which {
 
 impl Reading for LocalTime {
     fn add_to(&self, batch: &mut Batch) {
-        batch.add(&format!(
-            "date -d '{}' +%s",
-            self.0.strftime("%Y-%m-%d %H:%M:%S")
-        ));
+        let time = self.0.strftime("%Y-%m-%d %H:%M:%S");
+        batch.add(&format!("date -d '{time}' +%s"));
     }
 
     fn parse(&self, replies: &mut Replies) -> Result<Self::Seen> {

@@ -12,10 +12,8 @@ impl Reading for Status {
         let follow = if self.follow { "-L" } else { "''" };
         let (word, expansion) = (self.path.word(), self.path.expansion(quote));
         batch.add(&format!("ks_find {word} {follow}; printf %s {expansion}"));
-        batch.add(&format!(
-            "ks_details {}",
-            Details::format().replace("%n", "")
-        ));
+        let format = Details::format().replace("%n", "");
+        batch.add(&format!("ks_details {format}"));
         let checksum =
             (self.checksum).map(|algorithm| format!("ks_digest {}", algorithm.program()));
         for script in [

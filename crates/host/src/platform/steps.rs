@@ -70,11 +70,8 @@ impl Request {
 /// Playbooks look for Ansible's words about an unknown owner.
 fn failed_step(attempt: &str, output: &Output) -> Error {
     let said = crate::text(&output.stderr);
-    let lacks = |kind: &str| {
-        ["invalid", "unknown"]
-            .iter()
-            .any(|word| said.contains(&format!("chown: {word} {kind}")))
-    };
+    let says = |word, kind| said.contains(&format!("chown: {word} {kind}"));
+    let lacks = |kind| says("invalid", kind) || says("unknown", kind);
     let cause = match (lacks("user"), lacks("group")) {
         (true, _) => ": chown failed: failed to look up user",
         (_, true) => ": chgrp failed: failed to look up group",
@@ -193,6 +190,12 @@ impl Steps {
         self.last.attempts.push((attempt, self.has_changed));
     }
 
+    pub fn shell_each(&mut self, attempt: &str, scripts: Vec<String>) {
+        for script in scripts {
+            self.shell(attempt, script);
+        }
+    }
+
     /// Shell text that always succeeds, and counts as no change.
     pub fn aside(&mut self, script: &str) {
         self.last.batch.add_step(script);
@@ -275,10 +278,8 @@ fn is_tidy(change: &Change) -> bool {
 
 /// Gives the output of each package manager, then the answers to the reads that follow the changes.
 pub async fn apply(changes: &Changes, session: &Session) -> Result<Answers> {
-    Steps::of(changes, session)
-        .await?
-        .send(changes, session)
-        .await
+    let steps = Steps::of(changes, session).await?;
+    steps.send(changes, session).await
 }
 
 /// As `apply` for each in turn, but neighbours share a round trip where they can.
@@ -333,10 +334,7 @@ async fn send_together(all: Vec<(&Changes, Request)>, session: &Session) -> Vec<
     let batches = all.iter().map(|(_, request)| &request.batch).collect_vec();
     let mut replies = Batch::send_all(&batches, session).await.map(Vec::into_iter);
     let answers = |(changes, request): &(&Changes, Request)| {
-        let replies = replies
-            .as_mut()
-            .map_err(|error| Error::clone(error))?
-            .next();
+        let replies = replies.as_mut().map_err(|it| Error::clone(it))?.next();
         (changes.then).parse(request.check(replies.attempt(|| "the host's reply ended early")?)?)
     };
     all.iter().map(answers).collect()

@@ -18,10 +18,8 @@ pub fn parse_sums(printed: &[u8]) -> HashMap<String, String> {
         let is_sum = |(sum, _): &(&str, &str)| {
             sum.len() >= 32 && sum.bytes().all(|byte| byte.is_ascii_hexdigit())
         };
-        match (
-            unmarked.unwrap_or(line).split_once("  ").filter(is_sum),
-            sums.last_mut(),
-        ) {
+        let entry = unmarked.unwrap_or(line).split_once("  ").filter(is_sum);
+        match (entry, sums.last_mut()) {
             (Some((sum, name)), _) if unmarked.is_some() => {
                 let parts = name
                     .split(r"\\")

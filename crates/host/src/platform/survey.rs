@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Batch, Reading, Replies, for_each_chunk, parse_listing, parse_sums};
+use super::{Batch, Reading, Replies, in_chunks, parse_listing, parse_sums};
 use crate::remote::quote;
 use crate::{Details, FindPackers, Site, Sought, Survey, text};
 use kspray_data::Result;
@@ -19,19 +19,14 @@ impl Survey {
     }
 
     fn calls(&self, command: &str, wanted: impl Fn(Sought) -> bool) -> Vec<String> {
-        for_each_chunk(self.paths(wanted).map(|path| quote(&path)), |words| {
-            format!("{command} {words}")
-        })
+        in_chunks(command, self.paths(wanted).map(|path| quote(&path)))
     }
 }
 
 impl Reading for Survey {
     fn add_to(&self, batch: &mut Batch) {
-        batch.add(&format!(
-            "{}start=$PWD d={}; locate",
-            include_str!("survey.sh"),
-            self.dest.word()
-        ));
+        let (library, dest) = (include_str!("survey.sh"), self.dest.word());
+        batch.add(&format!("{library}start=$PWD d={dest}; locate"));
         let mut sums = self.calls("sums", |kind| kind == Sought::Checksum);
         for (path, kind) in &self.entries {
             if let Sought::ChecksumUnless { size, time } = kind {

@@ -17,28 +17,16 @@ impl Details {
     }
 
     fn parse(record: &str) -> Option<(String, Self)> {
-        let [
-            ctime,
-            accessed,
-            modified,
-            changed,
-            blocks,
-            block_size,
-            major,
-            minor,
-            metadata,
-            name,
-        ] = record.splitn(10, '|').collect_array()?;
+        let (ctime, accessed, modified, changed, blocks, block_size, major, minor, metadata, name) =
+            record.splitn(10, '|').collect_tuple()?;
         let metadata = Metadata::parse(metadata)?;
         let exact = |seconds: i64, date: &str| {
             let fraction =
                 (date.find('.')).and_then(|at| date[at..].split(' ').next()?.parse().ok());
             seconds as f64 + fraction.unwrap_or(0.0)
         };
-        let (major, minor) = (
-            u64::from_str_radix(major, 16).ok()?,
-            u64::from_str_radix(minor, 16).ok()?,
-        );
+        let major = u64::from_str_radix(major, 16).ok()?;
+        let minor = u64::from_str_radix(minor, 16).ok()?;
         let details = Self {
             atime: exact(metadata.atime, accessed),
             mtime: exact(metadata.mtime, modified),
@@ -54,27 +42,19 @@ impl Details {
 
 /// What `stat` printed in `Details::format`, with each name.
 pub fn parse_listing(printed: &[u8]) -> Result<Vec<(String, Details)>> {
-    let parse = |record| {
+    let parse = |record: &str| {
         Details::parse(record).attempt(|| format!("cannot understand this from stat: {record}"))
     };
-    from_bytes(printed)
-        .split_terminator("//\n")
-        .map(parse)
-        .collect()
+    let printed = from_bytes(printed);
+    printed.split_terminator("//\n").map(parse).collect()
 }
 
 impl Reading for Tree {
     fn add_to(&self, batch: &mut Batch) {
-        let follow = if self.follow || self.enter_links {
-            " -L"
-        } else {
-            ""
-        };
-        let depth = self
-            .depth
-            .iter()
-            .map(|depth| format!(" -maxdepth {depth}"))
-            .join("");
+        let follows = self.follow || self.enter_links;
+        let follow = if follows { " -L" } else { "" };
+        let depth = self.depth.map(|depth| format!(" -maxdepth {depth}"));
+        let depth = depth.unwrap_or_default();
         let mut find = |action: String| {
             let root = self.root.word();
             batch.add(&format!(r#"p={root}; if [ -d "$p" ]; then (cd "$p" && find{follow} . -mindepth 1{depth} {action}); fi"#));
@@ -98,11 +78,10 @@ impl Reading for Tree {
 
     fn parse(&self, replies: &mut Replies) -> Result<Vec<Node>> {
         let mut printed = |is_asked: bool| {
-            let output = if is_asked {
-                replies.take()?
-            } else {
-                Default::default()
-            };
+            if !is_asked {
+                return Ok(Vec::new());
+            }
+            let output = replies.take()?;
             if output.status != 0 && !self.partial {
                 bail!("cannot list {}: {}", self.root, text(&output.stderr));
             }
@@ -112,18 +91,13 @@ impl Reading for Tree {
         let mut sums = parse_sums(&printed(self.checksums.is_some())?);
         let links = from_bytes(&printed(self.links)?);
         let links: HashMap<&str, &str> = links.split('\0').tuples().collect();
+        let target = |name: &str| links.get(name)?.strip_suffix('\n');
         let node = |(name, details): (String, Details)| Node {
             checksum: sums.remove(&name),
-            link: links
-                .get(&*name)
-                .and_then(|link| link.strip_suffix('\n'))
-                .map(String::from),
+            link: target(&name).map(String::from),
             ..Node::new(&name, details)
         };
-        Ok(listing
-            .into_iter()
-            .map(node)
-            .sorted_by(|a, b| a.path.cmp(&b.path))
-            .collect())
+        let nodes = listing.into_iter().map(node);
+        Ok(nodes.sorted_by(|a, b| a.path.cmp(&b.path)).collect())
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 
 use tar::EntryType;
 
-use super::{Batch, Reading, Replies, for_each_chunk, operand, quote_name};
+use super::{Batch, Reading, Replies, in_chunks, operand, quote_name};
 use crate::{FindPackers, text};
 use kspray_data::python::{from_bytes, to_bytes};
 use kspray_data::{Result, bail};
@@ -146,7 +146,7 @@ impl<'a> Loose<'a> {
 
     pub fn finish(mut self) -> Result<()> {
         for (command, names) in std::mem::take(&mut self.last) {
-            for line in for_each_chunk(names, |names| format!("{command} {names}")) {
+            for line in in_chunks(&command, names) {
                 self.line(&line)?;
             }
         }

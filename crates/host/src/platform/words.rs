@@ -34,6 +34,11 @@ pub fn split_words(line: &str) -> Result<Vec<String>> {
     Ok(words)
 }
 
+/// As `for_each_chunk`, for a command that ends in the words.
+pub fn in_chunks(command: &str, words: impl IntoIterator<Item = String>) -> Vec<String> {
+    for_each_chunk(words, |words| format!("{command} {words}"))
+}
+
 /// `command` for as many of the shell words at a time as the kernel surely takes.
 pub fn for_each_chunk(
     words: impl IntoIterator<Item = String>,

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::steps::Steps;
 use super::{Claim, operand, printf, split_words, stage_in};
 use crate::remote::quote;
-use crate::{Backup, FileKind, Filling, Write};
+use crate::{Backup, FileKind, Filling, Printout, Write};
 use kspray_data::{Result, bail};
 
 /// Larger content is streamed, and not written into the request.
@@ -15,11 +15,8 @@ impl Write {
     /// Gives the staged file `$t` what the old one had, then what was asked for.
     fn dress(&self, target: &str) -> String {
         let attributes = &self.attributes;
-        let old = self
-            .model()
-            .metadata
-            .as_ref()
-            .filter(|old| old.kind() == FileKind::File);
+        let old = self.model().metadata.as_ref();
+        let old = old.filter(|old| old.kind() == FileKind::File);
         let chown = |word| (attributes.ownership()).map(|who| format!("chown -- {who} {word}"));
         let mut commands = Vec::new();
         if let Some(old) = old {
@@ -56,10 +53,8 @@ impl Write {
         }
         if let (Some(_), Some(label)) = (old, &self.model().label) {
             // Some file systems have one fixed label.
-            commands.push(format!(
-                r#"{{ chcon {} "$t" 2>/dev/null || :; }}"#,
-                quote(label)
-            ));
+            let label = quote(label);
+            commands.push(format!(r#"{{ chcon {label} "$t" 2>/dev/null || :; }}"#));
         }
         commands.join(" && ")
     }
@@ -87,61 +82,42 @@ impl Steps {
     /// `brought` is a staged file that has the content already.
     pub(super) fn write(&mut self, write: &Write, brought: Option<&str>) -> Result<()> {
         let (found, attributes) = (&write.before, &write.attributes);
-        let (attempt, target, parent) = (
-            format!("cannot write {}", found.path),
-            operand(&found.path),
-            found.parent(),
-        );
+        let attempt = format!("cannot write {}", found.path);
+        let (target, folder) = (operand(&found.path), operand(found.parent()));
         if !found.has_parent() {
             let script = match write.make_parents {
-                true => format!("mkdir -p {}", operand(parent)),
+                true => format!("mkdir -p {folder}"),
                 // An earlier step may make it.
                 false => format!(
-                    "[ -d {} ] || ! echo Destination directory {} does not exist >&2",
-                    operand(parent),
-                    quote(parent)
+                    "[ -d {folder} ] || ! echo Destination directory {} does not exist >&2",
+                    quote(found.parent())
                 ),
             };
             self.shell(&attempt, script);
         }
-        let mut stage = stage_in(&operand(parent));
+        let mut stage = stage_in(&folder);
         if attributes.unsafe_writes {
-            stage += &format!(
-                "; [ -w {} ] || {{ {}; }}",
-                operand(parent),
-                stage_in(r#""${TMPDIR:-/tmp}""#)
-            );
+            let elsewhere = stage_in(r#""${TMPDIR:-/tmp}""#);
+            stage += &format!("; [ -w {folder} ] || {{ {elsewhere}; }}");
         }
         let claim = write.is_edit.then(|| Claim::on_file(found));
         stage.extend(claim.iter().map(|it| format!("; {}", it.name_staged())));
         stage += "; ks_fill";
         let mut filled = String::from("ks_filled");
         filled.extend(claim.iter().map(|it| format!(" && {{ {}; }}", it.check())));
-        match (&write.content, write.bytes()) {
-            _ if let Some(path) = brought => self.shell(
-                &attempt,
-                format!(r#"{stage}; mv -f {} "$t" && {filled}"#, operand(path)),
-            ),
-            (_, Some(bytes)) if bytes.len() <= INLINE_LIMIT => self.shell(
-                &attempt,
-                format!(
-                    r#"{stage}; {} >"$t" || ks_explain && {filled}"#,
-                    printf(bytes)
-                ),
-            ),
-            (Filling::Copied(path), _) => self.shell(
-                &attempt,
-                format!(r#"{stage}; cat {} >"$t" && {filled}"#, operand(path)),
-            ),
-            (Filling::Printed(crate::Printout(script)), _) => self.shell(
-                &attempt,
-                format!("{stage}; {{ {script}\n}} >\"$t\" && {filled}"),
-            ),
-            (Filling::Sent(source), _) => self.feed(
-                &attempt,
-                format!(r#"{stage}; cat >"$t" && {filled}"#),
-                source.clone(),
-            ),
+        let (fill, input) = match (&write.content, write.bytes()) {
+            _ if let Some(path) = brought => (format!(r#"mv -f {} "$t""#, operand(path)), None),
+            (_, Some(bytes)) if bytes.len() <= INLINE_LIMIT => {
+                (format!(r#"{} >"$t" || ks_explain"#, printf(bytes)), None)
+            }
+            (Filling::Copied(path), _) => (format!(r#"cat {} >"$t""#, operand(path)), None),
+            (Filling::Printed(Printout(script)), _) => (format!("{{ {script}\n}} >\"$t\""), None),
+            (Filling::Sent(source), _) => (r#"cat >"$t""#.into(), Some(source)),
+        };
+        let script = format!("{stage}; {fill} && {filled}");
+        match input {
+            Some(source) => self.feed(&attempt, script, source.clone()),
+            None => self.shell(&attempt, script),
         }
         let claimed = |script: String| match claim {
             Some(_) => format!("{{ {script}; }} || ks_unless_evicted"),

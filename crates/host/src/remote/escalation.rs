@@ -51,10 +51,8 @@ impl Escalation {
         ])?;
         let password = password.map(|password| password.trim_end_matches(['\r', '\n']).to_owned());
         // Its second line would reach the shell as a request.
-        if password
-            .as_ref()
-            .is_some_and(|password| password.contains(['\r', '\n']))
-        {
+        let has_lines = |password: &String| password.contains(['\r', '\n']);
+        if password.as_ref().is_some_and(has_lines) {
             bail!("the become password cannot have several lines");
         }
         let method = match name {
@@ -70,14 +68,9 @@ impl Escalation {
         };
         let mut program =
             (settings.text(&[&exe, "ansible_become_exe"])?).unwrap_or_else(|| name.into());
-        if let Some(folder) = settings
-            .text(&["ansible_sudo_chdir"])?
-            .filter(|_| name == "sudo")
-        {
-            program = format!(
-                r#"sh -c 'cd "$0" && exec "$@"' {} {program}"#,
-                quote(&folder)
-            );
+        let folder = settings.text(&["ansible_sudo_chdir"])?;
+        if let Some(folder) = folder.filter(|_| name == "sudo").as_deref().map(quote) {
+            program = format!(r#"sh -c 'cd "$0" && exec "$@"' {folder} {program}"#);
         }
         Ok(Some(Self {
             method,
@@ -142,9 +135,8 @@ impl Escalation {
             "" => Error::new(message),
             printed => Error::new(format!("{message}: {printed}")),
         };
-        let lacks_password = ["password", "authentication"]
-            .iter()
-            .any(|word| error.message.to_lowercase().contains(word));
+        let said = error.message.to_lowercase();
+        let lacks_password = said.contains("password") || said.contains("authentication");
         if lacks_password && self.password.is_none() {
             return error
                 .hint("give the password with `--ask-become-pass` or `ansible_become_password`");

@@ -133,11 +133,8 @@ impl Host {
     }
 
     pub async fn slot(&self) -> OwnedSemaphorePermit {
-        self.slots
-            .clone()
-            .acquire_owned()
-            .await
-            .expect("never closed")
+        let slots = self.slots.clone();
+        slots.acquire_owned().await.expect("never closed")
     }
 
     pub async fn lease(self: &Arc<Self>, identity: &Arc<Identity>) -> Result<Lease> {
@@ -180,10 +177,8 @@ impl Host {
             if trusted {
                 return Some(shell);
             }
-            match shell
-                .request(&mut Request::script(":"), &[], &mut Sinks::default())
-                .await
-            {
+            let (mut request, mut sinks) = (Request::script(":"), Sinks::default());
+            match shell.request(&mut request, &[], &mut sinks).await {
                 Ok(reply) if reply.is_declined => self
                     .parked
                     .lock()
@@ -258,10 +253,8 @@ impl Host {
 
     /// Waits for requests under way, such as other hosts' delegated tasks, then logs out.
     pub async fn reset(&self) {
-        let _all = self
-            .slots
-            .acquire_many(self.connection.target.most_processes() as u32)
-            .await;
+        let most = self.connection.target.most_processes() as u32;
+        let _all = self.slots.acquire_many(most).await;
         self.close_idle(|_| true).await;
         self.connection.close().await;
     }

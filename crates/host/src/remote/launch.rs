@@ -47,11 +47,8 @@ impl Identity {
     }
 
     fn command(&self, script: &str) -> String {
-        format!(
-            "{} -c {}",
-            self.shell,
-            quote(&format!("{ANNOUNCE}; {script}"))
-        )
+        let script = quote(&format!("{ANNOUNCE}; {script}"));
+        format!("{} -c {script}", self.shell)
     }
 }
 
@@ -71,10 +68,8 @@ pub async fn shell(connection: &Connection, identity: &Identity) -> Result<Shell
     if on_terminal {
         let tag = fence::new_id();
         let source = compact(include_str!("terminal.sh"));
-        let inner = format!(
-            "{source}\nks_on_terminal {tag} {}",
-            identity.command(READ_REQUESTS)
-        );
+        let command = identity.command(READ_REQUESTS);
+        let inner = format!("{source}\nks_on_terminal {tag} {command}");
         send(&mut process.input, definitions(&inner).as_bytes()).await;
         pid = await_ready(&mut process, connection, None).await?;
         process.events = untag(process.events, &tag);
@@ -107,10 +102,9 @@ async fn attempt(
     let escalation = identity.escalation.as_ref();
     let command = identity.command(script);
     let command = escalation.map_or(Ok(command.clone()), |escalation| escalation.wrap(&command))?;
-    let setup = if on_terminal {
-        "stty raw -echo -iexten; "
-    } else {
-        ""
+    let setup = match on_terminal {
+        true => "stty raw -echo -iexten; ",
+        false => "",
     };
     let command = format!("{setup}exec {command}");
     let mut tries = 1;
@@ -155,12 +149,10 @@ async fn await_ready(
             Event::Stdout(chunk) => {
                 stdout.extend_from_slice(&chunk);
                 if let Some(found) = READY.captures(&stdout) {
-                    process.events.put_back(Event::Stdout(
-                        stdout[found.get_match().end()..].to_vec().into(),
-                    ));
-                    return Ok(String::from_utf8_lossy(&found[1])
-                        .parse()
-                        .expect("at most nine digits"));
+                    let rest = stdout[found.get_match().end()..].to_vec();
+                    process.events.put_back(Event::Stdout(rest.into()));
+                    let pid = String::from_utf8_lossy(&found[1]);
+                    return Ok(pid.parse().expect("at most nine digits"));
                 }
                 printed.extend_from_slice(&chunk);
             }
@@ -175,10 +167,7 @@ async fn await_ready(
         for kept in [&mut stdout, &mut printed] {
             kept.drain(..kept.len().saturating_sub(4096));
         }
-        let line_start = printed
-            .iter()
-            .rposition(|&byte| byte == b'\n')
-            .map_or(0, |at| at + 1);
+        let line_start = memchr::memrchr(b'\n', &printed).map_or(0, |at| at + 1);
         let Some(escalation) =
             escalation.filter(|it| it.is_prompt(&String::from_utf8_lossy(&printed[line_start..])))
         else {
@@ -208,11 +197,10 @@ fn untag(events: Events, tag: &str) -> Events {
             parts.push_back(match piece {
                 Piece::Data(data) => Event::Stdout(data.to_vec().into()),
                 Piece::Fence([text @ .., b'+']) => Event::Stderr(text.to_vec().into()),
-                Piece::Fence(note) => Event::Stderr(
-                    [note.strip_suffix(b".").unwrap_or(note), b"\n"]
-                        .concat()
-                        .into(),
-                ),
+                Piece::Fence(note) => {
+                    let line = note.strip_suffix(b".").unwrap_or(note);
+                    Event::Stderr([line, b"\n"].concat().into())
+                }
             });
         });
     })

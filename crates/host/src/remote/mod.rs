@@ -16,6 +16,7 @@ mod tests;
 
 pub use launch::read_shell;
 pub use pool::Pool;
+pub(crate) use quote::is_variable_name;
 pub use quote::quote;
 pub use reply::is_overflow;
 pub use session::{Command, Output, Session, Watcher};

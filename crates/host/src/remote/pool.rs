@@ -41,17 +41,11 @@ impl Pool {
         let identity = Identity::read(settings, target.login())?;
         let mut hosts = self.hosts.lock();
         let named = hosts.entry(host.to_owned()).or_default();
-        let known = named
-            .connections
-            .iter()
-            .find(|it| it.connection.target == target)
-            .cloned();
+        let is_same = |host: &&Arc<Host>| host.connection.target == target;
+        let known = named.connections.iter().find(is_same).cloned();
         let host = known.unwrap_or_else(|| {
-            let host = Arc::new(Host::new(Connection::new(
-                target,
-                self.connector.clone(),
-                named.counters.clone(),
-            )));
+            let (connector, counters) = (self.connector.clone(), named.counters.clone());
+            let host = Arc::new(Host::new(Connection::new(target, connector, counters)));
             named.connections.push(host.clone());
             host
         });

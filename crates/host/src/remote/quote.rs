@@ -11,6 +11,12 @@ pub fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
+/// Whether a shell can hold a variable of this name.
+pub(crate) fn is_variable_name(name: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+    name.bytes().all(is_allowed) && name.starts_with(|first: char| !first.is_ascii_digit())
+}
+
 /// One word on one line, for a shell that has the prelude.
 pub(super) fn quote_on_one_line(text: &str) -> String {
     quote(text).replace('\n', r#"'"$ks_nl"'"#)

@@ -9,7 +9,7 @@ use super::host::Host;
 use super::launch::Identity;
 use super::reply::{Reply, Sinks};
 use super::shell::{Request, Script};
-use super::{quote, raw};
+use super::{is_variable_name, quote, raw};
 use crate::floor::{Demand, Meter, Running};
 use crate::transport::ssh::Behind;
 use crate::transport::{Target, count};
@@ -125,10 +125,7 @@ impl Session {
     pub async fn run(&self, command: &Command) -> Result<Output> {
         let mut script = String::new();
         for (name, value) in &command.environment {
-            let is_word = name
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-            if !is_word || !name.starts_with(|first: char| !first.is_ascii_digit()) {
+            if !is_variable_name(name) {
                 bail!("`{name}` cannot be the name of an environment variable");
             }
             let _ = write!(script, "export {name}={};", quote(value));
@@ -138,14 +135,8 @@ impl Session {
             script: checked(&script)?,
             stdin: &command.stdin,
         };
-        self.request(
-            request,
-            Sinks {
-                stdout: None,
-                watcher: self.watcher.as_ref(),
-            },
-        )
-        .await
+        let (stdout, watcher) = (None, self.watcher.as_ref());
+        self.request(request, Sinks { stdout, watcher }).await
     }
 
     /// Our own shell text with `input` (of unknown length) as its stdin and its stdout sent to `output`,
@@ -191,19 +182,14 @@ impl Session {
                 let mut lease = self.host.lease(&self.identity).await?;
                 count(&self.host.connection.counters.round_trips, 1);
                 let _span = crate::timeline::open("request", "round trip");
-                let acts = matches!(
-                    request,
-                    Request::Run { .. }
-                        | Request::Script(Script {
-                            follows_probe: true,
-                            ..
-                        })
-                );
+                let acts = match &request {
+                    Request::Run { .. } => true,
+                    Request::Script(script) => script.follows_probe,
+                    Request::Stream { .. } => false,
+                };
                 let _demanded = acts.then(|| self.count_time());
-                let reply = (lease
-                    .shell()
-                    .request(&mut request, &self.libraries, &mut sinks))
-                .await?;
+                let (shell, libraries) = (lease.shell(), &self.libraries);
+                let reply = shell.request(&mut request, libraries, &mut sinks).await?;
                 self.host.machine.get_or_init(|| reply.greeting.clone());
                 if !reply.is_declined {
                     return Ok(reply);
@@ -261,10 +247,8 @@ impl Session {
     /// Closes the host's idle shells that became `user`, before a task changes that user.
     pub async fn close_shells_of(&self, user: &str) {
         let became = |identity: &Identity| {
-            identity
-                .escalation
-                .as_ref()
-                .is_some_and(|it| it.user == user)
+            let escalation = identity.escalation.as_ref();
+            escalation.is_some_and(|it| it.user == user)
         };
         self.host.close_idle(became).await;
     }

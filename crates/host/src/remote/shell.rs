@@ -123,10 +123,7 @@ impl Shell {
         };
         self.state = State::Busy;
 
-        let Process {
-            input: pipe,
-            events,
-        } = &mut self.process;
+        let (pipe, events) = (&mut self.process.input, &mut self.process.events);
         let state = &mut self.state;
         let answered = AtomicBool::new(false);
         // A failed write is not reported: the reader learns why the shell is gone.
@@ -190,10 +187,8 @@ impl Shell {
             line += "ks_serves&&";
         }
         let _ = write!(line, "{function} {}", quote_on_one_line(script));
-        if let Request::Run {
-            stdin: stdin @ [_, ..],
-            ..
-        } = request
+        if let Request::Run { stdin, .. } = request
+            && !stdin.is_empty()
         {
             let _ = write!(line, " {}", printf_format(stdin));
         }
@@ -234,10 +229,8 @@ impl Shell {
 
 /// Makes a shell that has no prelude yet evaluate `source`.
 pub fn definitions(source: &str) -> String {
-    format!(
-        "ks_nl=$(printf '\\n.');ks_nl=${{ks_nl%.}};eval {}\n",
-        quote_on_one_line(source)
-    )
+    let source = quote_on_one_line(source);
+    format!("ks_nl=$(printf '\\n.');ks_nl=${{ks_nl%.}};eval {source}\n")
 }
 
 pub async fn send(pipe: &mut Input, bytes: &[u8]) -> bool {

@@ -71,10 +71,8 @@ impl Attributes {
     pub fn final_mode(&self, current: Option<&Metadata>, is_directory: bool, umask: u32) -> u32 {
         let (bits, is_directory) = match current {
             Some(current) => (current.mode(), current.kind() == FileKind::Directory),
-            None => (
-                if is_directory { 0o777 } else { 0o666 } & !umask,
-                is_directory,
-            ),
+            None if is_directory => (0o777 & !umask, true),
+            None => (0o666 & !umask, false),
         };
         self.mode
             .as_ref()
@@ -97,11 +95,8 @@ impl Attributes {
     pub fn mode_after(&self, old: &Metadata, umask: u32) -> u32 {
         let mut old = old.clone();
         if self.gives_away(&old) && old.kind() != FileKind::Directory {
-            old.raw_mode &= if old.raw_mode & 0o010 == 0 {
-                !0o4000
-            } else {
-                !0o6000
-            };
+            let group_may_run = old.raw_mode & 0o010 != 0;
+            old.raw_mode &= if group_may_run { !0o6000 } else { !0o4000 };
         }
         self.final_mode(Some(&old), false, umask)
     }
@@ -133,11 +128,8 @@ impl Attributes {
                 wanted.is_some_and(|wanted| wanted != part && wanted != "_default")
             }) {
                 let parts = self.label_parts();
-                change.note(
-                    "secontext",
-                    label,
-                    &parts.map(|it| it.unwrap_or("*")).join(":"),
-                );
+                let wanted = parts.map(|it| it.unwrap_or("*")).join(":");
+                change.note("secontext", label, &wanted);
                 let to = &mut change.wanted;
                 [to.seuser, to.serole, to.setype, to.selevel] =
                     parts.map(|it| it.map(String::from));
@@ -165,11 +157,6 @@ fn has_flags(current: &str, wanted: &str) -> bool {
         Some('+') => has_all,
         Some('-') => !letters.chars().any(|letter| current.contains(letter)),
         // `e` says how the file is stored, and stays whatever is asked.
-        _ => {
-            has_all
-                && current
-                    .chars()
-                    .all(|letter| letter == 'e' || letters.contains(letter))
-        }
+        _ => has_all && current.chars().all(|it| it == 'e' || letters.contains(it)),
     }
 }

@@ -11,9 +11,9 @@ use futures::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
 
 use super::Source;
+use super::source::cannot_read;
 use kspray_data::Result;
 use kspray_data::error::Attempt;
-use kspray_data::files::shown;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Algorithm {
@@ -64,10 +64,7 @@ impl Source {
         static KNOWN: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
         const SMALL: u64 = 64 << 10;
         let file = match self {
-            Self::File(path) => Some(
-                path.metadata()
-                    .attempt(|| format!("cannot read {}", shown(path)))?,
-            ),
+            Self::File(path) => Some(path.metadata().attempt(|| cannot_read(path))?),
             _ => None,
         };
         let Some(file) = file.filter(|file| file.len() > SMALL) else {

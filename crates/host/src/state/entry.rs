@@ -100,19 +100,11 @@ impl Entry {
     }
 
     pub fn clean_path(&self) -> Result<String> {
-        let mut parts = self
-            .path
-            .split('/')
-            .filter(|part| !matches!(*part, "" | "."));
-        if parts
-            .clone()
-            .any(|part| part == ".." || part.contains('\0'))
-        {
-            bail!(
-                "the path `{}` must stay inside `dest`",
-                self.path.escape_debug()
-            );
+        if self.path.contains('\0') || self.path.split('/').any(|part| part == "..") {
+            let path = self.path.escape_debug();
+            bail!("the path `{path}` must stay inside `dest`");
         }
-        Ok(parts.join("/"))
+        let parts = self.path.split('/');
+        Ok(parts.filter(|part| !matches!(*part, "" | ".")).join("/"))
     }
 }

@@ -277,18 +277,11 @@ impl Site {
 
     pub fn found(&self, entry: &Entry) -> Found {
         let key = Self::key(&entry.path);
+        let link = self.links.get(&key).and_then(|it| it.strip_suffix('\n'));
         Found {
-            path: format!(
-                "{}{}",
-                self.dest.trim_end_matches('/'),
-                if key == "." { "/" } else { &key[1..] }
-            ),
+            path: format!("{}/{}", self.dest.trim_end_matches('/'), entry.path),
             metadata: self.metadata.get(&key).cloned(),
-            link: self
-                .links
-                .get(&key)
-                .and_then(|link| link.strip_suffix('\n'))
-                .map(String::from),
+            link: link.map(String::from),
             checksum: self.sums.get(&key).cloned(),
             is_blocked: self.is_blocked,
             umask: self.umask,
@@ -315,10 +308,8 @@ impl Site {
             .chain([("", path)])
             .find_map(|(folder, rest)| Some((self.real_folder(folder)?, rest.into())));
         existing.unwrap_or_else(|| {
-            (
-                &self.base,
-                format!("{}/{path}", self.missing).trim_matches('/').into(),
-            )
+            let rest = format!("{}/{path}", self.missing);
+            (&self.base, rest.trim_matches('/').into())
         })
     }
 }

@@ -55,15 +55,10 @@ fn symbolic(clauses: &str, mut mode: u32, is_directory: bool, umask: u32) -> Opt
                 _ => return None,
             };
         }
-        let allowed = if who.is_empty() {
-            affected & !umask
-        } else {
-            affected
-        };
-        for (operator, letters) in actions
-            .matches(OPERATORS)
-            .zip(actions.split(OPERATORS).skip(1))
-        {
+        let masked = if who.is_empty() { umask } else { 0 };
+        let allowed = affected & !masked;
+        let operands = actions.split(OPERATORS).skip(1);
+        for (operator, letters) in actions.matches(OPERATORS).zip(operands) {
             let mut bits = 0;
             for letter in letters.chars() {
                 bits |= match letter {

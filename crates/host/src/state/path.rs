@@ -46,11 +46,8 @@ impl HostPath {
 
     /// The last part, without any slash at its end.
     pub fn file_name(&self) -> &str {
-        self.text
-            .trim_end_matches('/')
-            .rsplit('/')
-            .next()
-            .unwrap_or_default()
+        let path = self.text.trim_end_matches('/');
+        path.rsplit('/').next().unwrap_or_default()
     }
 }
 

@@ -58,6 +58,10 @@ impl From<&Text> for Source {
     }
 }
 
+pub(super) fn cannot_read(path: &Path) -> String {
+    format!("cannot read {}", shown(path))
+}
+
 static DIFF_LIMIT: OnceLock<u64> = OnceLock::new();
 
 impl Source {
@@ -111,19 +115,14 @@ impl Source {
     pub fn size(&self) -> Result<u64> {
         match self {
             Self::Bytes(bytes) | Self::Secret(bytes) => Ok(bytes.len() as u64),
-            Self::File(path) => Ok(path
-                .metadata()
-                .attempt(|| format!("cannot read {}", shown(path)))?
-                .len()),
+            Self::File(path) => Ok(path.metadata().attempt(|| cannot_read(path))?.len()),
         }
     }
 
     pub fn open(&self) -> Result<Box<dyn Read + Send>> {
         Ok(match self {
             Self::Bytes(bytes) | Self::Secret(bytes) => Box::new(Cursor::new(bytes.clone())),
-            Self::File(path) => Box::new(
-                std::fs::File::open(path).attempt(|| format!("cannot read {}", shown(path)))?,
-            ),
+            Self::File(path) => Box::new(std::fs::File::open(path).attempt(|| cannot_read(path))?),
         })
     }
 }
@@ -137,11 +136,8 @@ type Producer = dyn Fn(&mut dyn Write) -> Result<()> + Send + Sync;
 impl From<Source> for Input {
     fn from(source: Source) -> Self {
         Self::new(move |sink| {
-            Ok(std::io::copy(
-                &mut source.open()?,
-                &mut BufWriter::with_capacity(BUFFER, sink),
-            )
-            .map(drop)?)
+            let mut sink = BufWriter::with_capacity(BUFFER, sink);
+            Ok(io::copy(&mut source.open()?, &mut sink).map(drop)?)
         })
     }
 }

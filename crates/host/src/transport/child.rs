@@ -8,7 +8,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use tokio::process::Command;
 use tokio_util::io::ReaderStream;
 
-use super::process::{Carried, LINGER};
+use super::process::LINGER;
 use super::{Event, Process};
 use kspray_data::Result;
 use kspray_data::error::{Attempt, Kind};
@@ -62,13 +62,8 @@ pub fn spawn(mut command: Command) -> Result<Process> {
     let mut child = spawned
         .attempt(|| cannot_run(&command))
         .map_err(|error| error.of_kind(Kind::Unreachable))?;
-    let (
-        process,
-        Carried {
-            events,
-            termination,
-        },
-    ) = Process::new(child.stdin.take().expect("piped"));
+    let (process, carried) = Process::new(child.stdin.take().expect("piped"));
+    let (events, termination) = (carried.events, carried.termination);
     let stdout = ReaderStream::with_capacity(child.stdout.take().expect("piped"), 64 << 10);
     let stderr = ReaderStream::new(child.stderr.take().expect("piped"));
     let mut output = stream::select(stdout.map_ok(Event::Stdout), stderr.map_ok(Event::Stderr));
@@ -88,10 +83,8 @@ pub fn spawn(mut command: Command) -> Result<Process> {
             let Some(Ok(event)) = event else { break };
             let _ = events.send(Ok(event)).await;
         }
-        let status = child.wait().await.map(code);
-        let _ = events
-            .send(status.map(Event::Exit).map_err(Into::into))
-            .await;
+        let exit = child.wait().await.map(code).map(Event::Exit);
+        let _ = events.send(exit.map_err(Into::into)).await;
     });
     Ok(process)
 }

@@ -19,32 +19,23 @@ pub struct Container {
 
 impl Container {
     pub fn docker(host: &str, settings: &dyn Settings) -> Result<Self> {
-        Self::read(
-            "docker".into(),
-            host,
-            settings,
-            [
-                "ansible_docker_host",
-                "ansible_docker_user",
-                "ansible_docker_extra_args",
-            ],
-        )
+        let names = [
+            "ansible_docker_host",
+            "ansible_docker_user",
+            "ansible_docker_extra_args",
+        ];
+        Self::read("docker".into(), host, settings, names)
     }
 
     pub fn podman(host: &str, settings: &dyn Settings) -> Result<Self> {
-        let engine = settings
-            .text(&["ansible_podman_executable"])?
-            .unwrap_or_else(|| "podman".into());
-        Self::read(
-            engine,
-            host,
-            settings,
-            [
-                "ansible_podman_host",
-                "ansible_podman_user",
-                "ansible_podman_extra_args",
-            ],
-        )
+        let engine = settings.text(&["ansible_podman_executable"])?;
+        let engine = engine.unwrap_or_else(|| "podman".into());
+        let names = [
+            "ansible_podman_host",
+            "ansible_podman_user",
+            "ansible_podman_extra_args",
+        ];
+        Self::read(engine, host, settings, names)
     }
 
     pub fn kubectl(host: &str, settings: &dyn Settings) -> Result<Self> {
@@ -97,14 +88,13 @@ impl Container {
             .args(["exec", if terminal { "-it" } else { "-i" }]);
         command.args(self.user.iter().flat_map(|user| ["-u", user]));
         command.arg(&self.name);
-        let file = self
-            .pod
-            .as_ref()
-            .map(|pod| pod.complete(&mut command))
-            .transpose()?;
+        let file = match &self.pod {
+            Some(pod) => pod.complete(&mut command)?,
+            None => None,
+        };
         command.arg("/bin/sh");
         command.args(script.iter().flat_map(|script| ["-c", script]));
-        Ok((command, file.flatten()))
+        Ok((command, file))
     }
 
     /// podman has a status for its own failures. docker gives 1, and names its daemon.
@@ -112,10 +102,7 @@ impl Container {
         if self.pod.is_some() {
             return status == 1 && Pod::is_complaint(printed);
         }
-        status == 125
-            || status == 1
-                && ["from daemon", "Docker daemon", "No such container"]
-                    .iter()
-                    .any(|text| printed.contains(text))
+        let complaints = ["from daemon", "Docker daemon", "No such container"];
+        status == 125 || status == 1 && complaints.iter().any(|text| printed.contains(text))
     }
 }

@@ -46,16 +46,12 @@ pub struct Pod {
 }
 
 fn setting(settings: &dyn Settings, endings: &[&str], variable: &str) -> Result<Option<Value>> {
-    let names: Vec<_> = endings
-        .iter()
-        .map(|ending| format!("ansible_kubectl_{ending}"))
-        .collect();
+    let name = |ending| format!("ansible_kubectl_{ending}");
+    let names: Vec<_> = endings.iter().map(name).collect();
     let names: Vec<_> = names.iter().map(String::as_str).collect();
     let inherited = || Some(std::env::var(format!("K8S_AUTH_{variable}")).ok()?.into());
-    Ok(settings
-        .get(&names)?
-        .or_else(inherited)
-        .filter(|value| value.as_str() != Some("")))
+    let value = settings.get(&names)?.or_else(inherited);
+    Ok(value.filter(|value| value.as_str() != Some("")))
 }
 
 impl Pod {
@@ -76,10 +72,8 @@ impl Pod {
                 credentials.insert(field, value.to_string());
             }
         }
-        for secret in ["token", "password"]
-            .iter()
-            .filter_map(|field| credentials.get(field))
-        {
+        let secrets = ["token", "password"].map(|field| credentials.get(field));
+        for secret in secrets.into_iter().flatten() {
             kspray_data::secrets::register_all(secret);
         }
         let environment = settings.get(&["ansible_kubectl_local_env_vars"])?;

@@ -74,11 +74,8 @@ impl Connection {
     pub async fn attach(&self, command: Option<&str>, terminal: bool) -> Result<i32> {
         match &self.target {
             Target::Local { .. } => {
-                child::attach(child::local(
-                    None,
-                    command.unwrap_or(r#"exec "${SHELL:-sh}""#),
-                ))
-                .await
+                let command = command.unwrap_or(r#"exec "${SHELL:-sh}""#);
+                child::attach(child::local(None, command)).await
             }
             Target::Container(container) => {
                 let (exec, _credentials) = container.exec(command, terminal)?;
@@ -119,10 +116,8 @@ impl Connection {
             Target::Plugin(plugin) if status == 255 => &plugin.name,
             _ => return None,
         };
-        Some(Error::unreachable(format!(
-            "{program} failed: {}",
-            printed.trim()
-        )))
+        let printed = printed.trim();
+        Some(Error::unreachable(format!("{program} failed: {printed}")))
     }
 
     pub async fn close(&self) {

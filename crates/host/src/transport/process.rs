@@ -57,16 +57,12 @@ impl Process {
             ready: VecDeque::new(),
             ended: false,
         };
-        (
-            Self {
-                input: Box::new(input),
-                events,
-            },
-            Carried {
-                events: sender,
-                termination,
-            },
-        )
+        let input = Box::new(input);
+        let carried = Carried {
+            events: sender,
+            termination,
+        };
+        (Self { input, events }, carried)
     }
 
     pub(super) fn counted(self, counters: &Arc<Counters>) -> Self {
@@ -94,11 +90,9 @@ impl Events {
             if let Some(event) = self.ready.pop_front() {
                 return Ok(event);
             }
-            let event = self
-                .receiver
-                .recv()
-                .await
-                .unwrap_or_else(|| Err(Error::unreachable("the connection was closed")));
+            let received = self.receiver.recv().await;
+            let event =
+                received.unwrap_or_else(|| Err(Error::unreachable("the connection was closed")));
             self.ended = matches!(event, Err(_) | Ok(Event::Exit(_)));
             self.ready.push_back(event?);
             for stage in &mut self.stages {

@@ -85,11 +85,8 @@ impl dyn Settings + '_ {
     }
 
     pub(crate) fn words(&self, names: &[&str]) -> Result<Option<Vec<String>>> {
-        self.typed(
-            names,
-            "command-line arguments with every quote closed",
-            |value| shlex::split(value.as_str()?),
-        )
+        let wanted = "command-line arguments with every quote closed";
+        self.typed(names, wanted, |value| shlex::split(value.as_str()?))
     }
 }
 

@@ -31,19 +31,13 @@ fn after<'a>(line: &'a str, key: &str) -> Option<&'a str> {
 }
 
 pub fn addresses(reading: &Reading) -> Vec<Address<'_>> {
-    let listed = reading
-        .section("addresses")
-        .lines()
-        .filter_map(listed_address);
-    let version_6 = reading
-        .text("/proc/net/if_inet6")
-        .lines()
-        .filter_map(kernel_address_6)
-        .sorted_by_key(|address| address.scope);
-    listed
-        .chain(kernel_addresses_4(reading))
-        .chain(version_6)
-        .collect()
+    let listed = reading.section("addresses").lines();
+    let lines_6 = reading.text("/proc/net/if_inet6").lines();
+    let version_6 = lines_6.filter_map(kernel_address_6);
+    let mut all = listed.filter_map(listed_address).collect_vec();
+    all.extend(kernel_addresses_4(reading));
+    all.extend(version_6.sorted_by_key(|address| address.scope));
+    all
 }
 
 fn listed_address(line: &str) -> Option<Address<'_>> {
@@ -55,13 +49,10 @@ fn listed_address(line: &str) -> Option<Address<'_>> {
         }
         None => address.parse().ok()?,
     };
+    let last = line.split_whitespace().last();
     Some(Address {
         device,
-        label: line
-            .split_whitespace()
-            .last()
-            .filter(|label| label.starts_with(device))
-            .unwrap_or(device),
+        label: last.filter(|it| it.starts_with(device)).unwrap_or(device),
         net,
         broadcast: after(line, "brd").unwrap_or_default().into(),
         scope: after(line, "scope")?,
@@ -93,22 +84,16 @@ fn kernel_address_6(line: &str) -> Option<Address<'_>> {
 /// Device, destination and gateway, with the lowest metric first.
 fn kernel_routes_4(reading: &Reading) -> impl Iterator<Item = (&str, Ipv4Net, Ipv4Addr)> {
     let hex = |digits| {
-        Some(Ipv4Addr::from(
-            u32::from_str_radix(digits, 16).ok()?.swap_bytes(),
-        ))
+        let number = u32::from_str_radix(digits, 16).ok()?;
+        Some(Ipv4Addr::from(number.swap_bytes()))
     };
-    reading
-        .text("/proc/net/route")
-        .lines()
-        .filter_map(move |line| {
-            let (device, destination, gateway, _, _, _, _, mask) =
-                line.split_whitespace().next_tuple()?;
-            Some((
-                device,
-                Ipv4Net::with_netmask(hex(destination)?, hex(mask)?).ok()?,
-                hex(gateway)?,
-            ))
-        })
+    let lines = reading.text("/proc/net/route").lines();
+    lines.filter_map(move |line| {
+        let (device, destination, gateway, _, _, _, _, mask) =
+            line.split_whitespace().next_tuple()?;
+        let net = Ipv4Net::with_netmask(hex(destination)?, hex(mask)?).ok()?;
+        Some((device, net, hex(gateway)?))
+    })
 }
 
 /// The kernel lists local addresses without their devices, so the route to each one's network decides.
@@ -180,14 +165,12 @@ pub fn default_route_4(reading: &Reading) -> Option<Route<'_>> {
 
 pub fn default_route_6(reading: &Reading) -> Option<Route<'_>> {
     listed_route(reading.section("route6")).or_else(|| {
-        reading
-            .text("/proc/net/ipv6_route")
-            .lines()
-            .find_map(|line| match line.split_whitespace().collect_vec()[..] {
-                [_, "00", _, _, gateway, .., device] if device != "lo" => {
-                    Some(through(device, hex_6(gateway)?))
-                }
-                _ => None,
-            })
+        let mut lines = reading.text("/proc/net/ipv6_route").lines();
+        lines.find_map(|line| match line.split_whitespace().collect_vec()[..] {
+            [_, "00", _, _, gateway, .., device] if device != "lo" => {
+                Some(through(device, hex_6(gateway)?))
+            }
+            _ => None,
+        })
     })
 }

@@ -37,36 +37,23 @@ fn bracketed(text: &str) -> Option<&str> {
 }
 
 pub fn distribution(reading: &Reading, facts: &mut Map) {
-    let os_release = pairs(
-        reading
-            .file("/etc/os-release")
-            .unwrap_or(reading.text("/usr/lib/os-release")),
-        '=',
-    );
+    let fallback = reading.text("/usr/lib/os-release");
+    let os_release = pairs(reading.file("/etc/os-release").unwrap_or(fallback), '=');
     let field = |name| os_release.get(name).copied();
     let known = |id: &str| KNOWN.iter().find(|(own, ..)| *own == id);
     let id = field("ID").unwrap_or_default();
-    let name = known(id)
-        .map(|(_, name, _)| *name)
-        .or(field("NAME"))
-        .unwrap_or("OtherLinux");
-    let relatives = [id]
-        .into_iter()
-        .chain(field("ID_LIKE").unwrap_or_default().split(' '));
-    let mut families = relatives.filter_map(|id| {
-        if id == "suse" {
-            Some("Suse")
-        } else {
-            Some(known(id)?.2)
-        }
+    let known_name = known(id).map(|(_, name, _)| *name);
+    let name = known_name.or(field("NAME")).unwrap_or("OtherLinux");
+    let relatives = field("ID_LIKE").unwrap_or_default().split(' ');
+    let mut families = [id].into_iter().chain(relatives).filter_map(|id| match id {
+        "suse" => Some("Suse"),
+        _ => Some(known(id)?.2),
     });
     let family = families.next().unwrap_or(name);
 
     let debian_version = reading.file("/etc/debian_version");
-    let red_hat_number = reading
-        .text("/etc/redhat-release")
-        .split(' ')
-        .find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+    let mut red_hat_words = reading.text("/etc/redhat-release").split(' ');
+    let red_hat_number = red_hat_words.find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
     let version = match (id, field("VERSION_ID")) {
         ("debian", Some(major)) => debian_version
             .filter(|full| full.starts_with(major))
@@ -115,10 +102,8 @@ pub fn distribution(reading: &Reading, facts: &mut Map) {
 }
 
 pub fn lsb(reading: &Reading, facts: &mut Map) {
-    let (printed, file) = (
-        pairs(reading.section("lsb"), ':'),
-        pairs(reading.text("/etc/lsb-release"), '='),
-    );
+    let printed = pairs(reading.section("lsb"), ':');
+    let file = pairs(reading.text("/etc/lsb-release"), '=');
     let mut lsb = Map::new();
     for (name, label) in [
         ("id", "Distributor ID"),
@@ -126,10 +111,8 @@ pub fn lsb(reading: &Reading, facts: &mut Map) {
         ("release", "Release"),
         ("codename", "Codename"),
     ] {
-        let Some(value) = printed
-            .get(label)
-            .or(file.get(&*format!("DISTRIB_{}", name.to_uppercase())))
-        else {
+        let key = format!("DISTRIB_{}", name.to_uppercase());
+        let Some(value) = printed.get(label).or(file.get(&*key)) else {
             continue;
         };
         lsb.insert(name, *value);

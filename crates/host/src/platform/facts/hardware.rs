@@ -20,33 +20,23 @@ const FIRMWARE: &str = "bios_date bios_vendor bios_version board_asset_tag board
 
 pub fn hardware(reading: &Reading, facts: &mut Map) {
     facts.merge(&processors(reading.text("/proc/cpuinfo")));
-    facts.insert(
-        "processor_nproc",
-        reading.section("nproc").parse::<i64>().ok(),
-    );
+    let usable = reading.section("nproc").parse::<i64>().ok();
+    facts.insert("processor_nproc", usable);
     facts.merge(&memory(reading.text("/proc/meminfo")));
     let uptime = reading.text("/proc/uptime").split('.').next();
-    facts.insert(
-        "uptime_seconds",
-        uptime.and_then(|seconds| seconds.parse::<i64>().ok()),
-    );
+    let seconds = uptime.and_then(|seconds| seconds.parse::<i64>().ok());
+    facts.insert("uptime_seconds", seconds);
     let firmware = |name: &str| {
-        reading
-            .file(&format!("/sys/class/dmi/id/{name}"))
-            .filter(|text| !text.is_empty())
-            .unwrap_or("NA")
+        let text = reading.file(&format!("/sys/class/dmi/id/{name}"));
+        text.filter(|text| !text.is_empty()).unwrap_or("NA")
     };
     for name in FIRMWARE.split(' ') {
         facts.insert(name, firmware(name));
     }
     facts.insert("system_vendor", firmware("sys_vendor"));
     let chassis = firmware("chassis_type").parse::<usize>().ok();
-    facts.insert(
-        "form_factor",
-        chassis
-            .and_then(|number| FORM_FACTORS.split(',').nth(number.checked_sub(1)?))
-            .unwrap_or("NA"),
-    );
+    let form = chassis.and_then(|number| FORM_FACTORS.split(',').nth(number.checked_sub(1)?));
+    facts.insert("form_factor", form.unwrap_or("NA"));
 }
 
 fn processors(cpuinfo: &str) -> Map {
@@ -56,16 +46,12 @@ fn processors(cpuinfo: &str) -> Map {
         .map(|(key, value)| (key.trim(), value.trim()))
         .collect_vec();
     let values = |wanted: &'static str| {
-        lines
-            .iter()
-            .filter(move |(key, _)| *key == wanted)
-            .map(|(_, value)| *value)
+        let named = lines.iter().filter(move |(key, _)| *key == wanted);
+        named.map(|(_, value)| *value)
     };
     let number = |key| {
-        values(key)
-            .next()
-            .and_then(|value| value.parse::<usize>().ok())
-            .filter(|number| *number > 0)
+        let first = values(key).next()?;
+        first.parse::<usize>().ok().filter(|number| *number > 0)
     };
     let logical = values("processor").count();
     // Without a topology, as on ARM, each processor counts as a socket.
@@ -93,13 +79,8 @@ fn processors(cpuinfo: &str) -> Map {
 
 fn memory(meminfo: &str) -> Map {
     let sizes = pairs(meminfo, ':');
-    let megabytes = |name| {
-        sizes
-            .get(name)
-            .and_then(|size| size.trim_end_matches(" kB").parse::<i64>().ok())
-            .unwrap_or(0)
-            / 1024
-    };
+    let kilobytes = |name| sizes.get(name)?.trim_end_matches(" kB").parse::<i64>().ok();
+    let megabytes = |name| kilobytes(name).unwrap_or(0) / 1024;
     let [total, free, swap_total, swap_free] =
         ["MemTotal", "MemFree", "SwapTotal", "SwapFree"].map(megabytes);
     let reclaimable = free + megabytes("Cached") + megabytes("Buffers");

@@ -8,19 +8,9 @@ use kspray_data::{Map, Value, map};
 pub fn platform(reading: &Reading, facts: &mut Map) {
     let kernel = |name: &str| reading.text(&format!("/proc/sys/kernel/{name}"));
     let (node, machine) = (kernel("hostname"), reading.section("machine"));
-    let names = reading
-        .section("names")
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .split_whitespace()
-        .skip(1)
-        .collect_vec();
-    let fqdn = *names
-        .iter()
-        .find(|name| name.contains('.'))
-        .or(names.first())
-        .unwrap_or(&node);
+    let entry = reading.section("names").lines().next().unwrap_or_default();
+    let names = entry.split_whitespace().skip(1);
+    let fqdn = names.find_or_first(|it| it.contains('.')).unwrap_or(node);
     let bits = match reading.section("bits") {
         "" if machine.contains("64") || machine == "s390x" => "64",
         "" => "32",
@@ -40,10 +30,8 @@ pub fn platform(reading: &Reading, facts: &mut Map) {
         "domain" => fqdn.split_once('.').map_or("", |(_, domain)| domain),
     });
     if is_i386 || machine == "x86_64" {
-        facts.insert(
-            "userspace_architecture",
-            if bits == "64" { "x86_64" } else { "i386" },
-        );
+        let architecture = if bits == "64" { "x86_64" } else { "i386" };
+        facts.insert("userspace_architecture", architecture);
     }
     if let Some(id) = reading.file("/etc/machine-id") {
         facts.insert("machine_id", id);
@@ -60,13 +48,10 @@ pub fn dns(reading: &Reading, facts: &mut Map) {
             }
             ["domain", name, ..] => dns.insert("domain", *name),
             [key @ ("search" | "sortlist"), words @ ..] => dns.insert(*key, words.to_vec()),
-            ["options", words @ ..] => dns.insert(
-                "options",
-                words
-                    .iter()
-                    .map(|word| flag_or_value(word, ':'))
-                    .collect::<Map>(),
-            ),
+            ["options", words @ ..] => {
+                let options = words.iter().map(|word| flag_or_value(word, ':'));
+                dns.insert("options", Map::from_iter(options))
+            }
             _ => None,
         };
     }
@@ -81,11 +66,8 @@ pub fn flag_or_value(word: &str, separator: char) -> (&str, Value) {
 
 pub fn host_keys(reading: &Reading, facts: &mut Map) {
     for name in ["dsa", "rsa", "ecdsa", "ed25519"] {
-        if let Some((kind, key)) = reading
-            .text(&format!("/etc/ssh/ssh_host_{name}_key.pub"))
-            .split_whitespace()
-            .next_tuple()
-        {
+        let line = reading.text(&format!("/etc/ssh/ssh_host_{name}_key.pub"));
+        if let Some((kind, key)) = line.split_whitespace().next_tuple() {
             facts.insert(format!("ssh_host_key_{name}_public"), key);
             facts.insert(format!("ssh_host_key_{name}_public_keytype"), kind);
         }

@@ -27,11 +27,8 @@ pub fn fips(reading: &Reading, facts: &mut Map) {
 }
 
 pub fn apparmor(reading: &Reading, facts: &mut Map) {
-    let status = if reading.exists("/sys/kernel/security/apparmor") {
-        "enabled"
-    } else {
-        "disabled"
-    };
+    let is_on = reading.exists("/sys/kernel/security/apparmor");
+    let status = if is_on { "enabled" } else { "disabled" };
     facts.insert("apparmor", map! { "status" => status });
 }
 
@@ -52,15 +49,11 @@ pub fn selinux(reading: &Reading, facts: &mut Map) {
 }
 
 pub fn load(reading: &Reading, facts: &mut Map) {
-    let numbers = reading
-        .text("/proc/loadavg")
-        .split(' ')
-        .map_while(|word| word.parse::<f64>().ok());
+    let words = reading.text("/proc/loadavg").split(' ');
+    let numbers = words.map_while(|word| word.parse::<f64>().ok());
     if let Some((one, five, fifteen)) = numbers.collect_tuple() {
-        facts.insert(
-            "loadavg",
-            map! { "1m" => one, "5m" => five, "15m" => fifteen },
-        );
+        let averages = map! { "1m" => one, "5m" => five, "15m" => fifteen };
+        facts.insert("loadavg", averages);
     }
 }
 

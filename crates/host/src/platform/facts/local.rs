@@ -6,16 +6,13 @@ use kspray_data::{Map, Value};
 
 pub fn local(reading: &Reading, facts: &mut Map) {
     let read = |(name, text): (&str, &str)| {
-        let value = if reading
-            .sections("failed ")
-            .any(|(failed, _)| failed == name)
-        {
+        let mut failures = reading.sections("failed ");
+        let value = if failures.any(|(failed, _)| failed == name) {
             format!("Failure executing or reading fact script ({name}.fact)").into()
         } else {
             let text = text.trim_start_matches('\u{feff}');
-            let parsed = json::parse(text)
-                .ok()
-                .or_else(|| ini(text).map(Value::from));
+            let as_ini = || ini(text).map(Value::from);
+            let parsed = json::parse(text).ok().or_else(as_ini);
             parsed.unwrap_or_else(|| {
                 format!("error loading facts as JSON or ini - please check content: {name}.fact")
                     .into()
@@ -23,10 +20,8 @@ pub fn local(reading: &Reading, facts: &mut Map) {
         };
         (name.to_owned(), value)
     };
-    facts.insert(
-        "local",
-        reading.sections("local ").map(read).collect::<Map>(),
-    );
+    let local: Map = reading.sections("local ").map(read).collect();
+    facts.insert("local", local);
 }
 
 /// As Python's configparser reads it: keys in lower case, and indented lines continue a value.
@@ -37,10 +32,7 @@ fn ini(text: &str) -> Option<Map> {
         if line.is_empty() || line.starts_with(['#', ';']) {
             continue;
         }
-        if let Some(name) = line
-            .strip_prefix('[')
-            .and_then(|rest| rest.strip_suffix(']'))
-        {
+        if let Some(name) = line.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
             sections.push((name, Vec::new()));
             continue;
         }
@@ -53,10 +45,6 @@ fn ini(text: &str) -> Option<Map> {
             }
         }
     }
-    Some(
-        sections
-            .into_iter()
-            .map(|(name, entries)| (name, Map::from_iter(entries)))
-            .collect(),
-    )
+    let section = |(name, entries)| (name, Map::from_iter(entries));
+    Some(sections.into_iter().map(section).collect())
 }

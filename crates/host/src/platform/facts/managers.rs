@@ -6,17 +6,11 @@ use super::Reading;
 use kspray_data::{Map, Value, map};
 
 pub fn package_manager(reading: &Reading, facts: &mut Map) {
+    let is_dnf5 = reading.section("dnf5") == "yes";
+    let dnf = if is_dnf5 { "dnf5" } else { "dnf" };
     let managers = [
         ("apt", "/usr/bin/apt-get", "Debian"),
-        (
-            if reading.section("dnf5") == "yes" {
-                "dnf5"
-            } else {
-                "dnf"
-            },
-            "/usr/bin/dnf",
-            "RedHat",
-        ),
+        (dnf, "/usr/bin/dnf", "RedHat"),
         ("yum", "/usr/bin/yum", "RedHat"),
         ("zypper", "/usr/bin/zypper", "Suse"),
         ("pacman", "/usr/bin/pacman", "Archlinux"),
@@ -52,14 +46,10 @@ pub fn service_manager(reading: &Reading, facts: &mut Map) {
 
 pub fn systemd(reading: &Reading, facts: &mut Map) {
     if let Some((first, features)) = reading.section("systemd").lines().next_tuple() {
-        let version = first
-            .split(' ')
-            .nth(1)
-            .and_then(|number| number.parse::<i64>().ok());
-        facts.insert(
-            "systemd",
-            map! { "version" => version, "features" => features },
-        );
+        let number = first.split(' ').nth(1);
+        let version = number.and_then(|number| number.parse::<i64>().ok());
+        let systemd = map! { "version" => version, "features" => features };
+        facts.insert("systemd", systemd);
     }
 }
 

@@ -29,12 +29,8 @@ const ESCAPES: [(&str, &str); 4] = [
 impl Entry {
     pub fn parse(line: &str) -> Option<Self> {
         let unescape = |word: &str| {
-            ESCAPES
-                .iter()
-                .rev()
-                .fold(word.to_owned(), |word, (plain, code)| {
-                    word.replace(code, plain)
-                })
+            let decode = |word: String, (plain, code): &(&str, &str)| word.replace(code, plain);
+            ESCAPES.iter().rev().fold(word.to_owned(), decode)
         };
         let mut words = line
             .split_ascii_whitespace()
@@ -54,11 +50,8 @@ impl Entry {
     }
 
     pub fn line(&self) -> String {
-        let escape = |word: &String| {
-            ESCAPES.iter().fold(word.clone(), |word, (plain, code)| {
-                word.replace(plain, code)
-            })
-        };
+        let encode = |word: String, (plain, code): &(&str, &str)| word.replace(plain, code);
+        let escape = |word: &String| ESCAPES.iter().fold(word.clone(), encode);
         [
             &self.device,
             &self.path,
@@ -83,26 +76,18 @@ pub struct Details<'a> {
 impl<'a> Details<'a> {
     pub fn of(reading: &'a Reading) -> Self {
         let devices = reading.files_between("/sys/block/", "/dm/name");
+        let name = |device: &str| reading.text(&format!("/sys/block/{device}/dm/name"));
         Self {
             usage: reading.section("usage").lines().filter_map(usage).collect(),
             links: Links::of(reading),
-            mapped: devices
-                .map(|device| {
-                    (
-                        reading.text(&format!("/sys/block/{device}/dm/name")),
-                        device,
-                    )
-                })
-                .collect(),
+            mapped: devices.map(|device| (name(device), device)).collect(),
         }
     }
 
     pub fn describe(&self, entry: &Entry) -> Map {
         let name = entry.device.rsplit('/').next().unwrap_or_default();
-        let uuid = entry
-            .device
-            .strip_prefix("UUID=")
-            .or(self.links.uuid(self.mapped.get(name).unwrap_or(&name)));
+        let linked = self.links.uuid(self.mapped.get(name).unwrap_or(&name));
+        let uuid = entry.device.strip_prefix("UUID=").or(linked);
         let mut facts = map! {
             "mount" => &entry.path,
             "device" => &entry.device,
@@ -139,11 +124,8 @@ fn usage(line: &str) -> Option<(&str, Map)> {
 
 pub fn mounts(reading: &Reading, facts: &mut Map) {
     let details = Details::of(reading);
-    let entries = reading
-        .section("mounts")
-        .lines()
-        .filter_map(Entry::parse)
-        .filter(|entry| entry.fstype != "none");
+    let all = reading.section("mounts").lines().filter_map(Entry::parse);
+    let entries = all.filter(|entry| entry.fstype != "none");
     let describe = |entry| {
         let mut facts = details.describe(&entry);
         if facts.get("uuid") == Some(&Value::Null) {

@@ -11,23 +11,16 @@ pub fn network(reading: &Reading, facts: &mut Map) {
     let by_label = addresses.iter().into_group_map_by(|address| address.label);
     let devices = reading.files_between("/sys/class/net/", "/mtu");
     let mut names = Vec::new();
-    for name in devices
-        .chain(addresses.iter().map(|address| address.label))
-        .unique()
-    {
+    let labels = addresses.iter().map(|address| address.label);
+    for name in devices.chain(labels).unique() {
         let mut interface = device(reading, name);
-        let (four, six): (Vec<&Address>, Vec<_>) = by_label
-            .get(name)
-            .into_iter()
-            .flatten()
-            .partition(|address| address.net.addr().is_ipv4());
+        let own = by_label.get(name).into_iter().flatten();
+        let (four, six): (Vec<&Address>, Vec<_>) = own.partition(|it| it.net.addr().is_ipv4());
         if let [first, others @ ..] = &four[..] {
             interface.insert("ipv4", describe(first));
             if !others.is_empty() {
-                interface.insert(
-                    "ipv4_secondaries",
-                    others.iter().map(|address| describe(address)).collect_vec(),
-                );
+                let others = others.iter().map(|address| describe(address));
+                interface.insert("ipv4_secondaries", others.collect_vec());
             }
         }
         if !six.is_empty() {
@@ -42,31 +35,17 @@ pub fn network(reading: &Reading, facts: &mut Map) {
         ("ipv4", true, default_route_4(reading)),
         ("ipv6", false, default_route_6(reading)),
     ] {
-        let own = addresses
-            .iter()
-            .filter(|address| address.net.addr().is_ipv4() == is_4)
-            .collect_vec();
+        let is_own = |address: &&Address| address.net.addr().is_ipv4() == is_4;
+        let own = addresses.iter().filter(is_own).collect_vec();
         let plain = own.iter().map(|address| address.net.addr());
         let outward = plain.clone().filter(|address| !address.is_loopback());
-        facts.insert(
-            format!("all_{version}_addresses"),
-            outward.map(|address| address.to_string()).collect_vec(),
-        );
-        facts.insert(
-            format!("default_{version}"),
-            route
-                .and_then(|route| default(reading, &route, &own))
-                .unwrap_or_default(),
-        );
+        let outward = outward.map(|address| address.to_string()).collect_vec();
+        facts.insert(format!("all_{version}_addresses"), outward);
+        let chosen = route.and_then(|route| default(reading, &route, &own));
+        facts.insert(format!("default_{version}"), chosen.unwrap_or_default());
         let loopback = is_4.then(|| "127.0.0.0/8".to_owned());
-        reachable.insert(
-            version,
-            plain
-                .map(|address| address.to_string())
-                .chain(loopback)
-                .sorted()
-                .collect_vec(),
-        );
+        let local = plain.map(|address| address.to_string()).chain(loopback);
+        reachable.insert(version, local.sorted().collect_vec());
     }
     facts.insert("locally_reachable_ips", reachable);
 }
@@ -91,10 +70,8 @@ fn device(reading: &Reading, name: &str) -> Map {
     };
     let flags = file("flags")
         .and_then(|flags| u32::from_str_radix(flags.trim_start_matches("0x"), 16).ok());
-    let kind = match (
-        pairs(file("uevent").unwrap_or_default(), '=').get("DEVTYPE"),
-        number("type"),
-    ) {
+    let uevent = pairs(file("uevent").unwrap_or_default(), '=');
+    let kind = match (uevent.get("DEVTYPE"), number("type")) {
         (Some(&"bridge"), _) => "bridge",
         (Some(&"bond"), _) => "bonding",
         (_, Some(1)) => "ether",

@@ -18,10 +18,8 @@ impl Reading {
     pub fn of_mounts(tables: &[&str], seconds: u64) -> Query<Self> {
         let read =
             |(path, index): (&&str, _)| format!("section source{index}; cat -- {}", quote(path));
-        let (mounts, tables) = (
-            include_str!("mounts.sh"),
-            tables.iter().zip(0..).map(read).join("\n"),
-        );
+        let mounts = include_str!("mounts.sh");
+        let tables = tables.iter().zip(0..).map(read).join("\n");
         Self::take(&format!("mounted=.\n{mounts}{tables}"), seconds)
     }
 
@@ -43,11 +41,7 @@ impl Reading {
         let mut reading = Self::default();
         for part in printed.split(&format!("\n{mark}")).skip(1) {
             let (name, text) = part.split_once('\n').unwrap_or((part, ""));
-            reading
-                .sections
-                .entry(name.into())
-                .or_default()
-                .push_str(text);
+            *reading.sections.entry(name.into()).or_default() += text;
         }
         let files = reading.sections.swap_remove("files").unwrap_or_default();
         let mut last = None;

@@ -23,10 +23,8 @@ pub fn user(reading: &Reading, facts: &mut Map) {
     }
     let status = pairs(reading.text("/proc/self/status"), ':');
     for (line, kind) in [("Uid", "user"), ("Gid", "group")] {
-        if let Some((real, effective)) = status
-            .get(line)
-            .and_then(|ids| ids.split_whitespace().next_tuple())
-        {
+        let ids = status.get(line).copied().unwrap_or_default();
+        if let Some((real, effective)) = ids.split_whitespace().next_tuple() {
             facts.insert(format!("real_{kind}_id"), number(real));
             facts.insert(format!("effective_{kind}_id"), number(effective));
         }
@@ -34,10 +32,8 @@ pub fn user(reading: &Reading, facts: &mut Map) {
 }
 
 pub fn environment(reading: &Reading, facts: &mut Map) {
-    let variables = reading
-        .section("environment")
-        .split('\0')
-        .filter_map(|entry| entry.split_once('='));
+    let entries = reading.section("environment").split('\0');
+    let variables = entries.filter_map(|entry| entry.split_once('='));
     facts.insert("env", variables.collect::<Map>());
 }
 
@@ -50,26 +46,16 @@ const CAPABILITIES: &str = "chown dac_override dac_read_search fowner fsetid kil
 
 pub fn capabilities(reading: &Reading, facts: &mut Map) {
     let status = pairs(reading.text("/proc/self/status"), ':');
-    let held = status
-        .get("CapEff")
-        .and_then(|bits| u64::from_str_radix(bits, 16).ok())
-        .unwrap_or(0);
+    let bits = status.get("CapEff").copied().unwrap_or_default();
+    let held = u64::from_str_radix(bits, 16).unwrap_or(0);
     // Every kernel that matters has the first 38.
     let is_limited = held.trailing_ones() < 38;
-    let names = CAPABILITIES
-        .split(' ')
-        .enumerate()
-        .filter(|(bit, _)| is_limited && held >> bit & 1 == 1);
-    facts.insert(
-        "system_capabilities",
-        names
-            .map(|(_, name)| format!("cap_{name}"))
-            .collect::<Value>(),
-    );
-    facts.insert(
-        "system_capabilities_enforced",
-        if is_limited { "True" } else { "False" },
-    );
+    let all = CAPABILITIES.split(' ').enumerate();
+    let listed = all.filter(|(bit, _)| is_limited && held >> bit & 1 == 1);
+    let names: Value = listed.map(|(_, name)| format!("cap_{name}")).collect();
+    facts.insert("system_capabilities", names);
+    let enforced = if is_limited { "True" } else { "False" };
+    facts.insert("system_capabilities_enforced", enforced);
 }
 
 pub fn date_time(reading: &Reading, facts: &mut Map) {

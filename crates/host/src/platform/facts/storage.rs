@@ -13,30 +13,17 @@ pub struct Links<'a>(BTreeMap<(&'a str, &'a str), Vec<&'a str>>);
 impl<'a> Links<'a> {
     pub fn of(reading: &'a Reading) -> Self {
         let mut links = BTreeMap::<_, Vec<_>>::new();
-        for (link, target) in reading
-            .section("links")
-            .lines()
-            .filter_map(|line| line.split_once(" -> "))
-        {
-            let (name, folder) = link
-                .trim_matches('\'')
-                .rsplit('/')
-                .next_tuple()
-                .unwrap_or_default();
-            links
-                .entry((folder, target.trim_matches('\'').trim_start_matches("../")))
-                .or_default()
-                .push(name);
+        let lines = reading.section("links").lines();
+        for (link, target) in lines.filter_map(|line| line.split_once(" -> ")) {
+            let mut parts = link.trim_matches('\'').rsplit('/');
+            let (name, folder) = parts.next_tuple().unwrap_or_default();
+            let device = target.trim_matches('\'').trim_start_matches("../");
+            links.entry((folder, device)).or_default().push(name);
         }
-        for (device, holder) in reading
-            .existing("/sys/block/")
-            .into_iter()
-            .filter_map(|path| path.split_once("/holders/"))
-        {
-            links
-                .entry(("holders", device.rsplit('/').next().unwrap_or(device)))
-                .or_default()
-                .push(holder);
+        let paths = reading.existing("/sys/block/").into_iter();
+        for (device, holder) in paths.filter_map(|path| path.split_once("/holders/")) {
+            let device = device.rsplit('/').next().unwrap_or(device);
+            links.entry(("holders", device)).or_default().push(holder);
         }
         Self(links)
     }
@@ -57,45 +44,29 @@ impl<'a> Links<'a> {
     }
 
     fn to(&self, device: &'a str) -> Map {
-        Self::KINDS
-            .into_iter()
-            .map(|(kind, folder)| (kind, self.names(folder, device)))
-            .collect()
+        Map::from_iter(Self::KINDS.map(|(kind, folder)| (kind, self.names(folder, device))))
     }
 
     fn all(&self) -> Map {
         let under = |wanted| -> Map {
-            self.0
-                .iter()
-                .filter(|((folder, _), _)| *folder == wanted)
-                .map(|((_, device), names)| (*device, names.clone()))
-                .collect()
+            let inside = self.0.iter().filter(|((folder, _), _)| *folder == wanted);
+            Map::from_iter(inside.map(|((_, device), names)| (*device, names.clone())))
         };
-        Self::KINDS
-            .into_iter()
-            .map(|(kind, folder)| (kind, under(folder)))
-            .collect()
+        Map::from_iter(Self::KINDS.map(|(kind, folder)| (kind, under(folder))))
     }
 }
 
 fn human(bytes: u64) -> String {
     let power = (bytes.max(1).ilog2() / 10) as usize;
-    format!(
-        "{:.2} {}",
-        bytes as f64 / (1u64 << (10 * power)) as f64,
-        ["Bytes", "KB", "MB", "GB", "TB", "PB", "EB"][power]
-    )
+    let unit = ["Bytes", "KB", "MB", "GB", "TB", "PB", "EB"][power];
+    format!("{:.2} {unit}", bytes as f64 / (1u64 << (10 * power)) as f64)
 }
 
 pub fn storage(reading: &Reading, facts: &mut Map) {
     let links = Links::of(reading);
     let disks = reading.files_between("/sys/block/", "/removable");
-    facts.insert(
-        "devices",
-        disks
-            .map(|name| (name, disk(reading, &links, name)))
-            .collect::<Map>(),
-    );
+    let devices = disks.map(|name| (name, disk(reading, &links, name)));
+    facts.insert("devices", Map::from_iter(devices));
     facts.insert("device_links", links.all());
     facts.insert("lvm", lvm(reading));
 }
@@ -148,21 +119,10 @@ fn lvm(reading: &Reading) -> Value {
         return "N/A".into();
     }
     let report = |name, columns: &[&str]| -> Map {
-        let rows = reading
-            .section(name)
-            .lines()
-            .filter_map(|line| line.trim().split_once(','));
-        rows.map(|(key, rest)| {
-            (
-                key,
-                columns
-                    .iter()
-                    .copied()
-                    .zip(rest.split(','))
-                    .collect::<Map>(),
-            )
-        })
-        .collect()
+        let lines = reading.section(name).lines();
+        let rows = lines.filter_map(|line| line.trim().split_once(','));
+        let fields = |row: &str| Map::from_iter(columns.iter().copied().zip(row.split(',')));
+        rows.map(|(key, rest)| (key, fields(rest))).collect()
     };
     Value::from(map! {
         "vgs" => report("vgs", &["num_pvs", "num_lvs", "size_g", "free_g"]),
@@ -177,23 +137,15 @@ pub fn iscsi(reading: &Reading, facts: &mut Map) {
 }
 
 pub fn nvme(reading: &Reading, facts: &mut Map) {
-    facts.insert(
-        "hostnqn",
-        reading
-            .text("/etc/nvme/hostnqn")
-            .lines()
-            .find(|line| line.starts_with("nqn."))
-            .unwrap_or_default(),
-    );
+    let mut lines = reading.text("/etc/nvme/hostnqn").lines();
+    let name = lines.find(|line| line.starts_with("nqn."));
+    facts.insert("hostnqn", name.unwrap_or_default());
 }
 
 pub fn fibre_channel(reading: &Reading, facts: &mut Map) {
     let ports = reading.files_between("/sys/class/fc_host/", "/port_name");
-    let names = ports.map(|port| {
-        reading
-            .text(&format!("/sys/class/fc_host/{port}/port_name"))
-            .trim_start_matches("0x")
-    });
+    let name = |port| reading.text(&format!("/sys/class/fc_host/{port}/port_name"));
+    let names = ports.map(|port| name(port).trim_start_matches("0x"));
     facts.insert("fibre_channel_wwn", names.collect_vec());
 }
 

@@ -12,16 +12,14 @@ pub struct Subject {
     names: &'static str,
     pub script: &'static str,
     /// Adds facts, named without `ansible_`. Those of earlier subjects are there already.
-    pub read: fn(&Reading, &mut Map),
+    pub read: Reader,
     is_minimal: bool,
     needs: &'static [&'static str],
 }
 
-const fn minimal(
-    names: &'static str,
-    script: &'static str,
-    read: fn(&Reading, &mut Map),
-) -> Subject {
+type Reader = fn(&Reading, &mut Map);
+
+const fn minimal(names: &'static str, script: &'static str, read: Reader) -> Subject {
     Subject {
         names,
         script,
@@ -31,11 +29,7 @@ const fn minimal(
     }
 }
 
-const fn further(
-    names: &'static str,
-    script: &'static str,
-    read: fn(&Reading, &mut Map),
-) -> Subject {
+const fn further(names: &'static str, script: &'static str, read: Reader) -> Subject {
     Subject {
         is_minimal: false,
         ..minimal(names, script, read)
@@ -158,10 +152,8 @@ const FOREIGN: [&str; 2] = ["facter", "ohai"];
 /// The minimal subjects are there unless excluded, and a subject asked for by name always is.
 pub fn select(subsets: &[String]) -> Result<Vec<&'static Subject>> {
     let subsets: Vec<&str> = subsets.iter().map(|subset| subset.trim()).collect();
-    for subset in subsets
-        .iter()
-        .filter(|subset| !subset.starts_with('!') && !["all", "min"].contains(subset))
-    {
+    let is_subject = |subset: &&&str| !subset.starts_with('!') && !["all", "min"].contains(subset);
+    for subset in subsets.iter().filter(is_subject) {
         if FOREIGN.contains(subset) {
             bail!(
                 "the `{subset}` subset is not supported: run `{subset}` with the `command` module"
@@ -169,10 +161,8 @@ pub fn select(subsets: &[String]) -> Result<Vec<&'static Subject>> {
         }
         if !SUBJECTS.iter().any(|subject| subject.is_called(subset)) {
             let names = SUBJECTS.iter().flat_map(|subject| subject.names.split(' '));
-            return Err(
-                Error::new(format!("Bad subset '{subset}' in `gather_subset`"))
-                    .suggest(subset, names),
-            );
+            let error = Error::new(format!("Bad subset '{subset}' in `gather_subset`"));
+            return Err(error.suggest(subset, names));
         }
     }
     let has = |word| subsets.contains(&word);
@@ -181,19 +171,13 @@ pub fn select(subsets: &[String]) -> Result<Vec<&'static Subject>> {
             true => !has("!min"),
             false => (has("all") || subsets.is_empty()) && !has("!all"),
         };
-        let is_excluded = subsets
-            .iter()
-            .filter_map(|subset| subset.strip_prefix('!'))
-            .any(|name| subject.is_called(name));
+        let mut excluded = subsets.iter().filter_map(|subset| subset.strip_prefix('!'));
+        let is_excluded = excluded.any(|name| subject.is_called(name));
         subsets.iter().any(|name| subject.is_called(name)) || is_implied && !is_excluded
     };
-    let needed: Vec<_> = SUBJECTS
-        .iter()
-        .filter(is_picked)
-        .flat_map(|subject| subject.needs)
-        .collect();
-    Ok(SUBJECTS
-        .iter()
-        .filter(|subject| is_picked(subject) || needed.iter().any(|name| subject.is_called(name)))
-        .collect())
+    let picked = SUBJECTS.iter().filter(is_picked);
+    let needed: Vec<_> = picked.flat_map(|subject| subject.needs).collect();
+    let is_needed = |subject: &Subject| needed.iter().any(|name| subject.is_called(name));
+    let selected = SUBJECTS.iter().filter(|it| is_picked(it) || is_needed(it));
+    Ok(selected.collect())
 }

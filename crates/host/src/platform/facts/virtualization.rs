@@ -34,11 +34,9 @@ const HYPERVISORS: &[(&str, &str)] = &[
 ];
 
 pub fn virtualization(reading: &Reading, facts: &mut Map) {
-    let declared = reading.file("/run/systemd/container").or(reading
-        .section("container")
-        .lines()
-        .next()
-        .map(|line| line.trim_start_matches("container=")));
+    let variable = reading.section("container").lines().next();
+    let inherited = variable.map(|line| line.trim_start_matches("container="));
+    let declared = reading.file("/run/systemd/container").or(inherited);
     let groups = reading.text("/proc/1/cgroup");
     let container = match declared {
         Some(name @ ("lxc" | "podman" | "docker")) => Some(name),
@@ -64,12 +62,8 @@ pub fn virtualization(reading: &Reading, facts: &mut Map) {
         .chain(hypervisor)
         .unique()
         .collect_vec();
-    let has_module = |name: &str| {
-        reading
-            .text("/proc/modules")
-            .lines()
-            .any(|line| line.split(' ').next() == Some(name))
-    };
+    let modules = || reading.text("/proc/modules").lines();
+    let has_module = |name: &str| modules().any(|line| line.split(' ').next() == Some(name));
     let hosted = [
         ("xen", is_xen_host),
         ("kvm", has_module("kvm") || reading.exists("/dev/kvm")),

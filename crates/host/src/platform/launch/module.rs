@@ -72,19 +72,15 @@ impl Interpreter {
         let choose = format!(
             r#"for python in {PYTHONS} ''; do command -v "$python" >/dev/null && break; done; [ "$python" ] || {{ echo '{missing}'; exit; }}; "#
         );
-        (
-            choose,
-            [r#""$python""#.into()].into_iter().chain(flags).join(" "),
-        )
+        let words = [r#""$python""#.into()].into_iter().chain(flags).join(" ");
+        (choose, words)
     }
 }
 
 impl Launch<'_> {
     pub async fn run(&self, session: &Session) -> Result<Output> {
-        let (warm, script) = (
-            with_staging(session).using(include_str!("warm.sh")),
-            self.script(true),
-        );
+        let warm = with_staging(session).using(include_str!("warm.sh"));
+        let script = self.script(true);
         let run = async |start: String| {
             let command = Command::new(format!("{start}\n{script}"), self.environment);
             warm.run(&command).await
@@ -100,9 +96,8 @@ impl Launch<'_> {
         };
         let mut lacking = self.packs.clone();
         lacking.retain(|pack| said.contains(&pack.id));
-        let folder = self
-            .upload(&lacking, Packers::among(&said), session)
-            .await?;
+        let packers = Packers::among(&said);
+        let folder = self.upload(&lacking, packers, session).await?;
         run(format!("files={}", quote(&folder))).await
     }
 
@@ -129,11 +124,8 @@ impl Launch<'_> {
 
     /// Shell text that runs the module from the folder `$files`.
     fn script(&self, may_stay_warm: bool) -> String {
-        let (choose, program) = self
-            .interpreter
-            .as_ref()
-            .map(Interpreter::text)
-            .unwrap_or_default();
+        let interpreter = self.interpreter.as_ref();
+        let (choose, program) = interpreter.map(Interpreter::text).unwrap_or_default();
         let input = printf(self.input.as_bytes());
         let file = match &self.start {
             Start::Python { name, most_files } => {

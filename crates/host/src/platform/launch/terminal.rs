@@ -32,9 +32,8 @@ impl Terminal {
             fastrand::u32(..)
         );
         let made = with_staging(&session).script(&script).await?;
-        let keyboard = quote(&text(
-            &made.or_fail("cannot make a pipe for the answers")?.stdout,
-        ));
+        let made = made.or_fail("cannot make a pipe for the answers")?;
+        let keyboard = quote(&text(&made.stdout));
         let quiet = if echoes { "" } else { "stty -echo; " };
         let line = words.iter().map(|word| quote(word)).join(" ");
         let (enter, line) = (entering(folder), quote(&format!("{quiet}exec {line}")));

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use crate::platform::{for_each_chunk, operand, print_tar, quote_name};
+use crate::platform::{for_each_chunk, in_chunks, operand, print_tar, quote_name};
 use crate::{Change, Found, Printout};
 use kspray_data::Result;
 
@@ -46,11 +46,8 @@ impl Packing<'_> {
         let own_tar = self.without_tar.as_ref().map(|all| {
             let by_path: HashMap<_, _> = all.iter().map(|found| (&found.path, found)).collect();
             let found = |name| by_path.get(&format!("{root}{name}")).copied();
-            print_tar(
-                members
-                    .iter()
-                    .filter_map(|name| Some((&**name, found(name)?))),
-            )
+            let present = (members.iter()).filter_map(|name| Some((&**name, found(name)?)));
+            print_tar(present)
         });
         let own_tar = own_tar.transpose()?;
         let names = members.iter().map(|member| quote_name(member)).join(" ");
@@ -82,7 +79,7 @@ pub fn remove_packed(
     files: impl Iterator<Item = String>,
     folders: &[String],
 ) -> impl Iterator<Item = Change> {
-    let files = for_each_chunk(files.map(|it| operand(&it)), |all| format!("rm -f {all}"));
+    let files = in_chunks("rm -f", files.map(|it| operand(&it)));
     let folders = folders.iter().rev().map(|path| operand(path));
     let folders = for_each_chunk(folders, |all| format!("rmdir {all} 2>/dev/null || :"));
     (files.into_iter().chain(folders)).map(|it| Change::opaque("cannot remove what was packed", it))

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use crate::platform::{Query, for_each_chunk, operand, parse_sums, quote_name};
+use crate::platform::{Query, in_chunks, operand, parse_sums, quote_name};
 use crate::remote::{Output, quote};
 use crate::{Algorithm, HostPath, Printout, Program, text};
 
@@ -99,8 +99,8 @@ pub fn digest(algorithm: Algorithm, path: &HostPath) -> Query<kspray_data::Resul
 
 /// The checksums of those that can be read, by path.
 pub fn digests(algorithm: Algorithm, paths: &[&str]) -> Query<HashMap<String, String>> {
-    let sum = |words: &str| format!("{} -- {words}", algorithm.program());
-    let commands = for_each_chunk(paths.iter().map(|path| quote_name(path)), sum);
+    let sum = format!("{} --", algorithm.program());
+    let commands = in_chunks(&sum, paths.iter().map(|path| quote_name(path)));
     Query::new(commands.join("\n"), |it| Ok(parse_sums(&it.stdout)))
 }
 

@@ -47,11 +47,8 @@ pub enum Reply {
 
 impl Request {
     pub fn default_header(&mut self, name: &str, value: &str) {
-        if !self
-            .headers
-            .iter()
-            .any(|(own, _)| own.eq_ignore_ascii_case(name))
-        {
+        let is_named = |(own, _): &(String, _)| own.eq_ignore_ascii_case(name);
+        if !self.headers.iter().any(is_named) {
             self.headers.push((name.into(), value.into()));
         }
     }
@@ -123,10 +120,8 @@ fn settings(lines: &[String]) -> String {
 fn curl(request: &Request) -> String {
     let seconds = request.timeout.max(1).to_string();
     let setting = |name: &str, value: &str| {
-        quote(&format!(
-            "{name} = \"{}\"",
-            value.replace('\\', "\\\\").replace('"', "\\\"")
-        ))
+        let escaped = value.replace('\\', "\\\\").replace('"', "\\\"");
+        quote(&format!("{name} = \"{escaped}\""))
     };
     let file = |name: &str, word: &str| format!("'{name} = \"'{word}'\"'");
     let switches = [
@@ -139,11 +134,8 @@ fn curl(request: &Request) -> String {
         ("netrc-optional", request.use_netrc),
         ("anyauth", request.login.is_some()),
     ];
-    let mut lines = switches
-        .iter()
-        .filter(|(_, is_on)| *is_on)
-        .map(|(name, _)| name.to_string())
-        .collect_vec();
+    let switched_on = switches.iter().filter(|(_, is_on)| *is_on);
+    let mut lines = switched_on.map(|(name, _)| name.to_string()).collect_vec();
     lines.extend([
         setting("url", request.url.as_str()),
         setting("connect-timeout", &seconds),
@@ -151,40 +143,31 @@ fn curl(request: &Request) -> String {
         setting("speed-limit", "1"),
     ]);
     lines.extend((request.method != "HEAD").then(|| setting("request", &request.method)));
-    lines.extend(
-        request
-            .login
-            .iter()
-            .map(|(user, password)| setting("user", &format!("{user}:{password}"))),
-    );
-    lines.extend(
-        request
-            .headers
-            .iter()
-            .map(|(name, value)| setting("header", &format!("{name}: {value}"))),
-    );
+    if let Some((user, password)) = &request.login {
+        lines.push(setting("user", &format!("{user}:{password}")));
+    }
+    for (name, value) in &request.headers {
+        lines.push(setting("header", &format!("{name}: {value}")));
+    }
     // curl would call even an empty body a form.
-    lines.extend(
-        matches!(&request.body, Body::Bytes(bytes) if bytes.is_empty())
-            .then(|| setting("header", "Content-Type:")),
-    );
+    if matches!(&request.body, Body::Bytes(bytes) if bytes.is_empty()) {
+        lines.push(setting("header", "Content-Type:"));
+    }
     lines.extend((!request.use_proxy).then(|| setting("noproxy", "*")));
-    lines.extend(
-        (!request.ciphers.is_empty()).then(|| setting("ciphers", &request.ciphers.join(":"))),
-    );
+    if !request.ciphers.is_empty() {
+        lines.push(setting("ciphers", &request.ciphers.join(":")));
+    }
     let paths = [
         ("cert", &request.client_cert),
         ("key", &request.client_key),
         ("cacert", &request.ca_path),
         ("unix-socket", &request.unix_socket),
     ];
-    lines.extend(
-        paths
-            .iter()
-            .filter_map(|(name, path)| Some(file(name, &path.as_ref()?.word()))),
-    );
-    lines
-        .extend((!matches!(request.body, Body::None)).then(|| file("data-binary", "\"@$d/body\"")));
+    for (name, path) in paths {
+        lines.extend(path.as_ref().map(|path| file(name, &path.word())));
+    }
+    let has_body = !matches!(request.body, Body::None);
+    lines.extend(has_body.then(|| file("data-binary", "\"@$d/body\"")));
     settings(&lines)
 }
 
@@ -205,38 +188,28 @@ fn wget(request: &Request) -> Option<String> {
     .map(String::from)
     .to_vec();
     lines.push(format!("timeout = {}", request.timeout));
-    lines.push(format!(
-        "check_certificate = {}",
-        switch(request.validate_certs)
-    ));
+    let checks = switch(request.validate_certs);
+    lines.push(format!("check_certificate = {checks}"));
     lines.push(format!("use_proxy = {}", switch(request.use_proxy)));
     lines.push(format!("netrc = {}", switch(request.use_netrc)));
-    lines.extend(
-        request.login.iter().flat_map(|(user, password)| {
-            [format!("user = {user}"), format!("password = {password}")]
-        }),
-    );
-    lines.extend(
-        request
-            .headers
-            .iter()
-            .map(|(name, value)| format!("header = {name}: {value}")),
-    );
-    let mut arguments = vec!["--no-hsts".into()];
-    arguments
-        .extend((request.method != "GET").then(|| quote(&format!("--method={}", request.method))));
+    if let Some((user, password)) = &request.login {
+        lines.extend([format!("user = {user}"), format!("password = {password}")]);
+    }
+    for (name, value) in &request.headers {
+        lines.push(format!("header = {name}: {value}"));
+    }
+    let (mut arguments, method) = (vec!["--no-hsts".into()], &request.method);
+    arguments.extend((method != "GET").then(|| quote(&format!("--method={method}"))));
     let paths = [
         ("certificate", &request.client_cert),
         ("private-key", &request.client_key),
         ("ca-certificate", &request.ca_path),
     ];
-    arguments.extend(
-        paths
-            .iter()
-            .filter_map(|(name, path)| Some(format!("--{name} {}", path.as_ref()?.word()))),
-    );
-    arguments
-        .extend((!matches!(request.body, Body::None)).then(|| "--body-file=\"$d/body\"".into()));
+    for (name, path) in paths {
+        arguments.extend(path.as_ref().map(|it| format!("--{name} {}", it.word())));
+    }
+    let has_body = !matches!(request.body, Body::None);
+    arguments.extend(has_body.then(|| "--body-file=\"$d/body\"".into()));
     let settings = settings(&lines.iter().map(|line| quote(line)).collect_vec());
     Some(format!(
         "{settings}; printf '%s\\n' {} >\"$d/url\"; set -- {}",

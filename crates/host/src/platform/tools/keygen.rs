@@ -59,9 +59,7 @@ pub fn in_home(user: &str, key: Option<&str>) -> Query<(bool, Option<String>)> {
         r#"h=$(getent passwd -- {user} || grep ^{user}: /etc/passwd) && h=${{h%:*}} && h=${{h##*:}} && {{ {read}[ -e "$h" ]; }}"#
     );
     Query::new(script, |output| {
-        Ok((
-            output.status == 0,
-            output.stdout.strip_prefix(b"+\n").map(text),
-        ))
+        let described = output.stdout.strip_prefix(b"+\n").map(text);
+        Ok((output.status == 0, described))
     })
 }

@@ -17,7 +17,7 @@ use crate::platform::{operand, printf};
 use crate::remote::Session;
 use kspray_data::error::Attempt;
 use kspray_data::files::shown;
-use kspray_data::{Error, Result, bail};
+use kspray_data::{Result, bail};
 
 const STAGED: &str = ".kspray.staged.";
 
@@ -34,11 +34,8 @@ pub fn inside(target: &Path, name: &str) -> Result<PathBuf> {
     let mut path = target.to_owned();
     for part in name.split('/').filter(|_| !name.is_empty()) {
         if matches!(part, "" | "." | "..") || path != target && path.is_symlink() {
-            bail!(
-                "the host's name `{}` leads outside {}",
-                name.escape_debug(),
-                shown(target)
-            );
+            let (name, target) = (name.escape_debug(), shown(target));
+            bail!("the host's name `{name}` leads outside {target}");
         }
         path.push(part);
     }
@@ -97,10 +94,8 @@ pub async fn receive(
         .stream(&script, &mut tokio::io::empty(), &mut near)
         .await;
     drop(near);
-    match (
-        output,
-        unpacking.await.attempt(|| "cannot unpack the stream")?,
-    ) {
+    let unpacked = unpacking.await.attempt(|| "cannot unpack the stream")?;
+    match (output, unpacked) {
         (Ok(output), _) if output.status != 0 => {
             Err(failure(format!("cannot read {origin}"), &output))
         }
@@ -115,20 +110,16 @@ fn unpack(stream: impl Read, target: &Path, mut wanted: HashMap<String, Wanted>)
     archive.set_ignore_zeros(true);
     let mut received: HashMap<String, PathBuf> = HashMap::new();
     let member = |bytes: &[u8]| {
-        format!(
-            "./{}",
-            String::from_utf8_lossy(bytes).trim_start_matches("./")
-        )
+        let name = String::from_utf8_lossy(bytes);
+        format!("./{}", name.trim_start_matches("./"))
     };
     for entry in archive.entries()? {
         let mut entry = entry?;
         let name = member(&entry.path_bytes());
-        let file = wanted.remove(&name).attempt(|| {
-            format!(
-                "the host sent `{}`, which was not asked for",
-                name.escape_debug()
-            )
-        })?;
+        let escaped = name.escape_debug();
+        let Some(file) = wanted.remove(&name) else {
+            bail!("the host sent `{escaped}`, which was not asked for");
+        };
         let path = inside(target, &file.name)?;
         let mut staged = stage_beside(&path)?;
         let earlier = entry
@@ -142,14 +133,10 @@ fn unpack(stream: impl Read, target: &Path, mut wanted: HashMap<String, Wanted>)
             _ => false,
         };
         if !is_whole {
-            bail!(
-                "the host did not send the content of `{}`",
-                name.escape_debug()
-            );
+            bail!("the host did not send the content of `{escaped}`");
         }
-        staged
-            .as_file()
-            .set_permissions(PermissionsExt::from_mode(file.mode))?;
+        let permissions = PermissionsExt::from_mode(file.mode);
+        staged.as_file().set_permissions(permissions)?;
         if let Some(time) = file.mtime.and_then(|time| {
             SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(time.try_into().ok()?))
         }) {
@@ -160,12 +147,10 @@ fn unpack(stream: impl Read, target: &Path, mut wanted: HashMap<String, Wanted>)
             .attempt(|| format!("cannot write {}", shown(&path)))?;
         received.insert(name, path);
     }
-    wanted.keys().next().map_or(Ok(()), |name| {
-        Err(Error::new(format!(
-            "the host did not send `{}`",
-            name.escape_debug()
-        )))
-    })
+    match wanted.keys().next() {
+        Some(name) => bail!("the host did not send `{}`", name.escape_debug()),
+        None => Ok(()),
+    }
 }
 
 #[cfg(test)]

@@ -58,10 +58,8 @@ impl Unpacking<'_> {
         let describe = format!("describe {}", Details::format());
         let (mut batch, look) = (Batch::new(environment)?, Look::at(self.dest).follow(true));
         look.add_to(&mut batch);
-        batch.add(&step(
-            true,
-            &format!("{library}{settings}begin && {obtain}"),
-        ));
+        let begin = format!("{library}{settings}begin && {obtain}");
+        batch.add(&step(true, &begin));
         batch.add(r#"head -c 6 "$archive""#);
         batch.add(&step(true, "compare"));
         batch.add(&step(!self.only_compares, "install"));
@@ -79,14 +77,14 @@ impl Unpacking<'_> {
             return Ok((dest, Err(failure(attempt, &replies.rest))));
         };
         let found = |(name, details): (String, _)| Node::new(&name, details).found_in(&dest);
+        let changes = if self.only_compares {
+            differs
+        } else {
+            installed
+        };
         let unpacked = Unpacked {
             start,
-            differs: !text(if self.only_compares {
-                &differs
-            } else {
-                &installed
-            })
-            .is_empty(),
+            differs: !text(&changes).is_empty(),
             paths: parse_listing(&listing)?.into_iter().map(found).collect(),
             members: text(&members),
         };
@@ -95,10 +93,8 @@ impl Unpacking<'_> {
 
     fn settings(&self) -> String {
         let words = |words: &[String], before: &str| {
-            words
-                .iter()
-                .map(|word| format!(" {before}{}", quote(word)))
-                .join("")
+            let option = |word: &String| format!(" {before}{}", quote(word));
+            words.iter().map(option).join("")
         };
         let (extra, included) = (words(self.extra_opts, ""), words(self.include, ""));
         let overwrite = if self.keep_newer { "-uo" } else { "-o" };

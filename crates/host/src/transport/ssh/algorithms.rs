@@ -57,19 +57,13 @@ impl Algorithms {
             kex::EXTENSION_SUPPORT_AS_CLIENT,
             kex::EXTENSION_OPENSSH_STRICT_KEX_AS_CLIENT,
         ]);
+        let certified = if certificates { &keys[..] } else { &[] };
+        let ciphers = chosen(CIPHERS, &self.ciphers, |it| cipher::Name::try_from(it).ok());
         Preferred {
             kex: exchanges.into(),
-            host_key_certificates: if certificates {
-                keys.clone()
-            } else {
-                Vec::new()
-            }
-            .into(),
+            host_key_certificates: certified.to_vec().into(),
             key: keys.into(),
-            cipher: chosen(CIPHERS, &self.ciphers, |name| {
-                cipher::Name::try_from(name).ok()
-            })
-            .into(),
+            cipher: ciphers.into(),
             mac: chosen(MACS, &self.macs, |name| mac::Name::try_from(name).ok()).into(),
             compression: vec![russh::compression::NONE].into(),
         }

@@ -12,7 +12,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::channel;
 use super::link::Link;
-use crate::transport::{Event, Process};
+use crate::transport::Event;
 use kspray_data::Result;
 
 /// Passes every key on, Ctrl-C included, until it is dropped.
@@ -66,13 +66,8 @@ pub async fn attach(
         }
     };
     requests.await.map_err(|_| link.lost())?;
-    let (
-        Process {
-            mut input,
-            mut events,
-        },
-        control,
-    ) = channel::process(link, channel);
+    let (process, control) = channel::process(link, channel);
+    let (mut input, mut events) = (process.input, process.events);
     let mut resized = signal(SignalKind::window_change())?;
     let mut terminated = signal(SignalKind::terminate())?;
     let _keys = terminal.then(RawKeys::start);

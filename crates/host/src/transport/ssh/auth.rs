@@ -143,11 +143,9 @@ impl Login<'_> {
         let Some(socket) = &self.hop.credentials.agent else {
             return Ok(Vec::new());
         };
-        let agent = self.agent.insert(
-            AgentClient::connect_uds(socket)
-                .await
-                .attempt(|| format!("cannot reach the agent at {}", socket.display()))?,
-        );
+        let unreachable = || format!("cannot reach the agent at {}", socket.display());
+        let agent = AgentClient::connect_uds(socket).await;
+        let agent = self.agent.insert(agent.attempt(unreachable)?);
         if let Some(binding) = self.handle.agent_session_binding() {
             // Only keys limited to some hosts need this, and older agents refuse it.
             let _ = patiently(agent.bind_session(binding, false)).await;
@@ -157,17 +155,12 @@ impl Login<'_> {
 
     async fn key(&mut self) -> Result<Option<AuthResult>> {
         if self.offers.is_none() {
-            let held = self
-                .agent_keys()
-                .await
-                .map_err(|error| self.problems.push(error.to_string()))
-                .unwrap_or_default();
-            self.offers = Some(
-                self.connector
-                    .keys
-                    .offers(&self.hop.credentials, held, &mut self.problems)
-                    .into(),
-            );
+            let held = self.agent_keys().await.unwrap_or_else(|error| {
+                self.problems.push(error.to_string());
+                Vec::new()
+            });
+            let (keys, credentials) = (&self.connector.keys, &self.hop.credentials);
+            self.offers = Some(keys.offers(credentials, held, &mut self.problems).into());
         }
         while let Some(offer) = self.offers.as_mut().and_then(VecDeque::pop_front) {
             match self.offer(offer).await {
@@ -196,22 +189,15 @@ impl Login<'_> {
                     .push(format!("the agent's key `{}`", identity.comment()));
                 let hash = self.hash_for(&identity.public_key()).await?;
                 let agent = self.agent.as_mut().expect("it listed the key");
+                let handle = &mut *self.handle;
                 return match *identity {
                     AgentIdentity::PublicKey { key, .. } => {
-                        patiently(
-                            self.handle
-                                .authenticate_publickey_with(user, key, hash, agent),
-                        )
-                        .await
+                        patiently(handle.authenticate_publickey_with(user, key, hash, agent)).await
                     }
                     AgentIdentity::Certificate { certificate, .. } => {
-                        patiently(self.handle.authenticate_certificate_with(
-                            user,
-                            certificate,
-                            hash,
-                            agent,
-                        ))
-                        .await
+                        let step =
+                            handle.authenticate_certificate_with(user, certificate, hash, agent);
+                        patiently(step).await
                     }
                 };
             }
@@ -224,24 +210,15 @@ impl Login<'_> {
         // A passphrase is asked for only if the server would take the key.
         if let Some(public) = file.public.clone().filter(|_| file.is_locked()) {
             let hash = self.hash_for(&public).await?;
+            let (handle, signer) = (&mut *self.handle, &mut Declining);
             let answer = match certificate.clone() {
                 Some(certificate) => {
-                    patiently(self.handle.authenticate_certificate_with(
-                        user,
-                        certificate,
-                        hash,
-                        &mut Declining,
-                    ))
-                    .await
+                    let step =
+                        handle.authenticate_certificate_with(user, certificate, hash, signer);
+                    patiently(step).await
                 }
                 None => {
-                    patiently(self.handle.authenticate_publickey_with(
-                        user,
-                        public,
-                        hash,
-                        &mut Declining,
-                    ))
-                    .await
+                    patiently(handle.authenticate_publickey_with(user, public, hash, signer)).await
                 }
             };
             if answer.is_ok() {
@@ -252,24 +229,18 @@ impl Login<'_> {
             .unlock(&self.hop.credentials, &self.connector.questions)
             .await?;
         let key = PrivateKeyWithHashAlg::new(key.clone(), self.hash_for(key.public_key()).await?);
+        let handle = &mut *self.handle;
         match certificate {
             Some(certificate) => {
-                patiently(
-                    self.handle
-                        .authenticate_openssh_cert(user, key, certificate),
-                )
-                .await
+                patiently(handle.authenticate_openssh_cert(user, key, certificate)).await
             }
-            None => patiently(self.handle.authenticate_publickey_direct(user, key)).await,
+            None => patiently(handle.authenticate_publickey_direct(user, key)).await,
         }
     }
 
     async fn ask(&mut self, question: &str, secret: bool) -> Option<String> {
-        let answer = self
-            .connector
-            .questions
-            .ask(&format!("({}) {question}", self.hop), secret)
-            .await;
+        let question = format!("({}) {question}", self.hop);
+        let answer = self.connector.questions.ask(&question, secret).await;
         if answer.is_none() {
             self.prompts_left = 0;
         }
@@ -315,11 +286,9 @@ impl Login<'_> {
         if !self.spend_a_try() {
             return Ok(None);
         }
-        let mut challenge = patiently(
-            self.handle
-                .authenticate_keyboard_interactive_start(&self.hop.user, None),
-        )
-        .await?;
+        let (handle, user) = (&mut *self.handle, &self.hop.user);
+        let start = handle.authenticate_keyboard_interactive_start(user, None);
+        let mut challenge = patiently(start).await?;
         for round in 0..MOST_CHALLENGES {
             let (instructions, prompts) = match challenge {
                 Challenge::Success => return Ok(Some(AuthResult::Success)),
@@ -361,11 +330,9 @@ impl Login<'_> {
                 };
                 answers.push(answer);
             }
-            challenge = patiently(
-                self.handle
-                    .authenticate_keyboard_interactive_respond(answers),
-            )
-            .await?;
+            let handle = &mut *self.handle;
+            challenge =
+                patiently(handle.authenticate_keyboard_interactive_respond(answers)).await?;
         }
         Ok(None)
     }
@@ -387,10 +354,8 @@ impl Login<'_> {
         if allowed.is_empty() {
             return error.note("the server hung up").hint("servers allow few tries: name the right key with ansible_ssh_private_key_file or IdentityFile");
         }
-        let error = error.note(format!(
-            "the server accepts {}",
-            itertools::join(allowed.iter().map(<&str>::from), ", ")
-        ));
+        let methods = itertools::join(allowed.iter().map(<&str>::from), ", ");
+        let error = error.note(format!("the server accepts {methods}"));
         error.hint(match allowed.contains(&MethodKind::GssapiWithMic) {
             true => "check the user and the key; for Kerberos use `-c openssh`",
             false => "check the user (ansible_user) and the key (ansible_ssh_private_key_file), or give a password with --ask-pass",

@@ -13,7 +13,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::Stream;
 use super::link::Link;
 use super::stall::Stallable;
-use crate::transport::process::{Carried, LINGER};
+use crate::transport::process::LINGER;
 use crate::transport::{Event, Input, Process};
 use kspray_data::{Error, Result};
 
@@ -65,13 +65,8 @@ fn input(writer: &ChannelWriteHalf<Msg>) -> (Input, DropGuard) {
 pub fn process(link: Arc<Link>, channel: Channel<Msg>) -> (Process, Arc<ChannelWriteHalf<Msg>>) {
     let (mut reader, writer) = channel.split();
     let (input, open) = input(&writer);
-    let (
-        process,
-        Carried {
-            events,
-            termination,
-        },
-    ) = Process::new(input);
+    let (process, carried) = Process::new(input);
+    let (events, termination) = (carried.events, carried.termination);
     let writer = Arc::new(writer);
     let control = writer.clone();
     tokio::spawn(async move {
@@ -145,10 +140,8 @@ pub fn stream(channel: Channel<Msg>) -> Stream {
             };
             match message {
                 Some(ChannelMsg::Data { data }) => {
-                    if !matches!(
-                        timeout(Duration::from_secs(5), queue.write_all(&data)).await,
-                        Ok(Ok(()))
-                    ) {
+                    let queued = timeout(Duration::from_secs(5), queue.write_all(&data)).await;
+                    if !matches!(queued, Ok(Ok(()))) {
                         break;
                     }
                 }

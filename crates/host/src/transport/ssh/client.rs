@@ -167,10 +167,8 @@ impl Client {
                 Err(russh::Error::ChannelOpenFailure(_)) if !is_new => index += 1,
                 Err(russh::Error::ChannelOpenFailure(_)) => {
                     link.close().await;
-                    return Err(
-                        Error::unreachable(format!("{hop} refused to open a session"))
-                            .hint("see MaxSessions in its sshd_config"),
-                    );
+                    let error = Error::unreachable(format!("{hop} refused to open a session"));
+                    return Err(error.hint("see MaxSessions in its sshd_config"));
                 }
                 Err(_) if is_new => return Err(link.lost()),
                 Err(_) => link.close().await,

@@ -85,11 +85,8 @@ impl Connector {
     /// Adds a new host's key to known_hosts, unless another connection to it just has.
     pub(super) fn record(&self, hop: &Hop, key: &PublicKey) {
         let mut store = self.known_hosts();
-        if hop
-            .trust
-            .expected(&mut store)
-            .is_ok_and(|expected| expected.find(Role::Host, key.key_data()).is_none())
-        {
+        let expected = hop.trust.expected(&mut store);
+        if expected.is_ok_and(|it| it.find(Role::Host, key.key_data()).is_none()) {
             hop.trust.record(&mut store, key);
         }
     }

@@ -48,16 +48,10 @@ pub async fn dial(
     bastion: Option<Arc<Link>>,
 ) -> Result<Link, Failure> {
     let fail = |error: Error, refused| {
-        let way = bastion
-            .as_ref()
-            .map(|bastion| format!(" through {}", bastion.hop))
-            .unwrap_or_default();
-        Failure {
-            error: error
-                .during(format!("cannot connect to {hop}{way}"))
-                .of_kind(Kind::Unreachable),
-            refused,
-        }
+        let way = bastion.as_ref().map(|it| format!(" through {}", it.hop));
+        let attempt = format!("cannot connect to {hop}{}", way.unwrap_or_default());
+        let error = error.during(attempt).of_kind(Kind::Unreachable);
+        Failure { error, refused }
     };
     let (mut attempts, mut drops, mut accepted) = (1, 1, None);
     loop {
@@ -177,10 +171,9 @@ async fn handshake(
     };
     let error = match result.map_err(|_| silence("no SSH handshake"))? {
         Ok(handle) => {
-            heard
-                .new_key
-                .get()
-                .inspect(|key| connector.record(hop, key));
+            if let Some(key) = heard.new_key.get() {
+                connector.record(hop, key);
+            }
             return Ok((handle, heard, helper));
         }
         Err(error) => error,
@@ -224,10 +217,8 @@ async fn open(hop: &Hop, bastion: Option<&Link>) -> Result<(Stream, Option<Helpe
     let stream: Stream = match &hop.via {
         Via::Direct => Box::new(tcp(&hop.host, hop.port, hop.ipv6).await?),
         Via::Jump { host, port, .. } => {
-            bastion
-                .expect("opened for a jump")
-                .forward(host, *port)
-                .await?
+            let bastion = bastion.expect("opened for a jump");
+            bastion.forward(host, *port).await?
         }
         Via::Command(command) => {
             return proxy::run(command).map(|(stream, helper)| (stream, Some(helper)));
@@ -235,10 +226,8 @@ async fn open(hop: &Hop, bastion: Option<&Link>) -> Result<(Stream, Option<Helpe
         Via::Proxy(proxy) => {
             let through = async {
                 let mut stream = tcp(&proxy.host, proxy.port, None).await?;
-                proxy
-                    .ask(&mut stream, &hop.host, hop.port)
-                    .await
-                    .map(|()| stream)
+                proxy.ask(&mut stream, &hop.host, hop.port).await?;
+                Ok::<_, Error>(stream)
             };
             Box::new(through.await.map_err(|error| {
                 error.during(format!("the proxy {}", endpoint(&proxy.host, proxy.port)))
@@ -298,10 +287,8 @@ async fn resolve(host: &str, port: u16) -> std::io::Result<std::vec::IntoIter<So
         .map(|it| String::from_utf8_lossy(&it.stdout).into_owned())
         .unwrap_or_default();
     let streams = printed.lines().filter(|line| line.contains(" STREAM"));
-    let all = Vec::from_iter(
-        streams
-            .filter_map(|line| Some(SocketAddr::new(line.split(' ').next()?.parse().ok()?, port))),
-    );
+    let address = |line: &str| Some(SocketAddr::new(line.split(' ').next()?.parse().ok()?, port));
+    let all = Vec::from_iter(streams.filter_map(address));
     if all.is_empty() {
         found
     } else {

@@ -87,24 +87,20 @@ impl Hash for SpareKey {
 
 impl Hop {
     pub fn new(options: &Options, via: Via) -> Result<Self> {
-        let seconds = |keyword| {
-            Ok::<_, kspray_data::Error>(
-                options
-                    .seconds(keyword)?
-                    .filter(|n| *n > 0)
-                    .map(Duration::from_secs),
-            )
+        let seconds = |keyword| -> Result<_> {
+            let given = options.seconds(keyword)?;
+            Ok(given.filter(|n| *n > 0).map(Duration::from_secs))
         };
-        let family = |word: &str| {
-            [("any", None), ("inet", Some(false)), ("inet6", Some(true))]
-                .into_iter()
-                .find(|(name, _)| *name == word)
+        let family = |word: &str| match word {
+            "any" => Some(None),
+            "inet" => Some(Some(false)),
+            "inet6" => Some(Some(true)),
+            _ => None,
         };
         let credentials = Credentials::new(options)?;
-        let further = if let Via::Jump { bastion, .. } = &via {
-            bastion.foreign.clone()
-        } else {
-            None
+        let further = match &via {
+            Via::Jump { bastion, .. } => bastion.foreign.clone(),
+            _ => None,
         };
         Ok(Self {
             host: options.host(),
@@ -114,7 +110,7 @@ impl Hop {
             algorithms: Algorithms::new(options),
             ipv6: options
                 .parsed("addressfamily", "any, inet or inet6", family)?
-                .and_then(|(_, ipv6)| ipv6),
+                .flatten(),
             timeout: seconds("connecttimeout")?.unwrap_or(DEFAULT_TIMEOUT),
             attempts: count(options, "connectionattempts", 1)?,
             alive_interval: seconds("serveraliveinterval")?.unwrap_or(ALIVE_INTERVAL),
@@ -140,19 +136,11 @@ impl fmt::Display for Hop {
 
 impl Credentials {
     fn new(options: &Options) -> Result<Self> {
-        let paths = |keyword| {
-            options
-                .words(keyword)
-                .filter(|word| *word != "none")
-                .map(|word| options.path(word))
-                .collect::<Result<Vec<_>>>()
-        };
+        let paths = |keyword| options.paths(options.words(keyword));
         let mut methods = Vec::new();
-        for name in options
-            .word("preferredauthentications")
-            .unwrap_or("publickey,keyboard-interactive,password")
-            .split(',')
-        {
+        let preferred = options.word("preferredauthentications");
+        let preferred = preferred.unwrap_or("publickey,keyboard-interactive,password");
+        for name in preferred.split(',') {
             let (method, allowed) = match name {
                 "publickey" => (
                     Method::Key,
@@ -170,16 +158,14 @@ impl Credentials {
             };
             methods.extend(allowed.then_some(method));
         }
+        let socket = options.word("identityagent").unwrap_or("SSH_AUTH_SOCK");
         Ok(Self {
             methods,
             key_files: paths("identityfile")?,
             key_text: None,
             spare_key: SpareKey::default(),
             certificates: paths("certificatefile")?,
-            agent: agent_socket(
-                options,
-                options.word("identityagent").unwrap_or("SSH_AUTH_SOCK"),
-            )?,
+            agent: agent_socket(options, socket)?,
             only_named_keys: options.flag("identitiesonly", false)?,
             passphrase: None,
             password: None,
@@ -208,18 +194,12 @@ fn count(options: &Options, keyword: &str, default: u32) -> Result<u32> {
 }
 
 fn agent_socket(options: &Options, value: &str) -> Result<Option<PathBuf>> {
-    let variable = value
-        .strip_prefix('$')
-        .filter(|name| !name.starts_with('{'));
-    Ok(
-        match variable.or((value == "SSH_AUTH_SOCK").then_some(value)) {
-            Some(name) => std::env::var_os(name)
-                .filter(|socket| !socket.is_empty())
-                .map(PathBuf::from),
-            None if value == "none" => None,
-            None => Some(options.path(value)?),
-        },
-    )
+    let variable = value.strip_prefix('$').filter(|it| !it.starts_with('{'));
+    if let Some(name) = variable.or((value == "SSH_AUTH_SOCK").then_some(value)) {
+        let socket = std::env::var_os(name).filter(|socket| !socket.is_empty());
+        return Ok(socket.map(PathBuf::from));
+    }
+    (value != "none").then(|| options.path(value)).transpose()
 }
 
 fn environment(options: &Options) -> Vec<(String, String)> {

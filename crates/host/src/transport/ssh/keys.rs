@@ -45,21 +45,15 @@ impl Keys {
     fn file(&self, path: &Path) -> Result<Arc<KeyFile>> {
         let read = || {
             let beside = |suffix: &str| format!("{}{suffix}", path.display());
-            let mut key = KeyFile::new(
-                files::shown(path),
-                &String::from_utf8_lossy(&files::read(path)?),
-            );
-            key.public = key
-                .public
-                .or_else(|| keys::load_public_key(beside(".pub")).ok());
+            let content = files::read(path)?;
+            let mut key = KeyFile::new(files::shown(path), &String::from_utf8_lossy(&content));
+            let load_public = || keys::load_public_key(beside(".pub")).ok();
+            key.public = key.public.or_else(load_public);
             key.certificate = keys::load_openssh_certificate(beside("-cert.pub")).ok();
             Ok(key.into())
         };
-        self.files
-            .lock()
-            .entry(path.into())
-            .or_insert_with(read)
-            .clone()
+        let mut files = self.files.lock();
+        files.entry(path.into()).or_insert_with(read).clone()
     }
 
     /// Keys that were named come first: a server hangs up after a few refusals.
@@ -77,14 +71,9 @@ impl Keys {
             }
         }
         let mut load = |paths: &[PathBuf]| -> Vec<Arc<KeyFile>> {
-            paths
-                .iter()
-                .filter_map(|path| {
-                    self.file(path)
-                        .map_err(|error| problems.push(error.to_string()))
-                        .ok()
-                })
-                .collect()
+            let mut report = |error: kspray_data::Error| problems.push(error.to_string());
+            let read = |path: &PathBuf| self.file(path).map_err(&mut report).ok();
+            paths.iter().filter_map(read).collect()
         };
         let mut named = Vec::from_iter(credentials.key_text.iter().map(|text| self.text(text)));
         named.extend(load(&credentials.key_files));
@@ -94,50 +83,31 @@ impl Keys {
         }
         last.extend(load(credentials.spare_key.0.as_slice()));
 
-        certificates.extend(
-            named
-                .iter()
-                .chain(&last)
-                .filter_map(|key| key.certificate.clone()),
-        );
+        let all = named.iter().chain(&last);
+        certificates.extend(all.filter_map(|key| key.certificate.clone()));
         for certificate in &certificates {
-            if agent
-                .iter()
-                .any(|held| held.public_key().key_data() == certificate.public_key())
-            {
-                agent.insert(
-                    0,
-                    AgentIdentity::Certificate {
-                        certificate: certificate.clone(),
-                        comment: certificate.key_id().into(),
-                    },
-                );
+            let key = certificate.public_key();
+            if agent.iter().any(|held| held.public_key().key_data() == key) {
+                let identity = AgentIdentity::Certificate {
+                    certificate: certificate.clone(),
+                    comment: certificate.key_id().into(),
+                };
+                agent.insert(0, identity);
             }
         }
         let mut offers_of = |keys: Vec<Arc<KeyFile>>| {
             let (mut held, mut own) = (Vec::new(), Vec::new());
             for key in keys {
-                let is_it = |other: &_| {
-                    key.public
-                        .as_ref()
-                        .is_some_and(|public| public.key_data() == other)
-                };
+                let public = key.public.as_ref().map(PublicKey::key_data);
+                let is_it = |other: &_| public == Some(other);
                 let before = held.len();
-                held.extend(
-                    agent
-                        .extract_if(.., |held| is_it(held.public_key().key_data()))
-                        .map(|held| Offer::Agent(held.into())),
-                );
+                let in_agent = agent.extract_if(.., |held| is_it(held.public_key().key_data()));
+                held.extend(in_agent.map(|held| Offer::Agent(held.into())));
                 if held.len() == before {
-                    let certified = certificates
-                        .iter()
-                        .filter(|certificate| is_it(certificate.public_key()));
-                    own.extend(
-                        certified
-                            .map(|it| Some(it.clone().into()))
-                            .chain([None])
-                            .map(|it| Offer::File(key.clone(), it)),
-                    );
+                    for certificate in certificates.iter().filter(|it| is_it(it.public_key())) {
+                        own.push(Offer::File(key.clone(), Some(certificate.clone().into())));
+                    }
+                    own.push(Offer::File(key.clone(), None));
                 }
             }
             (held, own)
@@ -205,10 +175,8 @@ impl KeyFile {
                     .into());
             }
             for _ in 0..credentials.prompts {
-                let Some(passphrase) = questions
-                    .ask(&format!("Passphrase for {name}: "), true)
-                    .await
-                else {
+                let question = format!("Passphrase for {name}: ");
+                let Some(passphrase) = questions.ask(&question, true).await else {
                     break;
                 };
                 if let Ok(key) = keys::decode_secret_key(&self.text, Some(&passphrase)) {

@@ -63,10 +63,7 @@ pub fn hashed_name(name: &str) -> Result<String> {
 
 /// Whether the names or the hash at the start of a line stand for the host.
 pub fn names_host(names: &str, host: &str) -> bool {
-    match names
-        .strip_prefix("|1|")
-        .and_then(|hashed| hashed.split_once('|'))
-    {
+    match names.strip_prefix("|1|").and_then(|it| it.split_once('|')) {
         Some((salt, _)) => BASE64
             .decode(salt)
             .is_ok_and(|salt| salted(host, &salt) == names),
@@ -85,10 +82,8 @@ impl KnownHosts {
                 lacks_last_newline: bytes.last().is_some_and(|byte| *byte != b'\n'),
                 ..File::default()
             };
-            for line in String::from_utf8_lossy(&bytes)
-                .trim_start_matches('\u{feff}')
-                .lines()
-            {
+            let text = String::from_utf8_lossy(&bytes);
+            for line in text.trim_start_matches('\u{feff}').lines() {
                 file.add(line);
             }
             self.0.insert(path.into(), file);
@@ -115,14 +110,8 @@ impl KnownHosts {
                 .iter()
                 .filter(|(salt, hash, _)| hmac::sign(salt, name.as_bytes()).as_ref() == hash)
                 .map(|(.., entry)| entry);
-            for Entry { role, key, line } in file
-                .plain
-                .get(name)
-                .into_iter()
-                .flatten()
-                .chain(patterns)
-                .chain(hashed)
-            {
+            let plain = file.plain.get(name).into_iter().flatten();
+            for Entry { role, key, line } in plain.chain(patterns).chain(hashed) {
                 found.extend(parse_public_key_base64(key).map(|key| Known {
                     role: *role,
                     key,
@@ -144,21 +133,15 @@ impl KnownHosts {
         let line = format!("{name} {} {}\n", key.algorithm(), key.public_key_base64());
         let file = self.file(path)?;
         file.add(&line);
-        let start = if std::mem::take(&mut file.lacks_last_newline) {
-            "\n"
-        } else {
-            ""
-        };
+        let is_in_line = std::mem::take(&mut file.lacks_last_newline);
+        let start = if is_in_line { "\n" } else { "" };
         let append = || {
             DirBuilder::new()
                 .recursive(true)
                 .mode(0o700)
                 .create(path.parent().unwrap_or(path))?;
-            OpenOptions::new()
-                .append(true)
-                .create(true)
-                .open(path)?
-                .write_all(format!("{start}{line}").as_bytes())
+            let mut file = OpenOptions::new().append(true).create(true).open(path)?;
+            file.write_all(format!("{start}{line}").as_bytes())
         };
         append().attempt(|| format!("cannot add a host key to {}", path.display()))
     }
@@ -182,19 +165,14 @@ impl File {
         };
         if let Some(hashed) = names.strip_prefix("|1|") {
             let (salt, hash) = hashed.split_once('|')?;
-            self.hashed.push((
-                hmac::Key::new(HMAC_SHA1, &BASE64.decode(salt).ok()?),
-                BASE64.decode(hash).ok()?,
-                entry,
-            ));
+            let salt = hmac::Key::new(HMAC_SHA1, &BASE64.decode(salt).ok()?);
+            self.hashed.push((salt, BASE64.decode(hash).ok()?, entry));
         } else if names.contains(['*', '?', '!']) {
             self.patterns.push((names.to_lowercase(), entry));
         } else {
             for name in names.split(',') {
-                self.plain
-                    .entry(name.to_lowercase())
-                    .or_default()
-                    .push(entry.clone());
+                let entries = self.plain.entry(name.to_lowercase()).or_default();
+                entries.push(entry.clone());
             }
         }
         Some(())

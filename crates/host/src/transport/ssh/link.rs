@@ -152,11 +152,7 @@ pub fn explained(error: &russh::Error) -> String {
 
 impl Link {
     pub fn is_open(&self) -> bool {
-        !self.handle.is_closed()
-            && self
-                .bastion
-                .as_ref()
-                .is_none_or(|bastion| bastion.is_open())
+        !self.handle.is_closed() && self.bastion.as_deref().is_none_or(Link::is_open)
     }
 
     /// Why the connection ended, naming the first hop that did.

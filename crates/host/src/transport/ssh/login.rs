@@ -33,11 +33,8 @@ impl Login {
         let agent = settings.text(&["ansible_ssh_agent"])?;
         let agent = agent.filter(|it| !matches!(it.as_str(), "none" | "auto"));
         let option = |name, value: Option<String>| {
-            Vec::from_iter(
-                value
-                    .filter(|it| !it.is_empty())
-                    .map(|it| format!("-o{name}=\"{it}\"")),
-            )
+            let value = value.filter(|it| !it.is_empty());
+            Vec::from_iter(value.map(|it| format!("-o{name}=\"{it}\"")))
         };
         let mut login = Self {
             host: settings
@@ -82,11 +79,8 @@ impl Login {
             program: None,
         };
         if openssh {
-            login.program = Some(
-                settings
-                    .text(&["ansible_ssh_executable"])?
-                    .unwrap_or_else(|| "ssh".into()),
-            );
+            let program = settings.text(&["ansible_ssh_executable"])?;
+            login.program = Some(program.unwrap_or_else(|| "ssh".into()));
         }
         if let Some(Value::Map(variables)) = settings.get(&["kspray_bastion"])? {
             let bastion =
@@ -132,15 +126,11 @@ impl Login {
                 .filter(|retries| *retries > 0)
                 .map(|retries| format!("ConnectionAttempts={}", retries.saturating_add(1))),
         ];
-        let options = options
-            .into_iter()
-            .flatten()
-            .flat_map(|option| ["-o".into(), option]);
-        self.first_arguments
-            .iter()
-            .cloned()
-            .chain(options)
-            .chain(self.last_arguments.iter().cloned())
-            .collect()
+        let mut arguments = self.first_arguments.clone();
+        for option in options.into_iter().flatten() {
+            arguments.extend(["-o".into(), option]);
+        }
+        arguments.extend_from_slice(&self.last_arguments);
+        arguments
     }
 }

@@ -25,14 +25,10 @@ impl OpenSsh {
             (&login.key_text, "ansible_private_key"),
             (&login.proxy, "kspray_ssh_proxy"),
         ];
-        if let Some((_, name)) = unusable
-            .iter()
-            .find(|(value, _)| value.as_deref().is_some_and(|value| value != "none"))
-        {
-            return Err(
-                Error::new(format!("`{name}` cannot be passed to the system's ssh"))
-                    .hint("unset it, or use `-c ssh`"),
-            );
+        let is_set = |value: &Option<String>| value.as_deref().is_some_and(|value| value != "none");
+        if let Some((_, name)) = unusable.iter().find(|(value, _)| is_set(value)) {
+            let error = Error::new(format!("`{name}` cannot be passed to the system's ssh"));
+            return Err(error.hint("unset it, or use `-c ssh`"));
         }
         let mut options = without_empty_proxies(login.arguments());
         // What only the system's ssh can read may name a proxy too.
@@ -55,10 +51,8 @@ impl OpenSsh {
             options.push(format!("-oProxyCommand={start} -W '[%h]:%p' -- {host}"));
         }
         options.push(format!("-oConnectTimeout={}", DEFAULT_TIMEOUT.as_secs()));
-        options.push(format!(
-            "-oServerAliveInterval={}",
-            ALIVE_INTERVAL.as_secs()
-        ));
+        let interval = ALIVE_INTERVAL.as_secs();
+        options.push(format!("-oServerAliveInterval={interval}"));
         Ok(Self {
             program: program.into(),
             options,

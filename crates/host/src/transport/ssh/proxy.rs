@@ -71,10 +71,8 @@ impl Proxy {
     async fn http(&self, stream: &mut TcpStream, target: &str) -> Result<()> {
         let mut request = format!("CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n");
         if let Some((user, password)) = &self.login {
-            request += &format!(
-                "Proxy-Authorization: Basic {}\r\n",
-                BASE64_STANDARD.encode(format!("{user}:{password}"))
-            );
+            let login = BASE64_STANDARD.encode(format!("{user}:{password}"));
+            request += &format!("Proxy-Authorization: Basic {login}\r\n");
         }
         stream.write_all((request + "\r\n").as_bytes()).await?;
         // Byte by byte, since the server's greeting follows at once.
@@ -100,35 +98,21 @@ impl Proxy {
 
     /// RFC 1928, with the login of RFC 1929.
     async fn socks(&self, stream: &mut TcpStream, host: &str, port: u16) -> Result<()> {
-        let counted = |text: &str| {
-            Ok::<_, Error>(
-                [
-                    &[u8::try_from(text.len()).attempt(|| "a name is too long for SOCKS")?],
-                    text.as_bytes(),
-                ]
-                .concat(),
-            )
+        let counted = |text: &str| -> Result<Vec<u8>> {
+            let length = u8::try_from(text.len()).attempt(|| "a name is too long for SOCKS")?;
+            Ok([&[length], text.as_bytes()].concat())
         };
-        stream
-            .write_all(if self.login.is_some() {
-                &[5, 2, 0, 2]
-            } else {
-                &[5, 1, 0]
-            })
-            .await?;
-        match (
-            stream
-                .read_u16()
-                .await
-                .attempt(|| "it hung up")?
-                .to_be_bytes(),
-            &self.login,
-        ) {
+        let greeting: &[u8] = match self.login {
+            Some(_) => &[5, 2, 0, 2],
+            None => &[5, 1, 0],
+        };
+        stream.write_all(greeting).await?;
+        let choice = stream.read_u16().await.attempt(|| "it hung up")?;
+        match (choice.to_be_bytes(), &self.login) {
             ([5, 0], _) => {}
             ([5, 2], Some((user, password))) => {
-                stream
-                    .write_all(&[vec![1], counted(user)?, counted(password)?].concat())
-                    .await?;
+                let login = [vec![1], counted(user)?, counted(password)?].concat();
+                stream.write_all(&login).await?;
                 if stream.read_u16().await? & 0xff != 0 {
                     bail!("it refused the user and password");
                 }
@@ -141,15 +125,10 @@ impl Proxy {
             Ok(IpAddr::V6(address)) => [&[4][..], &address.octets()].concat(),
             Err(_) => [vec![3], counted(host)?].concat(),
         };
-        stream
-            .write_all(&[&[5, 1, 0][..], &address, &port.to_be_bytes()].concat())
-            .await?;
-        let bound = match stream
-            .read_u32()
-            .await
-            .attempt(|| "it hung up")?
-            .to_be_bytes()
-        {
+        let request = [&[5, 1, 0][..], &address, &port.to_be_bytes()].concat();
+        stream.write_all(&request).await?;
+        let reply = stream.read_u32().await.attempt(|| "it hung up")?;
+        let bound = match reply.to_be_bytes() {
             [_, 0, _, 1] => 4,
             [_, 0, _, 4] => 16,
             [_, 0, _, _] => stream.read_u8().await?.into(),
@@ -194,11 +173,9 @@ pub fn run(command: &str) -> Result<(Stream, Helper)> {
         let _ = tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await;
         String::from_utf8_lossy(&start).trim().to_owned()
     });
-    Ok((
-        stream,
-        Helper {
-            _child: child,
-            printed: printed.map(Result::unwrap_or_default).boxed(),
-        },
-    ))
+    let helper = Helper {
+        _child: child,
+        printed: printed.map(Result::unwrap_or_default).boxed(),
+    };
+    Ok((stream, helper))
 }

@@ -55,10 +55,7 @@ impl Questions {
         if answers.gave_up {
             return None;
         }
-        let answer = self
-            .put(question, secret)
-            .await
-            .filter(|answer| !answer.is_empty());
+        let answer = self.put(question, secret).await.filter(|it| !it.is_empty());
         answers.gave_up = answer.is_none();
         answer.inspect(|answer| {
             if secret {
@@ -73,25 +70,15 @@ impl Questions {
             described(key)
         );
         let mut answers = self.turn.lock().await;
-        if let Some(answer) = answers
-            .host_keys
-            .get(&question)
-            .copied()
-            .or(answers.trusts_all.then_some(true))
-        {
+        let earlier = answers.host_keys.get(&question).copied();
+        if let Some(answer) = earlier.or(answers.trusts_all.then_some(true)) {
             return answer;
         }
-        let answer = self
-            .put(&question, false)
-            .await
-            .unwrap_or_default()
-            .trim()
-            .to_lowercase();
+        let typed = self.put(&question, false).await.unwrap_or_default();
+        let answer = typed.trim().to_lowercase();
         answers.trusts_all = answer == "all";
-        *answers
-            .host_keys
-            .entry(question)
-            .or_insert(matches!(answer.as_str(), "y" | "yes" | "all"))
+        let trusts = matches!(answer.as_str(), "y" | "yes" | "all");
+        *answers.host_keys.entry(question).or_insert(trusts)
     }
 
     pub fn typed_password(&self, hop: &Hop) -> Option<String> {

@@ -13,7 +13,7 @@ use kspray_data::{Error, Result, bail};
 const MOST_JUMPS: usize = 8;
 
 pub fn options(files: &mut Files, login: &Login) -> Result<(Options, Arguments)> {
-    let arguments = Arguments::parse(&login.arguments())?;
+    let mut arguments = Arguments::parse(&login.arguments())?;
     if let Some(stray) = arguments.rest.first() {
         let error = Error::new(format!(
             "`{stray}` among the ssh arguments is not an option"
@@ -23,7 +23,6 @@ pub fn options(files: &mut Files, login: &Login) -> Result<(Options, Arguments)>
         ));
     }
     let host = login.host.trim_start_matches('[').trim_end_matches(']');
-    let mut arguments = arguments;
     let host = match host.rsplit_once('@') {
         Some((user, host)) => {
             arguments.set("User", user);
@@ -63,10 +62,8 @@ struct Router<'a> {
 
 impl Router<'_> {
     fn via(&mut self, options: &Options, arguments: &Arguments, depth: usize) -> Result<Via> {
-        if let Some(jumps) = options
-            .word("proxyjump")
-            .filter(|jumps| !jumps.eq_ignore_ascii_case("none"))
-        {
+        let is_on = |value: &&str| !value.eq_ignore_ascii_case("none");
+        if let Some(jumps) = options.word("proxyjump").filter(is_on) {
             let jumps = options.command(jumps)?;
             let (earlier, last) = jumps.rsplit_once(',').unwrap_or(("", &jumps));
             // As in ssh, a jump host gets the configuration file but none of the other arguments.
@@ -75,10 +72,7 @@ impl Router<'_> {
             own.set("ProxyJump", earlier);
             return through(self.jump(last, own, depth)?, options);
         }
-        if let Some(command) = options
-            .text("proxycommand")
-            .filter(|command| !command.eq_ignore_ascii_case("none"))
-        {
+        if let Some(command) = options.text("proxycommand").filter(is_on) {
             let command = options.command(command)?;
             let Some((own, host, port)) = plain_forward(&command) else {
                 return Ok(Via::Command(command));
@@ -90,11 +84,8 @@ impl Router<'_> {
                 port,
             });
         }
-        let proxy = self
-            .login
-            .proxy
-            .clone()
-            .or_else(|| std::env::var("KSPRAY_SSH_PROXY").ok());
+        let inherited = || std::env::var("KSPRAY_SSH_PROXY").ok();
+        let proxy = self.login.proxy.clone().or_else(inherited);
         Ok(match proxy.as_deref() {
             None | Some("" | "none") => Via::Direct,
             Some(url) => Via::Proxy(Proxy::parse(url)?),
@@ -137,10 +128,7 @@ impl Router<'_> {
 }
 
 fn split_port(address: &str) -> (&str, &str) {
-    match address
-        .strip_prefix('[')
-        .and_then(|rest| rest.split_once(']'))
-    {
+    match address.strip_prefix('[').and_then(|it| it.split_once(']')) {
         Some((host, rest)) => (host, rest.trim_start_matches(':')),
         None => address
             .split_once(':')

@@ -50,16 +50,11 @@ impl Trust {
     pub fn new(options: &Options) -> Result<Self> {
         let files = |keyword, defaults: [&'static str; 2]| {
             let named: Vec<&str> = options.words(keyword).collect();
-            let names = if named.is_empty() {
+            options.paths(if named.is_empty() {
                 defaults.to_vec()
             } else {
                 named
-            };
-            names
-                .into_iter()
-                .filter(|name| *name != "none")
-                .map(|name| options.path(name))
-                .collect::<Result<Vec<_>>>()
+            })
         };
         let strictness = options.parsed(
             "stricthostkeychecking",
@@ -192,32 +187,19 @@ impl Expected {
     pub fn judge(&self, shown: &PublicKeyOrCertificate) -> Result<Verdict> {
         let key = shown.public_key();
         let signer = shown.certificate().map(Certificate::signature_key);
-        if let Some(revoked) = self
-            .find(Role::Revoked, key.key_data())
-            .or_else(|| self.find(Role::Revoked, signer?))
+        let revoked = self.find(Role::Revoked, key.key_data());
+        if let Some(Known { file, line, .. }) =
+            revoked.or_else(|| self.find(Role::Revoked, signer?))
         {
-            bail!(
-                "its host key is revoked at {}:{}",
-                revoked.file.display(),
-                revoked.line
-            );
+            bail!("its host key is revoked at {}:{line}", file.display());
         }
-        let flaw = match shown
-            .certificate()
-            .map(|certificate| self.certifies(certificate))
-        {
+        let flaw = match shown.certificate().map(|it| self.certifies(it)) {
             Some(Ok(())) => return Ok(Verdict::Known),
             Some(Err(flaw)) => Some(flaw),
             None => None,
         };
-        let own: Vec<&Known> = self
-            .known
-            .iter()
-            .filter(|known| known.role == Role::Host)
-            .collect();
-        if own
-            .iter()
-            .any(|known| known.key.key_data() == key.key_data())
+        let own = Vec::from_iter(self.known.iter().filter(|known| known.role == Role::Host));
+        if own.iter().any(|it| it.key.key_data() == key.key_data())
             || own.is_empty() && self.find(Role::Host, key.key_data()).is_some()
         {
             return Ok(Verdict::Known);
@@ -244,17 +226,14 @@ impl Expected {
             .map(|known| known.key.fingerprint(HashAlg::Sha256))
             .collect();
         let names = certificate.valid_principals();
+        let fits = |name: &String| pattern::matches(name, &self.trust.host);
         if !authorities.contains(&certificate.signature_key().fingerprint(HashAlg::Sha256)) {
             Err("is signed by an unknown authority".into())
         } else if certificate.cert_type() != CertType::Host
             || !certificate.critical_options().is_empty()
         {
             Err("is not a plain host certificate".into())
-        } else if !names.is_empty()
-            && !names
-                .iter()
-                .any(|name| pattern::matches(name, &self.trust.host))
-        {
+        } else if !names.is_empty() && !names.iter().any(fits) {
             Err(format!("is not for `{}`", self.trust.host))
         } else {
             certificate

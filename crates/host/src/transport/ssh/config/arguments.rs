@@ -77,12 +77,12 @@ impl Arguments {
             'm' => "MACs",
             'p' => "Port",
             'w' => "Tunnel",
-            'F' | 'W' => {
-                *(if letter == 'F' {
-                    &mut self.file
-                } else {
-                    &mut self.forward
-                }) = Some(value.into());
+            'F' => {
+                self.file = Some(value.into());
+                return Ok(());
+            }
+            'W' => {
+                self.forward = Some(value.into());
                 return Ok(());
             }
             'o' => {

@@ -57,16 +57,15 @@ impl Files {
             is_final: false,
             wants_final: false,
         };
-        sources
-            .iter()
-            .try_for_each(|(file, folder)| pass.read(file, folder, 0))?;
+        let read_all = |pass: &mut Pass| {
+            (sources.iter()).try_for_each(|(file, folder)| pass.read(file, folder, 0))
+        };
+        read_all(&mut pass)?;
         if pass.wants_final {
             (pass.name, pass.is_final) = (pass.options.host(), true);
-            pass.options
-                .add(&Line::new("HostName", &pass.name.replace('%', "%%")));
-            sources
-                .iter()
-                .try_for_each(|(file, folder)| pass.read(file, folder, 0))?;
+            let host_name = Line::new("HostName", &pass.name.replace('%', "%%"));
+            pass.options.add(&host_name);
+            read_all(&mut pass)?;
         }
         Ok(options)
     }
@@ -80,19 +79,13 @@ impl Files {
             .to_owned();
         let source = Source::keep(path, text, false);
         let parse = |(index, line)| Line::parse(line, Some(source.place(index + 1, 1))).transpose();
-        let lines: Arc<[Line]> = source
-            .text
-            .lines()
-            .enumerate()
-            .filter_map(parse)
-            .collect::<Result<_>>()?;
+        let parsed = source.text.lines().enumerate().filter_map(parse);
+        let lines: Arc<[Line]> = parsed.collect::<Result<_>>()?;
         // The file may be meant for a newer ssh, so an unknown option is only a warning.
         let excuses = lines.iter().filter(|line| line.keyword == "ignoreunknown");
         let excuses = itertools::join(excuses.flat_map(|line| &line.words), ",").to_lowercase();
-        for line in lines
-            .iter()
-            .filter(|line| !list_matches(excuses.split(','), &line.keyword))
-        {
+        let is_excused = |line: &Line| list_matches(excuses.split(','), &line.keyword);
+        for line in lines.iter().filter(|line| !is_excused(line)) {
             keywords::check(line).unwrap_or_else(warnings::warn);
         }
         self.parsed.insert(path.into(), lines.clone());

@@ -45,9 +45,6 @@ pub fn check(line: &Line) -> Result<()> {
     if known.clone().any(|keyword| keyword == line.keyword) {
         return Ok(());
     }
-    Err(
-        Error::new(format!("the ssh option `{}` is unknown", line.spelling))
-            .at(line.place)
-            .suggest(&line.spelling, &mut known),
-    )
+    let error = Error::new(format!("the ssh option `{}` is unknown", line.spelling));
+    Err(error.at(line.place).suggest(&line.spelling, &mut known))
 }

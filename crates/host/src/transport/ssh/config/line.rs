@@ -33,10 +33,8 @@ impl Line {
         let rest = rest.trim_start();
         let text = rest.strip_prefix('=').unwrap_or(rest).trim_start();
         let unclosed = || {
-            Error::new(format!(
-                "the ssh option `{spelling}` has a quote that is not closed"
-            ))
-            .at(place)
+            let message = format!("the ssh option `{spelling}` has a quote that is not closed");
+            Error::new(message).at(place)
         };
         Ok(Some(Self {
             words: split(text).ok_or_else(unclosed)?,

@@ -24,16 +24,23 @@ impl Options {
         Ok(expand_home(expanded + &self.expand(rest, Ok)?))
     }
 
+    /// The word `none` stands for no path.
+    pub(crate) fn paths<'a>(
+        &self,
+        words: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Vec<PathBuf>> {
+        let named = words.into_iter().filter(|word| *word != "none");
+        named.map(|word| self.path(word)).collect()
+    }
+
     /// Names come from inventories, and so from cloud tags. None may become shell syntax.
     pub fn command(&self, text: &str) -> Result<String> {
         self.expand(text, |value| {
             if value.starts_with('-')
                 || value.contains(|c: char| c.is_control() || "'\"`$;&|<>(){} ".contains(c))
             {
-                bail!(
-                    "`{}` cannot be put in the ssh command `{text}`",
-                    value.escape_debug()
-                );
+                let value = value.escape_debug();
+                bail!("`{value}` cannot be put in the ssh command `{text}`");
             }
             Ok(value)
         })
@@ -48,10 +55,8 @@ impl Options {
                     expanded += &expand_home("~").components().as_path().to_string_lossy()
                 }
                 ('%', token) => {
-                    expanded += &check(
-                        self.token(token.unwrap_or(' '))
-                            .map_err(|error| error.during(format!("`{text}`")))?,
-                    )?
+                    let value = self.token(token.unwrap_or(' '));
+                    expanded += &check(value.map_err(|error| error.during(format!("`{text}`")))?)?
                 }
                 _ => {
                     expanded.push(character);
@@ -69,18 +74,12 @@ impl Options {
             'C' => sha1(self.expand("%l%h%p%r%j", Ok)?.as_bytes()),
             'h' => self.host(),
             'i' => rustix::process::getuid().as_raw().to_string(),
-            'j' => self
-                .word("proxyjump")
-                .filter(|jump| *jump != "none")
-                .unwrap_or_default()
-                .into(),
+            'j' => match self.word("proxyjump") {
+                None | Some("none") => String::new(),
+                Some(jump) => jump.into(),
+            },
             'k' => self.word("hostkeyalias").unwrap_or(&self.alias).into(),
-            'L' => self
-                .token('l')?
-                .split('.')
-                .next()
-                .unwrap_or_default()
-                .into(),
+            'L' => self.token('l')?.split('.').take(1).collect(),
             'l' => rustix::system::uname().nodename().to_string_lossy().into(),
             'n' => self.alias.clone(),
             'p' => self.port()?.to_string(),
