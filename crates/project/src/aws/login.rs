@@ -12,7 +12,7 @@ use aws_smithy_runtime_api::client::http::{
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_types::region::Region;
-use reqwest::Client;
+use reqwest::{Client, RequestBuilder};
 
 use super::{Aws, Credentials};
 use kspray_data::error::Attempt;
@@ -116,10 +116,7 @@ impl HttpConnector for Connector {
         let method = request.method().parse().unwrap_or_default();
         let body = request.body().bytes().unwrap_or_default().to_vec();
         let sent = self.0.request(method, request.uri()).body(body);
-        let sent = self
-            .1
-            .into_iter()
-            .fold(sent, |sent, limit| sent.timeout(limit));
+        let sent = self.1.into_iter().fold(sent, RequestBuilder::timeout);
         let sent = (request.headers().iter()).fold(sent, |sent, (name, it)| sent.header(name, it));
         HttpConnectorFuture::new(async {
             let failed = |error: reqwest::Error| ConnectorError::io(error.into());

@@ -70,10 +70,7 @@ impl Aws {
         action: &str,
         fields: &[(impl AsRef<str>, impl AsRef<str>)],
     ) -> Result<Value, Failure> {
-        if !region
-            .chars()
-            .all(|it| it.is_ascii_alphanumeric() || it == '-')
-        {
+        if region.contains(|it: char| !it.is_ascii_alphanumeric() && it != '-') {
             return Err(Error::new(format!("`{region}` is not the name of a region")).into());
         }
         let attempt = || format!("AWS's {action} failed in {region}");
@@ -85,13 +82,11 @@ impl Aws {
             .replace('*', "%2A");
         let mut pauses = PAUSES.into_iter();
         loop {
-            let request = self
-                .signed(service, region, &body)
-                .map_err(|it| it.during(attempt()))?;
+            let request = self.signed(service, region, &body).attempt(attempt)?;
             let response = request.send().await.attempt(attempt)?;
             let (status, answer) = (response.status(), response.text().await.attempt(attempt)?);
             if status.is_success() {
-                return Ok(xml::parse(&answer).map_err(|error| error.during(attempt()))?);
+                return Ok(xml::parse(&answer).attempt(attempt)?);
             }
             let answer = xml::parse(&answer).unwrap_or_default();
             let problem = answer.get("Errors").unwrap_or(&answer).get("Error");
@@ -100,11 +95,7 @@ impl Aws {
                 || service == EC2 && status.is_server_error()
                 || said[0] == Some("Throttling");
             let Some(pause) = pauses.next().filter(|_| is_busy) else {
-                let words = said
-                    .into_iter()
-                    .flatten()
-                    .map(|it| format!(": {it}"))
-                    .join("");
+                let words = said.iter().flatten().map(|it| format!(": {it}")).join("");
                 let error = Error::new(format!("{}: {status}{words}", attempt()));
                 let code = said[0].unwrap_or_default().into();
                 return Err(Failure { error, code });
@@ -124,11 +115,9 @@ impl Aws {
             .settings(SigningSettings::default());
         let content = SignableBody::Bytes(body.as_bytes());
         let signable = SignableRequest::new("POST", &url, [FORM].into_iter(), content);
-        let signed = sign(
-            signable.attempt(attempt)?,
-            &parameters.build().attempt(attempt)?.into(),
-        );
-        let signed = signed.attempt(attempt)?;
+        let signable = signable.attempt(attempt)?;
+        let parameters = parameters.build().attempt(attempt)?.into();
+        let signed = sign(signable, &parameters).attempt(attempt)?;
         let request = self.client.post(&url).body(body.to_owned());
         let headers = signed.output().headers().chain([FORM]);
         Ok(headers.fold(request, |request, (name, value)| {

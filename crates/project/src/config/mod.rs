@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use kspray_data::error::Kind;
-use kspray_data::settings::{self, CONFIG_FILE, Row};
+use kspray_data::settings::{self, CONFIG_FILE};
 use kspray_data::vault::Keyring;
 use kspray_data::{Error, Map, Result, Text, Value, files, warnings, yaml};
 
@@ -15,46 +15,26 @@ pub fn load() -> Result<Map> {
 }
 
 pub fn load_from(path: Option<PathBuf>) -> Result<Map> {
-    let written = path
-        .as_deref()
-        .map(read)
-        .transpose()
-        .map_err(|error| error.of_kind(Kind::Usage))?
-        .unwrap_or_default();
+    let written = path.as_deref().map_or(Ok(Map::new()), read);
+    let written = written.map_err(|error| error.of_kind(Kind::Usage))?;
     let here = files::normalize(".".as_ref());
     let folder = path.as_deref().and_then(Path::parent).unwrap_or(&here);
     let mut config = kspray_data::map! { CONFIG_FILE.name => path.as_deref() };
-    for Row {
-        name,
-        keys,
-        variables,
-        form,
-        ..
-    } in settings::ALL
-    {
+    for row in settings::ALL {
         let variable = |name| {
-            Some((
-                Text::from(std::env::var(format!("ANSIBLE_{name}")).ok()?).trusted(),
-                here.as_path(),
-            ))
+            let text = std::env::var(format!("ANSIBLE_{name}")).ok()?;
+            Some((Text::from(text).trusted(), here.as_path()))
         };
         let key = |key| Some((written.get(key)?.as_text()?.clone(), folder));
-        if let Some((text, base)) = variables
-            .split_whitespace()
-            .rev()
-            .find_map(variable)
-            .or_else(|| keys.split_whitespace().rev().find_map(key))
-        {
-            config.insert(
-                *name,
-                form.read(&text, base).map_err(|expected| {
-                    Error::new(format!(
-                        "the setting {name} must be {expected}, not `{text}`"
-                    ))
-                    .at(text.place())
-                    .of_kind(Kind::Usage)
-                })?,
-            );
+        let in_environment = row.variables.split_whitespace().rev().find_map(variable);
+        let in_file = || row.keys.split_whitespace().rev().find_map(key);
+        if let Some((text, base)) = in_environment.or_else(in_file) {
+            let name = row.name;
+            let wrong = |expected| {
+                let message = format!("the setting {name} must be {expected}, not `{text}`");
+                Error::new(message).at(text.place()).of_kind(Kind::Usage)
+            };
+            config.insert(name, row.form.read(&text, base).map_err(wrong)?);
         }
     }
     let keys = written.names().filter(|key| !is_known(key));
@@ -67,9 +47,8 @@ pub fn load_from(path: Option<PathBuf>) -> Result<Map> {
     }
     for name in settings::DEFAULT_JINJA2_EXTENSIONS.value(&config) {
         if !["jinja2.ext.do", "jinja2.ext.loopcontrols"].contains(&name.as_str()) {
-            warnings::warn(Error::new(format!(
-                "the Jinja2 extension `{name}` is not supported"
-            )));
+            let message = format!("the Jinja2 extension `{name}` is not supported");
+            warnings::warn(Error::new(message));
         }
     }
     yaml::DuplicateKeys::choose(&config)?;
@@ -78,11 +57,8 @@ pub fn load_from(path: Option<PathBuf>) -> Result<Map> {
 
 /// The values of a section that the user names, such as `galaxy_server.NAME`.
 pub fn section(config: &Map, name: &str) -> Result<Map> {
-    let written = CONFIG_FILE
-        .get(config)
-        .map(|path| read(path.as_ref()))
-        .transpose()?
-        .unwrap_or_default();
+    let path = CONFIG_FILE.get(config);
+    let written = path.map_or(Ok(Map::new()), |path| read(path.as_ref()))?;
     let start = format!("{}.", name.to_lowercase());
     Ok(written
         .iter()

@@ -51,19 +51,14 @@ impl Collection {
         let name = ["namespace", "name"]
             .map(|key| about.text(key).unwrap_or_default())
             .join(".");
+        let refuse = |message: String| Error::parse(message).at(about.place());
         if !is_collection_name(&name) {
-            return Err(Error::parse(format!(
-                "`{name}` is not a collection's `namespace` and `name`"
-            ))
-            .at(about.place()));
+            let message = format!("`{name}` is not a collection's `namespace` and `name`");
+            return Err(refuse(message));
         }
-        let written = about
-            .get("version")
-            .filter(|version| version.is_truthy())
-            .map_or("0.0.0".into(), Value::to_string);
-        let version = version::parse(&written).ok_or_else(|| {
-            Error::parse(format!("`{written}` is not a version")).at(about.place())
-        })?;
+        let written = version::written_in(&about).unwrap_or("0.0.0".into());
+        let version = version::parse(&written)
+            .ok_or_else(|| refuse(format!("`{written}` is not a version")))?;
         Ok(Some(Collection {
             name,
             version,
@@ -104,30 +99,23 @@ impl Collection {
             warnings::warn(warning.at(directives.place()));
         }
         let own_archives = format!("{}-*.tar.gz", self.name.replace('.', "-"));
-        let written = self
-            .about
-            .items("build_ignore")
-            .iter()
-            .filter_map(Value::as_str);
+        let written = self.about.items("build_ignore");
+        let written = written.iter().filter_map(Value::as_str);
         let patterns = written.chain(NEVER_BUILT_IN).chain([own_archives.as_str()]);
         let ignored: Vec<_> = patterns
             .filter_map(|pattern| glob::Pattern::new(pattern).ok())
             .collect();
+        let style = json::Style {
+            indent: Some(1),
+            ..Default::default()
+        };
         let write = |name, content: Map| {
-            let text = json::dump(
-                &content.into(),
-                json::Style {
-                    indent: Some(1),
-                    ..Default::default()
-                },
-            );
+            let text = json::dump(&content.into(), style);
             fs::write(target.join(name), &text)
                 .map(|()| listed(name, Some(sha256(text.as_bytes()))))
         };
-        let list = write(
-            FILE_LIST,
-            map! { "files" => self.copy(target, &ignored)?, "format" => 1 },
-        )?;
+        let copied = self.copy(target, &ignored)?;
+        let list = write(FILE_LIST, map! { "files" => copied, "format" => 1 })?;
         let mut info = self.about.as_map().cloned().unwrap_or_default();
         info.entries_mut()
             .retain(|key, _| !matches!(key.as_str(), Some("build_ignore" | "manifest")));
@@ -151,11 +139,8 @@ impl Collection {
         };
         fs::create_dir(target)?;
         let mut entries = vec![listed(".", None)];
-        let walk = WalkDir::new(&self.folder)
-            .min_depth(1)
-            .sort_by_file_name()
-            .into_iter();
-        for entry in walk.filter_entry(|entry| is_kept(entry.path())) {
+        let walk = WalkDir::new(&self.folder).min_depth(1).sort_by_file_name();
+        for entry in walk.into_iter().filter_entry(|entry| is_kept(entry.path())) {
             let entry = entry.attempt(|| "cannot read the collection")?;
             let (from, name) = (entry.path(), relative(entry.path()));
             if entry.path_is_symlink() {
@@ -166,12 +151,8 @@ impl Collection {
                 fs::copy(from, target.join(&name))
                     .attempt(|| format!("cannot copy {}", name.display()))?;
             }
-            let checksum = entry
-                .file_type()
-                .is_file()
-                .then(|| files::read(from))
-                .transpose()?
-                .map(|bytes| sha256(&bytes));
+            let content = entry.file_type().is_file().then(|| files::read(from));
+            let checksum = content.transpose()?.map(|bytes| sha256(&bytes));
             entries.push(listed(&name.to_string_lossy(), checksum));
         }
         Ok(entries)

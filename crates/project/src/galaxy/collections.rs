@@ -11,13 +11,17 @@ use kspray_data::checksum::sha256;
 use kspray_data::error::Attempt;
 use kspray_data::{Error, Result, bail, files};
 
-fn folder_of(name: &str, root: &Path) -> PathBuf {
-    let top = if root.ends_with("ansible_collections") {
+/// A path of collections may name `ansible_collections` itself, or the folder that holds it.
+pub(crate) fn namespaces_folder(root: &Path) -> PathBuf {
+    if root.ends_with("ansible_collections") {
         root.to_owned()
     } else {
         root.join("ansible_collections")
-    };
-    top.join(name.replace('.', "/"))
+    }
+}
+
+fn folder_of(name: &str, root: &Path) -> PathBuf {
+    namespaces_folder(root).join(name.replace('.', "/"))
 }
 
 impl Installer {
@@ -25,19 +29,12 @@ impl Installer {
         if needs.is_empty() {
             return Ok(());
         }
-        let root = self
-            .collections_folders
-            .first()
-            .attempt(|| "`collections_path` is empty")?;
-        let is_elsewhere = |need: &&CollectionNeed| !matches!(need.origin, Origin::Galaxy { .. });
-        if let Some(need) = needs
-            .iter()
-            .filter(is_elsewhere)
-            .find(|it| !it.signatures.is_empty())
-        {
-            return Err(
-                Error::parse("only a collection from a server can have signatures").at(need.place),
-            );
+        let root = self.collections_folders.first();
+        let root = root.attempt(|| "`collections_path` is empty")?;
+        let mut signed = needs.iter().filter(|need| !need.signatures.is_empty());
+        if let Some(need) = signed.find(|need| !matches!(need.origin, Origin::Galaxy { .. })) {
+            let message = "only a collection from a server can have signatures";
+            return Err(Error::parse(message).at(need.place));
         }
         let staging = Staging::within(root)?;
         let mut resolver = Resolver::new(self, &staging);
@@ -45,16 +42,12 @@ impl Installer {
         for (name, choice) in resolver.resolve(needs).await? {
             let title = format!("{name} ({})", choice.version());
             let is_own = |need: &&CollectionNeed| matches!(&need.origin, Origin::Galaxy { name: own, .. } if *own == name);
-            let signatures = Vec::from_iter(
-                needs
-                    .iter()
-                    .filter(is_own)
-                    .flat_map(|need| &need.signatures),
-            );
+            let own = needs.iter().filter(is_own);
+            let signatures = Vec::from_iter(own.flat_map(|need| &need.signatures));
             let prepared = self
                 .prepare(&name, &choice, &signatures, &mut resolver, &staging)
                 .await;
-            match prepared.map_err(|error| error.during(format!("cannot install {title}"))) {
+            match prepared.attempt(|| format!("cannot install {title}")) {
                 Ok(Some(folder)) => ready.push((title, folder, folder_of(&name, root))),
                 Ok(None) => (self.say)(&format!("{title} is already installed")),
                 Err(error) => self.tolerate(Err(error))?,
@@ -62,10 +55,8 @@ impl Installer {
         }
         for (title, folder, destination) in ready {
             staging.install(&folder, &destination)?;
-            (self.say)(&format!(
-                "{title} was installed to {}",
-                files::shown(&destination)
-            ));
+            let shown = files::shown(&destination);
+            (self.say)(&format!("{title} was installed to {shown}"));
         }
         Ok(())
     }
@@ -90,13 +81,11 @@ impl Installer {
             Choice::Published(server, version) => {
                 let release = resolver.release(server, name, version).await?;
                 let archive = server.download(release.url.as_str()).await?;
-                let actual = sha256(&archive);
-                if actual != release.sha256 {
+                let (actual, stated) = (sha256(&archive), &release.sha256);
+                if actual != *stated {
                     let error = Error::new("the archive does not match the server's checksum");
-                    return Err(error.note(format!(
-                        "its SHA-256 is {actual}, and the server says {}",
-                        release.sha256
-                    )));
+                    let note = format!("its SHA-256 is {actual}, and the server says {stated}");
+                    return Err(error.note(note));
                 }
                 signatures = Some(release.signatures.clone());
                 staging.unpack(&archive)?
@@ -139,17 +128,10 @@ impl Installer {
                 revision,
             } => {
                 let clone = staging.clone_git(url, revision.as_deref())?;
-                let inside = |path: &PathBuf| {
-                    clone
-                        .canonicalize()
-                        .is_ok_and(|clone| path.starts_with(clone))
-                };
-                clone
-                    .join(folder)
-                    .canonicalize()
-                    .ok()
-                    .filter(inside)
-                    .attempt(|| format!("the repository has no folder `{folder}`"))?
+                let top = clone.canonicalize();
+                let inside = |path: &PathBuf| top.is_ok_and(|top| path.starts_with(top));
+                let found = clone.join(folder).canonicalize().ok().filter(inside);
+                found.attempt(|| format!("the repository has no folder `{folder}`"))?
             }
             Origin::Url(url) => staging.unpack(&self.downloads.download(url).await?)?,
             Origin::Path(path) if path.is_dir() => files::normalize(path),

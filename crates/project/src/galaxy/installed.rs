@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::collection::Collection;
-use super::roles::{RECEIPT, meta_file};
-use kspray_data::vault::Keyring;
-use kspray_data::{Result, files, warnings, yaml};
+use super::roles::{installed_version, meta_file};
+use kspray_data::{Result, files, warnings};
 
 pub struct Installed {
     pub name: String,
@@ -14,11 +13,10 @@ pub struct Installed {
 }
 
 fn folders_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut paths = if folder.is_dir() {
-        files::list(folder)?
-    } else {
-        Vec::new()
-    };
+    if !folder.is_dir() {
+        return Ok(Vec::new());
+    }
+    let mut paths = files::list(folder)?;
     paths.retain(|path| path.is_dir());
     Ok(paths)
 }
@@ -28,15 +26,10 @@ pub fn roles(folder: &Path) -> Result<Vec<Installed>> {
     let folders = folders_in(folder)?.into_iter();
     let described = folders
         .filter(|role| meta_file(role, "main").is_some())
-        .map(|folder| {
-            let receipt =
-                yaml::load(&folder.join(RECEIPT), &Keyring::default()).unwrap_or_default();
-            let version = receipt.get("version").filter(|version| version.is_truthy());
-            Installed {
-                name: files::name(&folder),
-                version: version.map(ToString::to_string),
-                folder,
-            }
+        .map(|folder| Installed {
+            name: files::name(&folder),
+            version: installed_version(&folder),
+            folder,
         });
     Ok(described.collect())
 }

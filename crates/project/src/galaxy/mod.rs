@@ -15,6 +15,7 @@ pub(crate) mod version;
 
 use std::path::PathBuf;
 
+pub(crate) use collections::namespaces_folder;
 pub use requirements::{Requirements, is_collection_name};
 pub use server::{Login, Server};
 pub use sign_on::Grant;

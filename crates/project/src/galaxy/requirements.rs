@@ -72,10 +72,8 @@ impl Requirements {
         read.push(path.clone());
         let top = match yaml::load(&path, &Keyring::default())? {
             Value::Null => {
-                return Err(Error::parse(format!(
-                    "{} names no role or collection",
-                    files::shown(&path)
-                )));
+                let message = format!("{} names no role or collection", files::shown(&path));
+                return Err(Error::parse(message));
             }
             roles @ Value::List(_) => kspray_data::map! { "roles" => roles },
             other => mapping(&other, "a file of requirements")?,
@@ -89,11 +87,8 @@ impl Requirements {
                 continue;
             }
             if let Some(entry) = entry.as_map() {
-                only_keys(
-                    entry,
-                    &["name", "role", "src", "scm", "version"],
-                    "a role's entry",
-                )?;
+                let known = ["name", "role", "src", "scm", "version"];
+                only_keys(entry, &known, "a role's entry")?;
             }
             self.roles.push(RoleNeed::new(entry)?);
         }
@@ -105,10 +100,8 @@ impl Requirements {
 }
 
 fn text(entry: &Map, key: &str) -> Option<String> {
-    entry
-        .get(key)
-        .filter(|value| value.is_truthy())
-        .map(Value::to_string)
+    let given = entry.get(key).filter(|value| value.is_truthy());
+    given.map(Value::to_string)
 }
 
 pub fn is_url(source: &str) -> bool {
@@ -126,9 +119,8 @@ fn git_address(source: &str) -> Option<&str> {
 
 /// Messages show addresses, which may hold a password or a token.
 fn hide_login(source: &str) {
-    if let Some(url) = url::Url::parse(source.trim_start_matches("git+"))
-        .ok()
-        .filter(|url| is_url(url.as_str()))
+    if let Ok(url) = url::Url::parse(source.trim_start_matches("git+"))
+        && is_url(url.as_str())
     {
         secrets::register(url.password().unwrap_or(url.username()));
     }
@@ -150,13 +142,8 @@ impl RoleNeed {
         let mut parts = written.split(',').map(str::trim);
         let source = parts.next().unwrap_or_default();
         hide_login(source);
-        let mut next = || {
-            parts
-                .next()
-                .filter(|part| !part.is_empty())
-                .map(String::from)
-        };
-        let (version, name) = (next(), next());
+        let mut parts = parts.map(|part| (!part.is_empty()).then(|| part.to_owned()));
+        let (version, name) = (parts.next().flatten(), parts.next().flatten());
         let scm = text(&entry, "scm").or(source.starts_with("hg+").then(|| "hg".into()));
         if let Some(other) = scm.as_ref().filter(|scm| *scm != "git") {
             return Err(refuse(format!("the `scm` {other} is not supported"))
@@ -166,15 +153,10 @@ impl RoleNeed {
             is_url(source) && source.contains("github.com/") && !source.ends_with(".tar.gz");
         let given_name = text(&entry, "name").filter(|name| *name != written);
         let name = given_name.or(name).unwrap_or_else(|| default_name(source));
-        if name.is_empty()
-            || !Path::new(&name)
-                .components()
-                .all(|part| matches!(part, Component::Normal(_)))
-        {
-            return Err(
-                refuse(format!("`{name}` cannot be the name of a role's folder"))
-                    .hint("give the role a `name`"),
-            );
+        let is_plain = |part| matches!(part, Component::Normal(_));
+        if name.is_empty() || !Path::new(&name).components().all(is_plain) {
+            let error = refuse(format!("`{name}` cannot be the name of a role's folder"));
+            return Err(error.hint("give the role a `name`"));
         }
         Ok(RoleNeed {
             name,
@@ -194,11 +176,8 @@ impl RoleNeed {
 }
 
 fn default_name(source: &str) -> String {
-    let last = source
-        .trim_end_matches('/')
-        .rsplit(['/', ':'])
-        .next()
-        .unwrap_or(source);
+    let path = source.trim_end_matches('/');
+    let last = path.rsplit(['/', ':']).next().unwrap_or(source);
     let bare = [".git", ".tar.gz", ".tgz", ".tar"]
         .iter()
         .find_map(|ending| last.strip_suffix(ending));
@@ -219,28 +198,20 @@ impl CollectionNeed {
     pub fn new(entry: &Value) -> Result<Self> {
         let place = entry.place();
         let entry = match entry {
-            Value::Text(line) => match line
-                .split_once(':')
-                .filter(|(name, _)| is_collection_name(name))
-            {
-                Some((name, range)) => kspray_data::map! { "name" => name, "version" => range },
-                None => kspray_data::map! { "name" => line },
+            Value::Text(line) => match line.split_once(':') {
+                Some((name, range)) if is_collection_name(name) => {
+                    kspray_data::map! { "name" => name, "version" => range }
+                }
+                _ => kspray_data::map! { "name" => line },
             },
             other => mapping(other, "a collection's entry")?,
         };
-        only_keys(
-            &entry,
-            &["name", "version", "source", "type", "signatures"],
-            "a collection's entry",
-        )?;
+        let known = ["name", "version", "source", "type", "signatures"];
+        only_keys(&entry, &known, "a collection's entry")?;
+        let signatures = entry.get("signatures").map_or(&[][..], Value::one_or_many);
         Ok(CollectionNeed {
             origin: origin(&entry).map_err(|error| error.at(place))?,
-            signatures: (entry
-                .get("signatures")
-                .into_iter()
-                .flat_map(Value::one_or_many))
-            .map(Value::to_string)
-            .collect(),
+            signatures: signatures.iter().map(Value::to_string).collect(),
             place,
         })
     }
@@ -285,11 +256,8 @@ fn origin(entry: &Map) -> Result<Origin> {
 
 /// `url[#folder][,revision]`
 fn git_origin(written: &str, version: Option<String>) -> Origin {
-    let (rest, revision) = written
-        .split_once(',')
-        .map_or((written, None), |(rest, revision)| {
-            (rest, Some(revision.to_owned()))
-        });
+    let (rest, revision) = written.split_once(',').unzip();
+    let (rest, revision) = (rest.unwrap_or(written), revision.map(String::from));
     let (url, folder) = rest.split_once('#').unwrap_or((rest, ""));
     Origin::Git {
         url: url.trim_start_matches("git+").to_owned(),

@@ -13,6 +13,7 @@ use super::requirements::{CollectionNeed, Origin};
 use super::server::{Release, Server};
 use super::staging::Staging;
 use super::version::Range;
+use kspray_data::error::Attempt;
 use kspray_data::{Error, Map, Place, Result, bail, files, map};
 
 const MOST_TRIES: usize = 10_000;
@@ -80,11 +81,8 @@ impl<'a> Resolver<'a> {
             demands.extend(self.installer.tolerate(made)?);
         }
         let chosen = self.search(demands, Chosen::new()).await?;
-        chosen.ok_or_else(|| {
-            self.conflict
-                .take()
-                .unwrap_or_else(|| Error::new("the collections' requirements conflict"))
-        })
+        let unexplained = || Error::new("the collections' requirements conflict");
+        chosen.ok_or_else(|| self.conflict.take().unwrap_or_else(unexplained))
     }
 
     pub async fn release(
@@ -104,10 +102,8 @@ impl<'a> Resolver<'a> {
     async fn search(&mut self, demands: Vec<Demand>, chosen: Chosen) -> Result<Option<Chosen>> {
         self.tries += 1;
         if self.tries > MOST_TRIES {
-            let error = Error::new(format!(
-                "found no versions that agree in {MOST_TRIES} tries"
-            ));
-            return Err(error.hint("narrow the ranges of versions"));
+            let message = format!("found no versions that agree in {MOST_TRIES} tries");
+            return Err(Error::new(message).hint("narrow the ranges of versions"));
         }
         let is_broken = |demand: &&Demand| {
             chosen
@@ -117,16 +113,11 @@ impl<'a> Resolver<'a> {
         if let Some(broken) = demands.iter().find(is_broken) {
             return Ok(self.dead_end(broken, &demands));
         }
-        let Some(next) = demands
-            .iter()
-            .find(|demand| !chosen.contains_key(&demand.name))
-        else {
+        let Some(next) = demands.iter().find(|it| !chosen.contains_key(&it.name)) else {
             return Ok(Some(chosen));
         };
-        let own: Vec<_> = demands
-            .iter()
-            .filter(|demand| demand.name == next.name)
-            .collect();
+        let own: Vec<_> = demands.iter().filter(|it| it.name == next.name).collect();
+        let fits = |choice: &Choice| own.iter().all(|it| it.range.allows(choice.version()));
         // Servers are asked only if what is at hand does not do.
         for ask_servers in [false, true] {
             let choices = if ask_servers {
@@ -134,15 +125,9 @@ impl<'a> Resolver<'a> {
             } else {
                 self.at_hand(&own)?
             };
-            for choice in choices.into_iter().filter(|choice| {
-                own.iter()
-                    .all(|demand| demand.range.allows(choice.version()))
-            }) {
-                let demands = [
-                    demands.clone(),
-                    self.dependencies(&next.name, &choice).await?,
-                ]
-                .concat();
+            for choice in choices.into_iter().filter(fits) {
+                let mut demands = demands.clone();
+                demands.extend(self.dependencies(&next.name, &choice).await?);
                 let mut chosen = chosen.clone();
                 chosen.insert(next.name.clone(), choice);
                 if let Some(done) = Box::pin(self.search(demands, chosen)).await? {
@@ -155,11 +140,8 @@ impl<'a> Resolver<'a> {
 
     fn dead_end(&mut self, unmet: &Demand, demands: &[Demand]) -> Option<Chosen> {
         let name = &unmet.name;
-        let offered = self
-            .published
-            .get(name)
-            .map(|choices| choices.iter().map(Choice::version).take(10).join(", "));
-        let mut error = match offered {
+        let newest = |all: &Vec<Choice>| all.iter().map(Choice::version).take(10).join(", ");
+        let mut error = match self.published.get(name).map(newest) {
             Some(none) if none.is_empty() => Error::new(format!(
                 "the collection {name} is not on {}",
                 self.installer.server_names()
@@ -202,14 +184,14 @@ impl<'a> Resolver<'a> {
         }
         if !self.published.contains_key(name) {
             let servers = match demands.iter().find_map(|demand| demand.server.as_ref()) {
-                Some(named) if !installer.servers.is_empty() => match installer
-                    .servers
-                    .iter()
-                    .find(|server| server.is_called(named))
-                {
-                    Some(known) => vec![known.clone()],
-                    None => vec![installer.downloads.at(named)?],
-                },
+                Some(named) if !installer.servers.is_empty() => {
+                    let known = installer.servers.iter().find(|it| it.is_called(named));
+                    vec![
+                        known
+                            .cloned()
+                            .map_or_else(|| installer.downloads.at(named), Ok)?,
+                    ]
+                }
                 _ => installer.servers.clone(),
             };
             let mut choices = Vec::new();
@@ -223,11 +205,8 @@ impl<'a> Resolver<'a> {
                     versions => versions?,
                 };
                 let server = Rc::new(server.clone());
-                choices.extend(
-                    versions
-                        .into_iter()
-                        .map(|version| Choice::Published(server.clone(), version)),
-                );
+                let published = |version| Choice::Published(server.clone(), version);
+                choices.extend(versions.into_iter().map(published));
             }
             choices.sort_by(|a, b| b.version().cmp(a.version()));
             choices.dedup_by(|a, b| a.version() == b.version());
@@ -246,11 +225,9 @@ impl<'a> Resolver<'a> {
             }
             _ => choice.clone(),
         };
-        Ok(self.published[name]
-            .iter()
-            .filter(|choice| is_wanted(choice.version()))
-            .map(keeping)
-            .collect())
+        let published = self.published[name].iter();
+        let wanted = published.filter(|choice| is_wanted(choice.version()));
+        Ok(wanted.map(keeping).collect())
     }
 
     async fn dependencies(&mut self, name: &str, choice: &Choice) -> Result<Vec<Demand>> {
@@ -259,18 +236,16 @@ impl<'a> Resolver<'a> {
             Choice::Installed(collection) | Choice::Fetched(collection) => {
                 collection.dependencies()
             }
-            Choice::Published(server, version) => self
-                .release(server, name, version)
-                .await?
-                .dependencies
-                .clone(),
+            Choice::Published(server, version) => {
+                let release = self.release(server, name, version).await?;
+                release.dependencies.clone()
+            }
         };
         let by = format!("{name} {}", choice.version());
         let mut demands = Vec::new();
         for (name, range) in &written {
             let need = CollectionNeed::new(&map! { "name" => name, "version" => range }.into());
-            let need =
-                need.map_err(|error| error.during(format!("in the dependencies of {by}")))?;
+            let need = need.attempt(|| format!("in the dependencies of {by}"))?;
             if matches!(choice, Choice::Published(..)) && matches!(need.origin, Origin::Path(_)) {
                 bail!("{by} depends on the path `{name}` on this machine");
             }
@@ -307,22 +282,13 @@ impl<'a> Resolver<'a> {
             Origin::Path(path) => files::shown(path),
         };
         if !self.addresses.contains_key(&address) {
-            let found = self
-                .installer
-                .fetch_collections(&need.origin, self.staging)
-                .await;
-            let found = found.map_err(|error| {
-                error
-                    .during(format!("cannot install {address}"))
-                    .at(need.place)
-            })?;
-            self.addresses.insert(
-                address.clone(),
-                found
-                    .iter()
-                    .map(|collection| collection.name.clone())
-                    .collect(),
-            );
+            let fetching = self.installer.fetch_collections(&need.origin, self.staging);
+            let found = fetching
+                .await
+                .attempt(|| format!("cannot install {address}"));
+            let found = found.map_err(|error| error.at(need.place))?;
+            let names = found.iter().map(|collection| collection.name.clone());
+            self.addresses.insert(address.clone(), names.collect());
             for collection in found {
                 self.fetched
                     .entry(collection.name.clone())
@@ -330,9 +296,7 @@ impl<'a> Resolver<'a> {
             }
         }
         let any = Range::parse("*")?;
-        Ok(self.addresses[&address]
-            .iter()
-            .map(|name| demand(name, &any, &None))
-            .collect())
+        let names = self.addresses[&address].iter();
+        Ok(names.map(|name| demand(name, &any, &None)).collect())
     }
 }

@@ -14,7 +14,7 @@ use kspray_data::vault::Keyring;
 use kspray_data::{Error, Result, Value, bail, files, warnings, yaml};
 
 /// Ansible's record of an install.
-pub(super) const RECEIPT: &str = "meta/.galaxy_install_info";
+const RECEIPT: &str = "meta/.galaxy_install_info";
 
 impl Installer {
     pub async fn install_roles(&self, named: Vec<RoleNeed>) -> Result<()> {
@@ -25,12 +25,9 @@ impl Installer {
                 continue;
             }
             let installed = self.install_role(&need, is_named).await;
-            let failed = |error: Error| {
-                error
-                    .during(format!("cannot install the role `{}`", need.name))
-                    .at(need.place)
-            };
-            let dependencies = self.tolerate(installed.map_err(failed))?;
+            let installed =
+                installed.attempt(|| format!("cannot install the role `{}`", need.name));
+            let dependencies = self.tolerate(installed.map_err(|error| error.at(need.place)))?;
             waiting.extend(dependencies.into_iter().map(|need| (need, false)));
         }
         Ok(())
@@ -39,11 +36,9 @@ impl Installer {
     /// Returns what it depends on.
     async fn install_role(&self, need: &RoleNeed, is_named: bool) -> Result<Vec<RoleNeed>> {
         let destination = self.roles_folder.join(&need.name);
+        let shown = files::shown(&destination);
         if destination.exists() && meta_file(&destination, "main").is_none() {
-            bail!(
-                "{} exists, and is not a role with a meta/main.yml",
-                files::shown(&destination)
-            );
+            bail!("{shown} exists, and is not a role with a meta/main.yml");
         }
         if destination.exists() && !self.is_forced(is_named) {
             self.report_present(need, &destination);
@@ -58,11 +53,8 @@ impl Installer {
             };
             std::fs::write(role.join(RECEIPT), yaml::to_block(&receipt.into(), 2, true))?;
             staging.install(&role, &destination)?;
-            (self.say)(&format!(
-                "{} was installed to {}",
-                titled(&need.name, &version),
-                files::shown(&destination)
-            ));
+            let title = titled(&need.name, &version);
+            (self.say)(&format!("{title} was installed to {shown}"));
         }
         if self.with_dependencies {
             dependencies(&destination)
@@ -72,20 +64,12 @@ impl Installer {
     }
 
     fn report_present(&self, need: &RoleNeed, folder: &Path) {
-        let receipt = yaml::load(&folder.join(RECEIPT), &Keyring::default()).unwrap_or_default();
-        let present = receipt
-            .get("version")
-            .filter(|version| version.is_truthy())
-            .map(Value::to_string)
-            .unwrap_or_default();
+        let present = installed_version(folder).unwrap_or_default();
         let message = format!("{} is already installed", titled(&need.name, &present));
         match &need.version {
             Some(wanted) if *wanted != present => {
-                warnings::warn(
-                    Error::new(message)
-                        .at(need.place)
-                        .hint(format!("to change it to {wanted}, add --force")),
-                );
+                let hint = format!("to change it to {wanted}, add --force");
+                warnings::warn(Error::new(message).at(need.place).hint(hint));
             }
             _ => (self.say)(&message),
         }
@@ -111,15 +95,11 @@ impl Installer {
         {
             staging.unpack(&files::read(path)?)?
         } else {
-            let (owner, name) = source
-                .rsplit_once('.')
-                .filter(|_| !source.contains('/'))
-                .ok_or_else(|| {
-                    Error::new(format!(
-                        "`{source}` is not `owner.role`, an archive or an address"
-                    ))
-                    .hint("for a repository, add `scm: git`")
-                })?;
+            let Some((owner, name)) = source.rsplit_once('.').filter(|_| !source.contains('/'))
+            else {
+                let message = format!("`{source}` is not `owner.role`, an archive or an address");
+                return Err(Error::new(message).hint("for a repository, add `scm: git`"));
+            };
             for server in &self.servers {
                 if let Some((version, url)) = server.find_role(owner, name, version).await? {
                     return Ok((staging.unpack(&server.download(&url).await?)?, version));
@@ -146,6 +126,11 @@ fn titled(name: &str, version: &str) -> String {
     }
 }
 
+pub(super) fn installed_version(role: &Path) -> Option<String> {
+    let receipt = yaml::load(&role.join(RECEIPT), &Keyring::default()).ok()?;
+    super::version::written_in(&receipt)
+}
+
 pub(super) fn meta_file(role: &Path, stem: &str) -> Option<PathBuf> {
     ["yml", "yaml"]
         .iter()
@@ -155,11 +140,8 @@ pub(super) fn meta_file(role: &Path, stem: &str) -> Option<PathBuf> {
 
 /// The topmost role. Those below it are its tests' own.
 fn role_in(folder: &Path) -> Option<PathBuf> {
-    let folders = WalkDir::new(folder)
-        .sort_by_file_name()
-        .into_iter()
-        .flatten()
-        .filter(|entry| entry.file_type().is_dir());
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
+    let folders = entries.flatten().filter(|entry| entry.file_type().is_dir());
     let roles = folders.filter(|entry| meta_file(entry.path(), "main").is_some());
     roles
         .min_by_key(|entry| entry.depth())
@@ -173,10 +155,8 @@ fn dependencies(role: &Path) -> Result<Vec<RoleNeed>> {
         })
     };
     let (main, more) = (read("main")?, read("requirements")?);
-    let entries = main
-        .items("dependencies")
-        .iter()
-        .chain(more.as_list().unwrap_or(more.items("roles")));
+    let further = more.as_list().unwrap_or(more.items("roles"));
+    let entries = main.items("dependencies").iter().chain(further);
     let needs = entries.map(RoleNeed::new).collect::<Result<Vec<_>>>()?;
     Ok(needs.into_iter().filter(RoleNeed::is_published).collect())
 }

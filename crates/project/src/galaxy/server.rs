@@ -50,6 +50,11 @@ fn parse_url(url: &str) -> Result<Url> {
     Url::parse(url).attempt(|| format!("`{url}` is not an address"))
 }
 
+/// With one slash at its end, so that paths join below it.
+fn parse_base(url: &str) -> Result<Url> {
+    parse_url(&format!("{}/", url.trim_end_matches('/')))
+}
+
 fn join(base: &Url, rest: &str) -> Result<Url> {
     base.join(rest)
         .attempt(|| format!("`{rest}` is not an address"))
@@ -63,12 +68,8 @@ impl Server {
         verify: bool,
         timeout: Duration,
     ) -> Result<Self> {
-        if let Login::Token(secret)
-        | Login::Password {
-            password: secret, ..
-        } = &login
-        {
-            secrets::register(secret);
+        if let Login::Token(password) | Login::Password { password, .. } = &login {
+            secrets::register(password);
         }
         let trust = if verify { Trust::System } else { Trust::Anyone };
         let client = Rules {
@@ -77,10 +78,9 @@ impl Server {
             ..Rules::default()
         }
         .client()?;
-        let url = parse_url(&format!("{}/", url.trim_end_matches('/')))?;
         Ok(Server {
             name: name.into(),
-            url,
+            url: parse_base(url)?,
             login,
             client,
             access_token: Arc::default(),
@@ -92,7 +92,7 @@ impl Server {
     pub fn at(&self, url: &str) -> Result<Self> {
         Ok(Server {
             name: url.into(),
-            url: parse_url(&format!("{}/", url.trim_end_matches('/')))?,
+            url: parse_base(url)?,
             login: Login::Anonymous,
             client: self.client.clone(),
             access_token: Arc::default(),
@@ -140,11 +140,8 @@ impl Server {
 
     async fn json(&self, url: &Url) -> Result<Option<Value>> {
         let parse = |body: Vec<u8>| json::parse(&String::from_utf8_lossy(&body));
-        self.get(url)
-            .await?
-            .map(parse)
-            .transpose()
-            .map_err(|error| error.during(format!("in the answer of {url}")))
+        let answer = self.get(url).await?.map(parse).transpose();
+        answer.attempt(|| format!("in the answer of {url}"))
     }
 
     /// The entries of every page.
@@ -183,16 +180,14 @@ impl Server {
                 .unwrap_or_default();
             let versions = answer.entries("available_versions");
             if !versions.is_empty() {
-                let address = |path: &Value| {
-                    Ok(join(&root, &path.to_string())?
-                        .as_str()
-                        .trim_end_matches('/')
-                        .to_owned())
+                let address = |(version, path): (&Value, &Value)| {
+                    let url = join(&root, &path.to_string())?;
+                    Ok((
+                        version.clone(),
+                        url.as_str().trim_end_matches('/').to_owned(),
+                    ))
                 };
-                return versions
-                    .iter()
-                    .map(|(version, path)| address(path).map(|url| (version, url)))
-                    .collect();
+                return versions.iter().map(address).collect();
             }
         }
         Err(failure)
@@ -217,17 +212,14 @@ impl Server {
             return Ok(None);
         };
         let id = role.get("id").cloned().unwrap_or_default();
-        let releases = self
-            .list(join(&roles, &format!("{id}/versions/?page_size=50"))?)
-            .await?;
+        let first_page = join(&roles, &format!("{id}/versions/?page_size=50"))?;
+        let releases = self.list(first_page).await?;
         let names = releases.iter().filter_map(|release| release.text("name"));
         let branch = role.text("github_branch").unwrap_or("master");
         let chosen = wanted
             .or(names.clone().max_by_key(|name| version::parse(name)))
             .unwrap_or(branch);
-        let release = releases
-            .iter()
-            .find(|release| release.text("name") == Some(chosen));
+        let release = releases.iter().find(|it| it.text("name") == Some(chosen));
         if release.is_none() && !releases.is_empty() && chosen != branch {
             return Err(Error::new(format!("it has no version `{chosen}`"))
                 .note(format!("it has {}", itertools::join(names, ", "))));
@@ -244,11 +236,8 @@ impl Server {
     }
 
     async fn versions_url(&self, collection: &str) -> Result<Option<Url>> {
-        self.api(
-            "v3",
-            &format!("collections/{}/versions/", collection.replace('.', "/")),
-        )
-        .await
+        let path = format!("collections/{}/versions/", collection.replace('.', "/"));
+        self.api("v3", &path).await
     }
 
     pub async fn collection_versions(&self, collection: &str) -> Result<Vec<Version>> {
@@ -256,30 +245,21 @@ impl Server {
             return Ok(Vec::new());
         };
         let entries = self.list(join(&url, "?limit=100")?).await?;
-        Ok(entries
-            .iter()
-            .filter_map(|entry| version::parse(entry.text("version")?))
-            .collect())
+        let written = entries.iter().filter_map(|entry| entry.text("version"));
+        Ok(written.filter_map(version::parse).collect())
     }
 
     pub async fn release(&self, collection: &str, version: &Version) -> Result<Release> {
         let missing = || format!("{} does not describe {collection} {version}", self.url);
-        let url = join(
-            &self.versions_url(collection).await?.attempt(missing)?,
-            &format!("{version}/"),
-        )?;
+        let versions = self.versions_url(collection).await?.attempt(missing)?;
+        let url = join(&versions, &format!("{version}/"))?;
         let record = self.json(&url).await?.attempt(missing)?;
+        let part = |key| record.get(key).unwrap_or(&Value::Null);
+        let sha256 = part("artifact").text("sha256");
         Ok(Release {
-            dependencies: record
-                .get("metadata")
-                .map(|metadata| metadata.entries("dependencies"))
-                .unwrap_or_default(),
+            dependencies: part("metadata").entries("dependencies"),
             url: join(&url, record.text("download_url").attempt(missing)?)?,
-            sha256: record
-                .get("artifact")
-                .and_then(|artifact| artifact.text("sha256"))
-                .attempt(missing)?
-                .to_lowercase(),
+            sha256: sha256.attempt(missing)?.to_lowercase(),
             signatures: (record.items("signatures").iter())
                 .filter_map(|entry| entry.text("signature").map(Vec::from))
                 .collect(),

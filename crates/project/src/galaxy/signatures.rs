@@ -50,10 +50,8 @@ impl Verifier {
         if signatures.is_empty() && !self.refuses_unsigned {
             return Ok(());
         }
-        let verdicts = signatures
-            .iter()
-            .unique()
-            .map(|it| self.failures(folder, it));
+        let distinct = signatures.iter().unique();
+        let verdicts = distinct.map(|it| self.failures(folder, it));
         let (good, bad): (Vec<_>, Vec<_>) =
             verdicts.process_results(|all| all.partition(Vec::is_empty))?;
         let codes = bad.concat().into_iter().unique();
@@ -64,9 +62,8 @@ impl Verifier {
         };
         if !is_enough {
             let (good, all) = (good.len(), good.len() + bad.len());
-            let error = Error::new(format!(
-                "{good} of its {all} signatures are good, which is too few"
-            ));
+            let message = format!("{good} of its {all} signatures are good, which is too few");
+            let error = Error::new(message);
             return Err(match counted.as_str() {
                 "" => error,
                 _ => error.note(format!("GnuPG says {counted}")),
@@ -78,12 +75,8 @@ impl Verifier {
     /// Empty for a good signature.
     fn failures(&self, folder: &Path, signature: &[u8]) -> Result<Vec<String>> {
         let mut gpg = Command::new("gpg")
-            .args([
-                "--batch",
-                "--no-tty",
-                "--status-fd=1",
-                "--no-auto-key-retrieve",
-            ])
+            .args(["--batch", "--no-tty", "--status-fd=1"])
+            .arg("--no-auto-key-retrieve")
             .args(["--no-default-keyring", "--keyring"])
             .arg(&self.keyring)
             .args(["--verify", "-"])
@@ -116,10 +109,8 @@ fn check_files(folder: &Path) -> Result<()> {
     let entries = (list.items("files").iter()).chain(manifest.get("file_manifest_file"));
     let mut listed: HashMap<_, _> = entries
         .filter_map(|entry| {
-            Some((
-                folder.join(entry.text("name")?),
-                entry.text("chksum_sha256")?,
-            ))
+            let path = folder.join(entry.text("name")?);
+            Some((path, entry.text("chksum_sha256")?))
         })
         .collect();
     for entry in WalkDir::new(folder) {

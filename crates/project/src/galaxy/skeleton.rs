@@ -69,14 +69,10 @@ impl Skeleton {
     /// A user's own. Its `.j2` files are rendered, unless they are under `templates`.
     pub fn read(folder: &Path, ignored: &RegexSet, scope: &Scope) -> Result<Self> {
         let relative = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
-        let walk = WalkDir::new(folder)
-            .min_depth(1)
-            .follow_links(true)
-            .into_iter();
+        let walk = WalkDir::new(folder).min_depth(1).follow_links(true);
+        let is_kept = |path: &Path| !ignored.is_match(&relative(path).to_string_lossy());
         let mut entries = Vec::new();
-        for entry in
-            walk.filter_entry(|it| !ignored.is_match(&relative(it.path()).to_string_lossy()))
-        {
+        for entry in walk.into_iter().filter_entry(|it| is_kept(it.path())) {
             let entry =
                 entry.attempt(|| format!("cannot read the skeleton {}", files::shown(folder)))?;
             let path = relative(entry.path());
@@ -86,10 +82,8 @@ impl Skeleton {
                 (path, None)
             } else if is_rendered {
                 let text = scope.render_file(entry.path(), &FileOptions::default())?;
-                (
-                    path.with_extension(""),
-                    Some(kspray_data::python::to_bytes(&text).into()),
-                )
+                let content = kspray_data::python::to_bytes(&text);
+                (path.with_extension(""), Some(content.into()))
             } else {
                 (path, Some(files::read(entry.path())?))
             });

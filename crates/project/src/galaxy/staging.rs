@@ -21,16 +21,14 @@ impl Staging {
     pub fn within(folder: &Path) -> Result<Self> {
         let made =
             fs::create_dir_all(folder).and_then(|()| TempDir::with_prefix_in(".kspray-", folder));
-        Ok(Staging(made.attempt(|| {
-            format!("cannot write to {}", files::shown(folder))
-        })?))
+        let made = made.attempt(|| format!("cannot write to {}", files::shown(folder)));
+        made.map(Staging)
     }
 
     /// A path that is free, and goes with the staging folder.
     pub fn fresh(&self) -> Result<PathBuf> {
-        Ok(files::normalize(
-            &TempDir::new_in(&self.0)?.keep().join("content"),
-        ))
+        let parent = TempDir::new_in(&self.0)?.keep();
+        Ok(files::normalize(&parent.join("content")))
     }
 
     /// A tar archive, which may be gzipped.
@@ -53,20 +51,12 @@ impl Staging {
 
     pub fn clone_git(&self, url: &str, revision: Option<&str>) -> Result<PathBuf> {
         let folder = self.fresh()?;
-        program::output(
-            Command::new("git")
-                .args(["clone", "--quiet", "--", url])
-                .arg(&folder),
-        )?;
+        program::output(git(&["clone", "--quiet", "--", url]).arg(&folder))?;
         if let Some(revision) = revision {
             if revision.starts_with('-') {
                 bail!("`{revision}` is not a branch, a tag or a commit");
             }
-            program::output(
-                Command::new("git")
-                    .current_dir(&folder)
-                    .args(["checkout", "--quiet", revision, "--"]),
-            )?;
+            program::output(git(&["checkout", "--quiet", revision, "--"]).current_dir(&folder))?;
         }
         Ok(folder)
     }
@@ -74,12 +64,8 @@ impl Staging {
     /// A clone's files without `.git`, and without those marked `export-ignore`.
     pub fn export_git(&self, clone: &Path) -> Result<PathBuf> {
         let archive = self.fresh()?;
-        program::output(
-            Command::new("git")
-                .current_dir(clone)
-                .args(["archive", "--format=tar", "HEAD", "--output"])
-                .arg(&archive),
-        )?;
+        let mut export = git(&["archive", "--format=tar", "HEAD", "--output"]);
+        program::output(export.arg(&archive).current_dir(clone))?;
         self.unpack(&files::read(&archive)?)
     }
 
@@ -96,6 +82,12 @@ impl Staging {
         };
         swap().attempt(|| format!("cannot write {}", files::shown(destination)))
     }
+}
+
+fn git(arguments: &[&str]) -> Command {
+    let mut command = Command::new("git");
+    command.args(arguments);
+    command
 }
 
 /// Through such a link, a role could read or write the controller's own files.

@@ -5,7 +5,7 @@ use std::fmt;
 
 use semver::Version;
 
-use kspray_data::{Error, Result};
+use kspray_data::{Error, Result, Value};
 
 /// Longer signs first.
 const SIGNS: [(&str, &[Ordering]); 8] = [
@@ -34,6 +34,12 @@ pub fn parse(text: &str) -> Option<Version> {
         .find_map(|zeros| Version::parse(&format!("{text}{zeros}")).ok())
 }
 
+/// The `version` of a manifest or a receipt, unless it is empty.
+pub fn written_in(record: &Value) -> Option<String> {
+    let version = record.get("version").filter(|version| version.is_truthy());
+    version.map(Value::to_string)
+}
+
 impl Range {
     pub fn parse(written: &str) -> Result<Self> {
         let bound = |part: &str| {
@@ -50,14 +56,8 @@ impl Range {
             Error::parse(format!("`{written}` is not a range of versions"))
                 .hint("write it as `1.2.3` or \">=1.2.0,<2.0.0\"")
         })?;
-        Ok(Range {
-            written: if written.is_empty() {
-                "*".into()
-            } else {
-                written.into()
-            },
-            bounds,
-        })
+        let written = if written.is_empty() { "*" } else { written }.into();
+        Ok(Range { written, bounds })
     }
 
     pub fn allows(&self, version: &Version) -> bool {

@@ -1,6 +1,6 @@
 //! Changes during a run: `add_host`, `group_by` and `meta: refresh_inventory`.
 
-use super::graph::{ALL, GroupId};
+use super::graph::{ALL, Group, GroupId};
 use super::variables::combine;
 use super::{HostId, Inventory, names, routing};
 use kspray_data::{Map, Result, bail};
@@ -40,14 +40,10 @@ impl Inventory {
         let host = self.graph.add_host(name, None);
         if changed {
             self.graph.join(ALL, host);
-            for folder in self
-                .beside_sources
-                .iter_mut()
-                .chain(&mut self.beside_playbook)
-            {
-                folder
-                    .hosts
-                    .read(self.graph.host_name(host), &self.settings, templar)?;
+            let (name, settings) = (self.graph.host_name(host), &self.settings);
+            let beside_sources = self.beside_sources.iter_mut();
+            for folder in beside_sources.chain(&mut self.beside_playbook) {
+                folder.hosts.read(name, settings, templar)?;
             }
         }
         let own = self.graph.host_variables(host);
@@ -105,12 +101,8 @@ impl Inventory {
 
     /// Reads the sources again. Hosts keep their indexes, and what the run added stays.
     pub fn refresh(&mut self, templar: &Templar) -> Result<()> {
-        let mut fresh = Self::load_into(
-            self.graph.emptied(),
-            &self.options,
-            &self.extra_vars,
-            templar,
-        )?;
+        let graph = self.graph.emptied();
+        let mut fresh = Self::load_into(graph, &self.options, &self.extra_vars, templar)?;
         if let Some(folder) = &self.beside_playbook {
             fresh.set_playbook_dir(folder.path(), templar)?;
         }
@@ -154,11 +146,8 @@ impl Inventory {
             changed |= self.graph.link(parent, id)?;
         }
         self.graph.settle_group(id)?;
-        if let Some(twin) = self
-            .options
-            .layout
-            .other_spelling(group)
-            .filter(|_| self.is_cluster())
+        if self.is_cluster()
+            && let Some(twin) = self.options.layout.other_spelling(group)
         {
             let twin = self.graph.add_group(twin.into());
             self.graph.join(twin, host);
@@ -171,11 +160,8 @@ impl Inventory {
             bail!("a group needs a name");
         }
         let name = self.settings.group_name(name, None);
-        for folder in self
-            .beside_sources
-            .iter_mut()
-            .chain(&mut self.beside_playbook)
-        {
+        let beside_sources = self.beside_sources.iter_mut();
+        for folder in beside_sources.chain(&mut self.beside_playbook) {
             folder.groups.read(&name, &self.settings, templar)?;
         }
         Ok(self.graph.add_group(name))
@@ -186,13 +172,8 @@ impl Inventory {
         self.additions.push(change);
         self.graph.settle_host(host);
         self.groups.take();
-        if self.is_cluster()
-            && self
-                .graph
-                .groups_of(host)
-                .iter()
-                .any(|group| &*group.name == routing::BASTION)
-        {
+        let is_bastion = |group: &&Group| &*group.name == routing::BASTION;
+        if self.is_cluster() && self.graph.groups_of(host).iter().any(is_bastion) {
             self.choose_gateway(templar);
         }
     }

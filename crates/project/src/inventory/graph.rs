@@ -129,15 +129,9 @@ impl Graph {
     }
 
     pub fn find_localhost(&self, name: &str) -> Option<HostId> {
-        let listed = || {
-            LOCAL_NAMES
-                .iter()
-                .filter_map(|name| self.find_host(name))
-                .min()
-        };
-        LOCAL_NAMES
-            .contains(&name)
-            .then(|| listed().unwrap_or(IMPLICIT))
+        let listed = LOCAL_NAMES.iter().filter_map(|name| self.find_host(name));
+        let is_local = LOCAL_NAMES.contains(&name);
+        is_local.then(|| listed.min().unwrap_or(IMPLICIT))
     }
 
     /// The host of this name, which is made if it is new.
@@ -168,10 +162,7 @@ impl Graph {
     }
 
     pub fn groups(&self) -> impl Iterator<Item = (GroupId, &Group)> {
-        self.groups
-            .values()
-            .enumerate()
-            .map(|(index, group)| (GroupId(index), group))
+        (0..).map(GroupId).zip(self.groups.values())
     }
 
     pub fn group(&self, group: GroupId) -> &Group {
@@ -239,9 +230,8 @@ impl Graph {
 
     fn deepen(&mut self, group: GroupId, depth: usize) -> Result<()> {
         if depth > DEEPEST {
-            return Err(Error::parse(format!(
-                "groups are nested more than {DEEPEST} deep"
-            )));
+            let message = format!("groups are nested more than {DEEPEST} deep");
+            return Err(Error::parse(message));
         }
         if self.group(group).depth < depth {
             self.groups[group.0].depth = depth;
@@ -272,11 +262,7 @@ impl Graph {
 
     pub fn settle_host(&mut self, host: HostId) {
         let member = &mut self.hosts[host.0];
-        if member
-            .groups
-            .iter()
-            .all(|group| [ALL, UNGROUPED].contains(group))
-        {
+        if member.groups.iter().all(|it| [ALL, UNGROUPED].contains(it)) {
             self.join(UNGROUPED, host);
         } else if member.groups.swap_remove(&UNGROUPED) {
             member.stack.take();
@@ -301,21 +287,15 @@ impl Graph {
     /// A group's own hosts, then its descendants', level by level.
     pub fn members(&self, group: GroupId) -> Vec<HostId> {
         let groups = self.walk([group], |group| &group.children);
-        let hosts: IndexSet<_> = groups
-            .into_iter()
-            .flat_map(|group| self.direct_members(group))
-            .collect();
-        hosts.into_iter().collect()
+        let hosts = groups.iter().flat_map(|group| self.direct_members(*group));
+        IndexSet::<_>::from_iter(hosts).into_iter().collect()
     }
 
     /// A host's groups other than `all`, lowest precedence first.
     pub fn groups_of(&self, host: HostId) -> Vec<&Group> {
         let ids = self.ancestry(self.host(host).groups.iter().copied());
-        let mut groups: Vec<_> = ids
-            .into_iter()
-            .filter(|id| *id != ALL)
-            .map(|id| self.group(id))
-            .collect();
+        let ids = ids.into_iter().filter(|id| *id != ALL);
+        let mut groups: Vec<_> = ids.map(|id| self.group(id)).collect();
         groups.sort_by_key(|group| (group.depth, group.priority, &group.name));
         groups
     }

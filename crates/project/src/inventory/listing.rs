@@ -56,11 +56,8 @@ impl Listing<'_> {
             variables = stack.flatten()?;
         } else {
             variables = inventory.stack(host).flatten()?;
-            combine(
-                &mut variables,
-                self.extra_vars,
-                inventory.settings.merge_maps,
-            );
+            let merge_maps = inventory.settings.merge_maps;
+            combine(&mut variables, self.extra_vars, merge_maps);
         }
         if let Some(Value::Map(route)) = variables.get_mut(ROUTE_KEY) {
             // The gateway's variables are rendered, so these could show what a vault holds.
@@ -77,13 +74,10 @@ impl Listing<'_> {
         let graph = &self.inventory.graph;
         let mut listing = Map::new();
         for (id, group) in graph.groups() {
-            let hosts = self
-                .shown_members(id)
-                .map(|host| self.inventory.name(host).clone());
-            let children = group
-                .children
-                .iter()
-                .map(|child| graph.group(*child).name.clone());
+            let hosts = self.shown_members(id);
+            let hosts = hosts.map(|host| self.inventory.name(host).clone());
+            let children = group.children.iter();
+            let children = children.map(|child| graph.group(*child).name.clone());
             let variables = self.mark_data(self.exported(id)?);
             let entry = filled([
                 ("hosts", hosts.collect()),
@@ -119,10 +113,9 @@ impl Listing<'_> {
             true => text.into(),
             false => kspray_data::map! { "__ansible_unsafe" => text }.into(),
         };
-        variables
-            .entries_mut()
-            .values_mut()
-            .for_each(|value| *value = map_text(value, &mark));
+        for value in variables.entries_mut().values_mut() {
+            *value = map_text(value, &mark);
+        }
         variables
     }
 
@@ -206,10 +199,8 @@ impl Listing<'_> {
 
     fn group(&self, id: GroupId) -> Result<Map> {
         let group = self.inventory.graph.group(id);
-        let mut variables = self
-            .inventory
-            .group_stack(None, &[group], Reach::WithFiles)
-            .flatten()?;
+        let stack = self.inventory.group_stack(None, &[group], Reach::WithFiles);
+        let mut variables = stack.flatten()?;
         if group.priority != 1 {
             variables.insert("ansible_group_priority", group.priority);
         }
@@ -225,16 +216,12 @@ impl Listing<'_> {
     }
 
     fn shows(&self, host: HostId) -> bool {
-        self.limit
-            .as_ref()
-            .is_none_or(|limit| limit.contains(&host))
+        self.limit.as_ref().is_none_or(|it| it.contains(&host))
     }
 
     fn shown_members(&self, id: GroupId) -> impl Iterator<Item = HostId> {
-        self.inventory
-            .graph
-            .direct_members(id)
-            .filter(move |host| id != ALL && self.shows(*host))
+        let members = self.inventory.graph.direct_members(id);
+        members.filter(move |host| id != ALL && self.shows(*host))
     }
 }
 
@@ -246,10 +233,7 @@ fn without_internal(mut variables: Map) -> Map {
 }
 
 fn filled<const N: usize>(entries: [(&str, Value); N]) -> Map {
-    entries
-        .into_iter()
-        .filter(|(_, value)| value.is_truthy())
-        .collect()
+    entries.into_iter().filter(|it| it.1.is_truthy()).collect()
 }
 
 fn draw_line(text: &mut String, depth: usize, label: &str) {
@@ -258,10 +242,8 @@ fn draw_line(text: &mut String, depth: usize, label: &str) {
 }
 
 fn draw_variables(text: &mut String, depth: usize, variables: &Map) {
-    for (name, value) in variables
-        .iter()
-        .sorted_by_cached_key(|(name, _)| name.to_string())
-    {
+    let entries = variables.iter();
+    for (name, value) in entries.sorted_by_cached_key(|(name, _)| name.to_string()) {
         draw_line(text, depth, &format!("{{{name} = {value}}}"));
     }
 }

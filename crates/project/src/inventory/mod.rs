@@ -52,6 +52,13 @@ pub struct Layer {
     pub variables: Map,
 }
 
+impl Layer {
+    fn new(origin: impl Into<Arc<str>>, variables: Map) -> Self {
+        let origin = origin.into();
+        Layer { origin, variables }
+    }
+}
+
 /// The engine shares it behind an `Arc`, and clones it to add hosts.
 #[derive(Clone)]
 pub struct Inventory {
@@ -199,35 +206,27 @@ impl Inventory {
         let on_demand = RUN_VARS_PLUGINS.value(&self.options.config) != "start";
         let beside_sources = self.beside_sources.iter_mut().map(|it| (it, true));
         let beside_playbook = self.beside_playbook.iter_mut().map(|it| (it, on_demand));
+        let (graph, settings) = (&self.graph, &self.settings);
         for (folder, asks_plugins) in beside_sources.chain(beside_playbook) {
-            for (_, group) in self.graph.groups() {
-                folder.groups.read(&group.name, &self.settings, templar)?;
+            for (_, group) in graph.groups() {
+                folder.groups.read(&group.name, settings, templar)?;
             }
-            for host in self.graph.hosts().chain([graph::IMPLICIT]) {
-                folder
-                    .hosts
-                    .read(&self.graph.host(host).name, &self.settings, templar)?;
+            let hosts = || graph.hosts().chain([graph::IMPLICIT]);
+            for host in hosts().map(|host| graph.host(host)) {
+                folder.hosts.read(&host.name, settings, templar)?;
             }
             if !asks_plugins {
                 continue;
             }
-            let graph = &self.graph;
-            let groups: Vec<_> = graph
-                .groups()
-                .map(|(_, group)| (&*group.name, None))
-                .collect();
+            let groups = Vec::from_iter(graph.groups().map(|(_, group)| (&*group.name, None)));
             folder.groups.ask_plugins(groups.into_iter(), templar)?;
-            let hosts: Vec<_> = graph.hosts().chain([graph::IMPLICIT]).collect();
             let with_groups = |host: HostId| {
                 let groups = graph.groups_of(host).into_iter().map(|group| &*group.name);
-                (
-                    &*graph.host(host).name,
-                    Some(["all"].into_iter().chain(groups).collect()),
-                )
+                let groups = ["all"].into_iter().chain(groups).collect();
+                (&*graph.host(host).name, Some(groups))
             };
-            folder
-                .hosts
-                .ask_plugins(hosts.into_iter().map(with_groups), templar)?;
+            let hosts = Vec::from_iter(hosts()).into_iter().map(with_groups);
+            folder.hosts.ask_plugins(hosts, templar)?;
         }
         Ok(())
     }

@@ -68,11 +68,8 @@ fn range_items(range: &str, most: usize) -> Result<Vec<String>, String> {
         _ => return Err("must have a start and an end".into()),
     };
     let first = if first.is_empty() { "0" } else { first };
-    let step = step
-        .parse()
-        .ok()
-        .filter(|step| *step > 0)
-        .ok_or("must have a step of 1 or more")?;
+    let step = step.parse().ok().filter(|step| *step > 0);
+    let step = step.ok_or("must have a step of 1 or more")?;
     let letter = |bound: &str| LETTERS.find(bound).filter(|_| bound.len() == 1);
     let letters = letter(first).zip(letter(last));
     let numbers = first.parse::<usize>().ok().zip(last.parse().ok());

@@ -58,11 +58,7 @@ impl Inventory {
             return self.match_name(term);
         };
         let hosts = self.match_name(&parts[1])?;
-        let number = |index: usize| {
-            parts
-                .get(index)
-                .and_then(|digits| digits.as_str().parse::<i64>().ok())
-        };
+        let number = |index: usize| parts.get(index)?.as_str().parse::<i64>().ok();
         let count = hosts.len() as i64;
         let (first, last) = match (number(2), number(3).unwrap_or(0), number(4)) {
             (Some(index), ..) if index < 0 => (count + index, count + index),
@@ -78,23 +74,14 @@ impl Inventory {
 
     fn match_name(&self, name: &str) -> Result<IndexSet<HostId>> {
         let (groups, named): (Vec<_>, Vec<_>) = match wildcard(name)? {
-            Some(matches) => (
-                self.graph
-                    .groups()
-                    .filter(|(_, group)| matches(&group.name))
-                    .map(|(id, _)| id)
-                    .collect(),
-                self.graph
-                    .hosts()
-                    .filter(|host| matches(self.name(*host)))
-                    .collect(),
-            ),
+            Some(matches) => {
+                let groups = self.graph.groups().filter(|(_, it)| matches(&it.name));
+                let hosts = self.graph.hosts().filter(|host| matches(self.name(*host)));
+                (groups.map(|(id, _)| id).collect(), hosts.collect())
+            }
             None => {
-                let group = self.graph.find_group(name);
-                let host = self
-                    .graph
-                    .find_host(name)
-                    .filter(|_| group.is_none() || name.contains('.'));
+                let (group, host) = (self.graph.find_group(name), self.graph.find_host(name));
+                let host = host.filter(|_| group.is_none() || name.contains('.'));
                 (Vec::from_iter(group), Vec::from_iter(host))
             }
         };
@@ -131,11 +118,8 @@ impl Inventory {
 fn terms(pattern: &str) -> Vec<&str> {
     let pattern = pattern.trim();
     if pattern.contains(',') {
-        return pattern
-            .split(',')
-            .map(str::trim)
-            .filter(|term| !term.is_empty())
-            .collect();
+        let terms = pattern.split(',').map(str::trim);
+        return terms.filter(|term| !term.is_empty()).collect();
     }
     if names::is_ipv6(pattern) || names::split_port(pattern).1.is_some() {
         return vec![pattern];

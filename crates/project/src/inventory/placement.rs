@@ -58,21 +58,17 @@ impl Inventory {
         for host in self.graph.hosts().collect::<Vec<_>>() {
             let stack = self.written_stack(host, Reach::WithFiles);
             let mut layers = stack.layers.iter().rev();
-            let Some(written) = layers
-                .find_map(|layer| metadata(&layer.variables, key))
-                .cloned()
-            else {
+            let written = layers.find_map(|layer| metadata(&layer.variables, key));
+            let Some(written) = written.cloned() else {
                 continue;
             };
             self.has_metadata = true;
             let groups = templar.scope(Arc::new(stack)).resolve(&written)?;
             for item in groups.one_or_many() {
                 let Some(text) = item.as_text() else {
-                    let message = format!(
-                        "`{key}` of `{}` must name groups, but holds {}",
-                        self.name(host),
-                        item.describe()
-                    );
+                    let (name, found) = (self.name(host), item.describe());
+                    let message =
+                        format!("`{key}` of `{name}` must name groups, but holds {found}");
                     let place = item.place().or(self.graph.host(host).variables.place());
                     return Err(Error::parse(message)
                         .at(place)
@@ -80,9 +76,8 @@ impl Inventory {
                 };
                 let is_separator = |c: char| c == ',' || c == ';' || c.is_whitespace();
                 for name in text.split(is_separator).filter(|name| !name.is_empty()) {
-                    let name = self
-                        .settings
-                        .group_name(layout.standard_case(name), text.place());
+                    let name = layout.standard_case(name);
+                    let name = self.settings.group_name(name, text.place());
                     layout.warn_if_mistyped(&name, item);
                     let group = self.graph.add_group(name);
                     self.graph.join(group, host);
@@ -105,10 +100,8 @@ impl Layout {
 
     fn known_groups(&self) -> impl Iterator<Item = &'static str> {
         let single = self.plain.iter().chain(self.renamed.as_flattened());
-        self.pairs()
-            .flatten()
-            .chain(single.copied())
-            .chain([BASTION])
+        let paired = self.pairs().flatten();
+        paired.chain(single.copied()).chain([BASTION])
     }
 
     /// Tags are typed into web consoles, in any letter case.
@@ -125,14 +118,9 @@ impl Layout {
             .map(|known| (strsim::osa_distance(name, known), known));
         if let Some((1, known)) = distances.min() {
             let key = self.groups_key;
-            let warning = Error::new(format!(
-                "`{name}` in `{key}` is not one of the cluster's groups"
-            ));
-            warnings::warn(
-                warning
-                    .at(written.place())
-                    .hint(format!("did you mean `{known}`?")),
-            );
+            let message = format!("`{name}` in `{key}` is not one of the cluster's groups");
+            let warning = Error::new(message).at(written.place());
+            warnings::warn(warning.hint(format!("did you mean `{known}`?")));
         }
     }
 }

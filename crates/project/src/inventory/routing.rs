@@ -45,12 +45,8 @@ impl Inventory {
                 .find_group(name)
                 .map_or(Vec::new(), |group| self.graph.members(group))
         };
-        let first_public = |hosts: &[HostId]| {
-            hosts
-                .iter()
-                .copied()
-                .find(|host| is_public(self.stack(*host)))
-        };
+        let first_public =
+            |hosts: &[HostId]| hosts.iter().copied().find(|it| is_public(self.stack(*it)));
         let bastions = members(BASTION);
         let chosen = match bastions.first() {
             Some(first) => first_public(&bastions).or(Some(*first)),
@@ -73,26 +69,18 @@ impl Inventory {
             .with(self.extra_vars.clone());
         let mut route: Map =
             kspray_data::map! { "name" => name.clone(), "ansible_host" => name.clone() };
-        let names = stack
-            .names()
-            .into_iter()
-            .chain(self.extra_vars.names().map(String::from));
-        for key in names.filter(|key| {
+        let extra_names = self.extra_vars.names().map(String::from);
+        let is_for_connection = |key: &String| {
             key.starts_with("ansible_ssh_") || CONNECTION_VARIABLES.contains(&key.as_str())
-        }) {
-            let written = self
-                .extra_vars
-                .get(&key)
-                .cloned()
-                .or_else(|| stack.get(&key))
-                .unwrap_or_default();
+        };
+        for key in itertools::chain(stack.names(), extra_names).filter(is_for_connection) {
+            let extra = self.extra_vars.get(&key).cloned();
+            let written = extra.or_else(|| stack.get(&key)).unwrap_or_default();
             // What needs a play's variables is left to be rendered when a host connects.
             route.insert(key, scope.resolve(&written).unwrap_or(written));
         }
-        Layer {
-            origin: format!("the route through `{name}`").into(),
-            variables: kspray_data::map! { ROUTE_KEY => route },
-        }
+        let variables = kspray_data::map! { ROUTE_KEY => route };
+        Layer::new(format!("the route through `{name}`"), variables)
     }
 
     /// The layer below all others that says how `host` is reached, if anything needs saying.
@@ -102,15 +90,10 @@ impl Inventory {
         }
         if is_public(stack) {
             let variables = kspray_data::map! { "ansible_host" => stack.get("public_ip") };
-            return self.has_metadata.then(|| Layer {
-                origin: "the host's `public_ip`".into(),
-                variables,
-            });
+            let layer = || Layer::new("the host's `public_ip`", variables);
+            return self.has_metadata.then(layer);
         }
-        let gateway = self
-            .gateway
-            .as_ref()
-            .filter(|gateway| gateway.host != host)?;
+        let gateway = self.gateway.as_ref().filter(|it| it.host != host)?;
         let groups = stack.get("group_names").unwrap_or_default();
         (!groups.one_or_many().contains(&BASTION.into())).then(|| gateway.route.clone())
     }

@@ -30,12 +30,28 @@ const IGNORED_ENDINGS: [&str; 12] = [
     ".pyc", ".pyo", ".swp", ".bak", "~", ".rpm", ".md", ".txt", ".rst", ".orig", ".cfg", ".retry",
 ];
 
+const YAML_ENDINGS: [&str; 3] = [".yml", ".yaml", ".json"];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mismatch {
     Warn,
     Fail,
     Ignore,
 }
+
+const MISMATCHES: [(&str, Mismatch); 3] = [
+    ("warning", Mismatch::Warn),
+    ("error", Mismatch::Fail),
+    ("ignore", Mismatch::Ignore),
+];
+const MERGING: [(&str, bool); 2] = [("replace", false), ("merge", true)];
+/// Whether to replace invalid characters, and whether to warn of that.
+const RENAMINGS: [(&str, (bool, bool)); 4] = [
+    ("never", (false, false)),
+    ("ignore", (false, false)),
+    ("always", (true, true)),
+    ("silently", (true, false)),
+];
 
 #[derive(Clone)]
 pub struct Settings {
@@ -63,52 +79,29 @@ impl Settings {
                     Error::new(error).during("in the setting `inventory_ignore_patterns`")
                 })
             });
-        let levels = list(
-            config,
-            settings::VARIABLE_PRECEDENCE,
-            &LEVELS.map(|(name, _)| name),
-        );
+        let usual_levels = LEVELS.map(|(name, _)| name);
+        let levels = list(config, settings::VARIABLE_PRECEDENCE, &usual_levels);
         let levels = levels
             .iter()
             .map(|name| choose(settings::VARIABLE_PRECEDENCE.name, name, &LEVELS));
-        let (replace_invalid_characters, warn_of_renaming) = choice(
-            config,
-            settings::TRANSFORM_INVALID_GROUP_CHARS,
-            &[
-                ("never", (false, false)),
-                ("ignore", (false, false)),
-                ("always", (true, true)),
-                ("silently", (true, false)),
-            ],
-        )?;
+        let (replace_invalid_characters, warn_of_renaming) =
+            choice(config, settings::TRANSFORM_INVALID_GROUP_CHARS, &RENAMINGS)?;
         Ok(Settings {
-            merge_maps: choice(
-                config,
-                settings::DEFAULT_HASH_BEHAVIOUR,
-                &[("replace", false), ("merge", true)],
-            )?,
+            merge_maps: choice(config, settings::DEFAULT_HASH_BEHAVIOUR, &MERGING)?,
             runs_scripts: (settings::INVENTORY_ENABLED.value(config).iter())
                 .any(|name| name.rsplit('.').next() == Some("script")),
             precedence: levels.collect::<Result<_>>()?,
-            mismatch: choice(
-                config,
-                settings::HOST_PATTERN_MISMATCH,
-                &[
-                    ("warning", Mismatch::Warn),
-                    ("error", Mismatch::Fail),
-                    ("ignore", Mismatch::Ignore),
-                ],
-            )?,
+            mismatch: choice(config, settings::HOST_PATTERN_MISMATCH, &MISMATCHES)?,
             ignored_endings: list(config, settings::INVENTORY_IGNORE_EXTS, &endings),
             ignored_patterns: patterns.collect::<Result<_>>()?,
-            yaml_extensions: list(
-                config,
-                settings::YAML_FILENAME_EXTENSIONS,
-                &[".yml", ".yaml", ".json"],
-            ),
+            yaml_extensions: list(config, settings::YAML_FILENAME_EXTENSIONS, &YAML_ENDINGS),
             replace_invalid_characters,
             warn_of_renaming,
         })
+    }
+
+    pub fn is_named_as_yaml(&self, name: &str) -> bool {
+        self.yaml_extensions.iter().any(|it| name.ends_with(it))
     }
 
     /// A group's name after `force_valid_group_names`.
@@ -118,9 +111,8 @@ impl Settings {
         }
         let valid = super::names::valid_group_name(written);
         if self.warn_of_renaming && valid != written {
-            warnings::warn(
-                Error::new(format!("the group `{written}` is renamed `{valid}`")).at(place),
-            );
+            let message = format!("the group `{written}` is renamed `{valid}`");
+            warnings::warn(Error::new(message).at(place));
         }
         valid.into()
     }
@@ -134,11 +126,8 @@ fn list(config: &Map, setting: Setting<Vec<String>>, default: &[&str]) -> Vec<St
 /// The first of `choices` is the default.
 fn choice<T: Copy>(config: &Map, setting: Setting<String>, choices: &[(&str, T)]) -> Result<T> {
     let given = setting.get(config);
-    choose(
-        setting.name,
-        given.as_deref().unwrap_or(choices[0].0),
-        choices,
-    )
+    let given = given.as_deref().unwrap_or(choices[0].0);
+    choose(setting.name, given, choices)
 }
 
 fn choose<T: Copy>(setting: &str, given: &str, choices: &[(&str, T)]) -> Result<T> {

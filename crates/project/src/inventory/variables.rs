@@ -23,10 +23,7 @@ pub struct Stack {
 
 impl Stack {
     pub fn push(&mut self, origin: &str, variables: Map) {
-        self.add(&Layer {
-            origin: origin.into(),
-            variables,
-        });
+        self.add(&Layer::new(origin, variables));
     }
 
     fn add(&mut self, layer: &Layer) {
@@ -61,11 +58,8 @@ impl Stack {
 
 impl Variables for Stack {
     fn get(&self, name: &str) -> Option<Value> {
-        let mut found = self
-            .layers
-            .iter()
-            .rev()
-            .filter_map(|layer| layer.variables.get(name));
+        let layers = self.layers.iter().rev();
+        let mut found = layers.filter_map(|layer| layer.variables.get(name));
         let top = found.next()?;
         let (true, Value::Map(top)) = (self.merge_maps, top) else {
             return Some(top.clone());
@@ -79,12 +73,8 @@ impl Variables for Stack {
     }
 
     fn names(&self) -> Vec<String> {
-        self.layers
-            .iter()
-            .flat_map(|layer| layer.variables.names())
-            .unique()
-            .map(String::from)
-            .collect()
+        let names = self.layers.iter().flat_map(|layer| layer.variables.names());
+        names.unique().map(String::from).collect()
     }
 }
 
@@ -138,11 +128,8 @@ impl Inventory {
         self.graph.host(host).stack.get_or_init(|| {
             let mut stack = self.written_stack(host, Reach::WithFiles);
             if self.is_cluster() {
-                stack.layers = stack
-                    .layers
-                    .into_iter()
-                    .flat_map(placement::with_login)
-                    .collect();
+                let written = stack.layers.into_iter();
+                stack.layers = written.flat_map(placement::with_login).collect();
                 stack.layers.splice(..0, self.route(host, &stack));
             }
             Arc::new(stack)
@@ -154,19 +141,15 @@ impl Inventory {
         let groups = self.graph.groups_of(host);
         let mut stack = self.group_stack(Some(self.graph.group(ALL)), &groups, reach);
         self.add_own_layers(&mut stack, host, reach);
-        stack.push(
-            "what the inventory knows of the host",
-            self.identity(host, &groups),
-        );
+        let identity = self.identity(host, &groups);
+        stack.push("what the inventory knows of the host", identity);
         stack
     }
 
     pub(super) fn add_own_layers(&self, stack: &mut Stack, host: HostId, reach: Reach) {
         let host = self.graph.host(host);
-        stack.push(
-            "variables of the host in the inventory",
-            host.variables.clone(),
-        );
+        let inline = host.variables.clone();
+        stack.push("variables of the host in the inventory", inline);
         let (sources, playbook) = self.vars_folders(reach);
         for folder in sources.iter().chain(playbook) {
             stack.add_files(folder.hosts.get(&host.name));
@@ -225,11 +208,8 @@ impl Inventory {
         if host != IMPLICIT {
             let file = self.graph.host(host).file.as_deref();
             identity.insert("inventory_file", file);
-            identity.insert(
-                "inventory_dir",
-                file.filter(|file| file.is_absolute())
-                    .and_then(Path::parent),
-            );
+            let absolute = file.filter(|file| file.is_absolute());
+            identity.insert("inventory_dir", absolute.and_then(Path::parent));
         }
         identity
     }

@@ -98,17 +98,13 @@ impl Shelf {
         let mut found = Files::default();
         for path in variable_files(self.path.join(entry), settings)? {
             match yaml::load(&path, templar.keyring()) {
-                Ok(Value::Map(variables)) => found.layers.push(Layer {
-                    origin: origin.clone(),
-                    variables,
-                }),
+                Ok(Value::Map(variables)) => {
+                    found.layers.push(Layer::new(origin.clone(), variables))
+                }
                 Ok(empty) if !empty.is_truthy() => {}
                 Ok(other) => {
-                    let message = format!(
-                        "{} must hold a mapping of variables, not {}",
-                        files::shown(&path),
-                        other.describe()
-                    );
+                    let (shown, held) = (files::shown(&path), other.describe());
+                    let message = format!("{shown} must hold a mapping of variables, not {held}");
                     return Err(Error::parse(message)
                         .at(other.place())
                         .hint("write each variable as `name: value`"));
@@ -128,37 +124,25 @@ impl Shelf {
         templar: &Templar,
     ) -> Result<()> {
         let (under, over) = templar.plugins().vars_plugins();
-        let folder = self.path.parent().unwrap_or(&self.path).to_owned();
-        for plugin in under
-            .iter()
-            .rev()
-            .chain(&over)
-            .filter(|_| !files::is_built_in(&folder))
-        {
+        let (folder, beside) = (self.path.parent().unwrap_or(&self.path), self.beside);
+        if files::is_built_in(folder) {
+            return Ok(());
+        }
+        for plugin in under.iter().rev().chain(&over) {
             let new = subjects
                 .clone()
                 .filter(|(name, _)| self.asked.insert((plugin.clone(), (*name).into())));
             let new: Vec<_> = new.collect();
-            let found = templar.plugins().variables(plugin, &folder, &new)?;
-            for ((name, _), variables) in new
-                .into_iter()
-                .zip(found)
-                .filter(|(_, variables)| !variables.is_empty())
-            {
-                let origin = format!(
-                    "the vars plugin `{plugin}` for `{name}` beside {}",
-                    self.beside
-                )
-                .into();
+            let found = templar.plugins().variables(plugin, folder, &new)?;
+            let is_under = under.contains(plugin);
+            for ((name, _), variables) in new.into_iter().zip(found) {
+                if variables.is_empty() {
+                    continue;
+                }
+                let origin = format!("the vars plugin `{plugin}` for `{name}` beside {beside}");
                 let layers = &mut Arc::make_mut(self.read.entry(name.into()).or_default()).layers;
-                layers.insert(
-                    if under.contains(plugin) {
-                        0
-                    } else {
-                        layers.len()
-                    },
-                    Layer { origin, variables },
-                );
+                let position = if is_under { 0 } else { layers.len() };
+                layers.insert(position, Layer::new(origin, variables));
             }
         }
         Ok(())
@@ -184,11 +168,7 @@ fn variable_files(path: PathBuf, settings: &Settings) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for entry in files::list(&path)? {
         let name = files::name(&entry);
-        let is_yaml = files::is_file(&entry)
-            && settings
-                .yaml_extensions
-                .iter()
-                .any(|ending| name.ends_with(ending));
+        let is_yaml = files::is_file(&entry) && settings.is_named_as_yaml(&name);
         let is_bare = entry.extension().is_none() && files::exists(&entry);
         if !name.starts_with('.') && !name.ends_with('~') && (is_yaml || is_bare) {
             found.extend(variable_files(entry, settings)?);

@@ -116,11 +116,9 @@ impl Call {
                 Value::Map(arguments) => defaults.merge(&arguments),
                 Value::Omit | Value::Null => {}
                 other => {
-                    let message = format!(
-                        "the arguments of `{}` must be a mapping, not {}",
-                        self.name,
-                        other.describe()
-                    );
+                    let (name, found) = (&self.name, other.describe());
+                    let message =
+                        format!("the arguments of `{name}` must be a mapping, not {found}");
                     return Err(Error::new(message).at(template.place()));
                 }
             }
@@ -172,17 +170,11 @@ impl Loader {
             .partition(|(name, _)| self.is_action(name, inherited));
         if let Some((name, _)) = unknown.first() {
             let error = if modules.is_empty() {
-                let modules = self
-                    .modules()
-                    .names()
-                    .into_iter()
-                    .chain(known.iter().copied());
+                let names = itertools::chain(self.modules().names(), known.iter().copied());
                 let error = Error::parse(format!("there is no module `{name}`"))
-                    .suggest(short_name(name), modules);
-                self.modules()
-                    .advice(name)
-                    .into_iter()
-                    .fold(error, Error::note)
+                    .suggest(short_name(name), names);
+                let advice = self.modules().advice(name);
+                advice.into_iter().fold(error, Error::note)
             } else {
                 Error::parse(format!("`{name}` is not a keyword of a task")).suggest(name, known)
             };
@@ -192,10 +184,9 @@ impl Loader {
             [only] => only,
             [] => return Err(Error::parse("this task names no module")),
             [(first, _), (second, _), ..] => {
-                return Err(Error::parse(format!(
-                    "a task runs one module, but this has `{first}` and `{second}`"
-                ))
-                .at(second.place()));
+                let message =
+                    format!("a task runs one module, but this has `{first}` and `{second}`");
+                return Err(Error::parse(message).at(second.place()));
             }
         };
         let action = self.action(name, written, inherited)?;
@@ -351,31 +342,25 @@ fn add_arguments(call: &mut Call, source: &Value) -> Result<()> {
             )));
         }
     };
-    let (split, takes_line) = match &call.action {
+    let takes_line = match &call.action {
         Action::Templated(_) => return Ok(()),
-        Action::Module(module) if module.name() == "include_vars" => {
-            (key_value::split(line)?, true)
+        Action::Module(module) => module.is_free_form() || module.name() == "include_vars",
+        Action::IncludeRole | Action::ImportRole => false,
+        Action::IncludeTasks | Action::ImportTasks | Action::Meta(_) => true,
+    };
+    let split = match &call.action {
+        Action::Module(module) if module.is_free_form() && module.name() != "include_vars" => {
+            key_value::split_command(line, COMMAND_OPTIONS)
         }
-        Action::Module(module) if module.is_free_form() => {
-            (key_value::split_command(line, COMMAND_OPTIONS), true)
-        }
-        Action::Module(_) | Action::IncludeRole | Action::ImportRole => {
-            (key_value::split(line)?, false)
-        }
-        Action::IncludeTasks | Action::ImportTasks | Action::Meta(_) => {
-            (key_value::split(line)?, true)
-        }
+        _ => key_value::split(line)?,
     };
     call.arguments.merge(&split.pairs);
     match split.rest {
         Some(rest) if takes_line => drop(call.arguments.insert(line.derive(RAW), rest)),
         Some(rest) if rest.is_template() => call.templated.push(rest.derive(rest.trim()).into()),
         Some(rest) => {
-            let message = format!(
-                "`{}` takes `key=value` arguments, and `{}` is not one",
-                call.name,
-                rest.trim()
-            );
+            let (name, word) = (&call.name, rest.trim());
+            let message = format!("`{name}` takes `key=value` arguments, and `{word}` is not one");
             return Err(Error::parse(message)
                 .at(line.place())
                 .hint("put quotes around a value that holds spaces"));
@@ -392,28 +377,17 @@ fn check_include_options(call: &Call) -> Result<()> {
         Action::Module(_) | Action::Templated(_) | Action::Meta(_) => return Ok(()),
     };
     let is_static = matches!(call.action, Action::ImportTasks | Action::ImportRole);
-    let options: Vec<_> = options
-        .iter()
-        .copied()
-        .filter(|name| !is_static || *name != "apply")
-        .collect();
+    let mut options = options.to_vec();
+    options.retain(|name| !is_static || *name != "apply");
+    let (name, arguments) = (&call.name, &call.arguments);
+    keywords::only(arguments, &options, &format!("an option of `{name}`"))?;
     keywords::only(
-        &call.arguments,
-        &options,
-        &format!("an option of `{}`", call.name),
-    )?;
-    keywords::only(
-        &keywords::mapping(&call.arguments, "apply")?,
+        &keywords::mapping(arguments, "apply")?,
         &keywords::inheritable(),
         "a keyword that `apply` can hand down",
     )?;
-    if required
-        .iter()
-        .all(|name| given(&call.arguments, name).is_none())
-    {
-        return Err(
-            Error::parse(format!("`{}` needs `{}`", call.name, required[0])).at(call.name.place()),
-        );
+    if required.iter().all(|key| given(arguments, key).is_none()) {
+        return Err(Error::parse(format!("`{name}` needs `{}`", required[0])).at(name.place()));
     }
     Ok(())
 }

@@ -30,30 +30,20 @@ impl Loader {
             },
             is_certain,
         };
-        if !written
-            .iter()
-            .any(|(_, value)| keywords::is_template(value))
-            && task.call.templated.is_empty()
-        {
+        let has_template = written.entries().values().any(keywords::is_template);
+        if !has_template && task.call.templated.is_empty() {
             return vec![guess(written, Map::new(), true)];
         }
         let rendered = |item: Map| {
             let render = |scope: &Scope| task.call.render(Map::new(), &scope.with(item.clone()));
             let mut arguments = scope.foresee(render)?.ok()?;
-            arguments.merge(
-                &written
-                    .get("apply")
-                    .map(|apply| ("apply", apply))
-                    .into_iter()
-                    .collect(),
-            );
+            let apply = written.get("apply").map(|apply| ("apply", apply));
+            arguments.merge(&Map::from_iter(apply));
             // A condition may keep a run from the file that a default names.
             Some(guess(arguments, item, task.inherited.when.is_empty()))
         };
-        let mut guesses = items(task, scope)
-            .into_iter()
-            .filter_map(rendered)
-            .collect_vec();
+        let turns = items(task, scope).into_iter();
+        let mut guesses = turns.filter_map(rendered).collect_vec();
         let is_worked_out = !guesses.is_empty();
         let others = match task.call.action {
             Action::IncludeRole => self.roles_like(task, &written, is_worked_out),
@@ -67,11 +57,9 @@ impl Loader {
                 found.map(with).collect()
             }),
         };
-        guesses.extend(
-            others
-                .into_iter()
-                .map(|arguments| guess(arguments, Map::new(), false)),
-        );
+        for arguments in others {
+            guesses.push(guess(arguments, Map::new(), false));
+        }
         guesses
     }
 
@@ -109,29 +97,20 @@ impl Loader {
     }
 
     fn roles_like(&self, task: &Task, written: &Map, is_worked_out: bool) -> Vec<Map> {
-        let Some(name) = written
-            .get("name")
-            .or(written.get("role"))
-            .and_then(Value::as_text)
-        else {
+        let Some(Value::Text(name)) = written.get("name").or(written.get("role")) else {
             return Vec::new();
         };
         let roles = match wildcard(name) {
-            _ if !name.is_template() => Vec::from_iter(
-                self.find_role(name, &task.inherited)
-                    .ok()
-                    .map(|it| (name.clone(), it.path)),
-            ),
+            _ if !name.is_template() => {
+                let found = self.find_role(name, &task.inherited);
+                Vec::from_iter(found.ok().map(|it| (name.clone(), it.path)))
+            }
             Some(pattern) => {
-                let folders = [
-                    &[task.inherited.playbook_dir.join("roles")],
-                    &self.options.roles_path[..],
-                ]
-                .concat();
-                let found = matches(&pattern, &folders)
+                let mut folders = vec![task.inherited.playbook_dir.join("roles")];
+                folders.extend_from_slice(&self.options.roles_path);
+                matches(&pattern, &folders)
                     .into_iter()
-                    .filter(|path| path.is_dir());
-                found
+                    .filter(|path| path.is_dir())
                     .map(|path| (path.to_string_lossy().as_ref().into(), path))
                     .collect()
             }
@@ -142,10 +121,8 @@ impl Loader {
             .filter(|(_, value)| !keywords::is_template(value))
             .collect();
         fixed.remove("role");
-        let entry = written
-            .get("tasks_from")
-            .and_then(Value::as_text)
-            .filter(|it| it.is_template());
+        let entry = written.get("tasks_from").and_then(Value::as_text);
+        let entry = entry.filter(|it| it.is_template());
         let mut all = Vec::new();
         for (name, path) in roles {
             fixed.insert("name", name);
@@ -158,12 +135,9 @@ impl Loader {
                 Some(pattern) => pattern.unwrap_or_else(|| "**/*".into()),
             };
             let folder = path.join("tasks");
-            for file in matches(
-                &format!("{pattern}*")
-                    .replace("**", "*")
-                    .replace("*/*", "**/*"),
-                std::slice::from_ref(&folder),
-            ) {
+            let pattern = format!("{pattern}*").replace("**", "*");
+            let pattern = pattern.replace("*/*", "**/*");
+            for file in matches(&pattern, std::slice::from_ref(&folder)) {
                 if let Ok(inside) = file.strip_prefix(&folder)
                     && file.is_file()
                     && self.holds_tasks(&file)
@@ -183,24 +157,15 @@ fn items(task: &Task, scope: &Scope) -> Vec<Map> {
     let Some(each) = &task.each else {
         return vec![Map::new()];
     };
-    let name = each
-        .control
-        .get("loop_var")
-        .cloned()
-        .unwrap_or_else(|| "item".into());
+    let name = each.control.get("loop_var").cloned();
+    let name = name.unwrap_or_else(|| "item".into());
     let is_plain = matches!(each.lookup.as_deref(), None | Some("items" | "list"));
-    let list = scope
-        .foresee(|it| it.resolve(&each.items).ok())
-        .flatten()
-        .filter(|_| is_plain);
-    match list {
-        Some(list) => list
-            .one_or_many()
-            .iter()
-            .map(|item| map! { &name => item })
-            .collect(),
-        None => vec![Map::new()],
-    }
+    let list = scope.foresee(|it| it.resolve(&each.items).ok()).flatten();
+    let Some(list) = list.filter(|_| is_plain) else {
+        return vec![Map::new()];
+    };
+    let items = list.one_or_many().iter();
+    items.map(|item| map! { &name => item }).collect()
 }
 
 /// `name` with each `{{ }}` as a wildcard, unless nothing else would be left of the file's name.
@@ -219,11 +184,8 @@ fn wildcard(name: &Text) -> Option<String> {
 fn matches(pattern: &str, folders: &[PathBuf]) -> Vec<PathBuf> {
     let inside = |folder: &PathBuf| {
         let folder = glob::Pattern::escape(&folder.to_string_lossy());
-        let found = glob::glob(&format!("{folder}/{pattern}"))
-            .ok()?
-            .flatten()
-            .collect_vec();
-        Some(found).filter(|paths| !paths.is_empty())
+        let found = glob::glob(&format!("{folder}/{pattern}")).ok()?;
+        Some(found.flatten().collect_vec()).filter(|paths| !paths.is_empty())
     };
     folders.iter().find_map(inside).unwrap_or_default()
 }
@@ -235,9 +197,6 @@ pub fn template_files(name: &Text, folders: &[PathBuf]) -> Vec<PathBuf> {
         return Vec::from_iter(paths.find(|path| files::is_file(path)));
     }
     let found = wildcard(name).map(|pattern| matches(&pattern, folders));
-    found
-        .into_iter()
-        .flatten()
-        .filter(|path| path.is_file())
-        .collect()
+    let found = found.into_iter().flatten();
+    found.filter(|path| path.is_file()).collect()
 }

@@ -49,15 +49,13 @@ impl Loader {
         let mut reading = Reading::new(self, play.clone());
         let read = reading.include(task, request);
         let (what, steps) = reading.keep(read);
-        (
-            Inclusion {
-                what,
-                steps,
-                handlers: [reading.imported_handlers, reading.handlers].concat(),
-                roles: reading.roles,
-            },
-            reading.problems,
-        )
+        let inclusion = Inclusion {
+            what,
+            steps,
+            handlers: [reading.imported_handlers, reading.handlers].concat(),
+            roles: reading.roles,
+        };
+        (inclusion, reading.problems)
     }
 }
 
@@ -65,21 +63,14 @@ impl Reading<'_> {
     fn include(&mut self, task: &Task, request: &Request) -> Result<(String, Vec<Step>)> {
         let parent = task.handed_down.as_ref().unwrap_or(&task.inherited);
         let mut inherited = parent.with(&keywords::mapping(&request.arguments, "apply")?)?;
-        inherited
-            .layers_mut()
-            .include_params
-            .merge(&request.variables);
+        let layers = inherited.layers_mut();
+        layers.include_params.merge(&request.variables);
         // The include was reached, so a mistake in its tasks fails them as it would in Ansible.
         self.rescued = true;
         if let Action::IncludeRole = task.call.action {
-            inherited
-                .collections
-                .clone_from(&task.inherited.collections);
-            let mut entry = Entry::included(
-                &request.arguments,
-                keywords::mapping(&task.written, "vars")?,
-                false,
-            )?;
+            inherited.collections = task.inherited.collections.clone();
+            let vars = keywords::mapping(&task.written, "vars")?;
+            let mut entry = Entry::included(&request.arguments, vars, false)?;
             entry.item.clone_from(&request.variables);
             let steps = self.role(entry, &inherited)?;
             let name = ["name", "role"]
@@ -88,9 +79,7 @@ impl Reading<'_> {
             return Ok((name.map(Value::to_string).unwrap_or_default(), steps));
         }
         let path = search::task_file(&steps::file_argument(&request.arguments)?, &inherited)?;
-        Ok((
-            path.display().to_string(),
-            self.file(&path, inherited, task.is_handler)?,
-        ))
+        let steps = self.file(&path, inherited, task.is_handler)?;
+        Ok((path.display().to_string(), steps))
     }
 }

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::keywords::{self, given};
 use super::{Role, tags};
 use crate::vars::{self, TaskLayers};
@@ -40,10 +42,8 @@ impl Inherited {
             files: Vec::new(),
             playbook_dir: playbook_dir.into(),
         };
-        inherited
-            .layers_mut()
-            .magic
-            .insert("environment", Vec::<Value>::new());
+        let magic = &mut inherited.layers_mut().magic;
+        magic.insert("environment", Vec::<Value>::new());
         inherited.update_search_path();
         inherited
     }
@@ -78,17 +78,12 @@ impl Inherited {
         }
         next.module_defaults
             .extend(keywords::many(map, "module_defaults"));
-        next.collections.splice(
-            0..0,
-            keywords::many(map, "collections")
-                .iter()
-                .map(Value::to_string),
-        );
+        let collections = keywords::many(map, "collections");
+        next.collections
+            .splice(0..0, collections.iter().map(Value::to_string));
         let variables = keywords::mapping(map, "vars")?;
         if !variables.is_empty() {
-            variables
-                .iter()
-                .try_for_each(|(name, _)| vars::check_name(name))?;
+            vars::check_names(&variables)?;
             next.layers_mut().vars.merge(&variables);
         }
         Ok(next)
@@ -113,36 +108,25 @@ impl Inherited {
     fn update_search_path(&mut self) {
         let roles = self.roles.iter().rev().map(|role| role.path.as_path());
         let beside = self.files.last().and_then(|file| file.parent());
-        let folders =
-            itertools::Itertools::unique(roles.chain(beside).chain([&*self.playbook_dir]));
-        let folders: Value = folders.collect();
-        self.layers_mut()
-            .magic
-            .insert("ansible_search_path", folders);
+        let folders = roles.chain(beside).chain([&*self.playbook_dir]);
+        let folders: Value = folders.unique().collect();
+        let magic = &mut self.layers_mut().magic;
+        magic.insert("ansible_search_path", folders);
     }
 
     /// Where an included task file is looked for, in order.
     pub fn task_folders(&self) -> Vec<PathBuf> {
-        let beside = self
-            .files
-            .iter()
-            .rev()
-            .filter_map(|file| Some(file.parent()?.to_owned()));
-        let roles = self
-            .roles
-            .iter()
-            .rev()
-            .flat_map(|role| [role.path.join("tasks"), role.path.clone()]);
-        itertools::Itertools::unique(beside.chain(roles).chain([self.playbook_dir.to_path_buf()]))
-            .collect()
+        let (files, roles) = (self.files.iter().rev(), self.roles.iter().rev());
+        let beside = files.filter_map(|file| Some(file.parent()?.to_owned()));
+        let roles = roles.flat_map(|role| [role.path.join("tasks"), role.path.clone()]);
+        let folders = beside.chain(roles).chain([self.playbook_dir.to_path_buf()]);
+        folders.unique().collect()
     }
 
     /// A keyword's definitions, nearest first, not rendered.
     pub fn definitions<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Value> {
-        self.keywords
-            .iter()
-            .rev()
-            .filter_map(move |own| own.get(name))
+        let nearest_first = self.keywords.iter().rev();
+        nearest_first.filter_map(move |own| own.get(name))
     }
 
     /// A keyword, rendered. One that renders as `omit` leaves its parent's in force.
@@ -186,13 +170,9 @@ impl Inherited {
 fn check_values(map: &Map) -> Result<()> {
     for name in map.names() {
         if keywords::SWITCHES.contains(&name) {
-            keywords::check_literal(map, name, "true or false", |value| {
-                value.to_bool().is_some()
-            })?;
+            keywords::check_switch(map, name)?;
         } else if keywords::NUMBERS.contains(&name) {
-            keywords::check_literal(map, name, "a whole number", |value| {
-                value.to_int().is_some()
-            })?;
+            keywords::check_literal(map, name, "a whole number", |it| it.to_int().is_some())?;
         }
     }
     let stop = given(map, "debugger").filter(|value| !keywords::is_template(value));

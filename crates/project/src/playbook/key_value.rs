@@ -91,10 +91,8 @@ fn words(line: &str) -> (Vec<Range<usize>>, bool) {
 
 fn unquote(value: &str) -> &str {
     let inner = |quote| {
-        value
-            .strip_prefix(quote)?
-            .strip_suffix(quote)
-            .filter(|inner| !inner.ends_with('\\'))
+        let inner = value.strip_prefix(quote)?.strip_suffix(quote)?;
+        (!inner.ends_with('\\')).then_some(inner)
     };
     inner('"').or_else(|| inner('\'')).unwrap_or(value)
 }

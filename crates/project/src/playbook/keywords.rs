@@ -80,7 +80,7 @@ const TASK: &[&str] = &[
 ];
 
 /// What a dynamic include takes for itself. Anything else would seem to apply to its tasks.
-const INCLUDE: &[&str] = &[
+pub const INCLUDE: &[&str] = &[
     "action",
     "args",
     "collections",
@@ -101,6 +101,8 @@ const INCLUDE: &[&str] = &[
 
 pub type Names = Vec<&'static str>;
 
+pub const BLOCK: &[&str] = &["block", "rescue", "always"];
+
 pub fn inheritable() -> Names {
     [SWITCHES, NUMBERS, TEXTS, ADDING, &["name"]].concat()
 }
@@ -112,28 +114,18 @@ pub fn of_play() -> Names {
 }
 
 pub fn of_block() -> Names {
-    [&inheritable(), &["block", "rescue", "always"][..]].concat()
+    [&inheritable(), BLOCK].concat()
 }
 
 pub fn of_task(handler: bool) -> Names {
-    [
-        &inheritable()[..],
-        TASK,
-        if handler { &["listen"] } else { &[] },
-    ]
-    .concat()
-}
-
-pub fn of_include() -> Names {
-    INCLUDE.to_vec()
+    let listen: &[&str] = if handler { &["listen"] } else { &[] };
+    [&inheritable(), TASK, listen].concat()
 }
 
 /// Refuses every key of `map` that is not in `known`. `what` reads as "a keyword of a play".
 pub fn only(map: &Map, known: &[&str], what: &str) -> Result<()> {
-    let unknown = map
-        .iter()
-        .map(|(key, _)| key)
-        .filter(|key| !key.as_str().is_some_and(|key| known.contains(&key)));
+    let keys = map.entries().keys();
+    let unknown = keys.filter(|key| !key.as_str().is_some_and(|key| known.contains(&key)));
     Error::all(unknown.map(|key| {
         Error::parse(format!("`{key}` is not {what}"))
             .at(key.place())
@@ -183,13 +175,19 @@ pub fn text(map: &Map, name: &str) -> Result<Option<Text>> {
     }
 }
 
+/// The text of `first` if the map has that key, and otherwise of `second`.
+pub fn either_text(map: &Map, first: &str, second: &str) -> Result<Option<Text>> {
+    text(map, if map.contains(first) { first } else { second })
+}
+
 pub fn switch(map: &Map, name: &str) -> Result<Option<bool>> {
-    let value = given(map, name).map(|value| {
-        value
-            .to_bool()
-            .ok_or_else(|| wrong(map, name, "true or false"))
-    });
+    let refusal = || wrong(map, name, "true or false");
+    let value = given(map, name).map(|value| value.to_bool().ok_or_else(refusal));
     value.transpose()
+}
+
+pub fn check_switch(map: &Map, name: &str) -> Result<()> {
+    check_literal(map, name, "true or false", |it| it.to_bool().is_some())
 }
 
 /// Refuses a value that is neither a template nor what `fits` accepts.

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use super::{Catalog, Inherited, Module, Role, TagFilter, Task};
 use crate::vars::PlayLayers;
+use kspray_data::error::Kind;
 use kspray_data::{Error, Map, Result, Text, Value, files, settings, yaml};
 use kspray_template::{Scope, Templar, Trial};
 
@@ -135,12 +136,8 @@ impl<'a> Reading<'a> {
 
     /// The variables that exist without a host.
     pub fn scope(&self, inherited: &Inherited) -> Scope {
-        let public = || {
-            self.roles
-                .iter()
-                .filter(|(_, public)| *public)
-                .map(|(role, _)| role)
-        };
+        let public = self.roles.iter().filter(|(_, public)| *public);
+        let public = || public.clone().map(|(role, _)| role);
         let layers = &inherited.layers;
         let mut variables = self.play.role_defaults.clone();
         public().for_each(|role| variables.merge(&role.defaults));
@@ -168,16 +165,11 @@ impl<'a> Reading<'a> {
         if !name.is_template() {
             return Ok(name.clone());
         }
-        let rendered = self
-            .scope(inherited)
-            .resolve(&name.into())
-            .map_err(|error| {
-                let error = error
-                    .note("imports are read before the run, without any host's variables or facts");
-                error
-                    .of_kind(kspray_data::error::Kind::Parse)
-                    .at(name.place())
-            })?;
+        let rendered = self.scope(inherited).resolve(&name.into());
+        let rendered = rendered.map_err(|error| {
+            let note = "imports are read before the run, without any host's variables or facts";
+            error.note(note).of_kind(Kind::Parse).at(name.place())
+        })?;
         Ok(Text::from(rendered.to_string()).at(name.place()))
     }
 }

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::action::short_name;
 use super::loader::Reading;
+use super::play::import_key;
 use super::{Inherited, Loader};
+use crate::inventory::Record;
 use crate::vars::PlayLayers;
 use kspray_data::{Map, Text, Value};
 
@@ -36,39 +37,21 @@ impl Loader {
         }
         let (written, before) = (self.read(&path).ok()?, found.len());
         let entries = written.one_or_many().iter().filter_map(Value::as_map);
-        found.extend(
-            entries
-                .clone()
-                .filter_map(|play| Some(play.get("vars")?.get(mark)?.to_string())),
-        );
+        let mark_of = |play: &Map| Some(play.get("vars")?.get(mark)?.to_string());
+        found.extend(entries.clone().filter_map(mark_of));
         let is_marked = found.len() > before;
-        let (folder, importers) = (
-            path.parent()?,
-            [importers, std::slice::from_ref(&path)].concat(),
-        );
+        let folder = path.parent()?;
+        let importers = [importers, std::slice::from_ref(&path)].concat();
         for entry in entries.filter(|_| !is_marked) {
-            let key = entry
-                .names()
-                .find(|key| short_name(key) == "import_playbook");
-            let Some(name) = key.and_then(|key| entry.get(key)?.as_text()) else {
+            let Some(name) = import_key(entry).and_then(|key| entry.get(key)?.as_text()) else {
                 continue;
             };
-            let mut vars = entry
-                .get("vars")
-                .and_then(Value::as_map)
-                .cloned()
-                .unwrap_or_default();
+            let mut vars = Value::from(entry.clone()).entries("vars");
             vars.merge(outer);
             let reading = Reading::new(self, PlayLayers::of(&vars));
             if let Ok(name) = reading.static_name(name, &Inherited::new(folder)) {
-                self.gather_marks(
-                    &name.derive(name.trim()),
-                    folder,
-                    &vars,
-                    &importers,
-                    mark,
-                    found,
-                );
+                let name = name.derive(name.trim());
+                self.gather_marks(&name, folder, &vars, &importers, mark, found);
             }
         }
         Some(())

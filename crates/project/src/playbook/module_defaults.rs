@@ -66,25 +66,18 @@ impl Loader {
         }
         let mut merged = Map::new();
         for defaults in of_groups.entries().values().chain(&own) {
-            scope
-                .resolve(defaults)?
-                .as_map()
-                .inspect(|defaults| merged.merge(defaults));
+            if let Value::Map(defaults) = scope.resolve(defaults)? {
+                merged.merge(&defaults);
+            }
         }
         Ok(merged)
     }
 
     /// The full names of a group's modules, from its collection's `meta/runtime.yml`.
     fn members(&self, group: &str, inherited: &Inherited, depth: usize) -> Vec<String> {
-        let moved = MOVED_GROUPS
-            .iter()
-            .filter(|(name, _)| *name == group)
-            .map(|(_, home)| *home);
-        let homes = inherited
-            .collections
-            .iter()
-            .map(String::as_str)
-            .chain(moved);
+        let moved = MOVED_GROUPS.iter().filter(|(name, _)| *name == group);
+        let searched = inherited.collections.iter().map(String::as_str);
+        let homes = searched.chain(moved.map(|(_, home)| *home));
         let names = homes
             .map(|home| format!("{home}.{group}"))
             .chain([group.to_owned()]);
@@ -106,15 +99,8 @@ impl Loader {
                     .collect(),
                 None => vec![in_full(entry)],
             };
-            Some(
-                runtime
-                    .get("action_groups")?
-                    .get(group)?
-                    .one_or_many()
-                    .iter()
-                    .flat_map(expand)
-                    .collect_vec(),
-            )
+            let entries = runtime.get("action_groups")?.get(group)?.one_or_many();
+            Some(entries.iter().flat_map(expand).collect_vec())
         };
         names.filter_map(listed).flatten().collect()
     }

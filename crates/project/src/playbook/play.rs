@@ -9,6 +9,7 @@ use super::loader::Reading;
 use super::role::Entry;
 use super::{Inherited, Loader, Role, Step, Task};
 use crate::vars::PlayLayers;
+use kspray_data::error::Kind;
 use kspray_data::{Error, Map, Place, Result, Text, Value, files, map, warnings};
 use kspray_template::Scope;
 
@@ -69,24 +70,15 @@ impl Play {
 
     /// A keyword of the play itself, rendered.
     pub fn keyword(&self, name: &str, scope: &Scope) -> Result<Option<Value>> {
-        let value = given(&self.written, name)
-            .map(|value| scope.resolve(value))
-            .transpose();
-        let value = value.map_err(|error| {
-            error
-                .of_kind(kspray_data::error::Kind::Parse)
-                .at(self.written.place_of(name))
-        })?;
+        let value = given(&self.written, name).map(|value| scope.resolve(value));
+        let refuse = |error: Error| error.of_kind(Kind::Parse).at(self.written.place_of(name));
+        let value = value.transpose().map_err(refuse)?;
         Ok(value.filter(|value| !matches!(value, Value::Omit | Value::Null)))
     }
 
     pub fn patterns(&self, scope: &Scope) -> Result<Vec<String>> {
-        Ok(
-            super::tags::flatten(&self.keyword("hosts", scope)?.unwrap_or_default())
-                .iter()
-                .map(Text::to_string)
-                .collect(),
-        )
+        let hosts = super::tags::flatten(&self.keyword("hosts", scope)?.unwrap_or_default());
+        Ok(hosts.iter().map(Text::to_string).collect())
     }
 
     pub fn name(&self, scope: &Scope) -> String {
@@ -94,10 +86,7 @@ impl Play {
             .filter(|name| name.is_truthy())
             .or_else(|| self.written.get("hosts"));
         let render = |part: &Value| scope.resolve(part).unwrap_or_else(|_| part.clone());
-        let parts = written
-            .map_or(&[][..], Value::one_or_many)
-            .iter()
-            .map(render);
+        let parts = written.into_iter().flat_map(Value::one_or_many).map(render);
         itertools::join(parts, ",").trim().to_owned()
     }
 }
@@ -210,38 +199,28 @@ impl Loader {
             return Err(Error::parse(format!("{shown} imports itself")));
         }
         import.files.push(path.to_owned());
-        self.templar()
-            .plugins()
-            .add_folder(path.parent().unwrap_or(path));
-        let written = self.read(path)?;
-        let entries = written
-            .as_list()
-            .filter(|entries| !entries.is_empty())
-            .ok_or_else(|| {
-                let found = if written.is_truthy() {
-                    written.describe()
-                } else {
-                    "nothing"
-                };
-                Error::parse(format!("{shown} must hold a list of plays, not {found}"))
-                    .at(written.place())
-            })?;
         let folder = path.parent().unwrap_or(path);
+        self.templar().plugins().add_folder(folder);
+        let written = self.read(path)?;
+        let Some(entries @ [_, ..]) = written.as_list() else {
+            let found = if written.is_truthy() {
+                written.describe()
+            } else {
+                "nothing"
+            };
+            let message = format!("{shown} must hold a list of plays, not {found}");
+            return Err(Error::parse(message).at(written.place()));
+        };
         let mut plays = Vec::new();
         for entry in entries {
-            let read = match entry.as_map().map(|map| {
-                (
-                    map,
-                    map.names().find(|key| short_name(key) == "import_playbook"),
-                )
-            }) {
-                Some((map, Some(key))) => self.import_playbook(map, key, folder, &import, problems),
-                Some((map, None)) => self
-                    .play(map, folder, &import, problems)
-                    .map(|play| vec![play]),
-                None => Err(Error::parse(format!(
+            let read = match entry {
+                Value::Map(map) if let Some(key) = import_key(map) => {
+                    self.import_playbook(map, key, folder, &import, problems)
+                }
+                Value::Map(map) => self.play(map, folder, &import, problems).map(|it| vec![it]),
+                other => Err(Error::parse(format!(
                     "a play must be a mapping, not {}",
-                    entry.describe()
+                    other.describe()
                 ))),
             };
             match read {
@@ -260,28 +239,21 @@ impl Loader {
         outer: &Import,
         problems: &mut Vec<Error>,
     ) -> Result<Vec<Arc<Play>>> {
-        keywords::only(
-            map,
-            &[key, "name", "vars", "when", "tags"],
-            "a keyword of `import_playbook`",
-        )?;
+        let known = [key, "name", "vars", "when", "tags"];
+        keywords::only(map, &known, "a keyword of `import_playbook`")?;
         let mut import = outer.clone();
         import.vars = keywords::mapping(map, "vars")?;
         import.vars.merge(&outer.vars);
-        import.keywords.push(
-            map.iter()
-                .filter(|(key, _)| matches!(key.as_str(), Some("when" | "tags")))
-                .collect(),
-        );
+        let is_handed_down = |(key, _): &(&Value, _)| matches!(key.as_str(), Some("when" | "tags"));
+        import
+            .keywords
+            .push(map.iter().filter(is_handed_down).collect());
         let name =
             keywords::text(map, key)?.ok_or_else(|| keywords::wrong(map, key, "a file's name"))?;
         let name = Reading::new(self, PlayLayers::of(&import.vars))
             .static_name(&name, &Inherited::new(folder))?;
-        self.plays(
-            &self.find_playbook(&name.derive(name.trim()), folder)?,
-            import,
-            problems,
-        )
+        let path = self.find_playbook(&name.derive(name.trim()), folder)?;
+        self.plays(&path, import, problems)
     }
 
     fn play(
@@ -292,17 +264,13 @@ impl Loader {
         problems: &mut Vec<Error>,
     ) -> Result<Arc<Play>> {
         let mut vars = keywords::mapping(written, "vars")?;
-        vars.iter()
-            .try_for_each(|(name, _)| crate::vars::check_name(name))?;
+        crate::vars::check_names(&vars)?;
         vars.merge(&import.vars);
         self.modules().add(folder);
         self.templar().plugins().add_folder(folder);
         let mut reading = Reading::new(self, PlayLayers::of(&vars));
-        reading.keep(keywords::only(
-            written,
-            &keywords::of_play(),
-            "a keyword of a play",
-        ));
+        let known = keywords::of_play();
+        reading.keep(keywords::only(written, &known, "a keyword of a play"));
         if reading.problems.is_empty() {
             reading.keep(check_play(written));
         }
@@ -325,11 +293,8 @@ impl Loader {
             roles.extend(reading.keep(steps.map_err(|error| error.at(entry.place()))));
         }
         let mut section = |name| {
-            Ok::<_, Error>(reading.steps(
-                keywords::list(written, name)?,
-                &inherited,
-                name == "handlers",
-            ))
+            let entries = keywords::list(written, name);
+            entries.map(|entries| reading.steps(entries, &inherited, name == "handlers"))
         };
         // Ansible reads them in this order, which decides that of imported roles' handlers.
         let (before, after) = (section("pre_tasks")?, section("post_tasks")?);
@@ -339,12 +304,8 @@ impl Loader {
         sections[0].splice(..0, reading.keep(validation));
         let gather = reading.task(&gather_task(written, &inherited), &inherited, false);
         let gather = reading.keep(gather);
-        let prompts = reading.keep(
-            keywords::many(written, "vars_prompt")
-                .iter()
-                .map(prompt)
-                .collect(),
-        );
+        let prompts = keywords::many(written, "vars_prompt");
+        let prompts = reading.keep(prompts.iter().map(prompt).collect());
         problems.append(&mut reading.problems);
         Ok(Arc::new(Play {
             place: written.place(),
@@ -364,21 +325,24 @@ impl Loader {
     pub fn vars_file(&self, entry: &Value, folder: &Path, scope: &Scope) -> Result<Map> {
         for name in entry.one_or_many() {
             let name = files::expand_home(scope.resolve(name)?.to_string());
-            if let Some(path) = [folder.join("vars").join(&name), folder.join(&name)]
-                .iter()
-                .find(|path| files::is_file(path))
-            {
+            let candidates = [folder.join("vars").join(&name), folder.join(&name)];
+            if let Some(path) = candidates.iter().find(|path| files::is_file(path)) {
                 return self.read_variables(path);
             }
         }
         // Ansible goes on too, and projects rely on it for optional files.
-        let missing = format!(
-            "the variables file `{}` was not found",
-            scope.resolve(entry)?
-        );
+        let name = scope.resolve(entry)?;
+        let missing = format!("the variables file `{name}` was not found");
         warnings::warn(Error::new(missing).at(entry.place()));
         Ok(Map::new())
     }
+}
+
+/// The key by which an entry of a playbook imports another, however it is spelled.
+pub(super) fn import_key(entry: &Map) -> Option<&str> {
+    entry
+        .names()
+        .find(|key| short_name(key) == "import_playbook")
 }
 
 fn check_play(written: &Map) -> Result<()> {
@@ -386,29 +350,18 @@ fn check_play(written: &Map) -> Result<()> {
         return Err(Error::parse("`user` and `remote_user` exclude each other")
             .at(written.place_of("user")));
     }
-    let are_patterns = |hosts: &Value| {
-        hosts.is_truthy()
-            && !hosts
-                .one_or_many()
-                .iter()
-                .any(|part| matches!(part, Value::Null | Value::Map(_)))
-    };
+    let is_pattern = |part: &Value| !matches!(part, Value::Null | Value::Map(_));
+    let are_patterns =
+        |hosts: &Value| hosts.is_truthy() && hosts.one_or_many().iter().all(is_pattern);
     if !given(written, "hosts").is_some_and(are_patterns) {
-        return Err(
-            keywords::wrong(written, "hosts", "a host pattern or a list of them")
-                .at(written.place()),
-        );
+        let error = keywords::wrong(written, "hosts", "a host pattern or a list of them");
+        return Err(error.at(written.place()));
     }
     let literal = |name| given(written, name).filter(|value| !keywords::is_template(value));
     literal("strategy").map(Strategy::read).transpose()?;
     literal("order").map(Order::read).transpose()?;
-    ["gather_facts", "force_handlers"]
-        .iter()
-        .try_for_each(|name| {
-            keywords::check_literal(written, name, "true or false", |value| {
-                value.to_bool().is_some()
-            })
-        })
+    keywords::check_switch(written, "gather_facts")?;
+    keywords::check_switch(written, "force_handlers")
 }
 
 fn play_keywords(written: &Map, folder: &Path, import: &Import) -> Result<Inherited> {
@@ -418,14 +371,10 @@ fn play_keywords(written: &Map, folder: &Path, import: &Import) -> Result<Inheri
         own.insert("remote_user", user);
     }
     let mut outermost = Inherited::new(folder);
-    outermost
-        .collections
-        .extend(super::search::collection_of(folder));
-    import
-        .keywords
-        .iter()
-        .chain([&own])
-        .try_fold(outermost, |outer, map| outer.with(map))
+    let collection = super::search::collection_of(folder);
+    outermost.collections.extend(collection);
+    let mut layers = import.keywords.iter().chain([&own]);
+    layers.try_fold(outermost, |outer, map| outer.with(map))
 }
 
 fn gather_task(play: &Map, inherited: &Inherited) -> Map {

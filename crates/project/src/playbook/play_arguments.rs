@@ -19,9 +19,8 @@ impl Reading<'_> {
         };
         let refuse = |message: String| Error::parse(message).at(place);
         if !self.loader.templar().dialect().has_projections() {
-            return Err(
-                Dialect::V2_22.accepts(refuse(format!("`{KEYWORD}` is not a keyword of a play")))
-            );
+            let error = refuse(format!("`{KEYWORD}` is not a keyword of a play"));
+            return Err(Dialect::V2_22.accepts(error));
         }
         let chosen = self.scope(inherited).resolve(written)?;
         let name = match chosen.to_bool() {
@@ -38,11 +37,8 @@ impl Reading<'_> {
             file.ok_or_else(|| refuse(format!("{} was not found", files::shown(&candidates[0]))))?;
         let specs = keywords::mapping(&self.loader.read_variables(file)?, "argument_specs")?;
         let spec = specs.get(&name).and_then(Value::as_map).ok_or_else(|| {
-            refuse(format!(
-                "{} has no argument spec `{name}`",
-                files::shown(file)
-            ))
-            .suggest(&name, specs.names())
+            let message = format!("{} has no argument spec `{name}`", files::shown(file));
+            refuse(message).suggest(&name, specs.names())
         })?;
         let task = map! {
             Text::from("name").at(place) => format!("Validating arguments against arg spec {name}"),

@@ -52,17 +52,14 @@ impl Entry {
     /// An item of `roles` or `dependencies`, where any key that is no keyword is a parameter.
     pub fn listed(value: &Value, public: bool) -> Result<Entry> {
         let Value::Map(map) = value else {
-            let name = value
-                .as_text()
-                .cloned()
-                .unwrap_or_else(|| value.to_string().into());
+            let name = value.as_text().cloned();
             return Ok(Entry {
-                name,
+                name: name.unwrap_or_else(|| value.to_string().into()),
                 public,
                 ..Entry::default()
             });
         };
-        let name = keywords::text(map, if map.contains("role") { "role" } else { "name" })?;
+        let name = keywords::either_text(map, "role", "name")?;
         let name =
             name.ok_or_else(|| Error::parse("this role has no `role` or `name`").at(map.place()))?;
         let known = keywords::inheritable();
@@ -83,14 +80,7 @@ impl Entry {
     }
 
     pub fn included(options: &Map, vars: Map, public: bool) -> Result<Entry> {
-        let name = keywords::text(
-            options,
-            if options.contains("name") {
-                "name"
-            } else {
-                "role"
-            },
-        )?;
+        let name = keywords::either_text(options, "name", "role")?;
         Ok(Entry {
             name: name.ok_or_else(|| Error::parse("no role is named").at(options.place()))?,
             public: keywords::switch(options, "public")?.unwrap_or(public),
@@ -118,19 +108,10 @@ impl Entry {
             itertools::sorted(map.iter().map(|(key, value)| format!("{key}={value}")))
                 .collect::<Vec<_>>()
         };
-        format!(
-            "{:?}",
-            (
-                path,
-                chosen,
-                when,
-                tags,
-                sorted(&self.item),
-                sorted(&self.params),
-                sorted(&self.vars),
-                self.options.is_some()
-            )
-        )
+        let [item, params, vars] = [&self.item, &self.params, &self.vars].map(sorted);
+        let is_included = self.options.is_some();
+        let parts = (path, chosen, when, tags, item, params, vars, is_included);
+        format!("{parts:?}")
     }
 }
 
@@ -159,24 +140,20 @@ impl Reading<'_> {
         let meta = self.variables(path, "meta", None)?;
         keywords::only(&meta, META_KEYWORDS, "a keyword of a role's `meta`")?;
         let listed = keywords::many(&meta, "collections");
-        let collections: Vec<_> = found
-            .collection
-            .iter()
-            .cloned()
-            .chain(listed.iter().map(Value::to_string))
-            .collect();
-        let own_specs = search::with_extension(&path.join("meta"), "argument_specs")
-            .map(|file| self.loader.read_variables(&file));
-        let specs = keywords::mapping(
-            own_specs.transpose()?.as_ref().unwrap_or(&meta),
-            "argument_specs",
-        )?;
+        let listed = listed.iter().map(Value::to_string);
+        let collections: Vec<_> = found.collection.iter().cloned().chain(listed).collect();
+        let own_specs = search::with_extension(&path.join("meta"), "argument_specs");
+        let own_specs = own_specs
+            .map(|file| self.loader.read_variables(&file))
+            .transpose()?;
+        let specs = keywords::mapping(own_specs.as_ref().unwrap_or(&meta), "argument_specs")?;
         let short_name = path.file_name().unwrap_or_default().to_string_lossy();
         let mut role = Role {
-            name: found.collection.as_ref().map_or_else(
-                || name.to_string(),
-                |collection| format!("{collection}.{short_name}"),
-            ),
+            name: match &found.collection {
+                _ if name.starts_with(['/', '~']) => short_name.into_owned(),
+                Some(collection) => format!("{collection}.{short_name}"),
+                None => name.to_string(),
+            },
             path: path.clone(),
             defaults: Map::new(),
             vars: Map::new(),
@@ -189,9 +166,6 @@ impl Reading<'_> {
             ),
             is_dependency: entry.is_dependency,
         };
-        if name.starts_with(['/', '~']) {
-            role.name = short_name.into_owned();
-        }
         let dependencies = self.dependencies(&entry, &role, &meta, &collections, parent)?;
         for dependency in &dependencies {
             role.defaults.merge(&dependency.role.defaults);
@@ -223,23 +197,17 @@ impl Reading<'_> {
             return Ok(Vec::new());
         }
         if self.imports.contains(&role.path) {
-            return Err(
-                Error::parse(format!("the role `{}` depends on itself", role.name))
-                    .at(entry.name.place()),
-            );
+            let message = format!("the role `{}` depends on itself", role.name);
+            return Err(Error::parse(message).at(entry.name.place()));
         }
         let mut inside = parent.clone();
         inside.collections = collections.to_vec();
         inside.roles.push(Arc::new(role.clone()));
         self.imports.push(role.path.clone());
         let read = |value| {
-            self.prepare(
-                Entry {
-                    is_dependency: true,
-                    ..Entry::listed(value, false)?
-                },
-                &inside,
-            )
+            let mut entry = Entry::listed(value, false)?;
+            entry.is_dependency = true;
+            self.prepare(entry, &inside)
         };
         let prepared = listed.iter().map(read).collect();
         self.imports.pop();
@@ -262,10 +230,8 @@ impl Reading<'_> {
         let mut own = self.validation(prepared, &inherited)?;
         if let Some(file) = main_file(&role.path, "tasks", entry.chosen("tasks"))? {
             if self.imports.contains(&file) {
-                return Err(
-                    Error::parse(format!("the role `{}` imports itself", role.name))
-                        .at(entry.name.place()),
-                );
+                let message = format!("the role `{}` imports itself", role.name);
+                return Err(Error::parse(message).at(entry.name.place()));
             }
             self.imports.push(file.clone());
             let tasks = self.file(&file, inherited, false);
@@ -282,13 +248,10 @@ impl Reading<'_> {
 
     /// The task that checks a role's variables against its argument spec, if it has one.
     fn validation(&mut self, prepared: &Prepared, inherited: &Inherited) -> Result<Vec<Step>> {
-        let entry_point = prepared
-            .entry
-            .chosen("tasks")
-            .unwrap_or_else(|| "main".into());
+        let Prepared { entry, role, .. } = prepared;
+        let entry_point = entry.chosen("tasks").unwrap_or_else(|| "main".into());
         let spec = prepared.specs.get(&entry_point).and_then(Value::as_map);
-        let (Some(spec), None | Some(true)) = (spec, prepared.entry.switch("rolespec_validate")?)
-        else {
+        let (Some(spec), None | Some(true)) = (spec, entry.switch("rolespec_validate")?) else {
             return Ok(Vec::new());
         };
         let description =
@@ -297,7 +260,6 @@ impl Reading<'_> {
             "Validating arguments against arg spec '{entry_point}'{}",
             description.unwrap_or_default()
         );
-        let role = &prepared.role;
         let context = map! { "type" => "role", "name" => &role.name, "argument_spec_name" => &entry_point, "path" => role.path.as_path() };
         let task = map! {
             Text::from("name").at(spec.place()) => name,
@@ -326,10 +288,8 @@ impl Reading<'_> {
 /// A role may lack `main`, but not a file that was asked for.
 fn main_file(role: &Path, folder: &str, chosen: Option<String>) -> Result<Option<PathBuf>> {
     let folder = role.join(folder);
-    match (
-        search::with_extension(&folder, chosen.as_deref().unwrap_or("main")),
-        chosen,
-    ) {
+    let found = search::with_extension(&folder, chosen.as_deref().unwrap_or("main"));
+    match (found, chosen) {
         (None, Some(name)) if name != "main" => Err(Error::parse(format!(
             "{} has no file `{name}`",
             files::shown(&folder)
@@ -339,15 +299,8 @@ fn main_file(role: &Path, folder: &str, chosen: Option<String>) -> Result<Option
 }
 
 /// What the role's tasks inherit.
-fn enter(
-    Prepared {
-        entry,
-        role,
-        collections,
-        ..
-    }: &Prepared,
-    parent: &Inherited,
-) -> Result<Inherited> {
+fn enter(prepared: &Prepared, parent: &Inherited) -> Result<Inherited> {
+    let (entry, role, collections) = (&prepared.entry, &prepared.role, &prepared.collections);
     let mut inherited = parent.with(&entry.keywords)?;
     inherited.collections.clone_from(collections);
     inherited.roles.push(role.clone());
@@ -365,20 +318,12 @@ fn enter(
     layers.role_vars.merge(&entry.vars);
     layers.role_params.merge(&entry.params);
     if let (Some(outer), Some(_)) = (parent.role(), &entry.options) {
-        let before = |name: &str, first: Value| -> Value {
-            [first]
-                .into_iter()
-                .chain(keywords::many(&parent.layers.magic, name))
-                .collect()
+        let mut prepend = |name: &str, first: Value| {
+            let all = [vec![first], keywords::many(&parent.layers.magic, name)].concat();
+            layers.magic.insert(name, all);
         };
-        layers.magic.insert(
-            "ansible_parent_role_names",
-            before("ansible_parent_role_names", (&outer.name).into()),
-        );
-        layers.magic.insert(
-            "ansible_parent_role_paths",
-            before("ansible_parent_role_paths", outer.path.as_path().into()),
-        );
+        prepend("ansible_parent_role_names", (&outer.name).into());
+        prepend("ansible_parent_role_paths", outer.path.as_path().into());
     }
     let collection = collections
         .first()

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::{Inherited, Loader};
+use crate::galaxy::namespaces_folder;
 use kspray_data::{Error, Result, Text, files, warnings};
 
 const EXTENSIONS: [&str; 4] = [".yml", ".yaml", ".json", ""];
@@ -23,38 +24,29 @@ pub fn with_extension(folder: &Path, name: &str) -> Option<PathBuf> {
 }
 
 pub fn task_file(name: &Text, inherited: &Inherited) -> Result<PathBuf> {
-    let folders = inherited.task_folders();
-    let candidates = folders
-        .iter()
-        .map(|folder| files::normalize(&folder.join(files::expand_home(name.as_str()))));
-    candidates
-        .into_iter()
-        .find(|path| files::is_file(path))
-        .ok_or_else(|| not_found("task file", name, &folders))
+    find("task file", name, &inherited.task_folders(), files::is_file)
 }
 
-fn not_found(what: &str, name: &Text, folders: &[PathBuf]) -> Error {
-    let folders = folders
-        .iter()
-        .map(|folder| files::shown(folder))
-        .unique()
-        .join(", ");
-    Error::new(format!("the {what} `{name}` was not found"))
-        .at(name.place())
-        .note(format!("looked in {folders}"))
+/// `name` in the first of `folders` where it `fits`.
+fn find(what: &str, name: &Text, folders: &[PathBuf], fits: fn(&Path) -> bool) -> Result<PathBuf> {
+    let mut candidates = folders.iter().map(|folder| path_in(folder, name));
+    candidates.find(|path| fits(path)).ok_or_else(|| {
+        let shown = folders.iter().map(|folder| files::shown(folder));
+        Error::new(format!("the {what} `{name}` was not found"))
+            .at(name.place())
+            .note(format!("looked in {}", shown.unique().join(", ")))
+    })
+}
+
+fn path_in(folder: &Path, name: &str) -> PathBuf {
+    files::normalize(&folder.join(files::expand_home(name)))
 }
 
 /// The collection that holds `path`, as `namespace.name`.
 pub fn collection_of(path: &Path) -> Option<String> {
-    let mut inside = path
-        .iter()
-        .skip_while(|part| *part != "ansible_collections")
-        .skip(1);
-    Some(format!(
-        "{}.{}",
-        inside.next()?.display(),
-        inside.next()?.display()
-    ))
+    let inside = path.iter().skip_while(|it| *it != "ansible_collections");
+    let (namespace, name) = inside.skip(1).next_tuple()?;
+    Some(format!("{}.{}", namespace.display(), name.display()))
 }
 
 fn built_in_folder(name: &str) -> PathBuf {
@@ -72,16 +64,14 @@ impl Loader {
 
     /// A playbook on the command line or in `import_playbook`: a file in `folder`, or a collection's.
     pub fn find_playbook(&self, name: &Text, folder: &Path) -> Result<PathBuf> {
-        let file = files::normalize(&folder.join(files::expand_home(name.as_str())));
         let in_collection = || {
             let (collection, rest) = self.in_collection(name, folder)?;
             with_extension(&collection.join("playbooks"), rest)
                 .or_else(|| with_extension(&collection.join("playbooks"), &rest.replace('.', "/")))
         };
-        let found = Some(file)
+        Some(path_in(folder, name))
             .filter(|file| files::is_file(file))
-            .or_else(in_collection);
-        found
+            .or_else(in_collection)
             .or_else(|| Self::built_in_playbook(name))
             .ok_or_else(|| {
                 let built_in = files::list(&built_in_folder("playbooks")).unwrap_or_default();
@@ -104,27 +94,17 @@ impl Loader {
         let own = playbook_dir
             .ancestors()
             .find(|folder| folder.ends_with("ansible_collections"));
-        let roots = [playbook_dir.join("collections")]
-            .into_iter()
-            .chain(self.options.collections_path.iter().cloned());
-        let roots = roots.map(|root| {
-            if root.ends_with("ansible_collections") {
-                root
-            } else {
-                root.join("ansible_collections")
-            }
-        });
-        let mut folders = roots
+        let beside = playbook_dir.join("collections");
+        let mut folders = itertools::chain([&beside], &self.options.collections_path)
+            .map(|root| namespaces_folder(root))
             .chain(own.map(Path::to_owned))
             .map(|root| root.join(namespace).join(collection));
         Some((folders.find(|folder| folder.is_dir())?, rest))
     }
 
     pub(super) fn find_role(&self, name: &Text, inherited: &Inherited) -> Result<FoundRole> {
-        let qualified = inherited
-            .collections
-            .iter()
-            .map(|collection| format!("{collection}.{name}"));
+        let searched = inherited.collections.iter();
+        let qualified = searched.map(|collection| format!("{collection}.{name}"));
         let in_collection = qualified.chain([name.to_string()]).find_map(|full| {
             let (folder, role) = self.in_collection(&full, &inherited.playbook_dir)?;
             let path = folder.join("roles").join(role.replace('.', "/"));
@@ -161,17 +141,11 @@ impl Loader {
                 .chain(exported.filter(|_| self.options.uses_built_in))
                 .collect()
         };
-        let mut candidates = folders
-            .iter()
-            .map(|folder| files::normalize(&folder.join(files::expand_home(name.as_str()))));
-        let path = candidates
-            .find(|path| files::is_dir(path))
-            .ok_or_else(|| not_found("role", name, &folders))?;
+        let path = find("role", name, &folders, files::is_dir)?;
         if built_in && !files::is_built_in(&path) {
-            warnings::warn(Error::new(format!(
-                "{} overrides the built-in role `{name}`",
-                files::shown(&path)
-            )));
+            let shown = files::shown(&path);
+            let message = format!("{shown} overrides the built-in role `{name}`");
+            warnings::warn(Error::new(message));
         }
         Ok(FoundRole {
             path,

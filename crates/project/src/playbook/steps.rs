@@ -43,11 +43,7 @@ impl Reading<'_> {
         let mut steps = Vec::new();
         for entry in entries {
             let read = match entry {
-                Value::Map(map)
-                    if ["block", "rescue", "always"]
-                        .iter()
-                        .any(|key| map.contains(key)) =>
-                {
+                Value::Map(map) if keywords::BLOCK.iter().any(|key| map.contains(key)) => {
                     self.block(map, parent, handlers)
                 }
                 Value::Map(map) => self.task(map, parent, handlers),
@@ -65,30 +61,24 @@ impl Reading<'_> {
     /// The tasks of a file.
     pub fn file(&mut self, path: &Path, parent: Inherited, handlers: bool) -> Result<Vec<Step>> {
         if parent.files.len() >= DEEPEST {
-            return Err(Error::parse(format!(
-                "task files nest more than {DEEPEST} deep at {}",
-                files::shown(path)
-            ))
-            .hint("does a file include itself without end?"));
+            let shown = files::shown(path);
+            let message = format!("task files nest more than {DEEPEST} deep at {shown}");
+            return Err(Error::parse(message).hint("does a file include itself without end?"));
         }
         match self.loader.read(path)? {
             Value::Null => Ok(Vec::new()),
             Value::List(entries) => Ok(self.steps(&entries, &parent.within(path), handlers)),
-            other => Err(Error::new(format!(
-                "{} must hold a list of tasks, not {}",
-                files::shown(path),
-                other.describe()
-            ))
-            .at(other.place())),
+            other => {
+                let (shown, found) = (files::shown(path), other.describe());
+                let message = format!("{shown} must hold a list of tasks, not {found}");
+                Err(Error::new(message).at(other.place()))
+            }
         }
     }
 
     fn block(&mut self, map: &Map, parent: &Inherited, handlers: bool) -> Result<Vec<Step>> {
-        self.keep(keywords::only(
-            map,
-            &keywords::of_block(),
-            "a keyword of a block",
-        ));
+        let known = keywords::of_block();
+        self.keep(keywords::only(map, &known, "a keyword of a block"));
         let inherited = parent.with(map)?;
         let [body, rescue, always] =
             ["block", "rescue", "always"].map(|name| keywords::list(map, name));
@@ -100,15 +90,12 @@ impl Reading<'_> {
         self.rescued |= !rescue.is_empty();
         let body = self.steps(body, &inherited, handlers);
         self.rescued = outer;
-        let (rescue, always) = (
-            self.steps(rescue, &inherited, handlers),
-            self.steps(always, &inherited, handlers),
-        );
-        Ok(vec![Step::Block(Arc::new(Block {
+        let block = Block {
             body,
-            rescue,
-            always,
-        }))])
+            rescue: self.steps(rescue, &inherited, handlers),
+            always: self.steps(always, &inherited, handlers),
+        };
+        Ok(vec![Step::Block(Arc::new(block))])
     }
 
     pub fn task(&mut self, map: &Map, parent: &Inherited, handler: bool) -> Result<Vec<Step>> {
@@ -150,9 +137,8 @@ impl Reading<'_> {
         let name = self.static_name(&file_argument(&task.call.arguments)?, &task.inherited)?;
         let path = search::task_file(&name, &task.inherited)?;
         if self.imports.contains(&path) {
-            return Err(
-                Error::parse(format!("{} imports itself", files::shown(&path))).at(name.place()),
-            );
+            let message = format!("{} imports itself", files::shown(&path));
+            return Err(Error::parse(message).at(name.place()));
         }
         self.imports.push(path.clone());
         let steps = self.file(&path, task.inherited, task.is_handler);
@@ -161,25 +147,14 @@ impl Reading<'_> {
     }
 
     fn import_role(&mut self, map: &Map, task: Task) -> Result<Vec<Step>> {
-        let render = |(name, value): (&Value, &Value)| match value {
-            Value::Text(text) => Ok((
-                name.clone(),
-                self.static_name(text, &task.inherited)?.into(),
-            )),
-            other => Ok((name.clone(), other.clone())),
-        };
-        let options: Vec<(Value, Value)> = task
-            .call
-            .arguments
-            .iter()
-            .map(render)
-            .collect::<Result<_>>()?;
+        let mut options = task.call.arguments.clone();
+        for value in options.entries_mut().values_mut() {
+            if let Value::Text(text) = value {
+                *text = self.static_name(text, &task.inherited)?;
+            }
+        }
         let public = !self.loader.options.private_role_vars;
-        let entry = Entry::included(
-            &options.into_iter().collect(),
-            keywords::mapping(map, "vars")?,
-            public,
-        )?;
+        let entry = Entry::included(&options, keywords::mapping(map, "vars")?, public)?;
         let listed = self.handlers.len();
         let steps = self.role(entry, &task.inherited);
         self.imported_handlers.extend(self.handlers.drain(listed..));
@@ -188,14 +163,7 @@ impl Reading<'_> {
 }
 
 pub fn file_argument(arguments: &Map) -> Result<Text> {
-    let name = keywords::text(
-        arguments,
-        if arguments.contains("file") {
-            "file"
-        } else {
-            RAW
-        },
-    )?;
+    let name = keywords::either_text(arguments, "file", RAW)?;
     name.map(|name| name.derive(name.trim()))
         .ok_or_else(|| Error::parse("no file is named").at(arguments.place()))
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::guesses::{Guess, template_files};
+use super::guesses::template_files;
 use super::loader::Reading;
 use super::task::mentions;
 use super::{Action, Loader, Play, Step, Task, keywords};
@@ -93,14 +93,11 @@ impl<'a> Survey<'a> {
 
     fn play(&mut self, play: &Play) {
         self.templates(&play.vars.clone().into());
-        let tasks = play
-            .sections
-            .iter()
-            .flat_map(|steps| Step::tasks(steps, true));
         let layers = play.layers();
-        tasks
-            .chain(play.handlers.iter().cloned())
-            .for_each(|task| self.task(task, &layers));
+        let tasks = play.sections.iter().flat_map(|it| Step::tasks(it, true));
+        for task in tasks.chain(play.handlers.iter().cloned()) {
+            self.task(task, &layers);
+        }
     }
 
     fn task(&mut self, task: Arc<Task>, play: &PlayLayers) {
@@ -117,14 +114,8 @@ impl<'a> Survey<'a> {
         self.dialect(&task, &scope());
         self.note(task.check_arguments());
         let inherited = &task.inherited;
-        for condition in [
-            &inherited.when,
-            &task.changed_when,
-            &task.failed_when,
-            &task.until,
-        ]
-        .into_iter()
-        .flatten()
+        let (changed_when, failed_when) = (&task.changed_when, &task.failed_when);
+        for condition in itertools::chain!(&inherited.when, changed_when, failed_when, &task.until)
         {
             self.note(self.loader.templar().check_condition(condition));
         }
@@ -166,18 +157,12 @@ impl<'a> Survey<'a> {
     fn template_file(&mut self, task: &Task) {
         let arguments = &task.call.arguments;
         let has_own_syntax = arguments.names().any(|name| name.ends_with("_string"));
-        let Some(name) = arguments
-            .get("src")
-            .and_then(Value::as_text)
-            .filter(|_| !has_own_syntax)
-        else {
+        let (Some(Value::Text(name)), false) = (arguments.get("src"), has_own_syntax) else {
             return;
         };
         let folders = keywords::many(&task.inherited.layers.magic, "ansible_search_path");
-        let folders = folders
-            .iter()
-            .map(|folder| PathBuf::from(folder.to_string()))
-            .flat_map(|folder| [folder.join("templates"), folder]);
+        let folders = folders.iter().map(|it| PathBuf::from(it.to_string()));
+        let folders = folders.flat_map(|folder| [folder.join("templates"), folder]);
         self.template_files
             .extend(template_files(name, &Vec::from_iter(folders)));
     }
@@ -205,40 +190,28 @@ impl<'a> Survey<'a> {
 
     fn include(&mut self, task: &Task, play: &PlayLayers, scope: &Scope) {
         let mut is_followed = false;
-        for Guess {
-            request,
-            is_certain,
-        } in self.loader.guess(task, scope)
-        {
-            let what = format!(
-                "{:?} {}",
-                task.place,
-                Value::from(request.arguments.clone())
-            );
+        for guess in self.loader.guess(task, scope) {
+            let arguments = Value::from(guess.request.arguments.clone());
+            let what = format!("{:?} {arguments}", task.place);
             if let Some(was_followed) = self.included.get(&what) {
                 is_followed |= was_followed;
                 continue;
             }
-            let (inclusion, problems) = self.loader.read_include(task, &request, play);
-            let is_there = is_certain || !inclusion.what.is_empty();
+            let (inclusion, problems) = self.loader.read_include(task, &guess.request, play);
+            let is_there = guess.is_certain || !inclusion.what.is_empty();
             self.included.insert(what, is_there);
             if !is_there {
                 continue;
             }
             is_followed = true;
-            self.note(Error::all(
-                problems.into_iter().map(|problem| problem.at(task.place)),
-            ));
-            Step::tasks(&inclusion.steps, true)
-                .into_iter()
-                .chain(inclusion.handlers)
-                .for_each(|task| self.task(task, play));
+            self.note(Error::all(problems.into_iter().map(|it| it.at(task.place))));
+            for task in itertools::chain(Step::tasks(&inclusion.steps, true), inclusion.handlers) {
+                self.task(task, play);
+            }
         }
         if !is_followed && self.seen.insert(format!("unfollowed {:?}", task.place)) {
-            self.unfollowed.push(
-                Error::new("this include was not followed: only a run knows what it names")
-                    .at(task.place),
-            );
+            let message = "this include was not followed: only a run knows what it names";
+            self.unfollowed.push(Error::new(message).at(task.place));
         }
     }
 }

@@ -42,12 +42,9 @@ impl TagFilter {
             "tagged" => !tags.is_empty() && !has("never"),
             tag => matches(tag),
         };
-        let skips = |unwanted: &str| {
-            if unwanted == "all" {
-                !has("always")
-            } else {
-                matches(unwanted)
-            }
+        let skips = |unwanted: &str| match unwanted {
+            "all" => !has("always"),
+            tag => matches(tag),
         };
         let selected = if self.only.is_empty() {
             selects("all")

@@ -3,6 +3,7 @@
 use super::keywords::{self, given};
 use super::{Action, Call, Inherited, Loader, Meta};
 use crate::vars;
+use kspray_data::error::Kind;
 use kspray_data::{Error, Map, Place, Result, Text, Value, map, settings, warnings};
 use kspray_template::{Dialect, Scope};
 
@@ -59,16 +60,10 @@ impl Task {
 
     /// The variables that come of its result.
     pub fn registered(&self) -> impl Iterator<Item = Text> {
-        let projected = self
-            .projections
-            .iter()
-            .filter_map(|(name, _)| name.as_text().cloned());
+        let names = self.projections.entries().keys();
+        let projected = names.filter_map(|name| name.as_text().cloned());
         let object = self.uses_task_object.then(|| Self::OBJECT.into());
-        self.register
-            .clone()
-            .into_iter()
-            .chain(projected)
-            .chain(object)
+        itertools::chain!(self.register.clone(), projected, object)
     }
 
     /// Whether its result is kept, or may be judged a failure and shown.
@@ -93,36 +88,25 @@ impl Task {
 
     /// `name` behind the name of the task's role.
     pub fn title(&self, name: Option<&str>) -> String {
-        match (self.inherited.role(), name, &self.call.action) {
-            (Some(role), Some(name), action) if !matches!(action, Action::IncludeRole) => {
-                format!("{} : {name}", role.name)
-            }
-            (_, Some(name), _) => name.to_owned(),
-            (Some(role), None, action) if !matches!(action, Action::IncludeRole) => {
-                format!("{} : {}", role.name, self.default_name())
-            }
-            (_, None, _) => self.default_name(),
+        let name = name.map_or_else(|| self.default_name(), String::from);
+        match (self.inherited.role(), &self.call.action) {
+            (None, _) | (_, Action::IncludeRole) => name,
+            (Some(role), _) => format!("{} : {name}", role.name),
         }
     }
 
     /// Checks the module's arguments as far as they are known before the run.
     pub fn check_arguments(&self) -> Result<()> {
+        let place = self.call.name.place();
         if self.is_handler && matches!(self.call.action, Action::Meta(Meta::FlushHandlers)) {
-            return Err(
-                Error::new("`flush_handlers` cannot be a handler").at(self.call.name.place())
-            );
+            return Err(Error::new("`flush_handlers` cannot be a handler").at(place));
         }
         let Action::Module(module) = &self.call.action else {
             return Ok(());
         };
         let complete = self.call.templated.is_empty() && self.inherited.module_defaults.is_empty();
-        module
-            .check(&self.call.arguments, complete)
-            .map_err(|error| {
-                error
-                    .of_kind(kspray_data::error::Kind::Parse)
-                    .at(self.call.name.place())
-            })
+        let checked = module.check(&self.call.arguments, complete);
+        checked.map_err(|error| error.of_kind(Kind::Parse).at(place))
     }
 }
 
@@ -149,19 +133,15 @@ impl Loader {
         }
         if call.local {
             if map.contains("delegate_to") {
-                return Err(
-                    Error::parse("`local_action` and `delegate_to` exclude each other")
-                        .at(map.place_of("delegate_to")),
-                );
+                let error = Error::parse("`local_action` and `delegate_to` exclude each other");
+                return Err(error.at(map.place_of("delegate_to")));
             }
             inherited = inherited.with(&map! { "delegate_to" => "localhost" })?;
         }
         let seeks_files = || map.iter().any(|(_, value)| mentions(value, "first_found"));
         if self.templar().dialect() >= Dialect::V2_22 && seeks_files() {
-            inherited
-                .layers_mut()
-                .magic
-                .merge(&Scope::first_found_hint(&call.name));
+            let hint = Scope::first_found_hint(&call.name);
+            inherited.layers_mut().magic.merge(&hint);
         }
         let has_projections = self.templar().dialect().has_projections();
         let (register, projections) = match map.get("register") {
@@ -177,12 +157,9 @@ impl Loader {
         for name in ["retries", "delay", "async", "poll"] {
             keywords::check_literal(map, name, "a number", |value| value.to_float().is_some())?;
         }
+        let name = map.get("name").and_then(Value::as_text);
         let task = Task {
-            name: map
-                .get("name")
-                .and_then(Value::as_text)
-                .filter(|name| !name.is_empty())
-                .cloned(),
+            name: name.filter(|name| !name.is_empty()).cloned(),
             place: map.place(),
             written: map.clone(),
             handed_down: handed_down(map, &call, parent)?,
@@ -215,19 +192,13 @@ impl Loader {
             return Ok(None);
         };
         if let Some(second) = loops.next() {
-            return Err(Error::parse(format!(
-                "a task has one loop, but this has `{name}` and `{second}`"
-            ))
-            .at(map.place_of(second)));
+            let message = format!("a task has one loop, but this has `{name}` and `{second}`");
+            return Err(Error::parse(message).at(map.place_of(second)));
         }
         let lookup = name.strip_prefix("with_");
         if let Some(lookup) = lookup {
             let checked = self.templar().check_lookup(lookup, map.place_of(name));
-            checked.map_err(|error| {
-                error
-                    .during(format!("`{name}`"))
-                    .of_kind(kspray_data::error::Kind::Parse)
-            })?;
+            checked.map_err(|error| error.during(format!("`{name}`")).of_kind(Kind::Parse))?;
         }
         let items = given(map, name).ok_or_else(|| keywords::wrong(map, name, "a list"))?;
         let control = keywords::mapping(map, "loop_control")?;
@@ -258,10 +229,8 @@ fn projections(written: &Map) -> Result<Map> {
 pub(super) fn mentions(value: &Value, name: &str) -> bool {
     match value {
         Value::Text(text) => {
-            text.contains(name)
-                && text
-                    .split(|c: char| !c.is_alphanumeric() && c != '_')
-                    .any(|word| word == name)
+            let is_boundary = |c: char| !c.is_alphanumeric() && c != '_';
+            text.contains(name) && text.split(is_boundary).any(|word| word == name)
         }
         Value::List(items) => items.iter().any(|item| mentions(item, name)),
         Value::Map(map) => map.iter().any(|(_, item)| mentions(item, name)),
@@ -274,9 +243,8 @@ fn is_include(call: &Call) -> bool {
 }
 
 fn misplaced_on_include(map: &Map, call: &Call) -> Option<&'static str> {
-    let allowed = is_include(call).then(keywords::of_include)?;
-    (keywords::of_task(false).into_iter())
-        .find(|name| map.contains(name) && !allowed.contains(name))
+    let mut names = is_include(call).then(|| keywords::of_task(false).into_iter())?;
+    names.find(|name| map.contains(name) && !keywords::INCLUDE.contains(name))
 }
 
 fn handed_down(map: &Map, call: &Call, parent: &Inherited) -> Result<Option<Inherited>> {
@@ -284,10 +252,8 @@ fn handed_down(map: &Map, call: &Call, parent: &Inherited) -> Result<Option<Inhe
         return Ok(None);
     }
     let mut handed_down = parent.clone();
-    handed_down
-        .layers_mut()
-        .include_params
-        .merge(&keywords::mapping(map, "vars")?);
+    let vars = keywords::mapping(map, "vars")?;
+    handed_down.layers_mut().include_params.merge(&vars);
     Ok(Some(handed_down))
 }
 

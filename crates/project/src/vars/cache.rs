@@ -24,18 +24,16 @@ impl FactCache {
         let name = settings::CACHE_PLUGIN.value(config);
         Ok(Some(match name.trim_start_matches("ansible.builtin.") {
             "memory" => return Ok(None),
-            "jsonfile" => Self::Files(Files {
-                folder: (settings::CACHE_PLUGIN_CONNECTION.get(config))
-                    .ok_or_else(|| {
-                        refuse("the `jsonfile` fact cache needs `fact_caching_connection`".into())
-                    })?
-                    .into(),
-                prefix: settings::CACHE_PLUGIN_PREFIX.value(config),
-                lifetime: Some(Duration::from_secs(
-                    settings::CACHE_PLUGIN_TIMEOUT.value(config),
-                ))
-                .filter(|lifetime| !lifetime.is_zero()),
-            }),
+            "jsonfile" => {
+                let needed = "the `jsonfile` fact cache needs `fact_caching_connection`";
+                let folder = settings::CACHE_PLUGIN_CONNECTION.get(config);
+                let seconds = settings::CACHE_PLUGIN_TIMEOUT.value(config);
+                Self::Files(Files {
+                    folder: folder.ok_or_else(|| refuse(needed.into()))?.into(),
+                    prefix: settings::CACHE_PLUGIN_PREFIX.value(config),
+                    lifetime: (seconds > 0).then(|| Duration::from_secs(seconds)),
+                })
+            }
             _ => {
                 let unknown = || {
                     refuse(format!("there is no fact cache `{name}`"))
@@ -53,10 +51,8 @@ impl FactCache {
             Self::Files(files) => hosts.iter().map(|host| files.read(host)).collect(),
             Self::Plugin(plugins, name) => {
                 let all = plugins.cached_facts(name, hosts)?;
-                all.one_or_many()
-                    .iter()
-                    .map(|facts| facts.as_map().cloned())
-                    .collect()
+                let each = all.one_or_many().iter();
+                each.map(|facts| facts.as_map().cloned()).collect()
             }
         })
     }
@@ -91,13 +87,8 @@ impl Files {
     /// A damaged file only warns, since facts can be gathered again.
     fn read(&self, host: &str) -> Option<Map> {
         let path = self.path(host);
-        let age = path
-            .metadata()
-            .ok()?
-            .modified()
-            .ok()?
-            .elapsed()
-            .unwrap_or_default();
+        let modified = path.metadata().ok()?.modified().ok()?;
+        let age = modified.elapsed().unwrap_or_default();
         if self.lifetime.is_some_and(|lifetime| age > lifetime) {
             return None;
         }

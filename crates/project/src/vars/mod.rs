@@ -26,11 +26,12 @@ pub fn check_name(name: &Value) -> Result<()> {
     {
         return Ok(());
     }
-    Err(
-        Error::parse(format!("`{name}` is not a valid variable name"))
-            .at(name.place())
-            .hint("use letters, digits and underscores, and start with a letter"),
-    )
+    let error = Error::parse(format!("`{name}` is not a valid variable name")).at(name.place());
+    Err(error.hint("use letters, digits and underscores, and start with a letter"))
+}
+
+pub(crate) fn check_names(variables: &Map) -> Result<()> {
+    variables.entries().keys().try_for_each(check_name)
 }
 
 /// What a file of variables held.
@@ -38,12 +39,11 @@ pub fn as_variables(content: Value, path: &Path) -> Result<Map> {
     match content {
         Value::Null => Ok(Map::new()),
         Value::Map(variables) => Ok(variables),
-        other => Err(Error::parse(format!(
-            "{} must hold a mapping, not {}",
-            files::shown(path),
-            other.describe()
-        ))
-        .at(other.place())),
+        other => {
+            let (shown, found) = (files::shown(path), other.describe());
+            let message = format!("{shown} must hold a mapping, not {found}");
+            Err(Error::parse(message).at(other.place()))
+        }
     }
 }
 
@@ -51,7 +51,7 @@ pub fn as_variables(content: Value, path: &Path) -> Result<Map> {
 pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for path in files::list(folder)? {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let name = files::name(&path);
         if name.starts_with('.') || name.ends_with('~') {
             continue;
         }

@@ -7,6 +7,8 @@ use super::{FactCache, Facts};
 use crate::inventory::{HostId, Inventory};
 use kspray_data::{Map, Result};
 
+const UNPOISONED: &str = "no panic while changing variables";
+
 #[derive(Clone, Default)]
 pub struct HostState {
     pub facts: Facts,
@@ -43,11 +45,8 @@ impl Store {
             all.extend(inventory.find("localhost"));
             let names: Vec<_> = all.iter().map(|host| &**inventory.name(*host)).collect();
             for (host, facts) in all.iter().zip(cache.read(&names)?) {
-                hosts
-                    .entry(*host)
-                    .or_default()
-                    .facts
-                    .add(&facts.unwrap_or_default());
+                let state = hosts.entry(*host).or_default();
+                state.facts.add(&facts.unwrap_or_default());
             }
         }
         Ok(Self {
@@ -66,16 +65,11 @@ impl Store {
 
     /// Never render a template while holding this: the template would ask for it again.
     pub fn read(&self) -> RwLockReadGuard<'_, World> {
-        self.world
-            .read()
-            .expect("no panic while changing variables")
+        self.world.read().expect(UNPOISONED)
     }
 
     pub fn write(&self) -> RwLockWriteGuard<'_, World> {
-        let world = self
-            .world
-            .write()
-            .expect("no panic while changing variables");
+        let world = self.world.write().expect(UNPOISONED);
         kspray_template::hosts_changed();
         world
     }
@@ -85,11 +79,9 @@ impl Store {
     }
 
     pub fn facts(&self, host: HostId) -> Facts {
-        self.read()
-            .hosts
-            .get(&host)
-            .map(|state| state.facts.clone())
-            .unwrap_or_default()
+        let world = self.read();
+        let facts = world.hosts.get(&host).map(|state| state.facts.clone());
+        facts.unwrap_or_default()
     }
 
     pub fn update(&self, host: HostId, change: impl FnOnce(&mut HostState)) {

@@ -1,7 +1,6 @@
 //! One host's variables at one point of a play, looked up layer by layer and never merged.
 
-use std::collections::HashMap;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -120,6 +119,7 @@ impl View {
     fn layers<'a>(&'a self, world: &'a World) -> impl Iterator<Item = Layer<'a>> {
         let (play, task) = (self.play.as_deref(), self.task.as_deref());
         let host = self.host().and_then(|host| world.hosts.get(&host));
+        let with_facts = host.filter(|_| self.store.injects_facts);
         let plain = |(origin, map): (&'static str, Option<&'a Map>)| {
             Some(Layer::Plain(origin, map.filter(|map| !map.is_empty())?))
         };
@@ -128,27 +128,17 @@ impl View {
             ("a magic variable", self.play_magic.as_ref()),
             ("a magic variable", Some(&world.magic)),
             ("extra variables", Some(&self.store.extra)),
-            (
-                "an include's parameters",
-                task.map(|task| &task.include_params),
-            ),
+            ("an include's parameters", task.map(|it| &it.include_params)),
             ("the role's parameters", task.map(|task| &task.role_params)),
             ("set_fact", self.pending.as_ref()),
             ("set_fact or register", host.map(|host| &host.set)),
             ("include_vars", host.map(|host| &host.included)),
             ("task or block vars", task.map(|task| &task.vars)),
             ("the role's vars", task.map(|task| &task.role_vars)),
-            (
-                "vars of a role in the play",
-                play.map(|play| &play.role_vars),
-            ),
+            ("vars of a role in the play", play.map(|it| &it.role_vars)),
             ("the play's vars_files", play.map(|play| &play.files)),
             ("the play's vars", play.map(|play| &play.vars)),
-            (
-                "facts",
-                host.filter(|_| self.store.injects_facts)
-                    .map(|host| host.facts.returned()),
-            ),
+            ("facts", with_facts.map(|host| host.facts.returned())),
         ];
         let below = [
             ("the role's defaults", task.map(|task| &task.role_defaults)),
@@ -183,11 +173,7 @@ impl View {
             Subject::Stranger => world.inventory.common_variable(name),
             Subject::Nobody => None,
         };
-        let facts = || {
-            self.host()
-                .and_then(|host| world.hosts.get(&host))
-                .map(|host| host.facts.namespaced())
-        };
+        let facts = || Some(world.hosts.get(&self.host()?)?.facts.namespaced());
         match name {
             "groups" => return Some(world.inventory.groups()),
             "ansible_facts" => return Some(facts().cloned().unwrap_or_default().into()),
@@ -268,12 +254,9 @@ impl View {
         let expand = |layer| match layer {
             Layer::Plain(origin, map) => vec![(origin.to_owned(), map.clone())],
             Layer::Inventory => {
-                let layers = self
-                    .host()
-                    .into_iter()
-                    .flat_map(|host| world.inventory.layers(host));
+                let layers = self.host().map(|host| world.inventory.layers(host));
+                let layers = layers.into_iter().flatten().rev();
                 layers
-                    .rev()
                     .map(|layer| (layer.origin.to_string(), layer.variables))
                     .collect()
             }
@@ -290,10 +273,8 @@ impl View {
                 place: map.place_of(name),
             })
         };
-        self.flat_layers()
-            .into_iter()
-            .filter_map(definition)
-            .collect()
+        let layers = self.flat_layers().into_iter();
+        layers.filter_map(definition).collect()
     }
 }
 
@@ -340,12 +321,8 @@ struct AllHosts(Arc<Store>, Option<Arc<Watch>>);
 impl Hosts for AllHosts {
     fn names(&self) -> Vec<String> {
         let inventory = &self.0.read().inventory;
-        inventory
-            .hosts()
-            .into_iter()
-            .sorted()
-            .map(|host| inventory.name(host).to_string())
-            .collect()
+        let hosts = inventory.hosts().into_iter().sorted();
+        hosts.map(|host| inventory.name(host).to_string()).collect()
     }
 
     fn variables(&self, host: &str) -> Option<Arc<dyn Variables>> {
@@ -358,10 +335,7 @@ impl Hosts for AllHosts {
 
     fn matching(&self, pattern: &str) -> Result<Vec<String>> {
         let inventory = &self.0.read().inventory;
-        Ok(inventory
-            .select(pattern)?
-            .into_iter()
-            .map(|host| inventory.name(host).to_string())
-            .collect())
+        let hosts = inventory.select(pattern)?.into_iter();
+        Ok(hosts.map(|host| inventory.name(host).to_string()).collect())
     }
 }

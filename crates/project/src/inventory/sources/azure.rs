@@ -65,21 +65,15 @@ pub fn read(reader: &mut Reader, options: &Map) -> Result<()> {
     }
     let renaming = "name hosts by something unique: `hostnames: [\"resource_group ~ '-' ~ name\"]`";
     let hosts = machine::add_all(reader, machines, "Azure", renaming)?;
-    let own = Construction::of(
-        config.map("hostvar_expressions")?,
-        config.map("conditional_groups")?,
-        strict,
-    );
+    let compose = config.map("hostvar_expressions")?;
+    let own = Construction::of(compose, config.map("conditional_groups")?, strict);
     own.apply_to_machines(reader, &hosts)?;
     construction.apply_to_machines(reader, &hosts)
 }
 
 fn list(config: &Config) -> Result<Vec<Value>> {
-    let mut groups: Vec<_> = config
-        .texts("include_vm_resource_groups")
-        .into_iter()
-        .map(Some)
-        .collect();
+    let named = config.texts("include_vm_resource_groups");
+    let mut groups: Vec<_> = named.into_iter().map(Some).collect();
     if groups.is_empty() || groups.contains(&Some("*".into())) {
         groups = vec![None];
     }
@@ -100,19 +94,14 @@ fn list(config: &Config) -> Result<Vec<Value>> {
 
 fn machine(vm: &Value) -> Machine {
     let split = |key| -> Vec<&str> {
-        vm.text(key)
-            .into_iter()
-            .flat_map(|list| list.split(','))
-            .map(str::trim)
-            .collect()
+        let parts = vm.text(key).into_iter().flat_map(|list| list.split(','));
+        parts.map(str::trim).collect()
     };
     let within = |outer, key| vm.get(outer).and_then(|inner| inner.get(key));
     let first_address = |key| split(key).iter().find_map(|address| address.parse().ok());
     let ipv4 = |key| {
-        split(key)
-            .into_iter()
-            .filter(|address| !address.contains(':'))
-            .collect::<Value>()
+        let addresses = split(key).into_iter();
+        addresses.filter(|it| !it.contains(':')).collect::<Value>()
     };
     let system = within("storageProfile", "osDisk").and_then(|disk| disk.text("osType"));
     let variables = kspray_data::map! {
@@ -173,14 +162,9 @@ fn is_wanted(
     if !config.get("default_host_filters").is_null() {
         return Ok(!any("default_host_filters")?);
     }
-    let state = |key| {
-        machine
-            .variables
-            .get(key)
-            .and_then(Value::as_str)
-            .unwrap_or_default()
-    };
-    let (power, provisioning) = (state("powerstate"), state("provisioning_state"));
+    let state = |key| machine.variables.get(key).and_then(Value::as_str);
+    let power = state("powerstate").unwrap_or_default();
+    let provisioning = state("provisioning_state").unwrap_or_default();
     let is_ready = power == "running" && provisioning == "succeeded";
     if !is_ready && is_in_cluster {
         let message = format!(
@@ -194,11 +178,9 @@ fn is_wanted(
 
 /// The first of `hostnames` that gives a name, unless `default` comes before it.
 fn chosen_name(scope: &Scope, config: &Config) -> Option<String> {
-    let choices = config
-        .list("hostnames")
-        .iter()
-        .take_while(|choice| choice.as_str() != Some("default"));
+    let choices = config.list("hostnames").iter();
     choices
+        .take_while(|choice| choice.as_str() != Some("default"))
         .filter_map(|choice| evaluate(scope, choice).ok())
         .find(Value::is_truthy)
         .map(|name| name.to_string())

@@ -30,16 +30,13 @@ impl Config {
     pub fn new(options: &Map, own: &[&str], reader: &Reader) -> Result<Self> {
         let mut options = options.clone();
         if options.get("cache").and_then(Value::to_bool) == Some(true) {
-            warnings::warn(
-                Error::new("`cache` has no effect: kspray asks the source on every run")
-                    .at(options.place_of("cache")),
-            );
+            let message = "`cache` has no effect: kspray asks the source on every run";
+            warnings::warn(Error::new(message).at(options.place_of("cache")));
         }
         CACHING.iter().for_each(|name| drop(options.remove(name)));
         only_keys(&options, &[own, &COMMON].concat(), "this plugin's file")?;
-        let scope = reader
-            .templar
-            .scope(Arc::new(reader.inventory.extra_vars.clone()));
+        let extra_vars = reader.inventory.extra_vars.clone();
+        let scope = reader.templar.scope(Arc::new(extra_vars));
         for name in own {
             if let Some(value) = options.get_mut(name) {
                 *value = scope.resolve(value)?;
@@ -53,9 +50,8 @@ impl Config {
     }
 
     pub fn text(&self, name: &str) -> Option<String> {
-        Some(self.get(name))
-            .filter(|value| value.is_truthy())
-            .map(Value::to_string)
+        let value = self.get(name);
+        value.is_truthy().then(|| value.to_string())
     }
 
     /// An option that has several names.

@@ -32,10 +32,8 @@ struct Keyed {
 impl Construction {
     pub fn new(config: &Config, inventory: &Inventory) -> Result<Self> {
         let leading_separator = config.flag("leading_separator", true)?;
-        let keyed = config
-            .list("keyed_groups")
-            .iter()
-            .map(|entry| Keyed::new(entry, leading_separator));
+        let entries = config.list("keyed_groups").iter();
+        let keyed = entries.map(|entry| Keyed::new(entry, leading_separator));
         let by_setting = settings::INVENTORY_USE_EXTRA_VARS.get(&inventory.options.config);
         let use_extra_vars = config.flag("use_extra_vars", by_setting.unwrap_or(false))?;
         Ok(Construction {
@@ -112,11 +110,8 @@ impl Construction {
     fn join_by_key(&self, scope: &Scope, reader: &mut Reader, host: HostId) -> Result<()> {
         for keyed in &self.keyed_groups {
             let names = evaluate(scope, &keyed.key).and_then(|key| keyed.names(&key));
-            let parent = keyed
-                .parent
-                .as_ref()
-                .map(|parent| scope.resolve(parent))
-                .transpose();
+            let parent = keyed.parent.as_ref().map(|parent| scope.resolve(parent));
+            let parent = parent.transpose();
             let (Some(names), Some(parent)) = (self.tolerate(names)?, self.tolerate(parent)?)
             else {
                 continue;
@@ -162,9 +157,8 @@ impl Keyed {
         let given = |key: &str| entry.get(key).filter(|value| !value.is_null()).cloned();
         let text = |key: &str| given(key).map(|value| value.to_string());
         if given("default_value").is_some() && given("trailing_separator").is_some() {
-            return Err(refuse(
-                "cannot have both `default_value` and `trailing_separator`",
-            ));
+            let problem = "cannot have both `default_value` and `trailing_separator`";
+            return Err(refuse(problem));
         }
         let separator = text("separator").unwrap_or("_".into());
         let mut prefix = text("prefix").unwrap_or_default();

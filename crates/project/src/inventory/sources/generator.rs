@@ -48,9 +48,8 @@ fn part(entry: &Map, key: &str) -> Result<Map> {
 fn name(entry: &Map, scope: &Scope) -> Result<Text> {
     let name = scope.resolve(entry.get("name").unwrap_or(&Value::Null))?;
     if name.is_null() || name.as_str() == Some("") {
-        return Err(
-            Error::parse("`hosts`, and each of its `parents`, needs a `name`").at(entry.place()),
-        );
+        let message = "`hosts`, and each of its `parents`, needs a `name`";
+        return Err(Error::parse(message).at(entry.place()));
     }
     Ok(name.to_string().into())
 }

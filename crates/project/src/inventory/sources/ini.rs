@@ -43,49 +43,33 @@ pub fn read(reader: &mut Reader, source: &'static Source) -> Result<()> {
         section: Section::Hosts,
         undeclared: IndexMap::new(),
     };
-    let lines = source
-        .text
-        .lines()
-        .zip(1..)
-        .flat_map(|(line, number)| line.split('\r').map(move |line| (line, number)));
+    let lines = source.text.lines().zip(1..);
+    let lines = lines.flat_map(|(line, number)| line.split('\r').map(move |line| (line, number)));
     for (line, number) in lines {
-        let place = source.place(
-            number,
-            1 + line.chars().take_while(|c| c.is_whitespace()).count(),
-        );
+        let indent = line.chars().take_while(|c| c.is_whitespace()).count();
+        let place = source.place(number, indent + 1);
         let line = line.trim();
         if !line.is_empty() && !line.starts_with(['#', ';']) {
             parser.line(line, place).map_err(|error| error.at(place))?;
         }
     }
-    let Parser {
-        reader, undeclared, ..
-    } = parser;
+    let (graph, undeclared) = (&parser.reader.inventory.graph, &parser.undeclared);
     Error::all(undeclared.values().map(|Undeclared { mention, .. }| {
-        let known = reader
-            .inventory
-            .graph
-            .groups()
-            .map(|(_, group)| &*group.name);
+        let names = graph.groups().map(|(_, group)| &*group.name);
+        let declared = names.filter(|name| !undeclared.contains_key(*name));
+        let hint = format!("add a section [{mention}] or [{mention}:children], even an empty one");
         Error::parse(format!("the group `{mention}` is never declared"))
             .at(mention.place())
-            .hint(format!(
-                "add a section [{mention}] or [{mention}:children], even an empty one"
-            ))
-            .suggest(
-                mention,
-                known.filter(|name| !undeclared.contains_key(*name)),
-            )
+            .hint(hint)
+            .suggest(mention, declared)
     }))
 }
 
 impl Parser<'_, '_> {
     fn line(&mut self, line: &str, place: Place) -> Result<()> {
         if let Some(header) = SECTION.captures(line) {
-            return self.open(
-                Text::from(&header[1]).at(place),
-                header.get(2).map(|kind| kind.as_str()),
-            );
+            let kind = header.get(2).map(|kind| kind.as_str());
+            return self.open(Text::from(&header[1]).at(place), kind);
         }
         if line.starts_with('[') && (line.ends_with(']') || !line.contains(']')) {
             return Err(Error::parse(format!("`{line}` is not a valid section"))
@@ -111,21 +95,15 @@ impl Parser<'_, '_> {
             Some("children") => Section::Children,
             Some("vars") => Section::Vars,
             Some(other) => {
-                let error = Error::parse(format!(
-                    "a section is of `vars` or `children`, not `{other}`"
-                ));
-                return Err(error.suggest(other, ["vars", "children"]));
+                let message = format!("a section is of `vars` or `children`, not `{other}`");
+                return Err(Error::parse(message).suggest(other, ["vars", "children"]));
             }
         };
         let is_new = self.reader.find_group(&name).is_none();
         self.group = self.reader.group(&name)?;
         if self.section != Section::Vars {
-            for parent in self
-                .undeclared
-                .swap_remove(name.as_str())
-                .into_iter()
-                .flat_map(|group| group.parents)
-            {
+            let awaited = self.undeclared.swap_remove(name.as_str());
+            for parent in awaited.into_iter().flat_map(|group| group.parents) {
                 self.reader.add_child(parent, &name)?;
             }
         } else if is_new {

@@ -27,11 +27,8 @@ pub struct Machine {
 impl Machine {
     /// An entry of the metadata, in any letter case.
     pub fn tag(&self, key: &str) -> Option<&Value> {
-        let alike = || {
-            self.metadata
-                .iter()
-                .find(|(name, _)| name.to_string().trim().eq_ignore_ascii_case(key))
-        };
+        let is_alike = |name: &Value| name.to_string().trim().eq_ignore_ascii_case(key);
+        let alike = || self.metadata.iter().find(|(name, _)| is_alike(name));
         self.metadata.get(key).or_else(|| Some(alike()?.1))
     }
 
@@ -45,11 +42,8 @@ impl Machine {
         if own.iter().any(IpAddr::is_ipv4) {
             own.retain(IpAddr::is_ipv4);
         }
-        self.private = own
-            .iter()
-            .copied()
-            .find(is_private)
-            .or(own.first().copied());
+        let private = own.iter().copied().find(is_private);
+        self.private = private.or(own.first().copied());
         self.public = floating.or(own.into_iter().find(|address| !is_private(address)));
     }
 
@@ -75,15 +69,11 @@ impl Machine {
         if let Some(login) = self.tag(LOGIN_KEY).filter(|login| login.is_truthy()) {
             let login = login.to_string().trim().to_owned();
             // It may end up in a ProxyCommand, or among the arguments of `ssh`.
-            if login.starts_with('-')
-                || !login
-                    .chars()
-                    .all(|c| c.is_alphanumeric() || "._-@".contains(c))
-            {
-                return Err(Error::parse(format!(
-                    "`{LOGIN_KEY}` of `{}` is not a user's name: {login:?}",
-                    self.name
-                )));
+            let is_safe = |c: char| c.is_alphanumeric() || "._-@".contains(c);
+            if login.starts_with('-') || !login.chars().all(is_safe) {
+                let name = &self.name;
+                let message = format!("`{LOGIN_KEY}` of `{name}` is not a user's name: {login:?}");
+                return Err(Error::parse(message));
             }
             variables.insert("ansible_user", login);
         }
@@ -105,9 +95,8 @@ pub fn add_all(
     for machine in machines {
         let (name, id) = (host_name(&machine), &machine.id);
         if machine.private.or(machine.public).is_none() {
-            let problem = Error::parse(format!(
-                "the instance `{name}` ({id}) in {source} has no address"
-            ));
+            let message = format!("the instance `{name}` ({id}) in {source} has no address");
+            let problem = Error::parse(message);
             // Going on without one of a cluster's hosts would look like an order to do without it.
             match machine.is_in_cluster(&layout) {
                 true => {
@@ -116,12 +105,10 @@ pub fn add_all(
                 false => warnings::warn(problem.note("it is left out")),
             }
         } else if let Some(other) = taken.insert(name.clone(), id.clone()) {
-            errors.push(
-                Error::parse(format!(
-                    "two instances in {source} have the duplicate name `{name}`: {other} and {id}"
-                ))
-                .hint(renaming),
+            let message = format!(
+                "two instances in {source} have the duplicate name `{name}`: {other} and {id}"
             );
+            errors.push(Error::parse(message).hint(renaming));
         } else {
             let host = reader.host(&name, None);
             reader.set_host_variables(host, &machine.host_variables(&layout)?);
@@ -141,10 +128,8 @@ pub fn add_all(
 
 /// Playbooks use a host's name in paths, and `localhost` for the controller.
 fn host_name(machine: &Machine) -> String {
-    let name = machine
-        .name
-        .trim()
-        .replace(|c: char| c == '/' || c.is_control(), "-");
+    let is_unfit = |c: char| c == '/' || c.is_control();
+    let name = machine.name.trim().replace(is_unfit, "-");
     match name.trim_start_matches(['-', '.']) {
         "" | "localhost" | "127.0.0.1" | "::1" => machine.id.replace('/', "-"),
         name => name.to_owned(),
@@ -183,9 +168,7 @@ impl Record for Value {
     }
 
     fn entries(&self, key: &str) -> Map {
-        self.get(key)
-            .and_then(Value::as_map)
-            .cloned()
-            .unwrap_or_default()
+        let entries = self.get(key).and_then(Value::as_map);
+        entries.cloned().unwrap_or_default()
     }
 }

@@ -107,26 +107,17 @@ fn read_source(
 }
 
 fn missing(source: &str, path: &Path) -> Error {
-    let siblings = path
-        .parent()
-        .and_then(|folder| files::list(folder).ok())
-        .unwrap_or_default();
+    let siblings = path.parent().and_then(|folder| files::list(folder).ok());
+    let siblings = siblings.iter().flatten().map(|it| files::name(it));
+    let hint = format!("if that is a host's name, end it with a comma: -i {source},");
     Error::new(format!("the inventory `{source}` does not exist"))
-        .hint(format!(
-            "if that is a host's name, end it with a comma: -i {source},"
-        ))
-        .suggest(
-            &files::name(path),
-            siblings.iter().map(|sibling| files::name(sibling)),
-        )
+        .hint(hint)
+        .suggest(&files::name(path), siblings)
 }
 
 fn read_host_list(mut reader: Reader, list: &str) {
-    for address in list
-        .split(',')
-        .map(str::trim)
-        .filter(|address| !address.is_empty())
-    {
+    let addresses = list.split(',').map(str::trim);
+    for address in addresses.filter(|address| !address.is_empty()) {
         let (name, port) = names::split_port(address);
         let host = reader.host(name, port);
         reader.join(super::graph::UNGROUPED, host);
@@ -148,16 +139,11 @@ fn read_folder(inventory: &mut Inventory, folder: &Path, templar: &Templar) -> R
     let names: Vec<_> = paths.iter().map(|path| files::name(path)).collect();
     let has_vagrantfile = names.iter().any(|name| name == "Vagrantfile");
     if has_vagrantfile || terraform::is_working_folder(&names) {
-        let read = if has_vagrantfile {
-            vagrant::read
-        } else {
-            terraform::read_working_folder
+        let (read, marker): (fn(&mut Reader, &Path) -> _, _) = match has_vagrantfile {
+            true => (vagrant::read, "Vagrantfile"),
+            false => (terraform::read_working_folder, terraform::LOCAL_STATE),
         };
-        let marker = folder.join(if has_vagrantfile {
-            "Vagrantfile"
-        } else {
-            terraform::LOCAL_STATE
-        });
+        let marker = folder.join(marker);
         read_source(inventory, |inventory| {
             read(&mut Reader::new(inventory, &marker, templar), folder)
         })?;
@@ -166,18 +152,13 @@ fn read_folder(inventory: &mut Inventory, folder: &Path, templar: &Templar) -> R
     }
     for path in paths {
         let name = files::name(&path);
-        let settings = &inventory.settings;
+        let endings = &inventory.settings.ignored_endings;
+        let patterns = &inventory.settings.ignored_patterns;
         let ignored = name.starts_with('.')
             || name.ends_with(".tfstate.backup")
             || NOT_SOURCES.contains(&name.as_str())
-            || settings
-                .ignored_endings
-                .iter()
-                .any(|ending| name.ends_with(ending))
-            || settings
-                .ignored_patterns
-                .iter()
-                .any(|pattern| pattern.is_match(&name));
+            || endings.iter().any(|ending| name.ends_with(ending))
+            || patterns.iter().any(|pattern| pattern.is_match(&name));
         if ignored || is_spec(&path, inventory, templar) {
             continue;
         }
@@ -192,11 +173,8 @@ fn read_folder(inventory: &mut Inventory, folder: &Path, templar: &Templar) -> R
 }
 
 fn is_spec(path: &Path, inventory: &Inventory, templar: &Templar) -> bool {
-    inventory
-        .options
-        .layout
-        .specs
-        .contains(&files::name(path).as_str())
+    let specs = inventory.options.layout.specs;
+    specs.contains(&files::name(path).as_str())
         && data::yaml::load(path, templar.keyring())
             .is_ok_and(|top| top.get("apiVersion").is_some())
 }
@@ -214,10 +192,8 @@ fn read_file(mut reader: Reader, path: &Path) -> Result<()> {
     if let Some(state) = terraform::state_in(source)? {
         return terraform::read_state(&mut reader, &state);
     }
-    if path
-        .extension()
-        .is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
-    {
+    let ending = path.extension().unwrap_or_default();
+    if ending.eq_ignore_ascii_case("toml") {
         return yaml::read(&mut reader, &toml::groups(source)?);
     }
     let result = if is_yaml(source, &reader) {
@@ -241,12 +217,7 @@ fn is_yaml(source: &Source, reader: &Reader) -> bool {
         .find(|line| !line.is_empty() && !line.starts_with(['#', ';']))
         .unwrap_or_default();
     let name = files::name(&source.path);
-    let named_so = reader
-        .inventory
-        .settings
-        .yaml_extensions
-        .iter()
-        .any(|ending| name.ends_with(ending));
+    let named_so = reader.inventory.settings.is_named_as_yaml(&name);
     YAML_START.is_match(first) || (named_so && !INI_START.is_match(first))
 }
 
@@ -312,14 +283,8 @@ fn read_in_python(
     unknown: impl FnOnce() -> Error,
 ) -> Result<()> {
     let plugins = reader.templar.plugins();
-    plugins.require(
-        kspray_python::Kind::Inventory,
-        plugin,
-        plugin.place(),
-        unknown,
-    )?;
-    let listing = plugins
-        .inventory(plugin, file)
-        .map_err(|error| error.at(plugin.place()))?;
+    let place = plugin.place();
+    plugins.require(kspray_python::Kind::Inventory, plugin, place, unknown)?;
+    let listing = plugins.inventory(plugin, file).map_err(|it| it.at(place))?;
     script::read_listing(reader, &listing, file)
 }

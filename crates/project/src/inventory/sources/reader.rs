@@ -61,11 +61,9 @@ impl<'a> Reader<'a> {
     }
 
     pub fn set_host_variables(&mut self, host: HostId, variables: &Map) {
-        combine(
-            self.inventory.graph.host_variables(host),
-            variables,
-            self.inventory.settings.merge_maps,
-        );
+        let merge_maps = self.inventory.settings.merge_maps;
+        let own = self.inventory.graph.host_variables(host);
+        combine(own, variables, merge_maps);
     }
 
     pub fn group(&mut self, name: &Text) -> Result<GroupId> {
@@ -88,11 +86,8 @@ impl<'a> Reader<'a> {
 
     pub fn add_child(&mut self, parent: GroupId, child: &Text) -> Result<()> {
         let id = self.group(child)?;
-        self.inventory
-            .graph
-            .link(parent, id)
-            .map_err(|error| error.at(child.place()))?;
-        Ok(())
+        let linked = self.inventory.graph.link(parent, id);
+        linked.map(drop).map_err(|error| error.at(child.place()))
     }
 
     pub fn set_group_variables(&mut self, group: GroupId, mut variables: Map) -> Result<()> {
@@ -102,11 +97,8 @@ impl<'a> Reader<'a> {
             let refusal = || Error::parse(format!("`{PRIORITY}` must be a whole number")).at(place);
             group.priority = priority.to_int().ok_or_else(refusal)?;
         }
-        combine(
-            &mut group.inline.variables,
-            &variables,
-            self.inventory.settings.merge_maps,
-        );
+        let merge_maps = self.inventory.settings.merge_maps;
+        combine(&mut group.inline.variables, &variables, merge_maps);
         Ok(())
     }
 }
@@ -116,32 +108,26 @@ pub fn mapping(value: &Value, what: &str) -> Result<Map> {
     match value {
         Value::Null => Ok(Map::new()),
         Value::Map(map) => Ok(map.clone()),
-        other => Err(Error::parse(format!(
-            "{what} must be a mapping, not {}",
-            other.describe()
-        ))
-        .at(other.place())),
+        other => {
+            let message = format!("{what} must be a mapping, not {}", other.describe());
+            Err(Error::parse(message).at(other.place()))
+        }
     }
 }
 
 pub fn name<'v>(value: &'v Value, of: &str) -> Result<&'v Text> {
     value.as_text().ok_or_else(|| {
-        let message = format!(
-            "the name of a {of} must be text, but `{value}` is {}",
-            value.describe()
-        );
-        Error::parse(message)
-            .at(value.place())
-            .hint("put the name in quotes")
+        let found = value.describe();
+        let message = format!("the name of a {of} must be text, but `{value}` is {found}");
+        let error = Error::parse(message).at(value.place());
+        error.hint("put the name in quotes")
     })
 }
 
 /// Refuses every key of `map` that is not one of `known`.
 pub fn only_keys(map: &Map, known: &[&str], within: &str) -> Result<()> {
-    let unknown = map
-        .iter()
-        .map(|(key, _)| key)
-        .filter(|key| key.as_str().is_none_or(|key| !known.contains(&key)));
+    let keys = map.entries().keys();
+    let unknown = keys.filter(|key| key.as_str().is_none_or(|key| !known.contains(&key)));
     Error::all(unknown.map(|key| {
         Error::parse(format!("`{key}` is not supported in {within}"))
             .at(key.place().or(map.place()))

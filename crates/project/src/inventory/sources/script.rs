@@ -8,7 +8,9 @@ use indexmap::IndexSet;
 
 use super::program;
 use super::reader::{Reader, mapping, name};
+use super::yaml::SECTIONS;
 use crate::inventory::HostId;
+use kspray_data::error::Attempt;
 use kspray_data::{Error, Map, Result, Text, Value, files};
 
 /// The x bit alone is not enough: every file has it on a Windows share.
@@ -55,13 +57,8 @@ fn ask_about(script: &Path, host: &str) -> Result<Value> {
     if answer.trim().is_empty() {
         return Ok(Value::Null);
     }
-    let variables = kspray_data::json::parse(&answer);
-    Ok(trust(&variables.map_err(|error| {
-        error.during(format!(
-            "in the output of `{} --host {host}`",
-            files::shown(script)
-        ))
-    })?))
+    let attempt = || format!("in the output of `{} --host {host}`", files::shown(script));
+    Ok(trust(&kspray_data::json::parse(&answer).attempt(attempt)?))
 }
 
 fn read_group(
@@ -72,13 +69,7 @@ fn read_group(
 ) -> Result<()> {
     let id = reader.group(group)?;
     let body: Map = match body {
-        Value::Map(map)
-            if ["hosts", "vars", "children"]
-                .iter()
-                .any(|key| map.contains(key)) =>
-        {
-            map.clone()
-        }
+        Value::Map(map) if SECTIONS.iter().any(|key| map.contains(key)) => map.clone(),
         // The oldest form: a host, with its variables, in a group of its own name.
         Value::Map(map) => kspray_data::map! { "hosts" => vec![group], "vars" => map.clone() },
         list => kspray_data::map! { "hosts" => list },
@@ -99,11 +90,8 @@ fn read_group(
     for child in names("children")? {
         reader.add_child(id, name(child, "group")?)?;
     }
-    let variables = mapping(
-        body.get("vars").unwrap_or(&Value::Null),
-        &format!("`vars` of `{group}`"),
-    )?;
-    reader.set_group_variables(id, variables)
+    let variables = body.get("vars").unwrap_or(&Value::Null);
+    reader.set_group_variables(id, mapping(variables, &format!("`vars` of `{group}`"))?)
 }
 
 /// The script is the user's own, so its text may be a template unless it marks it otherwise.

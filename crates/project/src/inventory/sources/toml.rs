@@ -38,13 +38,8 @@ fn with_children_as_keys(group: &Value) -> Value {
         return group.clone();
     };
     let mut fields = fields.clone();
-    fields.insert(
-        "children",
-        names
-            .iter()
-            .map(|name| (name, Value::Null))
-            .collect::<Map>(),
-    );
+    let children: Map = names.iter().map(|name| (name, Value::Null)).collect();
+    fields.insert("children", children);
     fields.into()
 }
 
@@ -65,10 +60,8 @@ impl Document {
 
     fn table(&self, table: &DeTable) -> Result<Map> {
         let entries = table.iter().map(|(key, value)| {
-            Ok((
-                self.text(key.get_ref(), key.span().start),
-                self.value(value)?,
-            ))
+            let key = self.text(key.get_ref(), key.span().start);
+            Ok((key, self.value(value)?))
         });
         entries.collect()
     }
@@ -86,10 +79,10 @@ impl Document {
                 Value::Float(number.as_str().parse().map_err(|_| too_large())?)
             }
             DeValue::Boolean(flag) => (*flag).into(),
-            DeValue::Datetime(time) if time.date.is_some() => self
-                .text(&time.to_string().replace('Z', "+00:00"), offset)
-                .time()
-                .into(),
+            DeValue::Datetime(time) if time.date.is_some() => {
+                let written = time.to_string().replace('Z', "+00:00");
+                self.text(&written, offset).time().into()
+            }
             DeValue::Datetime(time) => self.text(&time.to_string(), offset).into(),
             DeValue::Array(items) => items
                 .iter()

@@ -28,26 +28,20 @@ pub fn read(reader: &mut Reader, folder: &Path) -> Result<()> {
     let (running, others): (Vec<_>, Vec<_>) =
         states(&status).partition(|(_, state)| ["running", "active"].contains(state));
     let nothing = || {
-        Error::new(format!(
-            "no Vagrant machine is running in {}",
-            files::shown(folder)
-        ))
-        .hint("run `vagrant up` there")
+        let message = format!("no Vagrant machine is running in {}", files::shown(folder));
+        Error::new(message).hint("run `vagrant up` there")
     };
     reader.found_machines(running.len(), nothing);
     if running.is_empty() {
         return Ok(());
     }
     for (name, state) in others {
-        warnings::warn(Error::new(format!(
-            "the Vagrant machine `{name}` is left out: its state is {state}"
-        )));
+        let message = format!("the Vagrant machine `{name}` is left out: its state is {state}");
+        warnings::warn(Error::new(message));
     }
     let layout = layout(folder)?;
-    let arguments: Vec<_> = ["ssh-config"]
-        .into_iter()
-        .chain(running.iter().map(|(name, _)| *name))
-        .collect();
+    let mut arguments = vec!["ssh-config"];
+    arguments.extend(running.iter().map(|(name, _)| *name));
     for (name, options) in ssh_options(&vagrant(&arguments)?) {
         let host = reader.host(name, None);
         reader.set_host_variables(host, &connection_variables(&options)?);
@@ -107,9 +101,7 @@ fn connection_variables(options: &[(&str, &str)]) -> Result<Map> {
             _ => others.extend(["-o".to_owned(), format!("{name}={value}")]),
         }
     }
-    variables.insert(
-        "ansible_ssh_common_args",
-        shlex::try_join(others.iter().map(String::as_str)).map_err(Error::new)?,
-    );
+    let others = shlex::try_join(others.iter().map(String::as_str)).map_err(Error::new)?;
+    variables.insert("ansible_ssh_common_args", others);
     Ok(variables)
 }

@@ -4,7 +4,7 @@ use super::reader::{Reader, mapping, name, only_keys};
 use crate::inventory::graph::GroupId;
 use kspray_data::{Error, Map, Result, Value, warnings};
 
-const SECTIONS: [&str; 3] = ["hosts", "vars", "children"];
+pub const SECTIONS: [&str; 3] = ["hosts", "vars", "children"];
 
 pub fn read(reader: &mut Reader, top: &Map) -> Result<()> {
     let results = top
@@ -31,10 +31,8 @@ fn read_group(reader: &mut Reader, key: &Value, body: &Value) -> Result<()> {
     }
     let group = reader.group(name)?;
     let mut errors = Vec::new();
-    for (section, entries) in body
-        .iter()
-        .filter(|(key, _)| key.as_str().is_some_and(|key| SECTIONS.contains(&key)))
-    {
+    let is_section = |key: &Value| key.as_str().is_some_and(|key| SECTIONS.contains(&key));
+    for (section, entries) in body.iter().filter(|(key, _)| is_section(key)) {
         let result = read_section(reader, group, &section.to_string(), entries);
         errors.extend(result.err().map(|error| error.at(section.place())));
     }
@@ -44,11 +42,10 @@ fn read_group(reader: &mut Reader, key: &Value, body: &Value) -> Result<()> {
 fn read_section(reader: &mut Reader, group: GroupId, section: &str, entries: &Value) -> Result<()> {
     let entries = match entries {
         Value::Text(only) if only.contains(char::is_whitespace) => {
-            return Err(Error::parse(format!(
-                "`{section}` must be a mapping, but YAML reads it as the text `{only}`"
-            ))
-            .at(only.place())
-            .hint("end each name with a colon"));
+            let message =
+                format!("`{section}` must be a mapping, but YAML reads it as the text `{only}`");
+            let error = Error::parse(message).at(only.place());
+            return Err(error.hint("end each name with a colon"));
         }
         Value::Text(only) => kspray_data::map! { only => Value::Null },
         other => mapping(other, &format!("`{section}`")).map_err(|error| {

@@ -99,7 +99,7 @@ async fn describe(
                 }
             }
         }
-        let Some(token) = page.text("nextToken").filter(|it| !it.is_empty()) else {
+        let Some(token) = page.text("nextToken") else {
             return Ok(found);
         };
         asked = [&fields[..], &[("NextToken".into(), token.into())]].concat();
@@ -142,20 +142,17 @@ fn typed(name: &str, value: &Value) -> Value {
         {
             number.into()
         }
-        _ if ends_in(&["Time"]) => value
-            .to_string()
-            .replace(".000Z", "Z")
-            .replace('Z', "+00:00")
-            .into(),
+        _ if ends_in(&["Time"]) => {
+            let whole_seconds = value.to_string().replace(".000Z", "Z");
+            whole_seconds.replace('Z', "+00:00").into()
+        }
         _ => value.clone(),
     }
 }
 
 fn renamed(name: &str) -> String {
-    match (
-        RENAMED.iter().find(|it| it.0 == name),
-        name.strip_suffix("Set"),
-    ) {
+    let listed = RENAMED.iter().find(|it| it.0 == name);
+    match (listed, name.strip_suffix("Set")) {
         (Some((_, other)), _) => other.to_string(),
         (_, Some(singular)) => snake_case(singular) + "s",
         _ => snake_case(name),
@@ -166,12 +163,10 @@ fn snake_case(name: &str) -> String {
     let letters: Vec<char> = name.chars().collect();
     let mut snake = String::new();
     for (index, letter) in letters.iter().enumerate() {
+        let before_lower = letters.get(index + 1).is_some_and(|it| it.is_lowercase());
         let starts_word = index > 0
             && letter.is_uppercase()
-            && (!letters[index - 1].is_uppercase()
-                || letters
-                    .get(index + 1)
-                    .is_some_and(|next| next.is_lowercase()));
+            && (!letters[index - 1].is_uppercase() || before_lower);
         snake.extend(starts_word.then_some('_'));
         snake.extend(letter.to_lowercase());
     }

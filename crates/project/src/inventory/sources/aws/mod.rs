@@ -113,19 +113,12 @@ async fn ask(config: &Config) -> Result<(Vec<String>, Vec<Value>)> {
     };
     let aws = login.open().await?;
     if regions.is_empty() {
+        let enabled = [("AllRegions", "false")];
         let all = aws
-            .call(
-                EC2,
-                aws.region(),
-                "DescribeRegions",
-                &[("AllRegions", "false")],
-            )
+            .call(EC2, aws.region(), "DescribeRegions", &enabled)
             .await?;
-        let names = all
-            .items("regionInfo")
-            .iter()
-            .map(|it| it.text("regionName"));
-        regions.extend(names.flatten().map(String::from));
+        let listed = all.items("regionInfo").iter();
+        regions.extend(listed.filter_map(|it| it.text("regionName").map(String::from)));
     }
     let found = try_join_all(regions.iter().map(|it| instances::of(&aws, it, config))).await?;
     Ok((regions, found.concat()))
@@ -135,11 +128,8 @@ fn machine(instance: &Value, config: &Config, reader: &Reader) -> Result<Machine
     let templar = reader.templar;
     let [prefix, suffix] =
         ["hostvars_prefix", "hostvars_suffix"].map(|name| config.text(name).unwrap_or_default());
-    let variables = instance
-        .as_map()
-        .into_iter()
-        .flatten()
-        .map(|(name, value)| (format!("{prefix}{name}{suffix}"), value));
+    let entries = instance.as_map().into_iter().flatten();
+    let variables = entries.map(|(name, value)| (format!("{prefix}{name}{suffix}"), value));
     let mut machine = Machine {
         id: instance.text("instance_id").unwrap_or_default().to_owned(),
         metadata: instance.entries("tags"),
@@ -158,9 +148,8 @@ fn machine(instance: &Value, config: &Config, reader: &Reader) -> Result<Machine
         ["dns-name", "private-dns-name"]
     }
     .map(Value::from);
-    let choices = Some(config.list("hostnames"))
-        .filter(|choices| !choices.is_empty())
-        .unwrap_or(&defaults);
+    let given = config.list("hostnames");
+    let choices = if given.is_empty() { &defaults } else { given };
     let name = choices
         .iter()
         .find_map(|choice| host_name(choice, instance, templar).transpose());
@@ -176,7 +165,7 @@ fn machine(instance: &Value, config: &Config, reader: &Reader) -> Result<Machine
     let is_a_way = ways
         .iter()
         .any(|way| instance.text(way) == Some(&machine.name));
-    if is_a_way && !machine.name.is_empty() && !config.list("hostnames").is_empty() {
+    if is_a_way && !given.is_empty() {
         machine.chosen_address = Some(machine.name.clone());
     }
     Ok(machine)
@@ -190,15 +179,11 @@ fn host_name(choice: &Value, instance: &Value, templar: &Templar) -> Result<Opti
             Error::parse("an entry of `hostnames` needs a `name`").at(choice.place())
         })?;
         let name = host_name(name, instance, templar)?;
-        let prefix = choice
-            .get("prefix")
-            .map(|prefix| host_name(prefix, instance, templar))
-            .transpose()?
-            .flatten();
+        let prefix = choice.get("prefix");
+        let prefix = prefix.map_or(Ok(None), |prefix| host_name(prefix, instance, templar))?;
         let separator = choice.get("separator").map_or("_".into(), Value::to_string);
-        return Ok(
-            name.map(|name| prefix.map(|prefix| prefix + &separator).unwrap_or_default() + &name)
-        );
+        let prefix = prefix.map(|prefix| prefix + &separator).unwrap_or_default();
+        return Ok(name.map(|name| prefix + &name));
     };
     let Some((field, filters)) = written.split_once('|') else {
         return Ok(field_value(written, instance));
@@ -207,11 +192,8 @@ fn host_name(choice: &Value, instance: &Value, templar: &Templar) -> Result<Opti
         return Ok(None);
     };
     let scope = templar.scope(Arc::new(kspray_data::map! { "value" => value }));
-    Ok(Some(
-        scope
-            .evaluate(&written.derive(format!("value | {filters}")))?
-            .to_string(),
-    ))
+    let name = scope.evaluate(&written.derive(format!("value | {filters}")))?;
+    Ok(Some(name.to_string()))
 }
 
 fn field_value(field: &str, instance: &Value) -> Option<String> {

@@ -67,44 +67,31 @@ async fn log_in(client: &Client, cloud: &Cloud) -> Result<(String, Value)> {
         bail!("{base} is Keystone's version 2, and kspray needs version 3");
     }
     let url = format!("{}/v3/auth/tokens", base.trim_end_matches("/v3"));
-    let request = client
-        .post(&url)
-        .json(&json!({ "auth": credentials(cloud)? }));
+    let login = json!({ "auth": credentials(cloud)? });
+    let request = client.post(&url).json(&login);
     let response = accepted(reach(request, "Keystone").await?, "Keystone").await?;
-    let token = response
-        .headers()
-        .get("X-Subject-Token")
-        .and_then(|token| token.to_str().ok());
+    let token = response.headers().get("X-Subject-Token");
+    let token = token.and_then(|token| token.to_str().ok());
     let token = token.attempt(|| format!("{url} gave no token"))?.to_owned();
     secrets::register(&token);
-    let body: Value = response
-        .json()
-        .await
-        .attempt(|| "cannot read Keystone's answer")?;
-    Ok((
-        token,
-        body.get("token")
-            .and_then(|token| token.get("catalog"))
-            .cloned()
-            .unwrap_or_default(),
-    ))
+    let body = response.json::<Value>().await;
+    let body = body.attempt(|| "cannot read Keystone's answer")?;
+    let catalog = body.get("token").and_then(|token| token.get("catalog"));
+    Ok((token, catalog.cloned().unwrap_or_default()))
 }
 
 fn credentials(cloud: &Cloud) -> Result<serde_json::Value> {
     let need = |key: &str| {
-        cloud
-            .text(key)
-            .attempt(|| format!("`{key}` (or OS_{}) is not set", key.to_uppercase()))
+        let missing = || format!("`{key}` (or OS_{}) is not set", key.to_uppercase());
+        cloud.text(key).attempt(missing)
     };
     let domain = |of: &str| {
         let by = |field: &str, key: &str| cloud.text(key).map(|value| json!({ field: value }));
         by("id", &format!("{of}_domain_id"))
             .or_else(|| by("name", &format!("{of}_domain_name")))
-            .or_else(|| {
-                by("id", "domain_id")
-                    .or(by("name", "domain_name"))
-                    .or(by("id", "default_domain"))
-            })
+            .or_else(|| by("id", "domain_id"))
+            .or_else(|| by("name", "domain_name"))
+            .or_else(|| by("id", "default_domain"))
             .unwrap_or(json!({ "id": "default" }))
     };
     let user = || -> Result<_> {
@@ -121,17 +108,12 @@ fn credentials(cloud: &Cloud) -> Result<serde_json::Value> {
         None if cloud.text("token").is_some() => "token",
         None => "password",
     };
-    let mut auth = match cloud
-        .text("auth_type")
-        .unwrap_or(guess.into())
-        .trim_start_matches("v3")
-    {
+    let method = cloud.text("auth_type").unwrap_or(guess.into());
+    let mut auth = match method.trim_start_matches("v3") {
         "applicationcredential" => {
             let secret = need("application_credential_secret")?;
-            let proof = match cloud
-                .text("application_credential_name")
-                .filter(|_| cloud.text("application_credential_id").is_none())
-            {
+            let name = cloud.text("application_credential_name");
+            let proof = match name.filter(|_| cloud.text("application_credential_id").is_none()) {
                 Some(name) => json!({ "name": name, "user": user()?, "secret": secret }),
                 None => json!({ "id": need("application_credential_id")?, "secret": secret }),
             };
@@ -145,10 +127,8 @@ fn credentials(cloud: &Cloud) -> Result<serde_json::Value> {
             identity("password", json!({ "user": user }))
         }
         other => {
-            return Err(
-                Error::new(format!("the `auth_type` {other} is not supported"))
-                    .hint("use an application credential"),
-            );
+            let error = Error::new(format!("the `auth_type` {other} is not supported"));
+            return Err(error.hint("use an application credential"));
         }
     };
     if let Some(id) = cloud.first_of(&["project_id", "tenant_id"]) {
@@ -165,72 +145,47 @@ fn compute_endpoints(catalog: &Value, cloud: &Cloud) -> Result<Vec<(String, Stri
     if let Some(url) = cloud.text("compute_endpoint_override") {
         return Ok(vec![(regions.into_iter().next().unwrap_or_default(), url)]);
     }
-    let interface = cloud
-        .first_of(&["interface", "endpoint_type"])
-        .unwrap_or("public".into());
-    let interface = interface.trim_end_matches("URL");
-    let services = catalog
-        .one_or_many()
-        .iter()
-        .filter(|service| service.text("type") == Some("compute"));
+    let interface = cloud.first_of(&["interface", "endpoint_type"]);
+    let interface = interface
+        .as_deref()
+        .unwrap_or("public")
+        .trim_end_matches("URL");
+    let services = catalog.one_or_many().iter();
     let endpoints = services
+        .filter(|service| service.text("type") == Some("compute"))
         .flat_map(|service| service.items("endpoints"))
         .filter(|endpoint| endpoint.text("interface") == Some(interface));
     let mut offered = indexmap::IndexMap::new();
     for endpoint in endpoints {
-        let region = endpoint
-            .text("region_id")
-            .or(endpoint.text("region"))
-            .unwrap_or_default();
-        offered
-            .entry(region.to_owned())
-            .or_insert(endpoint.text("url").unwrap_or_default().to_owned());
+        let region = endpoint.text("region_id").or(endpoint.text("region"));
+        let [region, url] = [region, endpoint.text("url")].map(Option::unwrap_or_default);
+        offered.entry(region.to_owned()).or_insert(url.to_owned());
     }
     if offered.is_empty() {
-        return Err(Error::new(format!(
-            "Keystone lists no {interface} compute service for this login"
-        ))
-        .hint("check that `project_name` or `project_id` is set"));
+        let message = format!("Keystone lists no {interface} compute service for this login");
+        return Err(Error::new(message).hint("check that `project_name` or `project_id` is set"));
     }
     if let Some(unknown) = regions.iter().find(|region| !offered.contains_key(*region)) {
         let known = itertools::join(offered.keys(), ", ");
-        return Err(
-            Error::new(format!("the region `{unknown}` has no compute service"))
-                .hint(format!("the regions are {known}")),
-        );
+        let error = Error::new(format!("the region `{unknown}` has no compute service"));
+        return Err(error.hint(format!("the regions are {known}")));
     }
-    Ok(offered
-        .into_iter()
-        .filter(|(region, _)| regions.is_empty() || regions.contains(region))
-        .collect())
+    offered.retain(|region, _| regions.is_empty() || regions.contains(region));
+    Ok(offered.into_iter().collect())
 }
 
 /// A catalog may give Nova's root, which lists the versions below it.
 async fn versioned(client: &Client, nova: &str, token: &str) -> Result<String> {
     let nova = nova.trim_end_matches('/');
-    if nova
-        .split('/')
-        .skip(3)
-        .any(|part| matches!(part, "v2" | "v2.0" | "v2.1"))
-    {
+    let mut path = nova.split('/').skip(3);
+    if path.any(|part| matches!(part, "v2" | "v2.0" | "v2.1")) {
         return Ok(nova.into());
     }
-    let root = client
-        .get(format!("{nova}/"))
-        .header("X-Auth-Token", token)
-        .send()
-        .await;
-    let listed: Value = root
-        .attempt(|| "cannot reach Nova")?
-        .json()
-        .await
-        .unwrap_or_default();
-    let offers = |id| {
-        listed
-            .items("versions")
-            .iter()
-            .any(|it| it.text("id") == Some(id))
-    };
+    let request = client.get(format!("{nova}/")).header("X-Auth-Token", token);
+    let root = request.send().await.attempt(|| "cannot reach Nova")?;
+    let listed: Value = root.json().await.unwrap_or_default();
+    let versions = listed.items("versions");
+    let offers = |id| versions.iter().any(|it| it.text("id") == Some(id));
     Ok(match () {
         () if offers("v2.1") => format!("{nova}/v2.1"),
         () if offers("v2.0") => format!("{nova}/v2"),
@@ -262,27 +217,19 @@ async fn read_pages(client: &Client, nova: &str, token: &str, filters: &Map) -> 
             version = "2.1";
             continue;
         }
-        let page: Value = accepted(response, "Nova")
-            .await?
-            .json()
-            .await
-            .attempt(|| "cannot read Nova's answer")?;
+        let page = accepted(response, "Nova").await?.json().await;
+        let page: Value = page.attempt(|| "cannot read Nova's answer")?;
         servers.extend_from_slice(page.items("servers"));
-        let Some(next) = page
-            .items("servers_links")
-            .iter()
-            .find(|link| link.text("rel") == Some("next"))
-        else {
+        let mut links = page.items("servers_links").iter();
+        let Some(next) = links.find(|link| link.text("rel") == Some("next")) else {
             return Ok(servers);
         };
         let link = first
             .join(next.text("href").unwrap_or_default())
             .attempt(|| "Nova's link to the next page is not valid")?;
-        let marker = link
-            .query_pairs()
-            .find(|(name, _)| name == "marker")
-            .map(|(_, marker)| marker.into_owned());
+        let marker = link.query_pairs().find(|(name, _)| name == "marker");
         let marker = marker
+            .map(|(_, marker)| marker.into_owned())
             .filter(|marker| markers.insert(marker.clone()))
             .attempt(|| "Nova's pages do not advance")?;
         url = first.clone();
@@ -291,14 +238,12 @@ async fn read_pages(client: &Client, nova: &str, token: &str, filters: &Map) -> 
 }
 
 async fn reach(request: RequestBuilder, service: &str) -> Result<Response> {
-    request
-        .send()
-        .await
-        .attempt(|| format!("cannot reach {service}"))
-        .map_err(|error| match error.message.contains("certificate") {
-            true => error.hint("for a private CA, set `cacert` in clouds.yaml, or OS_CACERT"),
-            false => error,
-        })
+    let response = request.send().await;
+    let response = response.attempt(|| format!("cannot reach {service}"));
+    response.map_err(|error| match error.message.contains("certificate") {
+        true => error.hint("for a private CA, set `cacert` in clouds.yaml, or OS_CACERT"),
+        false => error,
+    })
 }
 
 async fn accepted(response: Response, service: &str) -> Result<Response> {
@@ -309,11 +254,8 @@ async fn accepted(response: Response, service: &str) -> Result<Response> {
     let mut error = Error::new(format!("{service} answered {status} at {}", response.url()));
     // Both wrap a `message` in one key, which Nova names after the fault.
     let body: Map = response.json().await.unwrap_or_default();
-    error.notes.extend(
-        body.iter()
-            .find_map(|(_, fault)| fault.text("message"))
-            .map(String::from),
-    );
+    let said = body.iter().find_map(|(_, fault)| fault.text("message"));
+    error.notes.extend(said.map(String::from));
     Err(match status {
         StatusCode::UNAUTHORIZED => {
             error.hint("check the user, the password or credential, the project and their domains")

@@ -27,19 +27,15 @@ impl Cloud {
             name: name.to_owned(),
             settings,
         };
-        SECRETS
-            .iter()
-            .filter_map(|key| cloud.text(key))
-            .for_each(|secret| secrets::register(&secret));
+        for secret in SECRETS.iter().filter_map(|key| cloud.text(key)) {
+            secrets::register(&secret);
+        }
         cloud
     }
 
     pub fn text(&self, key: &str) -> Option<String> {
-        self.settings
-            .get(key)
-            .filter(|value| !value.is_null())
-            .map(Value::to_string)
-            .filter(|text| !text.is_empty())
+        let value = self.settings.get(key).filter(|value| !value.is_null())?;
+        Some(value.to_string()).filter(|text| !text.is_empty())
     }
 
     pub fn first_of(&self, keys: &[&str]) -> Option<String> {
@@ -52,13 +48,9 @@ impl Cloud {
 
     /// None means every region of the catalog.
     pub fn regions(&self) -> Vec<String> {
-        let listed = self
-            .settings
-            .get("regions")
-            .map_or(&[][..], Value::one_or_many);
-        let listed = listed
-            .iter()
-            .map(|region| region.get("name").unwrap_or(region).to_string());
+        let listed = self.settings.get("regions").into_iter();
+        let listed = listed.flat_map(Value::one_or_many);
+        let listed = listed.map(|region| region.get("name").unwrap_or(region).to_string());
         self.text("region_name")
             .map_or_else(|| listed.collect(), |region| vec![region])
     }
@@ -74,16 +66,10 @@ pub fn find(paths: &[String], only: &[String], keyring: &Keyring) -> Result<Vec<
     if variable("OS_AUTH_URL").is_some() && (wanted.is_empty() || wanted == ["envvars"]) {
         return Ok(vec![Cloud::new("envvars", environment())]);
     }
-    let given = paths
-        .iter()
-        .cloned()
-        .chain(variable("OS_CLIENT_CONFIG_FILE"));
+    let given = itertools::chain(paths.to_vec(), variable("OS_CLIENT_CONFIG_FILE"));
     let mut known = read_first(given, "clouds", keyring)?;
-    known.merge_deeply(&read_first(
-        variable("OS_CLIENT_SECURE_FILE"),
-        "secure",
-        keyring,
-    )?);
+    let secure = read_first(variable("OS_CLIENT_SECURE_FILE"), "secure", keyring)?;
+    known.merge_deeply(&secure);
     if known.is_empty() {
         return Err(Error::new("found no OpenStack credentials")
             .note("clouds.yaml is looked for in the working folder, ~/.config/openstack and /etc/openstack")
@@ -96,14 +82,8 @@ pub fn find(paths: &[String], only: &[String], keyring: &Keyring) -> Result<Vec<
         let missing = || {
             Error::new(format!("clouds.yaml has no cloud `{name}`")).suggest(name, known.names())
         };
-        let mut cloud = Cloud::new(
-            name,
-            known
-                .get(name)
-                .and_then(Value::as_map)
-                .ok_or_else(missing)?
-                .clone(),
-        );
+        let settings = known.get(name).and_then(Value::as_map);
+        let mut cloud = Cloud::new(name, settings.ok_or_else(missing)?.clone());
         // The dashboard's clouds.yaml leaves the password out.
         if let (None, Some(password)) = (cloud.text("password"), variable("OS_PASSWORD")) {
             secrets::register(&password);
@@ -116,10 +96,8 @@ pub fn find(paths: &[String], only: &[String], keyring: &Keyring) -> Result<Vec<
 
 fn environment() -> Map {
     let setting = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-        Some((
-            name.to_str()?.strip_prefix("OS_")?.to_lowercase(),
-            value.into_string().ok()?,
-        ))
+        let name = name.to_str()?.strip_prefix("OS_")?.to_lowercase();
+        Some((name, value.into_string().ok()?))
     };
     env::vars_os().filter_map(setting).collect()
 }
@@ -131,19 +109,11 @@ fn read_first(
     keyring: &Keyring,
 ) -> Result<Map> {
     let home = files::xdg_folder("XDG_CONFIG_HOME", "~/.config");
-    let folders = [
-        PathBuf::from("."),
-        home.join("openstack"),
-        PathBuf::from("/etc/openstack"),
-    ];
+    let folders = [".".into(), home.join("openstack"), "/etc/openstack".into()];
     let usual = itertools::iproduct!(&folders, ["yaml", "yml", "json"])
-        .map(|(folder, ending)| folder.join(format!("{stem}.{ending}")));
-    let Some(path) = given
-        .into_iter()
-        .map(files::expand_home)
-        .chain(usual)
-        .find(|path| path.is_file())
-    else {
+        .map(|(folder, ending): (&PathBuf, _)| folder.join(format!("{stem}.{ending}")));
+    let mut candidates = given.into_iter().map(files::expand_home).chain(usual);
+    let Some(path) = candidates.find(|path| path.is_file()) else {
         return Ok(Map::new());
     };
     // Read as data, so that no error quotes a line that holds a password.

@@ -10,6 +10,7 @@ use super::construction::Construction;
 use super::machine::{self, Machine, Record};
 use super::reader::Reader;
 use api::Server;
+use kspray_data::error::Attempt;
 use kspray_data::{Map, Result, Value, warnings};
 
 const OPTIONS: [&str; 12] = [
@@ -45,9 +46,8 @@ pub fn read(reader: &mut Reader, options: &Map) -> Result<()> {
     )?;
     let mut machines = Vec::new();
     for cloud in &clouds {
-        match api::list_servers(cloud, &filters)
-            .map_err(|error| error.during(format!("in the cloud `{}`", cloud.name)))
-        {
+        let listed = api::list_servers(cloud, &filters);
+        match listed.attempt(|| format!("in the cloud `{}`", cloud.name)) {
             Ok(servers) => {
                 for server in servers {
                     machines.push(machine(&server, &cloud.name, &config)?);
@@ -59,32 +59,20 @@ pub fn read(reader: &mut Reader, options: &Map) -> Result<()> {
     }
     // As in Ansible, servers of one name go by their ids, and the name is their group.
     let names = machines.iter().map(|machine| machine.name.clone()).counts();
-    for machine in machines
-        .iter_mut()
-        .filter(|machine| names[&machine.name] > 1)
-    {
+    for machine in machines.iter_mut().filter(|it| names[&it.name] > 1) {
         let name = std::mem::replace(&mut machine.name, machine.id.clone());
         machine.groups.push(name);
     }
     // Nova lists the newest first, and the first control-plane host should stay the first.
     machines.sort_by(|a, b| a.name.cmp(&b.name));
-    let source = format!(
-        "OpenStack ({})",
-        itertools::join(clouds.iter().map(|cloud| &cloud.name), ", ")
-    );
-    let hosts = machine::add_all(
-        reader,
-        machines,
-        &source,
-        "two clouds lead to one project; choose one with `only_clouds`",
-    )?;
+    let asked = clouds.iter().map(|cloud| &cloud.name).join(", ");
+    let renaming = "two clouds lead to one project; choose one with `only_clouds`";
+    let hosts = machine::add_all(reader, machines, &format!("OpenStack ({asked})"), renaming)?;
     if config.flag("use_names", false)? {
         for host in &hosts {
             let variables = reader.inventory.graph.host_variables(*host);
-            let name = variables
-                .get("openstack")
-                .and_then(|server| server.get("name"))
-                .cloned();
+            let server = variables.get("openstack");
+            let name = server.and_then(|server| server.get("name")).cloned();
             variables.insert("ansible_host", name);
         }
     }
@@ -109,15 +97,12 @@ fn machine(Server { record, region }: &Server, cloud: &str, config: &Config) -> 
     facts.remove("OS-EXT-SRV-ATTR:user_data");
     facts.insert("availability_zone", zone);
     facts.insert("project_id", record.get("tenant_id"));
-    facts.insert(
-        "location",
-        kspray_data::map! { "cloud" => cloud, "region_name" => region, "zone" => zone },
-    );
+    let location = kspray_data::map! { "cloud" => cloud, "region_name" => region, "zone" => zone };
+    facts.insert("location", location);
     machine.variables.insert("openstack", facts);
     if config.flag("legacy_groups", true)? {
-        machine
-            .groups
-            .extend(legacy_groups(&machine, [cloud, region, zone]));
+        let groups = legacy_groups(&machine, [cloud, region, zone]);
+        machine.groups.extend(groups);
     }
     Ok(machine)
 }
@@ -125,27 +110,17 @@ fn machine(Server { record, region }: &Server, cloud: &str, config: &Config) -> 
 fn take_addresses(machine: &mut Machine, record: &Value, config: &Config) -> Result<()> {
     let only_ipv4 = config.flag("only_ipv4", false)?;
     let (mut fixed, mut floating) = (Vec::new(), Vec::new());
-    for entry in record
-        .entries("addresses")
-        .iter()
-        .flat_map(|(_, entries)| entries.one_or_many())
-    {
-        let list = if entry.text("OS-EXT-IPS:type") == Some("floating") {
-            &mut floating
-        } else {
-            &mut fixed
-        };
-        list.extend(
-            entry
-                .address("addr")
-                .filter(|address| address.is_ipv4() || !only_ipv4),
-        );
+    let networks = record.entries("addresses");
+    for entry in networks.entries().values().flat_map(Value::one_or_many) {
+        let address = entry.address("addr");
+        let address = address.filter(|address| address.is_ipv4() || !only_ipv4);
+        match entry.text("OS-EXT-IPS:type") {
+            Some("floating") => floating.extend(address),
+            _ => fixed.extend(address),
+        }
     }
-    floating.extend(
-        record
-            .address("accessIPv4")
-            .filter(|access| !fixed.contains(access)),
-    );
+    let access = record.address("accessIPv4");
+    floating.extend(access.filter(|access| !fixed.contains(access)));
     machine.take_addresses(fixed, floating.first().copied());
     if config.flag("private", false)? && machine.private.is_some() {
         machine.public = None;
@@ -163,25 +138,15 @@ fn legacy_groups(machine: &Machine, [cloud, region, zone]: [&str; 3]) -> Vec<Str
         &[region, zone],
         &[cloud, region, zone],
     ];
-    let mut groups: Vec<_> = places
-        .iter()
-        .filter(|parts| !parts.contains(&""))
-        .map(|parts| parts.join("_"))
-        .collect();
-    let named = ["group", "groups"]
-        .iter()
-        .filter_map(|key| machine.metadata.get(key)?.as_str());
-    groups.extend(
-        named
-            .flat_map(|names| names.split(','))
-            .map(|name| name.trim().to_owned()),
-    );
-    groups.extend(
-        machine
-            .metadata
-            .iter()
-            .map(|(key, value)| format!("meta-{key}_{value}")),
-    );
+    let known = places.iter().filter(|parts| !parts.contains(&""));
+    let mut groups: Vec<_> = known.map(|parts| parts.join("_")).collect();
+    let named = ["group", "groups"].map(|key| machine.metadata.get(key)?.as_str());
+    for names in named.into_iter().flatten() {
+        groups.extend(names.split(',').map(|name| name.trim().to_owned()));
+    }
+    for (key, value) in &machine.metadata {
+        groups.push(format!("meta-{key}_{value}"));
+    }
     groups.push(format!("instance-{}", machine.id));
     groups
 }

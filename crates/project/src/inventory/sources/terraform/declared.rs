@@ -9,9 +9,7 @@ fn of_kind<'a>(
     resources: &'a [Resource],
     kind: &'a str,
 ) -> impl Iterator<Item = (&'a str, &'a Value)> {
-    let own = resources
-        .iter()
-        .filter(move |resource| resource.kind == kind);
+    let own = resources.iter().filter(move |it| it.kind == kind);
     own.filter_map(|resource| Some((resource.values.text("name")?, resource.values)))
 }
 
@@ -22,20 +20,14 @@ pub fn has_hosts(resources: &[Resource]) -> bool {
 /// Whether a declared host is this machine under another name, so that a play would run on it twice.
 pub fn renames(resources: &[Resource], machine: &Machine) -> bool {
     let addresses = [machine.public, machine.private];
+    let instance = machine.variables.get("terraform");
+    let public_name = instance.and_then(|it| it.text("public_dns"));
     of_kind(resources, "ansible_host").any(|(name, values)| {
-        let dialled = values
-            .get("variables")
-            .and_then(|it| it.text("ansible_host"))
-            .unwrap_or(name);
-        let public_name = machine
-            .variables
-            .get("terraform")
-            .and_then(|it| it.text("public_dns"));
+        let variables = values.get("variables").unwrap_or(&Value::Null);
+        let dialled = variables.text("ansible_host").unwrap_or(name);
+        let is_its_address = |address| addresses.contains(&Some(address));
         name != machine.name
-            && (public_name == Some(dialled)
-                || dialled
-                    .parse()
-                    .is_ok_and(|it| addresses.contains(&Some(it))))
+            && (public_name == Some(dialled) || dialled.parse().is_ok_and(is_its_address))
     })
 }
 

@@ -105,19 +105,19 @@ pub fn machines(resources: &[Resource], layout: &Layout) -> Vec<Machine> {
             }
             _ => return None,
         };
-        let mut shown: Map = SHOWN
-            .iter()
-            .filter_map(|key| Some((*key, values.get(key)?)))
-            .collect();
+        let mut shown = picked(&SHOWN, |key| values.get(key));
         shown.insert("address", &resource.address);
         machine.variables.insert("terraform", shown);
         machine.id = resource.address.clone();
         Some(machine)
     };
-    resources
-        .iter()
-        .filter(|resource| resource.managed)
-        .filter_map(machine)
+    let managed = resources.iter().filter(|resource| resource.managed);
+    managed.filter_map(machine).collect()
+}
+
+fn picked<'a>(keys: &[&str], get: impl Fn(&str) -> Option<&'a Value>) -> Map {
+    keys.iter()
+        .filter_map(|key| Some((*key, get(key)?)))
         .collect()
 }
 
@@ -125,33 +125,25 @@ impl<'a> Links<'a> {
     fn new(resources: &[Resource<'a>]) -> Self {
         let mut links = Links::default();
         let of_kind = |kind| {
-            resources
-                .iter()
-                .filter(move |resource| resource.kind == kind)
-                .map(|resource| resource.values)
+            let own = resources.iter().filter(move |it| it.kind == kind);
+            own.map(|resource| resource.values)
         };
-        for resource in resources {
-            links.by_id.extend(
-                resource
-                    .values
-                    .text("id")
-                    .map(|id| (id.to_lowercase(), resource.values)),
-            );
+        for values in resources.iter().map(|resource| resource.values) {
+            if let Some(id) = values.text("id") {
+                links.by_id.insert(id.to_lowercase(), values);
+            }
         }
         let mut attached = std::collections::HashSet::new();
         for (kind, address, targets) in ATTACHMENTS {
             for values in of_kind(kind) {
-                let targets: Vec<_> = targets
-                    .iter()
-                    .filter_map(|target| values.text(target))
-                    .collect();
-                if let Some(address) = values
-                    .address(address)
-                    .filter(|address| !targets.is_empty() && attached.insert(*address))
+                let targets: Vec<_> = targets.iter().filter_map(|key| values.text(key)).collect();
+                if let Some(address) = values.address(address)
+                    && !targets.is_empty()
+                    && attached.insert(address)
                 {
-                    targets
-                        .into_iter()
-                        .for_each(|target| _ = links.public.entry(target).or_insert(address));
+                    for target in targets {
+                        links.public.entry(target).or_insert(address);
+                    }
                 }
             }
         }
@@ -171,17 +163,10 @@ impl<'a> Links<'a> {
         instance: Option<&'a str>,
         own_ports: impl IntoIterator<Item = &'a str>,
     ) -> Option<IpAddr> {
-        let other_ports = instance
-            .and_then(|id| self.ports.get(id))
-            .into_iter()
-            .flatten()
-            .copied();
-        instance
-            .into_iter()
-            .chain(own_ports)
-            .chain(other_ports)
-            .find_map(|id| self.public.get(id))
-            .copied()
+        let other_ports = instance.and_then(|id| self.ports.get(id));
+        let other_ports = other_ports.into_iter().flatten().copied();
+        let mut ids = instance.into_iter().chain(own_ports).chain(other_ports);
+        ids.find_map(|id| self.public.get(id)).copied()
     }
 
     fn resource(&self, id: &str) -> Option<&'a Value> {
@@ -206,17 +191,11 @@ fn openstack<'a>(values: &'a Value, links: &Links<'a>) -> Machine {
     if fixed.is_empty() {
         fixed.extend(access.or(values.address("access_ip_v6")));
     }
+    let ports = networks.iter().filter_map(|network| network.text("port"));
+    let mut holders = [values].into_iter().chain(networks);
     let floating = links
-        .attached(
-            values.text("id"),
-            networks.iter().filter_map(|network| network.text("port")),
-        )
-        .or_else(|| {
-            [values]
-                .into_iter()
-                .chain(networks)
-                .find_map(|holder| holder.address("floating_ip"))
-        })
+        .attached(values.text("id"), ports)
+        .or_else(|| holders.find_map(|holder| holder.address("floating_ip")))
         .or(access.filter(|access| !fixed.contains(access)));
     let name = values.text("name").unwrap_or_default().to_owned();
     let mut machine = Machine {
@@ -231,62 +210,37 @@ fn openstack<'a>(values: &'a Value, links: &Links<'a>) -> Machine {
 fn aws<'a>(values: &'a Value, links: &Links<'a>) -> Machine {
     let id = values.text("spot_instance_id").or(values.text("id"));
     let metadata = metadata(values, "tags_all", "tags");
-    let ipv6 = || {
-        values
-            .items("ipv6_addresses")
-            .first()?
-            .as_str()?
-            .parse()
-            .ok()
-    };
+    let name = metadata.get("Name").and_then(Value::as_str).or(id);
+    let first_ipv6 = values.items("ipv6_addresses").first();
+    let ipv6 = || first_ipv6?.as_str()?.parse().ok();
+    let elastic = links.attached(id, values.text("primary_network_interface_id"));
     Machine {
-        name: metadata
-            .get("Name")
-            .and_then(Value::as_str)
-            .or(id)
-            .unwrap_or_default()
-            .to_owned(),
+        name: name.unwrap_or_default().to_owned(),
         metadata,
         private: values.address("private_ip").or_else(ipv6),
         // The instance's own attribute keeps the address that an elastic one replaced.
-        public: links
-            .attached(id, values.text("primary_network_interface_id"))
-            .or(values.address("public_ip")),
+        public: elastic.or(values.address("public_ip")),
         ..Machine::default()
     }
 }
 
 fn azure(values: &Value, links: &Links) -> Machine {
-    let ids = values
-        .text("primary_network_interface_id")
-        .into_iter()
-        .chain(
-            values
-                .items("network_interface_ids")
-                .iter()
-                .filter_map(Value::as_str),
-        );
-    let settings: Vec<_> = ids
+    let primary = values.text("primary_network_interface_id");
+    let listed = values.items("network_interface_ids").iter();
+    let settings: Vec<_> = itertools::chain(primary, listed.filter_map(Value::as_str))
         .filter_map(|id| links.resource(id))
         .flat_map(|interface| interface.items("ip_configuration"))
         .collect();
-    let public = |setting: &&Value| {
-        links
-            .resource(setting.text("public_ip_address_id")?)?
-            .address("ip_address")
-    };
+    let public = settings.iter().find_map(|setting| {
+        let resource = links.resource(setting.text("public_ip_address_id")?)?;
+        resource.address("ip_address")
+    });
+    let mut holders = [values].into_iter().chain(settings);
     Machine {
         name: values.text("name").unwrap_or_default().to_owned(),
         metadata: values.entries("tags"),
-        private: values.address("private_ip_address").or_else(|| {
-            settings
-                .iter()
-                .find_map(|setting| setting.address("private_ip_address"))
-        }),
-        public: settings
-            .iter()
-            .find_map(public)
-            .or(values.address("public_ip_address")),
+        private: holders.find_map(|holder| holder.address("private_ip_address")),
+        public: public.or(values.address("public_ip_address")),
         ..Machine::default()
     }
 }
@@ -297,10 +251,7 @@ fn hetzner(values: &Value, resources: &[Resource], layout: &Layout) -> Machine {
     let attached = resources.iter().filter(|it| {
         it.kind == "hcloud_server_network" && it.values.get("server_id").map(Value::to_string) == id
     });
-    let mut networks = values
-        .items("network")
-        .iter()
-        .chain(attached.map(|it| it.values));
+    let mut networks = itertools::chain(values.items("network"), attached.map(|it| it.values));
     let mut metadata = values.entries("labels");
     // A label cannot hold a comma.
     if let Some(groups) = metadata.get_mut(layout.groups_key) {
@@ -312,9 +263,7 @@ fn hetzner(values: &Value, resources: &[Resource], layout: &Layout) -> Machine {
     Machine {
         name: values.text("name").unwrap_or_default().to_owned(),
         metadata,
-        private: networks
-            .find_map(|network| network.address("ip"))
-            .or(public),
+        private: networks.find_map(|it| it.address("ip")).or(public),
         public,
         ..Machine::default()
     }
@@ -326,12 +275,7 @@ fn google(values: &Value, layout: &Layout) -> Machine {
     let mut metadata = metadata(values, "effective_labels", "labels");
     // The rest of its metadata holds keys and start-up scripts.
     let own = values.entries("metadata");
-    metadata.merge(
-        &[layout.groups_key, LOGIN_KEY]
-            .iter()
-            .filter_map(|key| Some((*key, own.get(key)?)))
-            .collect(),
-    );
+    metadata.merge(&picked(&[layout.groups_key, LOGIN_KEY], |key| own.get(key)));
     Machine {
         name: values.text("name").unwrap_or_default().to_owned(),
         metadata,

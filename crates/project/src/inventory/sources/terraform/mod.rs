@@ -10,33 +10,31 @@ use std::process::Command;
 use super::machine::{self, Record};
 use super::program;
 use super::reader::Reader;
-use kspray_data::{Error, Result, Source, Value, files, json};
+use kspray_data::error::Attempt;
+use kspray_data::{Result, Source, Value, files, json};
 
 pub const LOCAL_STATE: &str = "terraform.tfstate";
 
 /// The state that this file holds, if that is what it is.
 pub fn state_in(source: &Source) -> Result<Option<Value>> {
-    let parsed = || {
-        json::parse(&source.text)
-            .map_err(|error| error.during(format!("in {}", files::shown(&source.path))))
-    };
-    if source
-        .path
-        .extension()
-        .is_some_and(|ending| ending == "tfstate")
-    {
-        return if source.text.trim().is_empty() {
-            Ok(Some(Value::Null))
-        } else {
-            parsed().map(Some)
-        };
+    if source.path.extension().is_some_and(|it| it == "tfstate") {
+        let state = parse_state(&source.text);
+        return state
+            .map(Some)
+            .attempt(|| format!("in {}", files::shown(&source.path)));
     }
-    let is_state = |top: &Value| {
-        ["terraform_version", "format_version", "lineage"]
-            .iter()
-            .any(|key| top.text(key).is_some())
-    };
-    Ok(parsed().ok().filter(is_state))
+    let marks = ["terraform_version", "format_version", "lineage"];
+    let is_state = |top: &Value| marks.iter().any(|key| top.text(key).is_some());
+    Ok(json::parse(&source.text).ok().filter(is_state))
+}
+
+/// A state to which nothing has been applied is blank.
+fn parse_state(text: &str) -> Result<Value> {
+    if text.trim().is_empty() {
+        Ok(Value::Null)
+    } else {
+        json::parse(text)
+    }
 }
 
 pub fn read_state(reader: &mut Reader, state: &Value) -> Result<()> {
@@ -45,8 +43,7 @@ pub fn read_state(reader: &mut Reader, state: &Value) -> Result<()> {
 
 fn add_instances(reader: &mut Reader, state: &Value, path: &Path) -> Result<()> {
     let source = format!("the Terraform state of {}", files::shown(path));
-    let resources =
-        state::resources(state).map_err(|error| error.during(format!("cannot read {source}")))?;
+    let resources = state::resources(state).attempt(|| format!("cannot read {source}"))?;
     let renaming = "give each instance its own name, or on AWS its own `Name` tag";
     let mut machines = instances::machines(&resources, &reader.inventory.options.layout);
     machines.retain(|machine| !declared::renames(&resources, machine));
@@ -57,11 +54,8 @@ fn add_instances(reader: &mut Reader, state: &Value, path: &Path) -> Result<()> 
 }
 
 pub fn is_working_folder(entries: &[String]) -> bool {
-    let is_code = |name: &str| {
-        [".tf", ".tofu", ".tf.json"]
-            .iter()
-            .any(|ending| name.ends_with(ending))
-    };
+    let endings = [".tf", ".tofu", ".tf.json"];
+    let is_code = |name: &str| endings.iter().any(|ending| name.ends_with(ending));
     entries
         .iter()
         .any(|name| name == LOCAL_STATE || name == ".terraform" || is_code(name))
@@ -77,18 +71,16 @@ pub fn read_working_folder(reader: &mut Reader, folder: &Path) -> Result<()> {
 
 /// The state file, where no backend, workspace or encryption makes it take Terraform to find.
 fn plain_local_state(folder: &Path) -> Option<Value> {
-    let elsewhere = [".terraform/terraform.tfstate", ".terraform/environment"]
-        .iter()
-        .any(|name| folder.join(name).exists())
-        || ["TF_WORKSPACE", "TF_DATA_DIR"]
-            .iter()
-            .any(|name| std::env::var_os(name).is_some());
-    let text = std::fs::read_to_string(folder.join(LOCAL_STATE))
-        .ok()
-        .filter(|_| !elsewhere)?;
-    json::parse(&text)
-        .ok()
-        .filter(|state| state.get("resources").is_some())
+    let markers = [".terraform/terraform.tfstate", ".terraform/environment"];
+    let variables = ["TF_WORKSPACE", "TF_DATA_DIR"];
+    if markers.iter().any(|name| folder.join(name).exists())
+        || variables.iter().any(|it| std::env::var_os(it).is_some())
+    {
+        return None;
+    }
+    let text = std::fs::read_to_string(folder.join(LOCAL_STATE)).ok()?;
+    let state = json::parse(&text).ok()?;
+    state.get("resources").is_some().then_some(state)
 }
 
 /// `state pull` rather than `show`, which would start every provider.
@@ -103,22 +95,14 @@ fn pull(folder: &Path) -> Result<Value> {
     let installed = programs
         .into_iter()
         .find(|name| std::env::split_paths(&path).any(|folder| folder.join(name).is_file()));
-    let installed = installed.ok_or_else(|| {
-        Error::new(format!(
-            "reading the state of {} takes `terraform` or `tofu`, and neither is on PATH",
-            files::shown(folder)
-        ))
+    let shown = files::shown(folder);
+    let installed = installed.attempt(|| {
+        format!("reading the state of {shown} takes `terraform` or `tofu`, and neither is on PATH")
     })?;
     let mut command = Command::new(installed);
     command
         .args(["state", "pull", "-no-color"])
         .current_dir(folder)
         .env("CHECKPOINT_DISABLE", "1");
-    let text = program::output(&mut command)
-        .map_err(|error| error.during(format!("in {}", files::shown(folder))))?;
-    if text.trim().is_empty() {
-        Ok(Value::Null)
-    } else {
-        json::parse(&text)
-    }
+    parse_state(&program::output(&mut command).attempt(|| format!("in {shown}"))?)
 }

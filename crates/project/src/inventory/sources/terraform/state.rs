@@ -22,10 +22,8 @@ pub fn resources(state: &Value) -> Result<Vec<Resource<'_>>> {
         return Err(Error::parse("it only names a backend").hint(use_the_folder));
     }
     if state.get("planned_values").is_some() {
-        return Err(
-            Error::parse("it is a plan, in which instances have no addresses yet")
-                .hint("apply it first"),
-        );
+        let error = Error::parse("it is a plan, in which instances have no addresses yet");
+        return Err(error.hint("apply it first"));
     }
     let mut found = Vec::new();
     match state.get("version") {
@@ -34,57 +32,36 @@ pub fn resources(state: &Value) -> Result<Vec<Resource<'_>>> {
             .iter()
             .for_each(|resource| add_stored(resource, &mut found)),
         Some(other) => {
-            return Err(Error::parse(format!(
-                "its format is version {other}, and kspray reads version 4"
-            ))
-            .hint("Terraform has written version 4 since 0.12"));
+            let message = format!("its format is version {other}, and kspray reads version 4");
+            return Err(Error::parse(message).hint("Terraform has written version 4 since 0.12"));
         }
-        None => add_shown(
-            state
-                .get("values")
-                .and_then(|values| values.get("root_module"))
-                .unwrap_or(&Value::Null),
-            &mut found,
-        ),
+        None => {
+            let root = state.get("values").and_then(|it| it.get("root_module"));
+            add_shown(root.unwrap_or(&Value::Null), &mut found);
+        }
     }
     Ok(found)
 }
 
 fn add_stored<'a>(resource: &'a Value, found: &mut Vec<Resource<'a>>) {
-    let name = itertools::join(
-        ["module", "type", "name"]
-            .iter()
-            .filter_map(|key| resource.text(key)),
-        ".",
-    );
+    let parts = ["module", "type", "name"].map(|key| resource.text(key));
+    let name = itertools::join(parts.iter().flatten(), ".");
+    let instances = resource.items("instances").iter();
     // A deposed instance is one that a replacement has taken over from.
-    for instance in resource
-        .items("instances")
-        .iter()
-        .filter(|instance| instance.text("deposed").is_none())
-    {
-        let index = instance
-            .get("index_key")
-            .map(|key| format!("[{}]", json::dump(key, json::Style::default())));
-        found.push(Resource::new(
-            resource,
-            name.clone() + &index.unwrap_or_default(),
-            instance.get("attributes"),
-        ));
+    for instance in instances.filter(|instance| instance.text("deposed").is_none()) {
+        let address = match instance.get("index_key") {
+            Some(key) => format!("{name}[{}]", json::dump(key, json::Style::default())),
+            None => name.clone(),
+        };
+        found.push(Resource::new(resource, address, instance.get("attributes")));
     }
 }
 
 fn add_shown<'a>(module: &'a Value, found: &mut Vec<Resource<'a>>) {
-    for resource in module
-        .items("resources")
-        .iter()
-        .filter(|resource| resource.text("deposed_key").is_none())
-    {
-        found.push(Resource::new(
-            resource,
-            resource.text("address").unwrap_or_default().to_owned(),
-            resource.get("values"),
-        ));
+    let resources = module.items("resources").iter();
+    for resource in resources.filter(|resource| resource.text("deposed_key").is_none()) {
+        let address = resource.text("address").unwrap_or_default().to_owned();
+        found.push(Resource::new(resource, address, resource.get("values")));
     }
     for child in module.items("child_modules") {
         add_shown(child, found);
