@@ -48,10 +48,8 @@ impl HostTask {
         };
         let mut options = arguments.clone();
         options.remove("apply");
-        if let Some(file) = options
-            .remove("_raw_params")
-            .or_else(|| options.remove("file"))
-        {
+        let bare = options.remove("_raw_params");
+        if let Some(file) = bare.or_else(|| options.remove("file")) {
             result.insert("include", file);
         }
         result.insert("include_args", options);
@@ -144,11 +142,8 @@ impl HostTask {
         tentative: &Option<Arc<Tentative>>,
     ) -> Result<Ran> {
         let (task, scope) = (&self.task, &frame.scope);
-        let retries = seconds(&task.retries, scope)?.unwrap_or(if task.until.is_empty() {
-            0.0
-        } else {
-            DEFAULT_RETRIES
-        }) as u64;
+        let usual = (!task.until.is_empty()).then_some(DEFAULT_RETRIES);
+        let retries = seconds(&task.retries, scope)?.or(usual).unwrap_or(0.0) as u64;
         let mut attempts = 0;
         loop {
             attempts += 1;
@@ -187,10 +182,8 @@ impl HostTask {
                 retries_left,
                 result: self.told(ran, context).result,
             });
-            self.wait(duration(
-                seconds(&task.delay, scope)?.unwrap_or(DEFAULT_DELAY),
-            ))
-            .await;
+            let delay = seconds(&task.delay, scope)?.unwrap_or(DEFAULT_DELAY);
+            self.wait(duration(delay)).await;
         }
     }
 
@@ -200,22 +193,10 @@ impl HostTask {
         arguments: Map,
         context: &mut Context,
     ) -> Result<Ran> {
-        let default = || {
-            self.batch
-                .engine
-                .options
-                .keywords
-                .get("timeout")?
-                .to_int()?
-                .try_into()
-                .ok()
-        };
-        let limit = self
-            .task
-            .inherited
-            .number("timeout", &context.scope)?
-            .or_else(default)
-            .filter(|limit| *limit > 0);
+        let keywords = &self.batch.engine.options.keywords;
+        let default = || keywords.get("timeout")?.to_int()?.try_into().ok();
+        let written = self.task.inherited.number("timeout", &context.scope)?;
+        let limit = written.or_else(default).filter(|limit| *limit > 0);
         let running = self.run_to_end(module, arguments, context);
         let outcome = match limit {
             None => running.await,
@@ -246,23 +227,13 @@ impl HostTask {
         let only_waits = module.about().demand == Some(Demand::Waits);
         let _demanded = only_waits.then(|| self.meter.start(Demand::Waits));
         let started = kspray_contract::run_anywhere(module, arguments, context, catalog).await?;
-        let Some(job) = started
-            .fields
-            .get("ansible_job_id")
-            .filter(|_| context.async_limit.is_some())
-        else {
+        let job = started.fields.get("ansible_job_id");
+        let Some(job) = job.filter(|_| context.async_limit.is_some()) else {
             return Ok(started);
         };
         let usual = settings::DEFAULT_POLL_INTERVAL.value(context.config());
         let poll = duration(seconds(&self.task.poll, &context.scope)?.unwrap_or(usual as f64));
-        let Some(status) = self
-            .batch
-            .engine
-            .loader
-            .modules()
-            .built_in("async_status")
-            .filter(|_| !poll.is_zero())
-        else {
+        let Some(status) = catalog.built_in("async_status").filter(|_| !poll.is_zero()) else {
             return Ok(started);
         };
         let status = kspray_contract::definition(&status);
@@ -296,13 +267,8 @@ impl HostTask {
 
     /// The report of a run that is not the task's last word.
     fn told(&self, ran: Ran, context: &Context) -> Report {
-        self.report(
-            &Ran {
-                no_log: context.no_log,
-                ..ran
-            },
-            false,
-        )
+        let no_log = context.no_log;
+        self.report(&Ran { no_log, ..ran }, false)
     }
 
     /// Applies `changed_when` and `failed_when`.
@@ -311,20 +277,15 @@ impl HostTask {
             ("changed", &self.task.changed_when),
             ("failed", &self.task.failed_when),
         ];
-        for (name, conditions) in verdicts
-            .into_iter()
-            .filter(|(_, conditions)| !conditions.is_empty())
-        {
+        for (name, conditions) in verdicts.into_iter().filter(|it| !it.1.is_empty()) {
             if matches!(ran.status(), Status::Skipped | Status::Unreachable) {
                 return;
             }
             match all_hold(conditions, &self.scope_after(ran, scope)) {
-                Ok(holds) if name == "failed" => ran
-                    .result
-                    .merge(&map! { "failed" => holds, "failed_when_result" => holds }),
-                Ok(holds) if self.has_uniform_results() => ran
-                    .result
-                    .merge(&map! { "changed" => holds, "changed_when_result" => holds }),
+                Ok(holds) if name == "failed" || self.has_uniform_results() => {
+                    let verdict = map! { name => holds, format!("{name}_when_result") => holds };
+                    ran.result.merge(&verdict);
+                }
                 Ok(holds) => drop(ran.result.insert(name, holds)),
                 Err(error) => {
                     ran.result.merge(&map! { "failed" => true, format!("{name}_when_result") => error.to_string() });

@@ -98,25 +98,16 @@ impl Batch {
         play_hosts: &[HostId],
         members: &[HostId],
     ) -> Result<Arc<Self>> {
-        let keyword = |name| {
-            Ok::<_, Error>(
-                play.keyword(name, scope)?
-                    .or_else(|| engine.options.keywords.get(name).cloned()),
-            )
+        let keyword = |name| -> Result<_> {
+            let default = || engine.options.keywords.get(name).cloned();
+            Ok(play.keyword(name, scope)?.or_else(default))
         };
         let percentage = |value: Value| {
-            let wrong = || {
-                Error::parse(format!(
-                    "`max_fail_percentage` must be a number, not `{value}`"
-                ))
-                .at(play.written.place_of("max_fail_percentage"))
-            };
-            value
-                .to_string()
-                .trim_end_matches('%')
-                .trim()
-                .parse()
-                .map_err(|_| wrong())
+            let number = value.to_string().trim_end_matches('%').trim().parse();
+            number.map_err(|_| {
+                let message = format!("`max_fail_percentage` must be a number, not `{value}`");
+                Error::parse(message).at(play.written.place_of("max_fail_percentage"))
+            })
         };
         let progress = |loss: Option<Loss>| Progress {
             standing: loss.map_or(Standing::Active, Standing::Lost),
@@ -171,11 +162,9 @@ impl Batch {
     /// Those of `hosts` that stand so. None, once the batch is cut short.
     pub fn standing(&self, hosts: &[HostId], standing: Standing) -> Vec<HostId> {
         let state = self.state();
-        hosts
-            .iter()
-            .copied()
-            .filter(|host| state.ending.is_none() && state.hosts[host].standing == standing)
-            .collect()
+        let stands =
+            |host: &HostId| state.ending.is_none() && state.hosts[host].standing == standing;
+        hosts.iter().copied().filter(stands).collect()
     }
 
     pub fn set_standing(&self, hosts: &[HostId], standing: Standing) {
@@ -190,6 +179,11 @@ impl Batch {
             }
             state.magic = None;
         }
+    }
+
+    /// Those of `hosts` that stand as `from` come to stand as `to`.
+    pub fn shift(&self, hosts: &[HostId], from: Standing, to: Standing) {
+        self.set_standing(&self.standing(hosts, from), to);
     }
 
     pub fn set_doomed(&self, hosts: &[HostId], is_doomed: bool) {
@@ -230,29 +224,17 @@ impl Batch {
 
     fn magic(&self, state: &State) -> Map {
         let lost = self.engine.ledger().lost.clone();
-        let has_left = |host: &HostId| {
-            lost.contains_key(host)
-                || state
-                    .hosts
-                    .get(host)
-                    .is_some_and(|host| host.is_doomed || host.standing == Standing::Ended)
-        };
+        let is_out = |host: &Progress| host.is_doomed || host.standing == Standing::Ended;
+        let has_left =
+            |host: &HostId| lost.contains_key(host) || state.hosts.get(host).is_some_and(is_out);
         let names = |hosts: &[HostId], keep: &dyn Fn(&HostId) -> bool| -> Value {
             let inventory = &self.engine.store.read().inventory;
-            hosts
-                .iter()
-                .filter(|host| keep(host))
-                .map(|host| inventory.name(*host).clone())
-                .collect()
+            let kept = hosts.iter().filter(|host| keep(host));
+            kept.map(|host| inventory.name(*host).clone()).collect()
         };
         let roles = |keep: fn(&Role) -> bool| -> Value {
-            state
-                .roles
-                .iter()
-                .filter(|role| keep(role))
-                .map(|role| &role.name)
-                .unique()
-                .collect()
+            let kept = state.roles.iter().filter(|role| keep(role));
+            kept.map(|role| &role.name).unique().collect()
         };
         let batch = names(&self.members, &|host| !has_left(host));
         map! {
@@ -287,14 +269,8 @@ impl Batch {
             ..View::of(&self.engine.store, Subject::Host(host))
         };
         drop(state);
-        if self
-            .play
-            .vars_files
-            .iter()
-            .flat_map(Value::one_or_many)
-            .filter_map(Value::as_text)
-            .any(Text::is_template)
-        {
+        let files = self.play.vars_files.iter().flat_map(Value::one_or_many);
+        if files.filter_map(Value::as_text).any(Text::is_template) {
             self.read_vars_files(loader, &mut view)?;
         }
         Ok(view)

@@ -26,10 +26,8 @@ impl HostTask {
             .switch("check_mode", scope)?
             .unwrap_or(engine.options.check_mode);
         let connect = |target: Target| -> Connect {
-            let (pool, watcher) = (
-                engine.pool.clone(),
-                self.watcher(about.is_watched && !no_log),
-            );
+            let pool = engine.pool.clone();
+            let watcher = self.watcher(about.is_watched && !no_log);
             let demand = about.demand.filter(|it| *it != Demand::Waits);
             let meter = demand.map(|demand| (self.meter.clone(), demand));
             Arc::new(move || {
@@ -83,11 +81,8 @@ impl HostTask {
                 Err(error) if error.kind == Kind::Undefined && about.gathers_facts => continue,
                 rendered => rendered?,
             };
-            for part in rendered
-                .one_or_many()
-                .iter()
-                .filter(|part| part.is_truthy() && **part != Value::Omit)
-            {
+            let parts = rendered.one_or_many().iter();
+            for part in parts.filter(|part| part.is_truthy()) {
                 match part.as_map() {
                     Some(entries) => environment.merge(entries),
                     None => {
@@ -116,11 +111,8 @@ fn without_ungathered(written: &Value, scope: &Scope) -> Result<Value> {
     };
     scope.resolve(written).or_else(|error| match written {
         Value::Map(entries) => {
-            let kept: Map = entries
-                .iter()
-                .filter(|(_, value)| !is_ungathered(value))
-                .collect();
-            scope.resolve(&kept.into())
+            let kept = entries.iter().filter(|(_, value)| !is_ungathered(value));
+            scope.resolve(&Value::Map(kept.collect()))
         }
         Value::List(parts) => parts
             .iter()

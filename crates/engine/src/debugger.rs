@@ -45,17 +45,15 @@ impl Batch {
             };
             task = Arc::new(edited);
             self.engine.journal.note(host, 0, Err(Reason::Debugger));
-            finished = self
-                .run_on_each(&task, label, &[host], None)
-                .await?
-                .remove(0);
+            let mut results = self.run_on_each(&task, label, &[host], None).await?;
+            finished = results.remove(0);
         }
         Ok(finished)
     }
 
     pub(super) fn stops_at(&self, task: &Task, host: HostId, finished: &Finished) -> Result<bool> {
         let config = self.engine.loader.templar().config();
-        let is_fault = matches!(finished.status, Status::Failed | Status::Unreachable);
+        let is_fault = finished.status.is_failure();
         let is_written = task.inherited.definitions("debugger").next().is_some();
         if !(is_fault || is_written) || !matches!(self.engine.options.intent, Intent::Run) {
             return Ok(false);
@@ -97,9 +95,8 @@ impl Batch {
             let typed = self.engine.read_line(secrets::mask(&prompt).into()).await;
             let said = match typed.as_deref().map_or("quit", str::trim) {
                 "q" | "quit" => {
-                    return Err(
-                        Error::new("the run was ended in the debugger").of_kind(Kind::Interrupted)
-                    );
+                    let error = Error::new("the run was ended in the debugger");
+                    return Err(error.of_kind(Kind::Interrupted));
                 }
                 "c" | "continue" => return Ok(None),
                 "r" | "redo" => return Ok(Some(task)),

@@ -206,6 +206,10 @@ impl Report {
 }
 
 impl Status {
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::Unreachable)
+    }
+
     pub fn word(self) -> &'static str {
         match self {
             Self::Ok => "ok",

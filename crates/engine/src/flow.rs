@@ -44,19 +44,14 @@ impl Batch {
         }
         // A batch that was cut short leaves hosts that never reached their `rescue`.
         let ending = self.state().ending.take();
-        self.set_standing(
-            &self.standing(&self.members, Standing::Unwinding),
-            Standing::Lost(Loss::Failed),
-        );
+        let lost = Standing::Lost(Loss::Failed);
+        self.shift(&self.members, Standing::Unwinding, lost);
         Ok(ending)
     }
 
     async fn run_freely(self: &Arc<Self>) -> Result<()> {
-        let pinned = self
-            .engine
-            .options
-            .forks
-            .filter(|_| self.strategy == Strategy::HostPinned);
+        let is_pinned = self.strategy == Strategy::HostPinned;
+        let pinned = self.engine.options.forks.filter(|_| is_pinned);
         let slots = Arc::new(Semaphore::new(pinned.unwrap_or(self.members.len())));
         let mut walks = JoinSet::new();
         for host in self.members.iter().copied() {
@@ -73,12 +68,9 @@ impl Batch {
     }
 
     async fn run_sections(self: &Arc<Self>, hosts: &[HostId]) -> Result<()> {
-        self.run_steps(
-            &self.play.gather,
-            &self.hosts_to_gather(hosts)?,
-            Guard::default(),
-        )
-        .await?;
+        let gatherers = self.hosts_to_gather(hosts)?;
+        self.run_steps(&self.play.gather, &gatherers, Guard::default())
+            .await?;
         // With `force_handlers`, the handlers are each section's `always`.
         let guard = Guard {
             always: self.force_handlers,
@@ -95,10 +87,8 @@ impl Batch {
     }
 
     fn hosts_to_gather(&self, hosts: &[HostId]) -> Result<Vec<HostId>> {
-        let asked = self
-            .play
-            .keyword("gather_facts", &self.scope)?
-            .and_then(|value| value.to_bool());
+        let asked = self.play.keyword("gather_facts", &self.scope)?;
+        let asked = asked.and_then(|value| value.to_bool());
         let wants = |host: &HostId| match (self.engine.options.gathering, asked) {
             (_, Some(false)) | (Gathering::Explicit, None) => false,
             (Gathering::Smart, _) => !self.engine.store.facts(*host).were_gathered(),
@@ -159,12 +149,9 @@ impl Batch {
             is_beside_rescue: rescues,
             ..before_always
         };
-        let untroubled = self
-            .engine
-            .journal
-            .untroubled(if rescues { hosts } else { &[] });
-        let may_undo = rescues || !block.always.is_empty();
         let journal = &self.engine.journal;
+        let untroubled = journal.untroubled(if rescues { hosts } else { &[] });
+        let may_undo = rescues || !block.always.is_empty();
         let entered = journal.enter_block(if may_undo { hosts } else { &[] }, &self.engine.store);
         self.run_steps(&block.body, hosts, before_rescue).await?;
         if rescues {
@@ -175,9 +162,7 @@ impl Batch {
             self.fail(&passed_over, before_always);
             self.run_steps(&block.rescue, &rescued, before_always)
                 .await?;
-            self.engine
-                .journal
-                .recovered(&self.standing(&untroubled, Standing::Active));
+            journal.recovered(&self.standing(&untroubled, Standing::Active));
         }
         journal.leave_block(&entered);
         if !block.always.is_empty() {
@@ -200,16 +185,12 @@ impl Batch {
         guard: Guard,
     ) -> Result<()> {
         self.run_steps(steps, hosts, guard).await?;
-        self.set_standing(
-            &self.standing(hosts, Standing::LeavingRole),
-            Standing::Active,
-        );
+        self.shift(hosts, Standing::LeavingRole, Standing::Active);
         for host in self.standing(hosts, Standing::Active) {
             let mut state = self.state();
             let progress = state.host(host);
-            progress
-                .roles_done
-                .extend(progress.roles_begun.take(&role.identity));
+            let begun = progress.roles_begun.take(&role.identity);
+            progress.roles_done.extend(begun);
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::items::HostTask;
-use kspray_contract::{Context, Outcome, run_anywhere};
+use kspray_contract::{Context, Outcome, definition, run_anywhere};
 use kspray_data::error::Attempt;
 use kspray_data::{Map, Result, Value, map, settings};
 use kspray_template::Scope;
@@ -49,10 +49,8 @@ impl HostTask {
     }
 
     async fn gather_one(&self, name: &str, arguments: Map, context: &Context) -> Result<Outcome> {
-        let (loader, name) = (
-            &self.batch.engine.loader,
-            if name == USUAL { "setup" } else { name },
-        );
+        let loader = &self.batch.engine.loader;
+        let name = if name == USUAL { "setup" } else { name };
         let module = loader
             .find_module(name, &self.task.inherited)
             .attempt(|| format!("there is no module `{name}` to gather facts with"))?;
@@ -61,12 +59,6 @@ impl HostTask {
         } else {
             Map::new()
         };
-        run_anywhere(
-            kspray_contract::definition(&module),
-            own,
-            context,
-            loader.modules(),
-        )
-        .await
+        run_anywhere(definition(&module), own, context, loader.modules()).await
     }
 }

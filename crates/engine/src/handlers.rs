@@ -24,19 +24,14 @@ pub struct Handlers {
 impl Handlers {
     fn is_shadowed(&self, name: &str, task: &Task) -> bool {
         let file = |task: &Task| task.place.map(|place| &place.source.path);
-        self.by_name.get(name).is_some_and(|known| {
-            file(&self.tasks[*known]) == file(task)
-                && self.tasks[*known].place.map(|place| place.line)
-                    < task.place.map(|place| place.line)
-        })
+        let line = |task: &Task| task.place.map(|place| place.line);
+        let known = self.by_name.get(name).map(|index| &*self.tasks[*index]);
+        known.is_some_and(|known| file(known) == file(task) && line(known) < line(task))
     }
 
     fn notified_by(&self, name: &str) -> impl Iterator<Item = usize> {
-        let listeners = self
-            .by_topic
-            .get(name)
-            .into_iter()
-            .flat_map(HashMap::values);
+        let topic = self.by_topic.get(name);
+        let listeners = topic.into_iter().flat_map(HashMap::values);
         self.by_name.get(name).into_iter().chain(listeners).copied()
     }
 }
@@ -67,18 +62,14 @@ impl Batch {
                     .flatten()
                     .map(|role| format!("{role} : {name}"));
                 if !handlers.is_shadowed(name, task) {
-                    handlers
-                        .by_name
-                        .extend(qualified.chain([name.clone()]).map(|name| (name, index)));
+                    let names = qualified.chain([name.clone()]);
+                    handlers.by_name.extend(names.map(|name| (name, index)));
                 }
             }
             let identity = name.unwrap_or_else(|| format!("{:?}", task.place));
             for topic in topics.iter().flat_map(Value::one_or_many) {
-                handlers
-                    .by_topic
-                    .entry(topic.to_string())
-                    .or_default()
-                    .insert(identity.clone(), index);
+                let listeners = handlers.by_topic.entry(topic.to_string()).or_default();
+                listeners.insert(identity.clone(), index);
             }
         }
     }
@@ -90,11 +81,8 @@ impl Batch {
             state.host(host).notified.insert(name);
             return Ok(());
         }
-        let known = state
-            .handlers
-            .by_name
-            .keys()
-            .chain(state.handlers.by_topic.keys());
+        let handlers = &state.handlers;
+        let known = handlers.by_name.keys().chain(handlers.by_topic.keys());
         let missing = Error::new(format!("no handler is named `{name}` or listens to it"))
             .at(written.place())
             .suggest(&name, known);
@@ -136,10 +124,8 @@ impl Batch {
                 .collect();
             let due = &mut state.host(*host).due;
             due.extend(indices);
-            first = first
-                .into_iter()
-                .chain(due.range(position..).next().copied())
-                .min();
+            let next = due.range(position..).next().copied();
+            first = first.into_iter().chain(next).min();
         }
         let index = first?;
         active.retain(|host| state.host(*host).due.remove(&index));

@@ -11,7 +11,7 @@ use super::{Event, Report, Status, TaskLabel};
 use kspray_data::error::Kind;
 use kspray_data::{Error, Result, Value};
 use kspray_project::inventory::HostId;
-use kspray_project::playbook::{Request, Step, Task};
+use kspray_project::playbook::{Action, Request, Step, Task};
 
 /// Steps, each with the hosts that go through them.
 type Included = Vec<(Vec<Step>, Vec<HostId>)>;
@@ -34,25 +34,18 @@ impl Batch {
     ) -> Result<(Included, Vec<HostId>)> {
         let (mut included, mut left_out) = (Vec::new(), Vec::new());
         for group in groups(hosts, results) {
-            match self
-                .engine
-                .loader
-                .include(task, group.request, &self.layers)
-            {
+            let (engine, request) = (&self.engine, group.request);
+            let is_rescuable = || request.arguments.get("rescuable").and_then(Value::to_bool);
+            match engine.loader.include(task, request, &self.layers) {
                 Ok(inclusion) => {
-                    group
-                        .hosts
-                        .iter()
-                        .for_each(|host| self.engine.count(*host, |counts| counts.ok += 1));
-                    let names = group
-                        .hosts
-                        .iter()
-                        .map(|host| self.engine.store.name(*host))
-                        .collect();
-                    self.engine.events.send(Event::Included {
+                    for host in &group.hosts {
+                        engine.count(*host, |counts| counts.ok += 1);
+                    }
+                    let names = group.hosts.iter().map(|host| engine.store.name(*host));
+                    engine.events.send(Event::Included {
                         task: label.clone(),
                         what: inclusion.what,
-                        hosts: names,
+                        hosts: names.collect(),
                         item: group.label,
                     });
                     self.add_roles(&inclusion.roles);
@@ -61,14 +54,7 @@ impl Batch {
                 }
                 // As in Ansible, a file that cannot be understood ends the run.
                 Err(error) if error.kind == Kind::Parse => return Err(error),
-                Err(error)
-                    if group
-                        .request
-                        .arguments
-                        .get("rescuable")
-                        .and_then(Value::to_bool)
-                        == Some(false) =>
-                {
+                Err(error) if is_rescuable() == Some(false) => {
                     return Err(error.of_kind(Kind::Parse));
                 }
                 Err(error) => {
@@ -102,23 +88,16 @@ impl Batch {
     ) {
         let ran = Ran::from(error.clone());
         for host in self.standing(hosts, Standing::Active) {
-            self.engine.count(host, |counts| {
-                *(if guard.rescue {
-                    &mut counts.rescued
-                } else {
-                    &mut counts.failed
-                }) += 1
+            self.engine.count(host, |counts| match guard.rescue {
+                true => counts.rescued += 1,
+                false => counts.failed += 1,
             });
             if let Ok(work) = HostTask::new(self, task, label, host) {
                 work.enter_into_plan(&ran);
             }
             self.fail_by(task, label, host, (&ran.result, None), &[host], guard);
-            let report = Report::new(
-                label,
-                self.engine.store.name(host),
-                Status::Failed,
-                ran.result.clone(),
-            );
+            let name = self.engine.store.name(host);
+            let report = Report::new(label, name, Status::Failed, ran.result.clone());
             self.engine.events.send(Event::HostFinished(Report {
                 error: Some(error.clone()),
                 ..report
@@ -127,45 +106,35 @@ impl Batch {
     }
 }
 
+pub fn is_include(task: &Task) -> bool {
+    matches!(task.call.action, Action::IncludeTasks | Action::IncludeRole)
+}
+
 /// In order of first appearance, as in Ansible, even where that changes the order of a host's items.
 fn groups<'a>(hosts: &[HostId], results: &'a [Finished]) -> Vec<Group<'a>> {
     let mut groups: Vec<Group> = Vec::new();
     let mut by_request: HashMap<String, Vec<usize>> = HashMap::new();
-    for (host, finished) in hosts
-        .iter()
-        .zip(results)
-        .filter(|(_, finished)| finished.status == Status::Ok)
-    {
-        for (ran, request) in finished
-            .runs
-            .iter()
-            .filter_map(|ran| Some((ran, ran.include.as_ref()?)))
-        {
-            let key = format!(
-                "{} {}",
-                Value::from(request.arguments.clone()),
-                Value::from(request.variables.clone())
-            );
+    let all = hosts.iter().zip(results);
+    for (host, finished) in all.filter(|(_, finished)| finished.status == Status::Ok) {
+        for ran in &finished.runs {
+            let Some(request) = &ran.include else {
+                continue;
+            };
+            let arguments = Value::from(request.arguments.clone());
+            let key = format!("{arguments} {}", Value::from(request.variables.clone()));
             let same = by_request.entry(key).or_default();
-            let index = same
-                .iter()
-                .copied()
-                .find(|index| groups[*index].hosts.last() != Some(host))
-                .unwrap_or_else(|| {
-                    let label = if ran.no_log {
-                        Some(HIDDEN_ITEM.into())
-                    } else {
-                        ran.label.clone()
-                    };
-                    groups.push(Group {
-                        request,
-                        label,
-                        hosts: Vec::new(),
-                    });
-                    same.push(groups.len() - 1);
-                    groups.len() - 1
-                });
-            groups[index].hosts.push(*host);
+            let lacks_host = |index: &&usize| groups[**index].hosts.last() != Some(host);
+            if let Some(index) = same.iter().find(lacks_host) {
+                groups[*index].hosts.push(*host);
+                continue;
+            }
+            let hidden = ran.no_log.then(|| HIDDEN_ITEM.into());
+            same.push(groups.len());
+            groups.push(Group {
+                request,
+                label: hidden.or_else(|| ran.label.clone()),
+                hosts: vec![*host],
+            });
         }
     }
     groups

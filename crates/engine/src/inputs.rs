@@ -48,9 +48,6 @@ pub fn of_setting(about: &About, arguments: &Map, target: u64, context: &Context
         .flat_map(|name| context.scope.find("files", name))
         .flat_map(walk)
         .map(|it| (stamp(it.path()), it.into_path()));
-    fingerprint(&format!(
-        "{target} {:?} {:?}",
-        context.environment,
-        stamps.collect_vec()
-    ))
+    let stamps = stamps.collect_vec();
+    fingerprint(&format!("{target} {:?} {stamps:?}", context.environment))
 }

@@ -128,10 +128,7 @@ impl HostTask {
         };
         match Box::pin(self.run_loop(each)).await {
             Ok(runs) => {
-                let mut broken = runs
-                    .iter()
-                    .filter(|ran| matches!(ran.status(), Status::Failed | Status::Unreachable))
-                    .peekable();
+                let mut broken = runs.iter().filter(|it| it.status().is_failure()).peekable();
                 let mut whole = Ran {
                     ignored: match self.has_uniform_results() {
                         true => broken.any(|ran| ran.ignored),
@@ -175,15 +172,12 @@ impl HostTask {
     }
 
     pub fn unmet_condition(&self, scope: &Scope) -> Option<Ran> {
-        self.task
-            .inherited
-            .when
-            .iter()
-            .find_map(|condition| match scope.condition(condition) {
-                Ok(true) => None,
-                Ok(false) => Some(Ran::skipped_by(condition)),
-                Err(error) => Some(error.at(condition.place()).into()),
-            })
+        let mut conditions = self.task.inherited.when.iter();
+        conditions.find_map(|condition| match scope.condition(condition) {
+            Ok(true) => None,
+            Ok(false) => Some(Ran::skipped_by(condition)),
+            Err(error) => Some(error.at(condition.place()).into()),
+        })
     }
 
     /// A `no_log` that cannot be read hides the task too.
@@ -194,7 +188,7 @@ impl HostTask {
             .unwrap_or_else(|| self.batch.engine.default_switch("no_log"))
     }
 
-    pub(super) fn ignores(&self, keyword: &str, scope: &Scope) -> bool {
+    pub(super) fn is_on(&self, keyword: &str, scope: &Scope) -> bool {
         self.task.inherited.switch(keyword, scope).ok().flatten() == Some(true)
     }
 
@@ -203,8 +197,8 @@ impl HostTask {
         self.make_uniform(ran);
         ran.no_log = self.is_hidden(scope);
         ran.ignored = match ran.status() {
-            Status::Failed => self.ignores("ignore_errors", scope),
-            Status::Unreachable => self.ignores("ignore_unreachable", scope),
+            Status::Failed => self.is_on("ignore_errors", scope),
+            Status::Unreachable => self.is_on("ignore_unreachable", scope),
             _ => false,
         };
         self.foresee(ran);
@@ -247,16 +241,9 @@ impl HostTask {
     }
 
     pub(super) fn report(&self, ran: &Ran, looped: bool) -> Report {
-        let mut report = Report::new(
-            &self.label,
-            self.name.clone(),
-            ran.status(),
-            ran.result.clone(),
-        );
-        let delegate = ran
-            .delegate
-            .as_ref()
-            .filter(|delegate| delegate.name != self.name);
+        let host = self.name.clone();
+        let mut report = Report::new(&self.label, host, ran.status(), ran.result.clone());
+        let delegate = ran.delegate.as_ref().filter(|it| it.name != self.name);
         report.delegate = delegate.map(|delegate| delegate.name.clone());
         report.delegate_address = delegate
             .filter(|_| report.status != Status::Unreachable)
@@ -273,10 +260,7 @@ impl HostTask {
         } else {
             report.item.clone_from(&ran.label);
             report.diffs.clone_from(&ran.diffs);
-            report.show = ran
-                .effects
-                .iter()
-                .any(|effect| matches!(effect, Effect::Show));
+            report.show = ran.effects.iter().any(|it| matches!(it, Effect::Show));
             report.error.clone_from(&ran.error);
         }
         report
@@ -285,10 +269,8 @@ impl HostTask {
 
 pub fn all_hold(conditions: &[Value], scope: &Scope) -> Result<bool> {
     for condition in conditions {
-        if !scope
-            .condition(condition)
-            .map_err(|error| error.at(condition.place()))?
-        {
+        let holds = scope.condition(condition);
+        if !holds.map_err(|error| error.at(condition.place()))? {
             return Ok(false);
         }
     }

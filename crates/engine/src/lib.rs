@@ -25,6 +25,7 @@ mod record;
 mod registering;
 mod replay;
 mod result;
+mod state_folder;
 mod target;
 mod watch;
 
@@ -189,9 +190,9 @@ impl Engine {
     /// Waits for the `async` jobs that would end with this process.
     pub async fn finish_jobs(&self) {
         if self.jobs.are_running() {
-            warnings::warn(Error::new(
-                "waiting for `async` tasks of built-in modules, which cannot outlive the run",
-            ));
+            let message =
+                "waiting for `async` tasks of built-in modules, which cannot outlive the run";
+            warnings::warn(Error::new(message));
             self.jobs.finish().await;
         }
     }
@@ -233,10 +234,7 @@ impl Engine {
 
     /// A switch that only ansible.cfg or the command line sets.
     fn default_switch(&self, keyword: &str) -> bool {
-        self.options
-            .keywords
-            .get(keyword)
-            .and_then(|value| value.to_bool())
-            .unwrap_or(false)
+        let value = self.options.keywords.get(keyword);
+        value.and_then(|value| value.to_bool()).unwrap_or(false)
     }
 }

@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::JoinSet;
 
 use super::batch::{Batch, Ending, Standing};
 use super::flow::Guard;
 use super::items::HostTask;
 use super::result::Finished;
-use super::{Event, Loss, Status, TaskLabel};
+use super::{Event, Loss, TaskLabel};
 
 use crate::look_ahead::Foresight;
 use kspray_contract::definition;
 use kspray_data::error::Attempt;
-use kspray_data::{Result, Value, warnings};
+use kspray_data::{Error, Result, Value, warnings};
 use kspray_host::timeline;
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::{Action, Step, Task};
@@ -46,17 +46,13 @@ impl Batch {
         let switch = |name| task.inherited.switch(name, &scope).ok().flatten();
         let run_once = switch("run_once").unwrap_or(false) && !self.gathers_facts(task);
         if run_once && !in_lockstep {
-            warnings::warn(
-                kspray_data::Error::new("`run_once` has no effect unless the strategy is `linear`")
-                    .at(task.place),
-            );
+            let warning = Error::new("`run_once` has no effect unless the strategy is `linear`");
+            warnings::warn(warning.at(task.place));
         }
+        let loader = &self.engine.loader;
         let module = match &task.call.action {
             Action::Module(module) => Some(module.clone()),
-            Action::Templated(_) => self
-                .engine
-                .loader
-                .find_module(&label.action, &task.inherited),
+            Action::Templated(_) => loader.find_module(&label.action, &task.inherited),
             _ => None,
         };
         let is_for_all = module.is_some_and(|module| definition(&module).about().is_for_all);
@@ -64,10 +60,8 @@ impl Batch {
         let journal = &self.engine.journal;
         journal.reach(task, hosts, &self.engine.store);
         // A resumed run must not repeat on one host what another has done for all.
-        let first = hosts
-            .iter()
-            .position(|host| for_all && journal.has(*host, 0))
-            .unwrap_or(0);
+        let has_done = |host: &HostId| for_all && journal.has(*host, 0);
+        let first = hosts.iter().position(has_done).unwrap_or(0);
         let runners = if for_all {
             journal.share(hosts[first], hosts);
             &hosts[first..=first]
@@ -80,10 +74,8 @@ impl Batch {
             in_lockstep,
         });
         self.engine.await_reporters().await?;
-        let throttle = task
-            .inherited
-            .number("throttle", &scope)?
-            .filter(|limit| *limit > 0);
+        let throttle = task.inherited.number("throttle", &scope)?;
+        let throttle = throttle.filter(|limit| *limit > 0);
         let first_results = self.run_on_each(task, &label, runners, throttle).await?;
         journal.refusal()?;
         let mut results = Vec::with_capacity(runners.len());
@@ -101,8 +93,7 @@ impl Batch {
         let mut broke = false;
         for (host, finished) in runners.iter().zip(&results) {
             self.record(task, &label, *host, finished, sharers, guard)?;
-            broke |= matches!(finished.status, Status::Failed | Status::Unreachable)
-                && !finished.ignored;
+            broke |= finished.status.is_failure() && !finished.ignored;
         }
         let (included, left_out) = self.read_includes(task, &label, runners, &results, guard)?;
         if (broke || !left_out.is_empty()) && in_lockstep {
@@ -149,22 +140,14 @@ impl Batch {
                 continue;
             }
             // Taking the turns here keeps the hosts in order.
-            let turn = match &throttle {
-                Some(throttle) => throttle.clone().acquire_owned().await.ok(),
-                None => None,
-            };
-            let fork = match &self.engine.forks {
-                Some(forks) => forks.clone().acquire_owned().await.ok(),
-                None => None,
-            };
+            let turn = permit(&throttle).await;
+            let fork = permit(&self.engine.forks).await;
             running.spawn(async move {
                 let _held = (turn, fork);
                 let mut finished = Vec::with_capacity(due.len());
                 for (index, work) in due {
-                    finished.push((
-                        index,
-                        timeline::on_host(work.name.clone(), work.run()).await,
-                    ));
+                    let result = timeline::on_host(work.name.clone(), work.run()).await;
+                    finished.push((index, result));
                 }
                 finished
             });
@@ -194,27 +177,16 @@ impl Batch {
             return true;
         };
         let pattern = glob::Pattern::new(wanted).ok();
-        let matches = |name: &str| {
-            name == wanted
-                || pattern
-                    .as_ref()
-                    .is_some_and(|pattern| pattern.matches(name))
-        };
+        let matches = |name: &str| name == wanted || pattern.iter().any(|it| it.matches(name));
         if matches(&label.title) || task.name.as_deref().is_some_and(matches) {
             ledger.awaited_task = None;
             return true;
         }
-        let starts_here = || {
-            self.play
-                .sections
-                .iter()
-                .flat_map(|steps| Step::tasks(steps, true))
-                .any(|task| {
-                    task.name.as_deref().is_some_and(matches)
-                        || matches(&task.title(task.name.as_deref()))
-                })
+        let is_named = |task: Arc<Task>| {
+            task.name.as_deref().is_some_and(matches) || matches(&task.title(task.name.as_deref()))
         };
-        self.gathers_facts(task) && starts_here()
+        let mut tasks = (self.play.sections.iter()).flat_map(|steps| Step::tasks(steps, true));
+        self.gathers_facts(task) && tasks.any(is_named)
     }
 
     /// Whether this is the play's own gathering, which each host does for itself.
@@ -257,22 +229,21 @@ impl Batch {
             });
         }
         if too_many || ((run_once || is_fatal) && !guard.rescue && !guard.always) {
-            self.fail(
-                &self.standing(&self.members, Standing::Active),
-                Guard::default(),
-            );
+            let others = self.standing(&self.members, Standing::Active);
+            self.fail(&others, Guard::default());
             self.state().ending = Some(Ending::Playbook);
         }
     }
 }
 
+async fn permit(limit: &Option<Arc<Semaphore>>) -> Option<OwnedSemaphorePermit> {
+    limit.clone()?.acquire_owned().await.ok()
+}
+
 pub(super) fn label(task: &Arc<Task>, scope: &Scope) -> Arc<TaskLabel> {
-    let name = task.name.as_ref().map(|name| {
-        if name.is_template() {
-            scope.render_title(name)
-        } else {
-            name.to_string()
-        }
+    let name = task.name.as_ref().map(|name| match name.is_template() {
+        true => scope.render_title(name),
+        false => name.to_string(),
     });
     let name = name.filter(|name| *name != Value::Omit.to_string());
     let action = match &task.call.action {

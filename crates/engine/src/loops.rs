@@ -21,15 +21,12 @@ impl HostTask {
         let control = |name| self.control(each, name);
         let (item, index) = (control("loop_var")?, control("index_var")?);
         (item.iter().chain(&index)).try_for_each(kspray_project::vars::check_name)?;
+        let switch = |name| control(name).map(|value| value?.to_bool());
         Ok(LoopNames {
             item: item.unwrap_or_else(|| "item".into()),
             index,
-            extended: control("extended")?
-                .and_then(|value| value.to_bool())
-                .unwrap_or(false),
-            all_items: control("extended_allitems")?
-                .and_then(|value| value.to_bool())
-                .unwrap_or(true),
+            extended: switch("extended")?.unwrap_or(false),
+            all_items: switch("extended_allitems")?.unwrap_or(true),
         })
     }
 
@@ -41,12 +38,8 @@ impl HostTask {
             .and_then(|value| Duration::try_from_secs_f64(value.to_float()?).ok());
         let mut waves = Waves::new(self, items.one_or_many().len());
         let (mut runs, mut pending) = (Vec::new(), Map::new());
-        for (index, value) in items
-            .one_or_many()
-            .iter()
-            .enumerate()
-            .filter(|(_, value)| **value != Value::Omit)
-        {
+        let numbered = items.one_or_many().iter().enumerate();
+        for (index, value) in numbered.filter(|(_, value)| **value != Value::Omit) {
             if let Some(pause) = pause.filter(|_| index > 0) {
                 self.wait(pause).await;
             }
@@ -59,10 +52,8 @@ impl HostTask {
             };
             let mut ran = waves.next(&frame, &later).await;
             let label = each.control.get("label").map(|label| {
-                frame
-                    .scope
-                    .resolve(label)
-                    .unwrap_or_else(|error| error.to_string().into())
+                let label = frame.scope.resolve(label);
+                label.unwrap_or_else(|error| error.to_string().into())
             });
             ran.label = Some(label.unwrap_or_else(|| value.clone()));
             self.classify(&mut ran, &frame.scope);
@@ -74,19 +65,15 @@ impl HostTask {
                 .filter(|(_, value)| !is_uniform || !value.is_null());
             ran.result.merge(&kept.collect());
             self.carry_over(&ran, &mut pending);
-            let conditions = each
-                .control
-                .get("break_when")
-                .map_or(&[][..], Value::one_or_many);
+            let conditions = each.control.get("break_when");
+            let conditions = conditions.map_or(&[][..], Value::one_or_many);
             let is_last = (!conditions.is_empty())
                 .then(|| all_hold(conditions, &self.frame(item, index, &pending).scope));
             if let Some(Ok(is_last)) = is_last.as_ref().filter(|_| is_uniform) {
                 ran.result.insert("break_when_result", *is_last);
             }
-            self.batch
-                .engine
-                .events
-                .send(Event::ItemFinished(self.report(&ran, false)));
+            let report = self.report(&ran, false);
+            self.batch.engine.events.send(Event::ItemFinished(report));
             runs.push(ran);
             if is_last.transpose()? == Some(true) {
                 break;
@@ -124,11 +111,8 @@ pub fn items(each: &Loop, module: &str, scope: &Scope) -> Result<Value> {
             } else {
                 "for a look-up, use `query`, which always gives a list"
             };
-            Err(
-                Error::new(format!("`loop` needs a list, not {}", other.describe()))
-                    .at(each.items.place())
-                    .hint(hint),
-            )
+            let error = Error::new(format!("`loop` needs a list, not {}", other.describe()));
+            Err(error.at(each.items.place()).hint(hint))
         }
     }
 }
@@ -158,12 +142,11 @@ impl LoopNames {
                 ("nextitem", items.get(index + 1)),
                 ("previtem", items[..index].last()),
             ];
-            about.merge(
-                &optional
-                    .into_iter()
-                    .filter_map(|(name, value)| Some((name, value?)))
-                    .collect(),
-            );
+            for (name, value) in optional {
+                if let Some(value) = value {
+                    about.insert(name, value);
+                }
+            }
             variables.insert("ansible_loop", about);
         }
         variables

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::batch::{Batch, Ending, Standing};
 use super::flow::Guard;
 use super::items::HostTask;
+use super::result::Ran;
 use super::target::Target;
 use super::{Event, Loss, Report, TaskLabel};
 use kspray_data::Result;
@@ -36,28 +37,21 @@ impl Batch {
                 in_lockstep: self.strategy.is_lockstep(),
             });
             let work = HostTask::new(self, task, label, *host)?;
-            match work
-                .unmet_condition(&work.whole.scope)
-                .filter(|_| meta != Meta::Noop)
-            {
+            let unmet = work.unmet_condition(&work.whole.scope);
+            match unmet.filter(|_| meta != Meta::Noop) {
                 _ if work.foresee_meta() => {}
-                Some(ran) => match ran.error {
-                    Some(error) => return Err(error),
-                    None => events.send(Event::HostFinished(Report::new(
-                        label,
-                        work.name,
-                        ran.status(),
-                        ran.result,
-                    ))),
-                },
+                Some(Ran {
+                    error: Some(error), ..
+                }) => return Err(error),
+                Some(ran) => {
+                    let report = Report::new(label, work.name, ran.status(), ran.result);
+                    events.send(Event::HostFinished(report));
+                }
                 None if meta == Meta::ResetConnection => {
                     self.engine.epoch().advance();
                     let target = Target::of(&work, &work.whole)?;
-                    self.engine
-                        .pool
-                        .session(&target.name, &target.settings)?
-                        .reset()
-                        .await;
+                    let session = self.engine.pool.session(&target.name, &target.settings)?;
+                    session.reset().await;
                 }
                 None => chosen.push(*host),
             }
@@ -85,22 +79,14 @@ impl Batch {
                     self.state().host(*host).is_cleared = true;
                 }
                 self.set_doomed(&self.members, false);
-                for (loss, standing) in [
-                    (Loss::Failed, Standing::Ended),
-                    (Loss::Unreachable, Standing::Active),
-                ] {
-                    self.set_standing(
-                        &self.standing(&self.members, Standing::Lost(loss)),
-                        standing,
-                    );
-                }
+                let clear = |loss, to| self.shift(&self.members, Standing::Lost(loss), to);
+                clear(Loss::Failed, Standing::Ended);
+                clear(Loss::Unreachable, Standing::Active);
             }
-            Meta::RefreshInventory => self
-                .engine
-                .store
-                .write()
-                .inventory
-                .refresh(self.engine.loader.templar())?,
+            Meta::RefreshInventory => {
+                let inventory = &mut self.engine.store.write().inventory;
+                inventory.refresh(self.engine.loader.templar())?;
+            }
         }
         Ok(())
     }

@@ -49,11 +49,8 @@ pub fn hosts_of(
     limit: Option<&str>,
 ) -> Result<Vec<HostId>> {
     let patterns = play.patterns(scope)?;
-    let order = play
-        .keyword("order", scope)?
-        .as_ref()
-        .map(Order::read)
-        .transpose()?;
+    let order = play.keyword("order", scope)?;
+    let order = order.as_ref().map(Order::read).transpose()?;
     let inventory = &store.read().inventory;
     let mut hosts = inventory
         .select_all(&patterns)
@@ -111,11 +108,7 @@ impl Engine {
             return Ok(ControlFlow::Continue(()));
         }
         let chosen: HashSet<_> = hosts.iter().collect();
-        let mut unordered = self
-            .store
-            .read()
-            .inventory
-            .select_all(&play.patterns(&scope)?)?;
+        let mut unordered = (self.store.read().inventory).select_all(&play.patterns(&scope)?)?;
         unordered.retain(|host| chosen.contains(host));
         let serial = play.keyword("serial", &scope)?.unwrap_or_default();
         for members in batches(&hosts, serial.one_or_many())
@@ -150,15 +143,10 @@ impl Engine {
 fn batches<'a, T>(hosts: &'a [T], sizes: &[Value]) -> Result<Vec<&'a [T]>> {
     let (mut batches, mut rest) = (Vec::new(), hosts);
     while !rest.is_empty() {
-        let size = sizes
-            .get(batches.len())
-            .or(sizes.last())
-            .map(|size| batch_size(size, hosts.len()))
-            .transpose()?;
-        let (batch, after) = rest.split_at(
-            size.filter(|size| *size > 0)
-                .map_or(rest.len(), |size| size.min(rest.len())),
-        );
+        let size = sizes.get(batches.len()).or(sizes.last());
+        let size = size.map_or(Ok(0), |size| batch_size(size, hosts.len()))?;
+        let size = if size == 0 { rest.len() } else { size };
+        let (batch, after) = rest.split_at(size.min(rest.len()));
         batches.push(batch);
         rest = after;
     }
@@ -171,11 +159,8 @@ fn batch_size(written: &Value, total: usize) -> Result<usize> {
         .and_then(|text| text.strip_suffix('%')?.trim().parse::<f64>().ok());
     let share = percent.map(|percent| ((percent / 100.0 * total as f64) as usize).max(1));
     let size = share.or_else(|| Some(written.to_int()?.max(0) as usize));
-    size.ok_or_else(|| {
-        Error::parse(format!(
-            "`serial` takes numbers and percentages, not `{written}`"
-        ))
-    })
+    let wrong = || format!("`serial` takes numbers and percentages, not `{written}`");
+    size.ok_or_else(|| Error::parse(wrong()))
 }
 
 #[cfg(test)]

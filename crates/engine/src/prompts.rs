@@ -9,10 +9,8 @@ use kspray_template::Scope;
 impl Engine {
     async fn ask(&self, question: String, secret: bool) -> Option<String> {
         let events = self.events.clone();
-        tokio::task::spawn_blocking(move || events.ask(&question, secret))
-            .await
-            .ok()
-            .flatten()
+        let asking = tokio::task::spawn_blocking(move || events.ask(&question, secret));
+        asking.await.ok().flatten()
     }
 
     /// `None` at the end of the input.
@@ -24,11 +22,8 @@ impl Engine {
 
     pub(super) async fn ask_variables(&self, play: &Play, scope: &Scope) -> Result<Map> {
         let mut answers = Map::new();
-        for prompt in play
-            .prompts
-            .iter()
-            .filter(|prompt| !self.store.extra.contains(&prompt.name))
-        {
+        let is_open = |prompt: &&Prompt| !self.store.extra.contains(&prompt.name);
+        for prompt in play.prompts.iter().filter(is_open) {
             let (place, shared) = (format!("{:?}", prompt.name.place()), &self.options.answers);
             let shared = || shared.as_ref().map(|it| it.lock());
             let earlier = shared().and_then(|all| all.get(&place).cloned());
@@ -53,18 +48,15 @@ impl Engine {
         let shown_default = option("default")
             .map(|default| format!(" [{default}]"))
             .unwrap_or_default();
-        let question = format!(
-            "{}{shown_default}: ",
-            option("prompt").map_or(prompt.name.to_string(), Value::to_string)
-        );
+        let words = option("prompt").map_or(prompt.name.to_string(), Value::to_string);
+        let question = format!("{words}{shown_default}: ");
         let mut typed = self.ask(question.clone(), private).await;
         while typed.is_some()
             && switch("confirm") == Some(true)
             && typed != self.ask(format!("confirm {question}"), private).await
         {
-            typed = self
-                .ask(format!("The two did not match. {question}"), private)
-                .await;
+            let again = format!("The two did not match. {question}");
+            typed = self.ask(again, private).await;
         }
         if typed.is_none() {
             warnings::warn(Error::new(format!(
@@ -103,11 +95,8 @@ impl Engine {
         if !self.ledger().stepping {
             return true;
         }
-        let answer = self
-            .read_line(format!(
-                "Perform task: TASK: {title} (N)o/(y)es/(c)ontinue: "
-            ))
-            .await;
+        let question = format!("Perform task: TASK: {title} (N)o/(y)es/(c)ontinue: ");
+        let answer = self.read_line(question).await;
         match answer.unwrap_or_default().trim().to_lowercase().as_str() {
             "y" | "yes" => true,
             "c" | "continue" => {

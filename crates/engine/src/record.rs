@@ -2,12 +2,13 @@
 
 use super::batch::{Batch, Standing};
 use super::flow::Guard;
-use super::result::{Finished, Ran, flag, was_replayed};
+use super::includes::is_include;
+use super::result::{Finished, Ran, as_data, flag, was_replayed};
 use super::{Intent, Loss, Status, TaskLabel};
 use kspray_contract::Effect;
 use kspray_data::{Map, Result, Value, map};
 use kspray_project::inventory::HostId;
-use kspray_project::playbook::{Action, Task};
+use kspray_project::playbook::Task;
 use kspray_project::vars::Facts;
 
 impl Batch {
@@ -28,9 +29,9 @@ impl Batch {
                 self.apply(ran, task, host, holders)
                     .map_err(|error| error.at(task.place))?;
                 if finished.status == Status::Changed {
-                    ran.notify
-                        .iter()
-                        .try_for_each(|name| self.notify(host, name))?;
+                    for name in &ran.notify {
+                        self.notify(host, name)?;
+                    }
                 }
             }
         }
@@ -44,26 +45,18 @@ impl Batch {
                 }
             });
         }
-        if let Some(role) = task
-            .inherited
-            .role()
-            .filter(|_| finished.status != Status::Skipped)
+        if let Some(role) = task.inherited.role()
+            && finished.status != Status::Skipped
         {
-            self.state()
-                .host(host)
-                .roles_begun
-                .insert(role.identity.clone());
+            let identity = role.identity.clone();
+            self.state().host(host).roles_begun.insert(identity);
         }
         self.count(task, host, finished, guard);
         match finished.status {
-            Status::Failed if !finished.ignored => self.fail_by(
-                task,
-                label,
-                host,
-                (&finished.result, finished.runs.last()),
-                holders,
-                guard,
-            ),
+            Status::Failed if !finished.ignored => {
+                let failure = (&finished.result, finished.runs.last());
+                self.fail_by(task, label, host, failure, holders, guard);
+            }
             Status::Unreachable if !finished.ignored => {
                 self.engine.journal.troubled(&own);
                 self.set_standing(&own, Standing::Lost(Loss::Unreachable));
@@ -84,8 +77,7 @@ impl Batch {
             Status::Failed if !finished.ignored => counts.failed += 1,
             Status::Unreachable if !finished.ignored => counts.unreachable += 1,
             // An include counts once for each file, when that is read.
-            Status::Ok
-                if matches!(task.call.action, Action::IncludeTasks | Action::IncludeRole) => {}
+            Status::Ok if is_include(task) => {}
             _ => {
                 counts.ok += 1;
                 counts.ignored += usize::from(finished.ignored);
@@ -118,16 +110,6 @@ impl Batch {
                 .and_then(|role| label.title.strip_prefix(&format!("{} : ", role.name)))
                 .unwrap_or(&label.title)
         });
-        let as_data = |texts: &[Value]| -> Value {
-            texts
-                .iter()
-                .map(|value| {
-                    value
-                        .as_text()
-                        .map_or_else(|| value.clone(), |text| text.clone().untrusted().into())
-                })
-                .collect()
-        };
         let mut described: Map = (task.written.iter())
             .filter(|(key, _)| key.as_str() != Some(&task.call.name))
             .filter(|_| !last.is_some_and(|ran| ran.no_log))
@@ -137,17 +119,16 @@ impl Batch {
             "name" => name,
             "action" => &task.call.name,
             "args" => last.filter(|ran| !ran.no_log).map(|ran| ran.arguments.clone()).unwrap_or_default(),
-            "when" => as_data(&task.inherited.when),
+            "when" => task.inherited.when.iter().map(as_data).collect::<Value>(),
             "register" => task.written.get("register"),
             "tags" => task.inherited.tags.iter().collect::<Value>(),
         });
         let variables =
             map! { "ansible_failed_task" => described, "ansible_failed_result" => result.clone() };
-        holders.iter().for_each(|holder| {
-            self.engine
-                .store
-                .update(*holder, |state| state.set.merge(&variables))
-        });
+        let store = &self.engine.store;
+        for holder in holders {
+            store.update(*holder, |state| state.set.merge(&variables));
+        }
     }
 
     fn apply(&self, ran: &Ran, task: &Task, host: HostId, holders: &[HostId]) -> Result<()> {
@@ -190,23 +171,15 @@ impl Batch {
                     name,
                     groups,
                     variables,
-                } => drop(
-                    store.write().inventory.add_host(
-                        name,
-                        groups,
-                        variables
-                            .iter()
-                            .map(|(name, value)| (name, value.untrusted()))
-                            .collect(),
-                        templar,
-                    )?,
-                ),
-                Effect::GroupBy { group, parents } => drop(
-                    store
-                        .write()
-                        .inventory
-                        .add_to_group(host, group, parents, templar)?,
-                ),
+                } => {
+                    let variables = variables.iter().map(|(name, it)| (name, it.untrusted()));
+                    let inventory = &mut store.write().inventory;
+                    inventory.add_host(name, groups, variables.collect(), templar)?;
+                }
+                Effect::GroupBy { group, parents } => {
+                    let inventory = &mut store.write().inventory;
+                    inventory.add_to_group(host, group, parents, templar)?;
+                }
                 Effect::SetStats {
                     data,
                     per_host,
@@ -226,11 +199,8 @@ impl Batch {
 }
 
 fn add_stats(all: &mut Map, owner: &str, data: &Map, aggregate: bool) {
-    let mut stats = all
-        .get(owner)
-        .and_then(Value::as_map)
-        .cloned()
-        .unwrap_or_default();
+    let known = all.get(owner).and_then(Value::as_map);
+    let mut stats = known.cloned().unwrap_or_default();
     for (key, new) in data {
         let sum = match (stats.entries().get(key).filter(|_| aggregate), new) {
             (Some(Value::Int(old)), Value::Int(new)) => old.saturating_add(*new).into(),

@@ -1,10 +1,11 @@
 //! What a task makes known of its result: `register` in both forms, `_task`, and the shape that 2.22 gives it.
 
+use super::includes::is_include;
 use super::items::HostTask;
 use super::result::{JUDGED_FAILED, Ran, flag};
 use kspray_contract::Effect;
 use kspray_data::{Error, Map, Value, map};
-use kspray_project::playbook::{Action, Task};
+use kspray_project::playbook::Task;
 use kspray_template::Scope;
 
 impl HostTask {
@@ -28,12 +29,8 @@ impl HostTask {
                     .and_then(|it| it.get("loop_result")?.get("results"));
                 let mut results = earlier.map_or(&[][..], Value::one_or_many).to_vec();
                 results.push(ran.result.clone().into());
-                let any = |name| {
-                    results
-                        .iter()
-                        .filter_map(Value::as_map)
-                        .any(|result| flag(result, name))
-                };
+                let maps = || results.iter().filter_map(Value::as_map);
+                let any = |name| maps().any(|result| flag(result, name));
                 let so_far = map! { "changed" => any("changed"), "failed" => any("failed"), "results" => results.clone() };
                 object.insert("loop_result", so_far);
             }
@@ -55,12 +52,8 @@ impl HostTask {
 
     /// The variables that the finished task sets. An expression that fails also fails `whole`.
     pub(super) fn register(&self, whole: &mut Ran, items: &[Ran]) -> Map {
-        let mut registered: Map = self
-            .task
-            .register
-            .iter()
-            .map(|name| (name, whole.result.clone()))
-            .collect();
+        let names = self.task.register.iter();
+        let mut registered: Map = names.map(|name| (name, whole.result.clone())).collect();
         if self.task.projections.is_empty() {
             return registered;
         }
@@ -73,13 +66,8 @@ impl HostTask {
             object.insert("loop_result", whole.result.clone());
             let names =
                 ["ansible_loop_var", "ansible_index_var"].map(|key| last.result.get(key)?.as_str());
-            known.merge(
-                &names
-                    .iter()
-                    .flatten()
-                    .map(|name| (*name, last.result.get(name)))
-                    .collect(),
-            );
+            let values = names.iter().flatten().map(|it| (*it, last.result.get(it)));
+            known.merge(&values.collect());
         }
         known.insert(Task::OBJECT, object);
         let (scope, mut errors) = (self.whole.scope.with(known), Vec::new());
@@ -95,7 +83,7 @@ impl HostTask {
             whole
                 .result
                 .merge(&map! { "failed" => true, "msg" => &error.message });
-            whole.ignored = self.ignores("ignore_errors", &self.whole.scope);
+            whole.ignored = self.is_on("ignore_errors", &self.whole.scope);
             whole.error = Some(error);
         }
         registered
@@ -125,10 +113,7 @@ impl HostTask {
         }
         let has_failed = ran.status() == super::Status::Failed;
         let result = &mut ran.result;
-        let is_include = matches!(
-            self.task.call.action,
-            Action::IncludeTasks | Action::IncludeRole
-        );
+        let is_include = is_include(&self.task);
         result
             .entries_mut()
             .retain(|name, value| match name.as_str() {
@@ -139,10 +124,8 @@ impl HostTask {
             });
         let changed = flag(result, "changed");
         result.merge(&map! { "changed" => changed, "failed" => has_failed });
-        if let Some(reason) = result
-            .get("skipped_reason")
-            .filter(|_| result.contains("results"))
-            .cloned()
+        if result.contains("results")
+            && let Some(reason) = result.get("skipped_reason").cloned()
         {
             result.insert("skip_reason", reason);
         }

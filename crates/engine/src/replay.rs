@@ -79,10 +79,8 @@ impl HostTask {
         // A module that only computes is simply run again.
         let computes = module.about().manner == Manner::Computes;
         if let Some(deed) = journal.take(self.host, index) {
-            match (
-                self.change_since(&deed, module, context, &render).await,
-                deed.kept,
-            ) {
+            let change = self.change_since(&deed, module, context, &render).await;
+            match (change, deed.kept) {
                 (None, Kept::Arguments(arguments)) => return Ok(Recalled::Due(arguments, None)),
                 (None, Kept::Result(result)) => {
                     return Ok(Recalled::Done(Box::new(Ran {
@@ -95,9 +93,8 @@ impl HostTask {
             }
         }
         if !computes && journal.is_ahead(self.host) {
-            return Ok(
-                self.refuse("is not what ran at this point, or a task before it has been edited")
-            );
+            let reason = "is not what ran at this point, or a task before it has been edited";
+            return Ok(self.refuse(reason));
         }
         let (arguments, is_by_chance) = Scope::watch_chance(&render);
         let arguments = arguments?;
@@ -199,17 +196,11 @@ impl HostTask {
     }
 
     fn refuse(&self, reason: &str) -> Recalled {
-        let error = Error::new(format!(
-            "cannot resume on {}: this task {reason}",
-            self.name
-        ))
-        .at(self.task.place);
-        self.batch
-            .engine
-            .journal
-            .refuse(error.hint("undo the change, or run without --resume to start again"));
-        Recalled::Done(Box::new(Ran::with(
-            map! { "changed" => false, "skipped" => true },
-        )))
+        let message = format!("cannot resume on {}: this task {reason}", self.name);
+        let error = Error::new(message).at(self.task.place);
+        let hint = "undo the change, or run without --resume to start again";
+        self.batch.engine.journal.refuse(error.hint(hint));
+        let result = map! { "changed" => false, "skipped" => true };
+        Recalled::Done(Box::new(Ran::with(result)))
     }
 }

@@ -99,14 +99,19 @@ fn is_excused(result: &Map) -> bool {
     failed_items.peek().is_some() && failed_items.all(is_excused)
 }
 
+/// Text that is no longer a template. Lists and maps stay as they are.
+pub fn as_data(value: &Value) -> Value {
+    match value {
+        Value::Text(_) => value.untrusted(),
+        other => other.clone(),
+    }
+}
+
 pub fn censored(result: &Map) -> Map {
     let mut kept = map! { "censored" => CENSORED };
-    kept.merge(
-        &result
-            .iter()
-            .filter(|(key, _)| matches!(key.as_str(), Some("attempts" | "changed" | "retries")))
-            .collect(),
-    );
+    let is_harmless =
+        |key: &Value| matches!(key.as_str(), Some("attempts" | "changed" | "retries"));
+    kept.merge(&result.iter().filter(|(key, _)| is_harmless(key)).collect());
     kept
 }
 
@@ -119,9 +124,7 @@ impl Ran {
     }
 
     pub fn skipped_by(condition: &Value) -> Ran {
-        let condition = condition
-            .as_text()
-            .map_or_else(|| condition.clone(), |text| text.clone().untrusted().into());
+        let condition = as_data(condition);
         Ran::with(
             map! { "changed" => false, "skipped" => true, "skip_reason" => "Conditional result was False", "false_condition" => condition },
         )
@@ -133,14 +136,9 @@ impl Ran {
 
     /// The facts in its result, unless they only repeat the variables that it sets.
     pub fn facts(&self) -> Option<&Map> {
-        let sets_none = self
-            .effects
-            .iter()
-            .all(|effect| matches!(effect, Effect::Show));
-        self.result
-            .get("ansible_facts")?
-            .as_map()
-            .filter(|_| sets_none)
+        let sets_none = self.effects.iter().all(|it| matches!(it, Effect::Show));
+        let facts = self.result.get("ansible_facts")?;
+        facts.as_map().filter(|_| sets_none)
     }
 
     pub fn succeeded(&self) -> bool {
@@ -152,10 +150,9 @@ impl From<Error> for Ran {
     fn from(error: Error) -> Ran {
         let mut result = error.fields.clone();
         let messages = itertools::join(error.clone().into_each(), "; ");
-        let flag = if error.kind == Kind::Unreachable {
-            "unreachable"
-        } else {
-            "failed"
+        let flag = match error.kind {
+            Kind::Unreachable => "unreachable",
+            _ => "failed",
         };
         result.merge(&map! { flag => true, "msg" => messages, "changed" => false });
         Ran {
@@ -185,11 +182,10 @@ pub fn summary(runs: &[Ran]) -> Map {
     let any = |name| runs.iter().any(|ran| flag(&ran.result, name));
     let skipped = runs.iter().all(|ran| flag(&ran.result, "skipped"));
     let mut result = map! { "results" => runs.iter().map(|ran| ran.result.clone()).collect::<Value>(), "skipped" => skipped };
-    for name in ["failed", "unreachable"]
-        .into_iter()
-        .filter(|name| any(name))
-    {
-        result.insert(name, true);
+    for name in ["failed", "unreachable"] {
+        if any(name) {
+            result.insert(name, true);
+        }
     }
     let message = match (any("failed"), skipped) {
         (true, _) => "One or more items failed",

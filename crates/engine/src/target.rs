@@ -62,11 +62,10 @@ impl Target {
         };
         let name: Arc<str> = named.to_string().trim().into();
         if name.is_empty() {
-            return Err(Error::new("`delegate_to` names no host").at(work
-                .task
-                .inherited
-                .definitions("delegate_to")
-                .find_map(Value::place)));
+            let mut written = work.task.inherited.definitions("delegate_to");
+            return Err(
+                Error::new("`delegate_to` names no host").at(written.find_map(Value::place))
+            );
         }
         let host = frame.view.store.read().inventory.find(&name);
         let view = View {
@@ -83,23 +82,18 @@ impl Target {
             view,
             ..own.settings
         };
-        let address = settings
-            .get(&["ansible_host"])
-            .ok()
-            .flatten()
+        let setting = |name| settings.get(&[name]).ok().flatten();
+        let address = setting("ansible_host")
             .map(|address| address.to_string())
             .filter(|address| **address != *name);
         // 2.22 shows only an address that the connection uses.
         let connection = || {
-            settings
-                .get(&["ansible_connection"])
-                .ok()
-                .flatten()
+            setting("ansible_connection")
                 .unwrap_or_default()
+                .to_string()
         };
-        let address = address.filter(|_| {
-            !work.has_uniform_results() || !connection().to_string().ends_with("local")
-        });
+        let address =
+            address.filter(|_| !work.has_uniform_results() || !connection().ends_with("local"));
         Ok(Target {
             delegate: Some(Delegate {
                 name: name.clone(),
@@ -159,9 +153,7 @@ impl Settings for HostSettings {
             }
         }
         if let Some((task, scope)) = &self.task
-            && let Some((_, keyword)) = KEYWORDS
-                .iter()
-                .find(|(variable, _)| names.contains(variable))
+            && let Some((_, keyword)) = KEYWORDS.iter().find(|it| names.contains(&it.0))
             && let Some(value) = task.inherited.keyword(keyword, scope)?
         {
             return Ok(Some(value));

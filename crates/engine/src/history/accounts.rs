@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use super::reversal::{Item, Reversal};
 use kspray_data::Result;
 use kspray_data::checksum::sha1;
@@ -36,32 +38,18 @@ fn reverse(
     let number = |group: &Option<GroupEntry>| group.as_ref().map(|it| GroupEntry::numbered(it.gid));
     let mut ages = [None; 5];
     for (index, age) in ages.iter_mut().enumerate() {
-        *age = back(
-            &mut now.ages[index],
-            &before.ages[index],
-            &after.ages[index],
-        )?;
+        let (before, after) = (&before.ages[index], &after.ages[index]);
+        *age = back(&mut now.ages[index], before, after)?;
     }
     let [joined, left] = change.regrouping();
-    let groups = now
-        .groups
-        .iter()
-        .flatten()
-        .map(String::as_str)
-        .filter(|it| !joined.contains(it));
-    let groups = Some(
-        itertools::Itertools::unique(groups.chain(left))
-            .map(String::from)
-            .collect(),
-    );
+    let present = now.groups.iter().flatten().map(String::as_str);
+    let groups = present.filter(|it| !joined.contains(it)).chain(left);
+    let groups = Some(groups.unique().map(String::from).collect());
     let is_regrouped = std::mem::replace(&mut now.groups, groups) != now.groups;
+    let (old_primary, new_primary) = (number(&before.primary), number(&after.primary));
     Ok(Profile {
         uid: back(&mut now.uid, &before.uid, &after.uid)?,
-        primary: back(
-            &mut now.primary,
-            &number(&before.primary),
-            &number(&after.primary),
-        )?,
+        primary: back(&mut now.primary, &old_primary, &new_primary)?,
         comment: back(&mut now.comment, &before.comment, &after.comment)?,
         home: back(&mut now.home, &before.home, &after.home)?,
         shell: back(&mut now.shell, &before.shell, &after.shell)?,
@@ -91,16 +79,6 @@ impl Reversal {
         Ok(())
     }
 
-    fn act_on(&mut self, index: usize, item: &Item, change: Change) {
-        let wording = change.deltas().first().map(Delta::wording);
-        self.act(
-            index,
-            item,
-            wording.map(|it| (it.direction, it.text)),
-            change,
-        );
-    }
-
     async fn reverse_group(
         &mut self,
         index: usize,
@@ -124,16 +102,13 @@ impl Reversal {
         if gid == old {
             return Ok(());
         }
+        let what = format!("the group {name}");
         if !is_as_left {
-            self.conflict(item, &format!("the group {name}"));
+            self.conflict(item, &what);
             return Ok(());
         }
         if change.after.is_none() && change.before.iter().any(|it| !it.members.is_empty()) {
-            self.leave(
-                item,
-                &format!("the group {name}"),
-                "its members are not added again",
-            );
+            self.leave(item, &what, "its members are not added again");
         }
         let reversed = GroupChange {
             before: now,
@@ -174,21 +149,15 @@ impl Reversal {
         change: &UserChange,
         known: &mut Known,
     ) -> Result<()> {
-        let (name, way, what) = (
-            &change.name,
-            item.step.way,
-            format!("the user {}", change.name),
-        );
+        let (name, way) = (&change.name, item.step.way);
+        let what = format!("the user {name}");
         let now = match known.users.get(name) {
             Some(now) => now.clone(),
             None => self.profile(way, change).await?,
         };
         let slot = item.kept.as_ref().map(|kept| Content::of(&kept.slot));
-        let old_hash = self
-            .probe(way, &slot)
-            .await?
-            .flatten()
-            .map(|bytes| text(&bytes));
+        let old_hash = self.probe(way, &slot).await?.flatten();
+        let old_hash = old_hash.map(|bytes| text(&bytes));
         let mut reversed = UserChange {
             before: now.clone(),
             after: None,
@@ -210,12 +179,8 @@ impl Reversal {
                 self.act_on(index, item, Change::User(reversed));
                 if let Some(home) = now.home.filter(|_| change.way.makes_home) {
                     self.expect_gone(item, &home);
-                    self.act(
-                        index,
-                        item,
-                        None,
-                        Change::Undoing(Undoing::RemoveHome(home)),
-                    );
+                    let removal = Change::Undoing(Undoing::RemoveHome(home));
+                    self.act(index, item, None, removal);
                 }
             }
             (None, Some(before), None) => {
@@ -229,16 +194,10 @@ impl Reversal {
                     };
                     self.reverse_group(index, item, &removal, known).await?;
                 }
-                if change.way.removes_home || old_hash.is_none() {
-                    self.leave(
-                        item,
-                        &what,
-                        if change.way.removes_home {
-                            "its home is not kept"
-                        } else {
-                            "its password is not kept"
-                        },
-                    );
+                if change.way.removes_home {
+                    self.leave(item, &what, "its home is not kept");
+                } else if old_hash.is_none() {
+                    self.leave(item, &what, "its password is not kept");
                 }
                 reversed.after = Some(Profile {
                     hash: old_hash,
@@ -255,9 +214,9 @@ impl Reversal {
                 let is_ours =
                     set.is_some() && set == now.hash.as_ref().map(|it| sha1(it.as_bytes()));
                 let reversal = reverse(change, &mut now, before, after).ok();
-                let Some(mut profile) = reversal.filter(|_| {
-                    set.is_none() || is_ours || now.hash == old_hash || old_hash.is_none()
-                }) else {
+                let hash_fits =
+                    set.is_none() || is_ours || now.hash == old_hash || old_hash.is_none();
+                let Some(mut profile) = reversal.filter(|_| hash_fits) else {
                     self.conflict(item, &what);
                     return Ok(());
                 };

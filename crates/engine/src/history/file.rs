@@ -1,12 +1,13 @@
 //! A run's log on disk: a line with its version, then one JSON record a line.
 
-use std::fs::{DirBuilder, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io::Write;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use super::record::{Header, Record, Step, Way};
+use crate::state_folder::{make_private_folder, remove_expired, state_folder};
 use kspray_data::error::Attempt;
 use kspray_data::{Error, Result, bail, files};
 use kspray_host::Delta;
@@ -18,7 +19,7 @@ const LIFETIME: Duration = Duration::from_secs(90 * 24 * 60 * 60);
 const TIME: &str = "%Y%m%d-%H%M%S";
 
 fn folder() -> PathBuf {
-    files::xdg_folder("XDG_STATE_HOME", "~/.local/state").join("kspray/history")
+    state_folder().join("history")
 }
 
 /// Locked for as long as a run or an undo writes to it.
@@ -31,26 +32,12 @@ impl Log {
     pub fn create(header: &Header) -> Result<Self> {
         let (folder, now) = (folder(), jiff::Timestamp::now());
         let attempt = || format!("cannot write into {}", folder.display());
-        (DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&folder))
-        .attempt(attempt)?;
-        let age = |path: &PathBuf| path.metadata().ok()?.modified().ok()?.elapsed().ok();
-        for old in files::list(&folder)?
-            .iter()
-            .filter(|it| age(it) > Some(LIFETIME))
-        {
-            let _ = std::fs::remove_file(old);
-        }
+        make_private_folder(&folder).attempt(attempt)?;
+        remove_expired(&files::list(&folder)?, LIFETIME);
         let id = format!("{}-{:06}", now.strftime(TIME), now.subsec_microsecond());
         let mut options = File::options();
-        let file = options
-            .append(true)
-            .create_new(true)
-            .mode(0o600)
-            .open(folder.join(&id));
-        let mut file = file.attempt(attempt)?;
+        options.append(true).create_new(true).mode(0o600);
+        let mut file = options.open(folder.join(&id)).attempt(attempt)?;
         file.lock().attempt(attempt)?;
         writeln!(file, "{VERSION}").attempt(attempt)?;
         let log = Self { id, file };
@@ -117,10 +104,8 @@ impl PastRun {
         let text = String::from_utf8_lossy(&text);
         let mut lines = text.lines();
         if lines.next().is_some_and(|first| first != VERSION) {
-            bail!(
-                "{} is not a history that this kspray can read",
-                path.display()
-            );
+            let path = path.display();
+            bail!("{path} is not a history that this kspray can read");
         }
         let mut run = Self {
             id: id.into(),
@@ -158,9 +143,8 @@ impl PastRun {
                 step.replaced_packages = replaced;
                 if let [Delta::Packages(packages)] = &mut step.deltas[..] {
                     (packages.adds, packages.removes) = (added, removed);
-                    if packages.adds.len() + packages.removes.len() + step.replaced_packages.len()
-                        == 0
-                    {
+                    let lists = [&packages.adds, &packages.removes, &step.replaced_packages];
+                    if lists.iter().all(|list| list.is_empty()) {
                         step.deltas.clear();
                     }
                 }

@@ -5,11 +5,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use itertools::Itertools;
+
 use super::reversal::{Item, Reversal};
 use kspray_data::Result;
 use kspray_host::{
     Attributes, Change, Delta, Direction, Edit, FileKind, Found, Look, Metadata, PathDelta, Time,
-    Undoing,
+    Undoing, Wording,
 };
 
 /// `None` is not known, and fits anything.
@@ -39,11 +41,8 @@ impl State {
     }
 
     fn fits(&self, found: &Found) -> bool {
-        let Some(metadata) = found
-            .metadata
-            .as_ref()
-            .filter(|it| Some(it.kind()) == self.kind)
-        else {
+        let metadata = found.metadata.as_ref();
+        let Some(metadata) = metadata.filter(|it| Some(it.kind()) == self.kind) else {
             return self.kind.is_none() && !found.exists();
         };
         let is = |wanted: &Option<String>, name: &String, id: u32| {
@@ -86,6 +85,7 @@ impl Link<'_> {
             content,
             ..State::default()
         };
+        let checksum = || self.item.kept.as_ref().and_then(|it| it.checksum.clone());
         let mut after = match &delta.edit {
             Edit::Remove => State::default(),
             Edit::Attributes | Edit::Times(_) => State {
@@ -101,10 +101,7 @@ impl Link<'_> {
                         && mode & 0o6000 == 0
                         && delta.edit == Edit::Write
                 }),
-                ..new(
-                    FileKind::File,
-                    self.item.kept.as_ref().and_then(|it| it.checksum.clone()),
-                )
+                ..new(FileKind::File, checksum())
             },
         };
         after.mode = delta.mode.or(after.mode);
@@ -119,6 +116,7 @@ impl Link<'_> {
     /// `None` if the old thing is not kept.
     fn reversal(&self, path: &str) -> Option<(Direction, &'static str, Change)> {
         let (delta, at) = (self.delta, Found::missing(path, 0));
+        let remove = |undoing| (Direction::Remove, "remove", Change::Undoing(undoing));
         Some(match (&delta.edit, &delta.before) {
             _ if delta.destroys() => {
                 let restore = Undoing::Restore {
@@ -154,16 +152,8 @@ impl Link<'_> {
                 (Direction::Change, "restore the times of", change)
             }
             (Edit::Attributes | Edit::Times(_), None) => return None,
-            (Edit::Folder, _) => (
-                Direction::Remove,
-                "remove",
-                Change::Undoing(Undoing::RemoveFolder(path.into())),
-            ),
-            _ => (
-                Direction::Remove,
-                "remove",
-                Change::Undoing(Undoing::RemoveFile(path.into())),
-            ),
+            (Edit::Folder, _) => remove(Undoing::RemoveFolder(path.into())),
+            _ => remove(Undoing::RemoveFile(path.into())),
         })
     }
 }
@@ -192,12 +182,11 @@ impl Reversal {
             chains.entry(path).or_default().push(link);
         }
         let now = self.look_at(&mut chains).await?;
-        let removals = Vec::from_iter(chains.iter().flat_map(|(path, chain)| {
+        let removals = chains.iter().flat_map(|(path, chain)| {
             let removals = chain.iter().filter(|link| link.delta.edit == Edit::Remove);
             removals.map(move |link| (path.as_str(), (link.index, link.old.is_some())))
-        }));
-        let removals: HashMap<&str, Vec<(usize, bool)>> =
-            itertools::Itertools::into_group_map(removals.into_iter());
+        });
+        let removals: HashMap<&str, Vec<(usize, bool)>> = removals.into_group_map();
         for ((path, chain), now) in chains.iter().zip(&now) {
             let above = path
                 .match_indices('/')
@@ -211,10 +200,8 @@ impl Reversal {
     async fn look_at(&self, chains: &mut BTreeMap<String, Vec<Link<'_>>>) -> Result<Vec<Found>> {
         let mut looks = Vec::new();
         for (path, chain) in chains.iter() {
-            looks.push((
-                chain[chain.len() - 1].item.step.way,
-                Look::at(path).checksum(),
-            ));
+            let way = chain[chain.len() - 1].item.step.way;
+            looks.push((way, Look::at(path).checksum()));
             for link in chain.iter().filter(|link| link.delta.destroys()) {
                 let kept = link.item.kept.clone().unwrap_or_default();
                 let slot = kept.slot + if kept.is_shared { &link.delta.path } else { "" };
@@ -262,11 +249,9 @@ impl Reversal {
             }
             state = after;
         }
-        let (Some(due), Some(last)) = (due, chain.last()) else {
-            return chain
-                .last()
-                .into_iter()
-                .for_each(|last| self.conflict(last.item, path));
+        let Some(last) = chain.last() else { return };
+        let Some(due) = due else {
+            return self.conflict(last.item, path);
         };
         (chain[due..].iter()).for_each(|link| self.pass_over(link.index, link.item));
         // The steps on the way to what is put back whole, or taken away, are not worth showing.
@@ -283,12 +268,8 @@ impl Reversal {
             match reversal {
                 Some((direction, verb, change)) => {
                     let text = (position <= first_whole).then(|| format!("{verb} {path}"));
-                    self.act(
-                        link.index,
-                        link.item,
-                        text.map(|text| (direction, text)),
-                        change,
-                    );
+                    let wording = text.map(|text| Wording { direction, text });
+                    self.act(link.index, link.item, wording, change);
                 }
                 None if is_slight || position > first_whole => {}
                 None if link.item.step.is_secret => {

@@ -30,57 +30,37 @@ impl Reversal {
             let is_due = match &share[0].condition {
                 None => true,
                 Some(Condition::Runs(question)) => is_running(&self.probe(way, question).await?),
-                Some(Condition::HasGroup(name)) => !self
-                    .probe(way, &Database::Group.rows(Some(name), false))
-                    .await?
-                    .is_empty(),
+                Some(Condition::HasGroup(name)) => {
+                    let rows = Database::Group.rows(Some(name), false);
+                    !self.probe(way, &rows).await?.is_empty()
+                }
             };
-            let each = share
-                .chunk_by(|a, b| a.number == b.number)
-                .filter(|_| is_due)
-                .map(|of_delta| {
-                    let mut list =
-                        Vec::from_iter(of_delta.iter().map(|action| action.change.clone()));
+            let marked = |of_delta: &[Action]| {
+                let mut list = Vec::from_iter(of_delta.iter().map(|action| action.change.clone()));
+                if of_delta[0].index != usize::MAX {
                     let (folder, number) = (folder_on_host(&self.id, way), of_delta[0].number);
-                    list.extend(
-                        (of_delta[0].index != usize::MAX)
-                            .then_some(Change::Undoing(Undoing::Mark { folder, number })),
-                    );
-                    Changes::new(list, nothing())
-                });
-            let each = each.collect_vec();
+                    list.push(Change::Undoing(Undoing::Mark { folder, number }));
+                }
+                Changes::new(list, nothing())
+            };
+            let by_delta = share.chunk_by(|a, b| a.number == b.number);
+            let each = by_delta.filter(|_| is_due).map(marked).collect_vec();
             let results =
                 platform::apply_all(&each.iter().collect_vec(), &self.sessions[&way]).await;
             self.errors
                 .extend(results.into_iter().filter_map(Result::err));
         }
         self.actions = actions;
-        let folders = self
-            .vanishing
-            .iter()
-            .map(|(way, path)| (*way, Exists::at(path)));
+        let folders = (self.vanishing.iter()).map(|(way, path)| (*way, Exists::at(path)));
         let stays = self.probe_each(folders.collect()).await?;
-        let staying = Vec::from_iter(
-            self.vanishing
-                .iter()
-                .zip(stays)
-                .filter(|it| it.1)
-                .map(|it| &it.0.1),
-        );
-        let is_innermost = |path: &&&String| {
-            !staying.iter().any(|other| {
-                other
-                    .strip_prefix(**path)
-                    .is_some_and(|it| it.starts_with('/'))
-            })
-        };
-        (self.left).extend(
-            staying
-                .iter()
-                .filter(is_innermost)
-                .unique()
-                .map(|path| format!("{path}: it is not empty")),
-        );
+        let staying = self.vanishing.iter().zip(stays).filter(|it| it.1);
+        let staying = staying.map(|((_, path), _)| path).collect_vec();
+        for path in staying.iter().unique() {
+            let mut below = staying.iter().filter_map(|it| it.strip_prefix(*path));
+            if !below.any(|rest| rest.starts_with('/')) {
+                self.left.push(format!("{path}: it is not empty"));
+            }
+        }
         if !self.errors.is_empty() {
             return Ok(());
         }

@@ -10,8 +10,8 @@ use crate::replay::machine_of;
 use kspray_data::{Error, Result, bail};
 use kspray_host::remote::Session;
 use kspray_host::{
-    Change, Delta, Direction, FindKept, GroupChange, Kept, KeptStep, Probe, Reads, ServiceState,
-    Undoing, Wording, platform,
+    Change, Delta, FindKept, GroupChange, Kept, KeptStep, Probe, Reads, ServiceState, Undoing,
+    Wording, platform,
 };
 
 /// How many paths one request asks about.
@@ -72,13 +72,8 @@ impl Reversals {
     /// Gives the run as it is under the lock, too.
     pub fn lock(id: &str) -> Result<(Self, PastRun)> {
         let log = Log::open(id)?;
-        Ok((
-            Self {
-                all: Vec::new(),
-                log,
-            },
-            PastRun::read(id)?,
-        ))
+        let all = Vec::new();
+        Ok((Self { all, log }, PastRun::read(id)?))
     }
 
     pub async fn find(
@@ -91,11 +86,8 @@ impl Reversals {
     }
 
     pub async fn perform(&mut self) {
-        let log = &self.log;
-        let each = self
-            .all
-            .iter_mut()
-            .map(|it| it.perform(|record| log.append(record)));
+        let log = |record: &_| self.log.append(record);
+        let each = self.all.iter_mut().map(|it| it.perform(log));
         futures::future::join_all(each).await;
     }
 }
@@ -106,34 +98,22 @@ impl Reversal {
         is_wanted: impl Fn(&Step) -> bool,
         reach: impl Fn(usize) -> Result<Session>,
     ) -> Vec<Self> {
-        let due = run
-            .steps
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| !it.is_undone && !it.deltas.is_empty());
+        let steps = run.steps.iter().enumerate();
+        let due = steps.filter(|(_, it)| !it.is_undone && !it.deltas.is_empty());
         let (wanted, others): (Vec<_>, Vec<_>) = due.partition(|(_, step)| is_wanted(step));
         let busy = HashSet::<_>::from_iter(others.iter().map(|(_, step)| step.way));
         let mut by_target = BTreeMap::<_, Vec<_>>::new();
         for (index, step) in wanted {
-            by_target
-                .entry(run.ways[step.way].machine_name())
-                .or_default()
-                .push(index);
+            let target = run.ways[step.way].machine_name();
+            by_target.entry(target).or_default().push(index);
         }
         let find = async |(target, steps): (&str, Vec<usize>)| {
-            let ways = steps
-                .iter()
-                .map(|step| run.steps[*step].way)
-                .unique()
-                .collect_vec();
+            let ways = Vec::from_iter(steps.iter().map(|step| run.steps[*step].way).unique());
+            let finished = ways.iter().copied().filter(|way| !busy.contains(way));
             let mut reversal = Self {
                 target: target.into(),
                 id: run.id.clone(),
-                finished_ways: ways
-                    .iter()
-                    .copied()
-                    .filter(|way| !busy.contains(way))
-                    .collect(),
+                finished_ways: finished.collect(),
                 steps,
                 ..Self::default()
             };
@@ -149,10 +129,7 @@ impl Reversal {
 
     /// In the order in which they would be made.
     pub fn changes(&self) -> Vec<&Wording> {
-        self.actions
-            .iter()
-            .filter_map(|it| it.wording.as_ref())
-            .collect()
+        self.actions.iter().flat_map(|it| &it.wording).collect()
     }
 
     async fn find(&mut self, run: &PastRun, sessions: HashMap<usize, Session>) -> Result<()> {
@@ -161,27 +138,22 @@ impl Reversal {
         for (way, session) in &self.sessions {
             let folder = FindKept(folder_on_host(&run.id, *way));
             kept.insert(*way, self.probe(*way, &folder).await?.unwrap_or_default());
-            if run.ways[*way]
-                .machine
-                .is_some_and(|id| id != 0 && Some(id) != machine_of(session))
-            {
+            let machine = run.ways[*way].machine;
+            if machine.is_some_and(|id| id != 0 && Some(id) != machine_of(session)) {
                 bail!("this is not the machine that the run changed");
             }
         }
         let mut items = Vec::new();
         for step in self.steps.iter().map(|step| &run.steps[*step]) {
             let all_kept = &kept[&step.way];
-            items.extend(
-                (step.first..)
-                    .zip(&step.deltas)
-                    .map(|(number, delta)| Item {
-                        step,
-                        number,
-                        delta,
-                        kept: all_kept.steps.get(&number).cloned(),
-                        all_kept,
-                    }),
-            );
+            let deltas = (step.first..).zip(&step.deltas);
+            items.extend(deltas.map(|(number, delta)| Item {
+                step,
+                number,
+                delta,
+                kept: all_kept.steps.get(&number).cloned(),
+                all_kept,
+            }));
         }
         items.retain(|item| !item.kept.as_ref().is_some_and(|it| it.is_undone));
         self.reverse_paths(&items).await?;
@@ -191,19 +163,14 @@ impl Reversal {
         self.actions
             .sort_by_key(|action| std::cmp::Reverse(action.index));
         self.repeat_restarts(&items);
-        for item in items
-            .iter()
-            .filter(|it| matches!(it.delta, Delta::Opaque(_) | Delta::Foretold(_)))
-        {
-            self.left.push(format!(
-                "`{}`: kspray cannot tell what it did",
-                item.step.task
-            ));
+        for item in &items {
+            if matches!(item.delta, Delta::Opaque(_) | Delta::Foretold(_)) {
+                let task = &item.step.task;
+                self.left
+                    .push(format!("`{task}`: kspray cannot tell what it did"));
+            }
         }
-        self.left = std::mem::take(&mut self.left)
-            .into_iter()
-            .unique()
-            .collect();
+        self.left = self.left.drain(..).unique().collect();
         Ok(())
     }
 
@@ -211,17 +178,12 @@ impl Reversal {
         &mut self,
         index: usize,
         item: &Item,
-        words: Option<(Direction, String)>,
+        mut wording: Option<Wording>,
         change: Change,
     ) {
-        let wording = words.map(|(direction, text)| Wording {
-            direction,
-            text: if item.step.is_secret {
-                format!("take back `{}`", item.step.task)
-            } else {
-                text
-            },
-        });
+        if let Some(wording) = wording.as_mut().filter(|_| item.step.is_secret) {
+            wording.text = format!("take back `{}`", item.step.task);
+        }
         self.actions.push(Action {
             index,
             way: item.step.way,
@@ -232,30 +194,31 @@ impl Reversal {
         });
     }
 
+    /// In the change's own words.
+    pub(super) fn act_on(&mut self, index: usize, item: &Item, change: Change) {
+        let wording = change.deltas().first().map(Delta::wording);
+        self.act(index, item, wording, change);
+    }
+
     /// Marks a delta that needs nothing done, so that a second undo does not take it for due.
     pub(super) fn pass_over(&mut self, index: usize, item: &Item) {
         let (folder, number) = (folder_on_host(&self.id, item.step.way), item.number);
-        self.act(
-            index,
-            item,
-            None,
-            Change::Undoing(Undoing::Mark { folder, number }),
-        );
+        let mark = Change::Undoing(Undoing::Mark { folder, number });
+        self.act(index, item, None, mark);
     }
 
     pub(super) fn act_if_there(&mut self, index: usize, item: &Item, removal: GroupChange) {
-        let (name, wording) = (
-            removal.name.clone(),
-            Delta::Group(removal.clone()).wording(),
-        );
-        self.act(
-            index,
-            item,
-            Some((wording.direction, wording.text)),
-            Change::Group(removal),
-        );
-        (self.actions.last_mut().into_iter())
-            .for_each(|it| it.condition = Some(Condition::HasGroup(name.clone())));
+        let condition = Condition::HasGroup(removal.name.clone());
+        let wording = Delta::Group(removal.clone()).wording();
+        self.act(index, item, Some(wording), Change::Group(removal));
+        self.only_if(condition);
+    }
+
+    /// Puts a condition on the last action.
+    pub(super) fn only_if(&mut self, condition: Condition) {
+        if let Some(action) = self.actions.last_mut() {
+            action.condition = Some(condition);
+        }
     }
 
     fn shown(item: &Item, what: &str) -> String {
@@ -300,10 +263,7 @@ impl Reversal {
                 seen.extend(indices.into_iter().zip(self.probe(way, &probes).await?));
             }
         }
-        Ok(seen
-            .into_iter()
-            .sorted_by_key(|it| it.0)
-            .map(|it| it.1)
-            .collect())
+        seen.sort_by_key(|it| it.0);
+        Ok(seen.into_iter().map(|it| it.1).collect())
     }
 }

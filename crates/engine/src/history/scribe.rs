@@ -63,11 +63,8 @@ impl State {
 }
 
 fn give_up(error: kspray_data::Error) -> kspray_data::Error {
-    warnings::warn(
-        error
-            .clone()
-            .during("from here on, this run cannot be undone"),
-    );
+    let consequence = "from here on, this run cannot be undone";
+    warnings::warn(error.clone().during(consequence));
     error
 }
 
@@ -109,12 +106,9 @@ impl Scribe {
             // If the run is killed now, undo must not take away what was there before.
             let before = installed(&change.database, session).await;
             let there = before.as_deref().map(names);
-            change
-                .adds
-                .retain(|name| there.as_ref().is_some_and(|it| !it.contains(&**name)));
-            change
-                .removes
-                .retain(|name| there.as_ref().is_some_and(|it| it.contains(&**name)));
+            let is_there = |name: &str| there.as_ref().map(|it| it.contains(name));
+            change.adds.retain(|name| is_there(name) == Some(false));
+            change.removes.retain(|name| is_there(name) == Some(true));
             packages = before.map(|before| (change.database.clone(), before));
         }
         let (step, keep) = self.log(deltas, session)?;
@@ -190,17 +184,13 @@ impl Sent {
             let others = after
                 .iter()
                 .filter(|it| !versions.contains(&(&it.name, &it.version)));
+            let replaced = others.map(|it| &*it.name).filter(|it| old.contains(it));
             let sorted = |names: Vec<&str>| itertools::sorted(names).map(String::from).collect();
             history.append(&Record::Packages {
                 step,
                 added: sorted(new.difference(&old).copied().collect()),
                 removed: sorted(old.difference(&new).copied().collect()),
-                replaced: sorted(
-                    others
-                        .map(|it| &*it.name)
-                        .filter(|it| old.contains(it))
-                        .collect(),
-                ),
+                replaced: sorted(replaced.collect()),
             });
         }
         match result.as_ref().map_err(Race::of) {

@@ -11,10 +11,7 @@ use kspray_host::{
 pub(super) fn is_running(service: &Service) -> bool {
     match service {
         Service::Unit(unit) => {
-            unit.properties
-                .get("ActiveState")
-                .and_then(|it| it.as_str())
-                == Some("active")
+            (unit.properties.get("ActiveState")).is_some_and(|it| it.as_str() == Some("active"))
         }
         Service::Script(script) => script.as_ref().is_some_and(|it| it.is_running),
     }
@@ -44,6 +41,14 @@ fn question(name: &str, init: &Init) -> ServiceState {
     }
 }
 
+fn reload(manager: Manager, scope: Scope) -> Change {
+    Change::Reload {
+        manager,
+        scope,
+        is_reexec: false,
+    }
+}
+
 impl Reversal {
     pub(super) async fn reverse_services(&mut self, items: &[Item<'_>]) -> Result<()> {
         let has_reloaded = items
@@ -66,17 +71,7 @@ impl Reversal {
                 continue;
             }
             if turn == Turn::Running(true) && has_reloaded && asked.manager == Manager::Systemd {
-                let (manager, scope) = (asked.manager, asked.scope);
-                self.act(
-                    index,
-                    item,
-                    None,
-                    Change::Reload {
-                        manager,
-                        scope,
-                        is_reexec: false,
-                    },
-                );
+                self.act(index, item, None, reload(asked.manager, asked.scope));
             }
             self.turn(index, item, name, init, turn);
         }
@@ -85,9 +80,7 @@ impl Reversal {
 
     fn turn(&mut self, index: usize, item: &Item, name: &str, init: &Init, turn: Turn) {
         let (name, init) = (name.to_owned(), init.clone());
-        let change = Change::Service { name, init, turn };
-        let Wording { direction, text } = change.deltas()[0].wording();
-        self.act(index, item, Some((direction, text)), change);
+        self.act_on(index, item, Change::Service { name, init, turn });
     }
 
     /// The services must read their old files again. These come last, and are not marked as undone.
@@ -98,17 +91,9 @@ impl Reversal {
             if let &Delta::Reload { manager, scope } = item.delta
                 && reloads.insert((item.step.way, scope))
             {
-                let wording = (Direction::Restart, item.delta.wording().text);
-                self.act(
-                    usize::MAX,
-                    item,
-                    Some(wording),
-                    Change::Reload {
-                        manager,
-                        scope,
-                        is_reexec: false,
-                    },
-                );
+                let (direction, text) = (Direction::Restart, item.delta.wording().text);
+                let wording = Wording { direction, text };
+                self.act(usize::MAX, item, Some(wording), reload(manager, scope));
             }
         }
         for item in items {
@@ -124,8 +109,7 @@ impl Reversal {
                 && restarts.insert((name, *turn == Turn::Restarted))
             {
                 self.turn(usize::MAX, item, name, init, *turn);
-                (self.actions.last_mut().into_iter())
-                    .for_each(|it| it.condition = Some(Condition::Runs(question(name, init))));
+                self.only_if(Condition::Runs(question(name, init)));
             }
         }
     }

@@ -1,13 +1,14 @@
 //! The journal on disk: a line with its version, then one JSON record a line.
 
-use std::fs::{DirBuilder, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io::{BufRead, BufReader, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use super::record::{self, Record};
 use super::seal::{FIRST_VERSION, KEY_FILE, Seal};
+use crate::state_folder::{make_private_folder, remove_expired, state_folder};
 use kspray_data::error::Attempt;
 use kspray_data::vault::Keyring;
 use kspray_data::{Result, bail, files};
@@ -22,26 +23,16 @@ pub struct JournalFile {
     pub seal: Seal,
 }
 
-fn state_folder() -> PathBuf {
-    files::xdg_folder("XDG_STATE_HOME", "~/.local/state").join("kspray")
-}
-
 fn lock(run: &str) -> Result<(PathBuf, File)> {
     let folder = state_folder().join("journals");
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(&folder)
-        .attempt(|| format!("cannot make {}", folder.display()))?;
+    make_private_folder(&folder).attempt(|| format!("cannot make {}", folder.display()))?;
     tidy();
     let path = folder.join(format!("{:016x}", super::fingerprint(run)));
-    let file = File::options()
-        .read(true)
-        .append(true)
-        .create(true)
-        .mode(0o600)
-        .open(&path);
-    let file = file.attempt(|| format!("cannot open {}", path.display()))?;
+    let mut options = File::options();
+    options.read(true).append(true).create(true).mode(0o600);
+    let file = options
+        .open(&path)
+        .attempt(|| format!("cannot open {}", path.display()))?;
     if let Err(TryLockError::WouldBlock) = file.try_lock() {
         bail!("another kspray is running the same command");
     }
@@ -82,10 +73,8 @@ impl JournalFile {
     }
 
     pub fn replace(&self, records: &[Record]) -> Result<()> {
-        let lines: String = records
-            .iter()
-            .map(|record| self.line(record))
-            .collect::<Result<_>>()?;
+        let lines = records.iter().map(|record| self.line(record));
+        let lines: String = lines.collect::<Result<_>>()?;
         self.file.set_len(0)?;
         self.write(&format!("{}\n{lines}", self.seal.header))
     }
@@ -116,18 +105,11 @@ impl JournalFile {
 fn tidy() {
     let state = state_folder();
     let journals = files::list(&state.join("journals")).unwrap_or_default();
-    let age = |path: &PathBuf| path.metadata().ok()?.modified().ok()?.elapsed().ok();
-    for path in journals.iter().filter(|path| age(path) > Some(LIFETIME)) {
-        let _ = std::fs::remove_file(path);
-    }
+    remove_expired(&journals, LIFETIME);
     let header = |path| BufReader::new(File::open(path).ok()?).lines().next()?.ok();
     let key = state.join(KEY_FILE);
-    if key.exists()
-        && !journals
-            .iter()
-            .filter_map(header)
-            .any(|it| it == FIRST_VERSION)
-    {
+    let mut headers = journals.iter().filter_map(header);
+    if key.exists() && !headers.any(|it| it == FIRST_VERSION) {
         let _ = std::fs::remove_file(key);
     }
 }

@@ -124,9 +124,8 @@ impl Journal {
     pub fn resume(run: &str, keyring: &Keyring) -> Result<Self> {
         let Some((file, records)) = JournalFile::open(run, keyring)? else {
             let error = Error::new("there is no unfinished run to resume");
-            return Err(
-                error.hint("give the same playbooks, inventory, --limit and tags as to that run")
-            );
+            let hint = "give the same playbooks, inventory, --limit and tags as to that run";
+            return Err(error.hint(hint));
         };
         let (records, cuts) = record::standing(records);
         tell_of_cuts(&cuts);
@@ -228,11 +227,8 @@ impl Journal {
     pub(super) fn share(&self, runner: HostId, hosts: &[HostId]) {
         let mut trails = self.trails.lock();
         for host in hosts {
-            if let Some(block) = trails
-                .by_host
-                .get_mut(host)
-                .and_then(|it| it.block.as_mut())
-            {
+            let trail = trails.by_host.get_mut(host);
+            if let Some(block) = trail.and_then(|it| it.block.as_mut()) {
                 block.runners.push(runner);
             }
         }
@@ -308,26 +304,15 @@ impl Journal {
 
     pub(super) fn untroubled(&self, hosts: &[HostId]) -> Vec<HostId> {
         let trails = self.trails.lock();
-        hosts
-            .iter()
-            .copied()
-            .filter(|host| {
-                trails
-                    .by_host
-                    .get(host)
-                    .is_none_or(|trail| !trail.is_troubled)
-            })
-            .collect()
+        let is_calm = |host: &HostId| trails.by_host.get(host).is_none_or(|it| !it.is_troubled);
+        hosts.iter().copied().filter(is_calm).collect()
     }
 
     fn mark(&self, hosts: &[HostId], is_troubled: bool) {
         let mut trails = self.trails.lock();
+        let turns = |trail: &&mut Trail| trail.is_troubled != is_troubled && !trail.is_behind();
         for host in hosts {
-            if let Some(trail) = trails
-                .by_host
-                .get_mut(host)
-                .filter(|trail| trail.is_troubled != is_troubled && !trail.is_behind())
-            {
+            if let Some(trail) = trails.by_host.get_mut(host).filter(turns) {
                 trail.is_troubled = is_troubled;
                 let (name, position) = (trail.host.clone(), trail.position);
                 if !is_troubled {
@@ -369,9 +354,8 @@ fn tell_of_cuts(cuts: &[(Arc<str>, Reason)]) {
         let hosts = cuts.iter().filter(|cut| cut.1 == reason).map(|cut| &cut.0);
         let hosts = hosts.unique().join(", ");
         if !hosts.is_empty() {
-            warnings::warn(Error::new(format!(
-                "on {hosts}, all runs again from the first task {why}"
-            )));
+            let message = format!("on {hosts}, all runs again from the first task {why}");
+            warnings::warn(Error::new(message));
         }
     }
 }

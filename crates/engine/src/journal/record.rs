@@ -158,8 +158,6 @@ pub fn standing(records: Vec<Record>) -> (Vec<Record>, Vec<(Arc<str>, Reason)>) 
         }
         Some(record)
     };
-    (
-        records.into_iter().enumerate().filter_map(stands).collect(),
-        reasons,
-    )
+    let standing = records.into_iter().enumerate().filter_map(stands);
+    (standing.collect(), reasons)
 }

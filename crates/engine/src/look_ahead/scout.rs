@@ -9,8 +9,8 @@ use super::relay::{Request, Wish};
 use super::run::Stage;
 use crate::items::{Frame, HostTask};
 use crate::loops;
+use crate::planning::place_of;
 use crate::result::Ran;
-use kspray_contract::definition;
 use kspray_data::{Map, Text, Value, warnings};
 use kspray_host::Reads;
 use kspray_host::remote::Session;
@@ -82,9 +82,8 @@ impl Scout<'_> {
     }
 
     fn spend(&mut self) -> ControlFlow<()> {
-        stop_if(
-            self.effort == 0 || self.unclear >= MOST_UNCLEAR || self.probes.len() >= self.reach,
-        )?;
+        let is_spent = self.effort == 0 || self.unclear >= MOST_UNCLEAR;
+        stop_if(is_spent || self.probes.len() >= self.reach)?;
         self.effort -= 1;
         Continue(())
     }
@@ -107,8 +106,7 @@ impl Scout<'_> {
             Some(each) => self.items(&work, each)?,
         }
         self.awaited.extend(task.registered());
-        if matches!(&task.call.action, Action::Module(module) if definition(module).about().sets_variables)
-        {
+        if work.about().is_some_and(|it| it.sets_variables) {
             self.awaited
                 .extend(task.call.arguments.names().map(Text::from));
         }
@@ -117,10 +115,8 @@ impl Scout<'_> {
 
     fn items(&mut self, work: &HostTask, each: &playbook::Loop) -> ControlFlow<()> {
         let read = || {
-            Some((
-                loops::items(each, &work.task.call.name, &work.whole.scope).ok()?,
-                work.loop_names(each).ok()?,
-            ))
+            let items = loops::items(each, &work.task.call.name, &work.whole.scope).ok()?;
+            Some((items, work.loop_names(each).ok()?))
         };
         let Some((items, names)) = self.trial.run(read).flatten() else {
             self.unclear += 1;
@@ -143,10 +139,8 @@ impl Scout<'_> {
             Some(Poll::Ready(stage)) => stage,
             _ => Stage::Spoiled,
         };
-        match (
-            &work.task.call.action,
-            work.batch.engine.foresight(&work.task),
-        ) {
+        let foresight = work.batch.engine.foresight(&work.task);
+        match (&work.task.call.action, foresight) {
             (Action::Meta(Meta::Noop | Meta::FlushHandlers), _) => {}
             // What it reads after such a task would be dropped. One in doubt is most often skipped.
             (_, Foresight::Opaque) => stop_if(!is_in_doubt)?,
@@ -190,13 +184,8 @@ impl Scout<'_> {
             &layers.include_params,
             &layers.role_params,
         ];
-        let key = format!(
-            "{} {}",
-            task.place
-                .map(|place| place.to_string())
-                .unwrap_or_default(),
-            inputs.into_iter().cloned().collect::<Value>()
-        );
+        let inputs: Value = inputs.into_iter().cloned().collect();
+        let key = format!("{} {inputs}", place_of(task));
         if let Some(steps) = batch.look_ahead.included.lock().get(&key) {
             return steps.clone();
         }

@@ -309,13 +309,8 @@ async fn send_in_order(mut requests: Vec<Request>) {
 
 impl HostTask {
     pub(super) fn known<T>(&self, work: impl FnOnce(&mut Known) -> T) -> T {
-        work(
-            self.batch
-                .look_ahead
-                .known
-                .lock()
-                .entry(self.host)
-                .or_insert_with(|| Known::new(self.batch.engine.epoch().clone())),
-        )
+        let new = || Known::new(self.batch.engine.epoch().clone());
+        let mut all = self.batch.look_ahead.known.lock();
+        work(all.entry(self.host).or_insert_with(new))
     }
 }

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use super::machine::Tentative;
+use parking_lot::MutexGuard;
+
+use super::machine::{Machine, Tentative};
 use super::{Doubt, PlannedChange, Planner, Weight, digest, fingerprint};
 use kspray_contract::Executor;
 use kspray_data::{Result, bail, secrets};
-use kspray_host::planned::{Footing, Identity, Observation, observations};
+use kspray_host::planned::{Footing, Identity, observations};
 use kspray_host::remote::Session;
 use kspray_host::{
-    Answers, Changes, Delta, Edit, Expansion, FileKind, HostPath, PathDelta, Probe, Program, Reads,
-    Tree, Turn, platform, text,
+    Answers, Changes, Delta, Edit, Expansion, FileKind, Found, HostPath, PathDelta, Probe, Program,
+    Reads, Tree, Turn, platform, text,
 };
 
 pub struct Asking {
@@ -22,14 +24,15 @@ pub struct Asking {
 }
 
 impl Asking {
+    fn machine(&self) -> MutexGuard<'_, Machine> {
+        self.tentative.machine.lock()
+    }
+
     pub async fn read(&self, reads: Reads, session: Session) -> Result<Answers> {
         let corrected = self.corrected(&reads, &session).await;
         // What cannot be read now, as through a user who is still to come, may be readable then.
-        let doubt = self
-            .tentative
-            .machine
-            .lock()
-            .doubt(corrected.as_ref().map_or(Footing::UNCORRECTED, |it| it.1));
+        let footing = corrected.as_ref().map_or(Footing::UNCORRECTED, |it| it.1);
+        let doubt = self.machine().doubt(footing);
         let notes = &mut *self.tentative.notes.lock();
         let known = if notes.has_deltas && corrected.is_ok() {
             &mut notes.result_doubt
@@ -43,12 +46,8 @@ impl Asking {
     async fn corrected(&self, reads: &Reads, session: &Session) -> Result<(Answers, Footing)> {
         let mut answers = self.observe(reads, session).await?;
         let home = self.known_identity(session).map(|it| it.home);
-        let detours =
-            self.tentative
-                .machine
-                .lock()
-                .overlay
-                .detours(reads, &answers, home.as_deref());
+        let home = home.as_deref();
+        let detours = self.machine().overlay.detours(reads, &answers, home);
         let further = Reads {
             environment: reads.environment.clone(),
             list: detours.iter().flatten().cloned().collect(),
@@ -57,35 +56,23 @@ impl Asking {
             true => Answers::default(),
             false => self.observe(&further, session).await?,
         };
-        let footing = (self.tentative.machine.lock().overlay).correct(
-            reads,
-            &mut answers,
-            &detours,
-            detoured,
-            home.as_deref(),
-        );
+        let footing =
+            (self.machine().overlay).correct(reads, &mut answers, &detours, detoured, home);
         Ok((answers, footing))
     }
 
     async fn observe(&self, reads: &Reads, session: &Session) -> Result<Answers> {
         let answers = self.host.read(reads.clone(), session.clone()).await?;
-        let (salt, mut machine) = (&self.planner.salt, self.tentative.machine.lock());
+        let (salt, mut machine) = (&self.planner.salt, self.machine());
         machine.overlay.learn(&answers);
-        for Observation {
-            thing,
-            question,
-            state,
-        } in observations(reads, &answers)
-        {
-            let name = match self.no_log || secrets::is_in(&thing) {
-                true => format!("something secret ({:.8})", digest(salt, &thing)),
-                false => thing,
+        for seen in observations(reads, &answers) {
+            let name = match self.no_log || secrets::is_in(&seen.thing) {
+                true => format!("something secret ({:.8})", digest(salt, &seen.thing)),
+                false => seen.thing,
             };
-            machine
-                .observed
-                .entry(name)
-                .or_default()
-                .insert(digest(salt, &question)[..6].into(), digest(salt, &state));
+            let (question, state) = (digest(salt, &seen.question), digest(salt, &seen.state));
+            let states = machine.observed.entry(name).or_default();
+            states.insert(question[..6].into(), state);
         }
         Ok(answers)
     }
@@ -100,26 +87,22 @@ impl Asking {
             if let Delta::Path(delta) = &delta {
                 self.require_no_full_folder(delta, &session).await?;
             }
-            let mut machine = self.tentative.machine.lock();
+            let mut machine = self.machine();
             if let Delta::Path(delta) = &delta {
-                let parent = kspray_host::Found::missing(&delta.path, 0)
-                    .parent()
-                    .to_owned();
-                if delta.edit == Edit::Folder && machine.overlay.has_folder(&delta.path) {
+                let path = &delta.path;
+                let parent = Found::missing(path, 0).parent().to_owned();
+                if delta.edit == Edit::Folder && machine.overlay.has_folder(path) {
                     continue;
                 }
                 if delta.is_blocked
-                    || delta.edit == Edit::Folder && machine.overlay.is_blocked(&delta.path)
+                    || delta.edit == Edit::Folder && machine.overlay.is_blocked(path)
                 {
-                    bail!("cannot make {}: a file is in the way", delta.path);
+                    bail!("cannot make {path}: a file is in the way");
                 }
                 let may_come =
                     machine.after_anything.is_some() || machine.after_additions.is_some();
                 if delta.lacks_parent && !may_come && !machine.overlay.has_folder(&parent) {
-                    bail!(
-                        "cannot write {}: Destination directory {parent} does not exist",
-                        delta.path
-                    );
+                    bail!("cannot write {path}: Destination directory {parent} does not exist");
                 }
             }
             let mut notes = self.tentative.notes.lock();
@@ -167,20 +150,20 @@ impl Asking {
 
     /// What the module learns by itself is not corrected.
     pub fn stand_aside(&self) -> Result<()> {
-        let doubt = self.tentative.machine.lock().doubt(Footing::UNCORRECTED);
+        let doubt = self.machine().doubt(Footing::UNCORRECTED);
         doubt.into_iter().for_each(|it| self.tentative.doubt(it));
         self.host.stand_aside()
     }
 
     pub fn is_behind_plan(&self, path: Option<&str>) -> bool {
-        let machine = self.tentative.machine.lock();
+        let machine = self.machine();
         path.map_or(machine.is_behind_plan(), |path| {
             machine.overlay.touches(path)
         })
     }
 
     fn known_identity(&self, session: &Session) -> Option<Identity> {
-        let machine = self.tentative.machine.lock();
+        let machine = self.machine();
         let known = machine.identities.iter().find(|it| it.0.is_same(session));
         known.map(|it| it.1.clone())
     }
@@ -190,17 +173,12 @@ impl Asking {
         if let Some(known) = self.known_identity(session) {
             return Ok(known);
         }
-        let (machine, probe) = (
-            &self.tentative.machine,
-            (Program::new("id"), Expansion(HostPath::expanding("~"))),
-        );
+        let probe = (Program::new("id"), Expansion(HostPath::expanding("~")));
         let (id, home) =
             probe.answer(&mut platform::read(&Reads::of(&probe, &[]), session).await?)?;
         let identity = Identity::parse(&text(&id.stdout), home);
-        machine
-            .lock()
-            .identities
-            .push((session.clone(), identity.clone()));
+        let known = (session.clone(), identity.clone());
+        self.machine().identities.push(known);
         Ok(identity)
     }
 }

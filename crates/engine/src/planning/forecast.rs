@@ -77,10 +77,8 @@ impl Entry {
 
     fn outcome(&self) -> (std::mem::Discriminant<Verdict>, BTreeSet<&str>) {
         let fingerprints = self.changes.iter().map(|change| &*change.fingerprint);
-        (
-            std::mem::discriminant(&self.verdict),
-            fingerprints.collect(),
-        )
+        let kind = std::mem::discriminant(&self.verdict);
+        (kind, fingerprints.collect())
     }
 
     fn in_words(&self) -> String {

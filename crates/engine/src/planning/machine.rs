@@ -96,10 +96,6 @@ impl Tentative {
         })
     }
 
-    pub(super) fn machine(&self) -> &Arc<Mutex<Machine>> {
-        &self.machine
-    }
-
     pub(super) fn doubt(&self, doubt: Doubt) {
         doubt.add_to(&mut self.notes.lock().doubt);
     }

@@ -19,6 +19,7 @@ pub use forecast::{Entry, Forecast, PlannedChange, Verdict};
 pub(crate) use machine::Tentative;
 pub(crate) use task::Foreseeing;
 pub use warrant::Warrant;
+pub(crate) use warrant::place_of;
 
 use parking_lot::Mutex;
 
@@ -105,13 +106,7 @@ impl Planner {
             salt: self.salt.clone(),
             entries: self.entries.lock().clone(),
             observed: observed.collect(),
-            clocks: self
-                .clocks
-                .0
-                .lock()
-                .iter()
-                .map(|(host, (all, _))| (host.clone(), all.clone()))
-                .collect(),
+            clocks: self.clocks.times(),
         }
     }
 
@@ -151,6 +146,11 @@ impl Clocks {
     fn of(forecast: &Forecast) -> Self {
         let each = (forecast.clocks.iter()).map(|(host, all)| (host.clone(), (all.clone(), 0)));
         Self(Mutex::new(each.collect()))
+    }
+
+    fn times(&self) -> BTreeMap<String, Vec<String>> {
+        let times = |(host, (all, _)): (&String, &(Vec<_>, _))| (host.clone(), all.clone());
+        self.0.lock().iter().map(times).collect()
     }
 
     fn pin(&self, host: &str, facts: &mut Map) {

@@ -6,6 +6,7 @@ use super::machine::Machine;
 use super::task::{Foreseeing, Notes};
 use super::{Doubt, Entry, PlannedChange, Verdict, Weight, digest};
 use crate::Status;
+use crate::includes::is_include;
 use crate::items::HostTask;
 use crate::result::{Ran, flag};
 use kspray_contract::Effect;
@@ -13,76 +14,57 @@ use kspray_contract::declare::{About, Manner};
 use kspray_data::error::Kind;
 use kspray_data::{Value, map, secrets};
 use kspray_host::{Direction, Wording};
-use kspray_project::playbook::Action;
 
 const HIDDEN: &str = "make a change that `no_log` hides";
 
 impl HostTask {
     /// Takes in one run of the action. If nothing can be expected of it, its result becomes a blank.
     pub(crate) fn foresee(&self, ran: &mut Ran) {
-        let Some(plan) = self
-            .plan
-            .as_ref()
-            .filter(|_| ran.status() != Status::Unreachable)
-        else {
+        let plan = self.plan.as_ref();
+        let Some(plan) = plan.filter(|_| ran.status() != Status::Unreachable) else {
             return;
         };
         let tentative = ran.tentative.take();
         // After a reload, a service's state decides whether there is more to do.
-        if let Some(tentative) = tentative
-            .as_ref()
-            .filter(|_| ran.status() != Status::Changed)
+        if let Some(tentative) = &tentative
+            && ran.status() != Status::Changed
         {
             tentative.doubt_result();
         }
         (tentative.iter().filter_map(|it| it.known_doubt())).for_each(|doubt| plan.add(doubt));
-        if let Some(doubt) = plan.doubt().filter(|it| it.weight < Weight::Unknown)
+        if let Some(Doubt { reason, .. }) = plan.doubt().filter(|it| it.weight < Weight::Unknown)
             && ran.status() == Status::Failed
             && !ran.ignored
         {
             let message = ran.result.get("msg").filter(|_| !ran.no_log);
             let message = message.map(|it| format!(" ({it})")).unwrap_or_default();
-            let reason = format!(
-                "{}, and would fail on the host as it is{message}",
-                doubt.reason
-            );
+            let reason = format!("{reason}, and would fail on the host as it is{message}");
             plan.add(Doubt::new(Weight::Unknown, reason));
         }
-        if ran
-            .error
-            .as_ref()
-            .is_some_and(|it| it.kind == Kind::Undefined)
-        {
+        if ran.error.iter().any(|it| it.kind == Kind::Undefined) {
             let hosts = plan.planner.hosts.lock();
             let task = hosts
                 .get(&self.host)
                 .and_then(|it| it.may_lack_variables.clone());
             drop(hosts);
             if let Some(task) = task {
-                plan.add(Doubt::new(
-                    Weight::Unknown,
-                    format!("it needs a variable that `{task}` may define"),
-                ));
+                let reason = format!("it needs a variable that `{task}` may define");
+                plan.add(Doubt::new(Weight::Unknown, reason));
             }
         }
         let own = || plan.planner.machine(&self.name);
-        let machine = tentative
-            .as_ref()
-            .map_or_else(own, |it| it.machine().clone());
+        let machine = tentative.as_ref().map_or_else(own, |it| it.machine.clone());
         let (doubt, mut notes) = (plan.doubt(), plan.notes.lock());
         for effect in &ran.effects {
             if let Effect::SetFacts { variables, .. } | Effect::IncludeVars(variables) = effect {
                 notes.names.extend(variables.names().map(String::from));
             }
         }
-        if let Some(Value::Map(facts)) = ran
-            .result
-            .get("ansible_facts")
-            .filter(|_| ran.effects.is_empty())
+        if let Some(Value::Map(facts)) = ran.result.get("ansible_facts")
+            && ran.effects.is_empty()
         {
-            notes
-                .names
-                .extend(facts.names().chain(["ansible_facts"]).map(String::from));
+            let names = facts.names().chain(["ansible_facts"]);
+            notes.names.extend(names.map(String::from));
         }
         match (doubt.map(|it| it.weight), tentative) {
             (Some(Weight::Unknown), tentative) => {
@@ -105,29 +87,24 @@ impl HostTask {
                             text,
                         },
                     });
-                    Doubt::new(
-                        Weight::Steady,
-                        "its module does not tell the details in advance",
-                    )
-                    .add_to(&mut notes.doubt);
+                    let reason = "its module does not tell the details in advance";
+                    Doubt::new(Weight::Steady, reason).add_to(&mut notes.doubt);
                 }
                 (planned.result_doubt.into_iter())
                     .for_each(|it| it.add_to(&mut notes.result_doubt));
                 if planned.adds_more || is_untold {
                     machine.lock().may_have_gained(&self.label.title);
                 }
-                notes
-                    .changes
-                    .extend(planned.changes.into_iter().map(|mut change| {
-                        change.wording.text = match ran.no_log {
-                            true => HIDDEN.into(),
-                            false => secrets::mask(&change.wording.text).into(),
-                        };
-                        change
-                    }));
-                notes
-                    .diffs
-                    .extend(ran.diffs.iter().filter(|_| !ran.no_log).cloned());
+                for mut change in planned.changes {
+                    change.wording.text = match ran.no_log {
+                        true => HIDDEN.into(),
+                        false => secrets::mask(&change.wording.text).into(),
+                    };
+                    notes.changes.push(change);
+                }
+                if !ran.no_log {
+                    notes.diffs.extend_from_slice(&ran.diffs);
+                }
             }
             (_, None) => {}
         }
@@ -148,21 +125,14 @@ impl HostTask {
             _ if self.is_inert() => machine.lock().may_have_gained(&self.label.title),
             _ => machine.lock().may_have_changed(&self.label.title),
         }
-        let is_include = matches!(
-            self.task.call.action,
-            Action::IncludeTasks | Action::IncludeRole
-        );
+        let is_include = is_include(&self.task);
         let may_change = !(self.is_inert() || self.never_reports_a_change() || is_include);
         let notify = self.task.inherited.keyword("notify", &self.whole.scope);
+        let notify = notify.ok().flatten().unwrap_or_default();
         *ran = Ran {
             label: ran.label.take(),
             no_log: ran.no_log,
-            notify: notify
-                .ok()
-                .flatten()
-                .unwrap_or_default()
-                .one_or_many()
-                .to_vec(),
+            notify: notify.one_or_many().to_vec(),
             ..Ran::with(map! { "changed" => may_change })
         };
     }
@@ -192,11 +162,8 @@ impl HostTask {
             plan.watch.each(|_, name| names.extend([name.into()]));
         }
         let message = || {
-            let mut results = whole
-                .result
-                .get("results")
-                .into_iter()
-                .flat_map(Value::one_or_many);
+            let mut results =
+                (whole.result.get("results").into_iter()).flat_map(Value::one_or_many);
             let failed = results.find(|it| it.get("failed").is_some_and(Value::is_truthy));
             let said = failed
                 .and_then(|it| it.get("msg"))
@@ -241,8 +208,8 @@ impl HostTask {
     /// Passes the task's doubt on to its variables and handlers, or clears theirs.
     fn spread(&self, plan: &Foreseeing, notes: &Notes, doubt: Option<&Doubt>) {
         let (title, scope) = (&self.label.title, &self.whole.scope);
-        let once = self.task.inherited.switch("run_once", scope).ok().flatten();
-        let is_for_all = once == Some(true) || self.about().is_some_and(|it| it.is_for_all);
+        let is_for_all =
+            self.is_on("run_once", scope) || self.about().is_some_and(|it| it.is_for_all);
         let holders = if is_for_all {
             &self.batch.members[..]
         } else {
@@ -257,10 +224,8 @@ impl HostTask {
         let derived = |doubt: Option<&Doubt>, words: &str| {
             doubt.map(|it| Doubt::new(it.weight, format!("{words} `{title}`")))
         };
-        let of_result = doubt
-            .into_iter()
-            .chain(&notes.result_doubt)
-            .max_by_key(|it| it.weight);
+        let doubts = doubt.into_iter().chain(&notes.result_doubt);
+        let of_result = doubts.max_by_key(|it| it.weight);
         let mut hosts = plan.planner.hosts.lock();
         for holder in holders {
             let host = hosts.entry(*holder).or_default();
@@ -284,10 +249,7 @@ impl HostTask {
         if let Some(notice) = notice.as_mut().filter(|_| notes.is_sure_to_change) {
             notice.weight = Weight::Steady;
         }
-        let notices = notes
-            .notified
-            .iter()
-            .map(|name| (name.clone(), notice.clone()));
+        let notices = notes.notified.iter().map(|it| (it.clone(), notice.clone()));
         hosts.entry(self.host).or_default().notices.extend(notices);
     }
 }

@@ -92,7 +92,7 @@ impl Foreseeing {
 }
 
 impl HostTask {
-    pub(super) fn about(&self) -> Option<&About> {
+    pub(crate) fn about(&self) -> Option<&About> {
         match &self.task.call.action {
             Action::Module(module) => Some(definition(module).about()),
             _ => None,
@@ -120,10 +120,8 @@ impl HostTask {
         let runs = written.and_then(Value::to_bool) == Some(false)
             && !(is_steered || plan.has_read_the_mode() || plan.is_unknown());
         if runs {
-            let reason = format!(
-                "`{}` has `check_mode: false`, and runs again",
-                self.label.title
-            );
+            let title = &self.label.title;
+            let reason = format!("`{title}` has `check_mode: false`, and runs again");
             plan.add(Doubt::new(Weight::Volatile, reason));
         }
         runs
@@ -135,10 +133,7 @@ impl HostTask {
         context: &mut Context,
         target: &Target,
     ) -> Option<Arc<Tentative>> {
-        let plan = self
-            .plan
-            .as_ref()
-            .filter(|plan| !self.runs_in_a_plan(plan))?;
+        let plan = self.plan.as_ref().filter(|it| !self.runs_in_a_plan(it))?;
         let own = self.task.inherited.switch("check_mode", &context.scope);
         context.check_mode = true;
         // A real run would not make this task's changes either.
@@ -146,20 +141,14 @@ impl HostTask {
             plan.add(Doubt::new(Weight::Steady, "it has `check_mode: true`"));
             return None;
         }
-        let is_once = self
-            .task
-            .inherited
-            .switch("run_once", &context.scope)
-            .is_ok_and(|it| it == Some(true));
+        let is_once = self.is_on("run_once", &context.scope);
         if self.about().is_some_and(|it| it.edits)
             && target.delegate.is_some()
             && self.batch.members.len() > 1
             && !is_once
         {
-            plan.add(Doubt::new(
-                Weight::Volatile,
-                "hosts that share a delegate edit its files in any order",
-            ));
+            let reason = "hosts that share a delegate edit its files in any order";
+            plan.add(Doubt::new(Weight::Volatile, reason));
         }
         let tentative = Tentative::new(&plan.planner, &target.name);
         context.engine = Arc::new(Asking {
@@ -202,12 +191,9 @@ impl HostTask {
     }
 
     pub(crate) fn note_waiting(&self, ran: &Ran) {
-        let doubt = || {
-            Doubt::new(
-                Weight::Unknown,
-                "it waits for a condition that does not hold yet",
-            )
-        };
-        ran.tentative.iter().for_each(|it| it.doubt(doubt()));
+        if let Some(tentative) = &ran.tentative {
+            let reason = "it waits for a condition that does not hold yet";
+            tentative.doubt(Doubt::new(Weight::Unknown, reason));
+        }
     }
 }

@@ -19,10 +19,8 @@ pub struct Warrant {
     off_course: Mutex<HashSet<Arc<str>>>,
 }
 
-pub(super) fn place_of(task: &Task) -> String {
-    task.place
-        .map(|place| place.to_string())
-        .unwrap_or_default()
+pub fn place_of(task: &Task) -> String {
+    task.place.map(|it| it.to_string()).unwrap_or_default()
 }
 
 impl Warrant {
@@ -50,12 +48,8 @@ impl Warrant {
     }
 
     pub(crate) fn pass(&self, host: &Arc<str>, task: &Task, has_failed: bool) {
-        if has_failed
-            || matches!(
-                self.allowed.get(&(host.to_string(), place_of(task))),
-                Some(None)
-            )
-        {
+        let allowed = || self.allowed.get(&(host.to_string(), place_of(task)));
+        if has_failed || matches!(allowed(), Some(None)) {
             self.off_course.lock().insert(host.clone());
         }
     }
@@ -75,10 +69,9 @@ impl Warrant {
         for delta in changes.deltas() {
             let fingerprint = fingerprint(&self.salt, &delta).await?;
             if !allowed.is_some_and(|all| all.contains(&fingerprint)) {
-                let error = Error::new(format!(
-                    "this is not in the plan, and was not done: {}",
-                    delta.wording().text
-                ));
+                let text = delta.wording().text;
+                let error =
+                    Error::new(format!("this is not in the plan, and was not done: {text}"));
                 return Err(error.hint("the host is not as the plan expected; make a new plan"));
             }
         }
