@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::Scope;
-use super::item::Item;
+use super::item::{Item, checked_size};
+use kspray_data::error::Attempt;
 use kspray_data::{Error, Result, Text, bail};
 
 #[derive(Clone, Copy)]
@@ -43,13 +44,17 @@ impl<'a> Call<'a> {
         Ok(args)
     }
 
+    pub fn with_positional(self, positional: &'a [Item]) -> Self {
+        Self { positional, ..self }
+    }
+
+    pub fn with_named(self, named: &'a [(Text, Item)]) -> Self {
+        Self { named, ..self }
+    }
+
     /// For calls that take any number of positional arguments.
     pub fn options<const N: usize>(&self, names: [&'static str; N]) -> Result<[Arg<'a>; N]> {
-        Call {
-            positional: &[],
-            ..*self
-        }
-        .bind(names)
+        self.with_positional(&[]).bind(names)
     }
 
     /// For calls that take no arguments.
@@ -102,12 +107,17 @@ impl<'a> Call<'a> {
 impl<'a> Arg<'a> {
     pub fn required(self) -> Result<&'a Item> {
         self.item
-            .ok_or_else(|| Error::new(format!("the argument `{}` is missing", self.name)))
+            .attempt(|| format!("the argument `{}` is missing", self.name))
     }
 
     /// What was passed, unless it is `none`.
     pub fn given(self) -> Option<&'a Item> {
         self.item.filter(|item| !matches!(item, Item::None))
+    }
+
+    /// What `read` makes of it, if it is given.
+    pub fn optional<T>(self, read: impl FnOnce(&'a Item) -> Result<T>) -> Result<Option<T>> {
+        self.given().map(read).transpose()
     }
 
     pub fn or(self, default: impl Into<Item>) -> Item {
@@ -119,7 +129,7 @@ impl<'a> Arg<'a> {
     }
 
     pub fn optional_str(self) -> Result<Option<&'a str>> {
-        self.given().map(Item::str).transpose()
+        self.optional(Item::str)
     }
 
     pub fn str_or(self, default: &'a str) -> Result<&'a str> {
@@ -131,7 +141,7 @@ impl<'a> Arg<'a> {
     }
 
     pub fn optional_int(self) -> Result<Option<i64>> {
-        self.given().map(Item::int).transpose()
+        self.optional(Item::int)
     }
 
     pub fn int_or(self, default: i64) -> Result<i64> {
@@ -139,10 +149,12 @@ impl<'a> Arg<'a> {
     }
 
     /// A width or a count, where less than zero counts as zero.
+    pub fn optional_size(self) -> Result<Option<usize>> {
+        self.optional(|size| checked_size(size.int()?.into()))
+    }
+
     pub fn size_or(self, default: usize) -> Result<usize> {
-        self.optional_int()?.map_or(Ok(default), |size| {
-            super::item::checked_size(size.max(0).into())
-        })
+        Ok(self.optional_size()?.unwrap_or(default))
     }
 
     pub fn flag_or(self, default: bool) -> Result<bool> {

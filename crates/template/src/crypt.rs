@@ -66,10 +66,8 @@ impl Scheme {
                 .map_or(given.into(), |raw| BCRYPT.encode(raw)),
             _ => {
                 let count = ((bytes.len() - 1) / 3).min(self.longest_salt() / 4);
-                encode(
-                    bytes,
-                    (0..count).map(|group| (0..3).rev().map(|at| 3 * group + at).collect()),
-                )
+                let group = |index| (0..3).rev().map(|at| 3 * index + at).collect();
+                encode(bytes, (0..count).map(group))
             }
         }
     }
@@ -82,11 +80,9 @@ impl Scheme {
         rounds: Option<i64>,
         ident: Option<&str>,
     ) -> Result<String> {
-        if salt.len() > self.longest_salt() || !salt.bytes().all(|byte| ALPHABET.contains(&byte)) {
-            bail!(
-                "the salt must be at most {} letters, digits, dots and slashes",
-                self.longest_salt()
-            );
+        let longest = self.longest_salt();
+        if salt.len() > longest || !salt.bytes().all(|byte| ALPHABET.contains(&byte)) {
+            bail!("the salt must be at most {longest} letters, digits, dots and slashes");
         }
         if password.contains(&0) {
             bail!("a password cannot hold a zero byte");
@@ -148,38 +144,23 @@ fn encode(digest: &[u8], groups: impl Iterator<Item = Vec<usize>>) -> String {
 
 fn md5_crypt(password: &[u8], salt: &[u8]) -> String {
     let mut input = [password, b"$1$", salt].concat();
-    input.extend(
-        md5::compute([password, salt, password].concat())
-            .iter()
-            .cycle()
-            .take(password.len()),
-    );
+    let alternate = md5::compute([password, salt, password].concat());
+    input.extend(alternate.iter().cycle().take(password.len()));
     let bits = 0..usize::BITS - password.len().leading_zeros();
-    input.extend(bits.map(|bit| {
-        if password.len() >> bit & 1 == 1 {
-            0
-        } else {
-            password[0]
-        }
-    }));
+    let is_set = |bit: u32| password.len() >> bit & 1 == 1;
+    input.extend(bits.map(|bit| if is_set(bit) { 0 } else { password[0] }));
     let digest = (0..1000).fold(md5::compute(input).0, |digest, round| {
         let (first, last) = if round % 2 == 1 {
             (password, &digest[..])
         } else {
             (&digest[..], password)
         };
-        let (salt, again): (&[u8], &[u8]) = (
-            if round % 3 == 0 { b"" } else { salt },
-            if round % 7 == 0 { b"" } else { password },
-        );
+        let salt: &[u8] = if round % 3 == 0 { b"" } else { salt };
+        let again: &[u8] = if round % 7 == 0 { b"" } else { password };
         md5::compute([first, salt, again, last].concat()).0
     });
-    encode(
-        &digest,
-        (0..4)
-            .map(|index| vec![index, index + 6, index + 12])
-            .chain([vec![4, 10, 5], vec![11]]),
-    )
+    let groups = (0..4).map(|index| vec![index, index + 6, index + 12]);
+    encode(&digest, groups.chain([vec![4, 10, 5], vec![11]]))
 }
 
 fn blowfish(password: &[u8], salt: &str, cost: u32, ident: &str) -> Result<String> {

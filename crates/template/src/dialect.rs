@@ -29,23 +29,17 @@ impl Dialect {
         let full = self.full_version();
         let numbers = full.split('.').map(|number| Value::from(number).to_int());
         let mut version = kspray_data::map! { "string" => full, "full" => full };
-        version.merge(
-            &["major", "minor", "revision"]
-                .into_iter()
-                .zip(numbers)
-                .collect(),
-        );
+        for (name, number) in ["major", "minor", "revision"].into_iter().zip(numbers) {
+            version.insert(name, number);
+        }
         version.into()
     }
 
     /// What `set_fact` stores for a rendered value: 2.18 makes "true", "false", "yes" and "no" booleans.
     pub fn fact(self, value: Value) -> Value {
-        match value
-            .as_str()
-            .filter(|text| self == Self::V2_18 && text.len() <= 5)
-            .map(str::to_lowercase)
-            .as_deref()
-        {
+        let is_candidate = |text: &&str| self == Self::V2_18 && text.len() <= 5;
+        let word = value.as_str().filter(is_candidate).map(str::to_lowercase);
+        match word.as_deref() {
             Some("true" | "yes") => true.into(),
             Some("false" | "no") => false.into(),
             _ => value,

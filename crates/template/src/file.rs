@@ -80,10 +80,8 @@ impl Scope {
     /// `python::to_bytes` gives the bytes to write.
     pub fn render_file(&self, path: &Path, options: &FileOptions) -> Result<Text> {
         let before = Counts::now();
-        let text = self.explained(
-            self.file_item(path, options, Purpose::Module)
-                .and_then(|item| item.printed(self.dialect())),
-        )?;
+        let item = self.file_item(path, options, Purpose::Module);
+        let text = self.explained(item.and_then(|item| item.printed(self.dialect())))?;
         Ok(if before.met_secret() {
             text.secret()
         } else {
@@ -98,9 +96,8 @@ impl Scope {
         purpose: Purpose,
     ) -> Result<Item> {
         let program = load(self.templar(), path, options)?;
-        if let Some(text) = program
-            .file_text()
-            .filter(|text| self.is_taken_as_it_is(text, options, purpose))
+        if let Some(text) = program.file_text()
+            && self.is_taken_as_it_is(text, options, purpose)
         {
             return Ok(text.into());
         }
@@ -154,10 +151,8 @@ impl Scope {
         let owner = users()
             .find(|user| user[2].parse() == Ok(owner))
             .map_or(owner.to_string(), |user| user[0].into());
-        let host = rustix::system::uname()
-            .nodename()
-            .to_string_lossy()
-            .into_owned();
+        let system = rustix::system::uname();
+        let host = system.nodename().to_string_lossy().into_owned();
         let name = (options.name.clone()).unwrap_or_else(|| path.to_string_lossy().into());
         let mut variables = map! {
             "template_host" => &host,
@@ -174,11 +169,10 @@ impl Scope {
             let filled = pattern
                 .replace("{host}", &host)
                 .replace("{uid}", &owner)
-                .replace("{file}", &name);
-            variables.insert(
-                "ansible_managed",
-                modified.format(&filled.replace("{{", "{").replace("}}", "}")),
-            );
+                .replace("{file}", &name)
+                .replace("{{", "{")
+                .replace("}}", "}");
+            variables.insert("ansible_managed", modified.format(&filled));
         }
         Ok(variables)
     }
@@ -217,22 +211,13 @@ impl Scope {
     /// entry of the variable `ansible_search_path`. The error lists where it looked.
     pub fn find(&self, subfolder: &str, name: &str) -> Result<PathBuf> {
         let paths = self.candidates(subfolder, name);
-        paths
-            .iter()
-            .find(|path| files::exists(path))
-            .cloned()
-            .ok_or_else(|| {
-                let looked = paths
-                    .iter()
-                    .map(|path| files::shown(path))
-                    .unique()
-                    .join(", ");
-                // Playbooks match on these words.
-                Error::new(format!(
-                    "Could not find or access '{name}' on the controller"
-                ))
-                .note(format!("looked for {looked}"))
-            })
+        if let Some(path) = paths.iter().find(|path| files::exists(path)) {
+            return Ok(path.clone());
+        }
+        let mut looked = paths.iter().map(|path| files::shown(path)).unique();
+        // Playbooks match on these words.
+        let message = format!("Could not find or access '{name}' on the controller");
+        Err(Error::new(message).note(format!("looked for {}", looked.join(", "))))
     }
 }
 

@@ -58,20 +58,13 @@ pub fn call(kind: Kind, name: &str, input: Option<&Item>, call: &Call) -> Result
     if matches!(kind, Kind::Lookup) {
         call.scope.templar().epoch().advance();
     }
-    let positional = input
-        .into_iter()
-        .chain(call.positional)
-        .map(Item::to_value)
-        .collect::<Result<Value>>()?;
+    let positional = input.into_iter().chain(call.positional);
+    let positional = positional.map(Item::to_value).collect::<Result<Value>>()?;
     let named = Item::from(Dict::from_pairs(call.named.iter().cloned())?).to_value()?;
     let answer = |question: &str, path: &[Value]| call.scope.answer(question, path);
-    Ok(Item::plain(&call.scope.templar().plugins().call(
-        kind,
-        name,
-        &positional,
-        &named,
-        &answer,
-    )?))
+    let plugins = call.scope.templar().plugins();
+    let result = plugins.call(kind, name, &positional, &named, &answer)?;
+    Ok(Item::plain(&result))
 }
 
 impl Scope {
@@ -92,21 +85,14 @@ impl Scope {
             }
             ("has", [owner @ .., key]) => Ok(follow(owner)?.contains(&Item::plain(key))?.into()),
             ("plain", _) => {
-                let named = self
-                    .names()
-                    .into_iter()
-                    .filter_map(|name| Some((self.raw(&name).filter(is_plain)?, name)));
-                Ok(named
-                    .map(|(value, name)| (name, value))
-                    .collect::<Map>()
-                    .into())
+                let plain = |name: String| self.raw(&name).filter(is_plain).map(|it| (name, it));
+                let variables: Map = self.names().into_iter().filter_map(plain).collect();
+                Ok(variables.into())
             }
-            ("keys", []) => Ok(self
-                .names()
-                .into_iter()
-                .chain(SUPPLIED.map(String::from))
-                .unique()
-                .collect()),
+            ("keys", []) => {
+                let names = self.names().into_iter().chain(SUPPLIED.map(String::from));
+                Ok(names.unique().collect())
+            }
             ("keys", _) => Item::from(follow(path)?.items()?).to_value(),
             _ => follow(path)?.to_value(),
         }

@@ -37,12 +37,8 @@ impl Variables for Layered {
     }
 
     fn names(&self) -> Vec<String> {
-        self.below
-            .names()
-            .into_iter()
-            .chain(Variables::names(&self.top))
-            .unique()
-            .collect()
+        let below = self.below.names().into_iter();
+        below.chain(Variables::names(&self.top)).unique().collect()
     }
 
     fn hosts(&self) -> Option<Arc<dyn Hosts>> {
@@ -227,11 +223,8 @@ impl Scope {
             item => item,
         };
         if !before.met_volatile() && item.is_settled() {
-            let value = item.to_value()?;
-            self.0
-                .rendered
-                .lock()
-                .insert(template.clone(), (value, before.met_secret()));
+            let entry = (item.to_value()?, before.met_secret());
+            self.0.rendered.lock().insert(template.clone(), entry);
         }
         Ok(item)
     }

@@ -50,36 +50,27 @@ impl Counts {
     }
 }
 
+fn count(change: impl FnOnce(&mut Counts)) {
+    let mut counts = COUNTS.get();
+    change(&mut counts);
+    COUNTS.set(counts);
+}
+
 /// What is being rendered holds something secret.
 pub fn secret() {
     HAS_MET_SECRET.set(true);
-    COUNTS.with(|counts| {
-        counts.update(|old| Counts {
-            secrets: old.secrets + 1,
-            ..old
-        })
-    });
+    count(|counts| counts.secrets += 1);
 }
 
 /// What is being rendered depends on a look-up, the clock or chance, so it must not be cached.
 pub fn volatile() {
-    COUNTS.with(|counts| {
-        counts.update(|old| Counts {
-            volatile: old.volatile + 1,
-            ..old
-        })
-    });
+    count(|counts| counts.volatile += 1);
 }
 
 /// As `volatile`, for the clock and chance, which give another value even if nothing has changed.
 pub fn chance() {
     volatile();
-    COUNTS.with(|counts| {
-        counts.update(|old| Counts {
-            chance: old.chance + 1,
-            ..old
-        })
-    });
+    count(|counts| counts.chance += 1);
 }
 
 /// Runs `render` unless the same template is already being rendered in the same scope.

@@ -16,12 +16,8 @@ pub const FILTERS: Table = &[
     }),
     ("nthhost", |input, call| {
         let index = call.bind(["query"])?[0].given().and_then(whole);
-        Ok(or_false(
-            optional(input)?
-                .zip(index)
-                .and_then(|(network, index)| network.nth(index))
-                .map(Address::ip),
-        ))
+        let host = optional(input)?.and_then(|network| network.nth(index?));
+        Ok(or_false(host.map(Address::ip)))
     }),
     ("next_nth_usable", |input, call| {
         usable_neighbour(input, amount(call.only("offset")?)?)
@@ -35,20 +31,14 @@ pub const FILTERS: Table = &[
     }),
     ("network_in_usable", |input, call| {
         let (outer, inner) = (required(input)?, required(call.only("test")?)?);
-        Ok((outer.holds(inner)
-            && [inner.first(), inner.last()]
-                .iter()
-                .all(|end| outer.usable().contains(end)))
-        .into())
+        let usable = outer.usable();
+        let is_usable = usable.contains(&inner.first()) && usable.contains(&inner.last());
+        Ok((outer.holds(inner) && is_usable).into())
     }),
     ("reduce_on_network", |input, call| {
         let network = required(call.only("network")?)?;
-        input
-            .items()?
-            .into_iter()
-            .map(|item| Ok(network.holds(required(&item)?).then_some(item)))
-            .flatten_ok()
-            .collect()
+        let held = |item: Item| Ok(network.holds(required(&item)?).then_some(item));
+        input.items()?.into_iter().map(held).flatten_ok().collect()
     }),
     ("cidr_merge", merge),
     ("ip4_hex", |input, call| {
@@ -76,13 +66,8 @@ pub const FILTERS: Table = &[
         let network = Some(required(input)?)
             .filter(|network| network.number == network.first())
             .attempt(|| format!("{input:?} has host bits set"))?;
-        let size = checked_length(
-            network
-                .span()
-                .saturating_add(1)
-                .try_into()
-                .unwrap_or(i128::MAX),
-        )?;
+        let size = network.span().saturating_add(1);
+        let size = checked_length(size.try_into().unwrap_or(i128::MAX))?;
         let all: Item = (network.first()..=network.last())
             .map(|number| network.at(number).ip())
             .collect();
@@ -109,11 +94,10 @@ fn usable_neighbour(input: &Item, step: i128) -> Result<Item> {
     let Some(address) = optional(input)? else {
         return Ok(false.into());
     };
-    Ok(address
-        .plus(step)
-        .filter(|next| address.span() > 0 && address.usable().contains(&next.number))
-        .map(Address::ip)
-        .into())
+    let next = address
+        .usable_neighbour(step)
+        .filter(|_| address.span() > 0);
+    Ok(next.map(Address::ip).into())
 }
 
 fn subnet(input: &Item, call: &Call) -> Result<Item> {
@@ -133,10 +117,7 @@ fn subnet(input: &Item, call: &Call) -> Result<Item> {
             (network.first() - outer.first()).unbounded_shr(network.bits - network.prefix);
         return Ok(position.saturating_add(1).to_string().into());
     };
-    let Some(prefix) = u32::try_from(prefix)
-        .ok()
-        .filter(|prefix| *prefix <= network.bits)
-    else {
+    let Some(prefix) = u32::try_from(prefix).ok().filter(|it| *it <= network.bits) else {
         return Ok(false.into());
     };
     let index = index.given().and_then(whole);
@@ -144,26 +125,18 @@ fn subnet(input: &Item, call: &Call) -> Result<Item> {
         // For a single address, the index picks among the networks around it, from the widest.
         let wider =
             crate::python::access::offset(index.unwrap_or(0), (network.bits - prefix) as usize);
-        return Ok(network
-            .widened(prefix + wider.attempt(|| format!("no such network holds {network}"))? as u32)
-            .network()
-            .into());
+        let wider = wider.attempt(|| format!("no such network holds {network}"))?;
+        return Ok(network.widened(prefix + wider as u32).network().into());
     }
     match (prefix.checked_sub(network.prefix), index) {
         (None, None) => bail!("{network} has no subnet of size {prefix}"),
         (None, Some(_)) => Ok(network.widened(prefix).into()),
         (Some(extra), None) => Ok(2u128.saturating_pow(extra).to_string().into()),
         (Some(extra), Some(index)) => {
-            let position = Address {
-                number: 0,
-                prefix: network.bits - extra,
-                bits: network.bits,
-            }
-            .nth(index);
-            Ok(or_false(position.map(|position| {
-                network
-                    .at(network.first() + position.number.unbounded_shl(network.bits - prefix))
-                    .widened(prefix)
+            let positions = network.at(0).widened(network.bits - extra);
+            Ok(or_false(positions.nth(index).map(|position| {
+                let offset = position.number.unbounded_shl(network.bits - prefix);
+                network.at(network.first() + offset).widened(prefix)
             })))
         }
     }

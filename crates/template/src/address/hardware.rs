@@ -11,10 +11,8 @@ use kspray_data::{Result, bail};
 pub const FILTERS: Table = &[
     ("hwaddr macaddr", convert),
     ("slaac", |input, call| {
-        let mac = call.bind(["query"])?[0]
-            .given()
-            .and_then(Item::as_str)
-            .and_then(parse);
+        let [mac] = call.bind(["query"])?;
+        let mac = mac.given().and_then(Item::as_str).and_then(parse);
         let network = Address::of_item(input.defined()?).filter(|network| network.bits == 128);
         Ok(or_false(network.zip(mac).and_then(|(network, mac)| {
             let interface = (mac >> 24 ^ 0x02_0000) << 40 | 0xfffe << 24 | mac & 0xff_ffff;
@@ -39,10 +37,8 @@ pub fn parse(text: &str) -> Option<u128> {
 fn convert(input: &Item, call: &Call) -> Result<Item> {
     let query = call.bind(["query", "alias"])?[0].str_or("")?;
     if input.is_sequence() {
-        let all = input
-            .items()?
-            .into_iter()
-            .filter(|item| item.as_str().and_then(parse).is_some());
+        let is_address = |item: &Item| item.as_str().and_then(parse).is_some();
+        let all = input.items()?.into_iter().filter(is_address);
         return all.map(|item| convert(&item, call)).collect();
     }
     let Some(mac) = parse(&input.text()?) else {

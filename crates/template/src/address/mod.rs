@@ -51,14 +51,8 @@ impl Address {
 
     /// A number that fits is an IPv4 address, unless `bits` says otherwise.
     fn of_number(number: u128, bits: Option<u32>) -> Self {
-        Self::host(
-            number,
-            if number > u32::MAX.into() || bits == Some(128) {
-                128
-            } else {
-                32
-            },
-        )
+        let is_v6 = number > u32::MAX.into() || bits == Some(128);
+        Self::host(number, if is_v6 { 128 } else { 32 })
     }
 
     /// An address or its number, with or without a prefix length, netmask or hostmask.
@@ -107,9 +101,7 @@ impl Address {
 
     /// One less than the number of addresses, which is also the hostmask.
     fn span(self) -> u128 {
-        u128::MAX
-            .checked_shr(128 - self.bits + self.prefix)
-            .unwrap_or(0)
+        u128::MAX.unbounded_shr(128 - self.bits + self.prefix)
     }
 
     fn first(self) -> u128 {
@@ -132,6 +124,15 @@ impl Address {
     fn usable(self) -> std::ops::RangeInclusive<u128> {
         let reserved = u128::from(self.span() > 1);
         self.first() + reserved..=self.last() - reserved
+    }
+
+    fn is_usable(self) -> bool {
+        self.usable().contains(&self.number)
+    }
+
+    fn usable_neighbour(self, step: i128) -> Option<Self> {
+        self.plus(step)
+            .filter(|next| self.usable().contains(&next.number))
     }
 
     /// The address at an index from either end of the network.

@@ -64,11 +64,8 @@ pub const TESTS: Table = &[
     }),
     ("mac", |input, _| {
         let is_whole = |text: &&str| text.bytes().filter(u8::is_ascii_hexdigit).count() == 12;
-        Ok(input
-            .as_str()
-            .filter(is_whole)
-            .and_then(hardware::parse)
-            .is_some())
+        let text = input.as_str().filter(is_whole);
+        Ok(text.and_then(hardware::parse).is_some())
     }),
 ];
 
@@ -78,11 +75,8 @@ fn network(item: &Item) -> Option<Address> {
 }
 
 fn is(item: &Item, wanted: fn(Address) -> bool) -> Result<bool> {
-    Ok(item
-        .defined()?
-        .as_str()
-        .and_then(Address::of_ip)
-        .is_some_and(wanted))
+    let address = item.defined()?.as_str().and_then(Address::of_ip);
+    Ok(address.is_some_and(wanted))
 }
 
 fn is_inside(inner: &Item, outer: &Item) -> bool {
@@ -92,9 +86,6 @@ fn is_inside(inner: &Item, outer: &Item) -> bool {
 }
 
 fn holders(inner: &Item, networks: &Item) -> Result<usize> {
-    Ok(networks
-        .sequence()?
-        .iter()
-        .filter(|outer| is_inside(inner, outer))
-        .count())
+    let holds = |outer: &&Item| is_inside(inner, outer);
+    Ok(networks.sequence()?.iter().filter(holds).count())
 }

@@ -35,11 +35,8 @@ fn checked(input: &Item) -> Result<&Item> {
 }
 
 fn of_version(input: &Item, call: &Call, bits: u32) -> Result<Item> {
-    ask_all(
-        checked(input)?,
-        &call.bind(["query"])?[0].or(""),
-        Some(bits),
-    )
+    let (input, [query]) = (checked(input)?, call.bind(["query"])?);
+    ask_all(input, &query.or(""), Some(bits))
 }
 
 /// From a list, only the answers that are true are kept.
@@ -64,11 +61,8 @@ fn ask_all(input: &Item, query: &Item, bits: Option<u32>) -> Result<Item> {
 
 fn wrap_all(input: &Item, query: &Item) -> Result<Item> {
     if input.is_sequence() {
-        return input
-            .items()?
-            .iter()
-            .map(|item| trace::nested(|| wrap_all(item, query)))
-            .collect();
+        let wrap = |item: &Item| trace::nested(|| wrap_all(item, query));
+        return input.items()?.iter().map(wrap).collect();
     }
     if query.truth()? && !ask_all(input, query, Some(128))?.truth()? {
         return Ok(input.clone());
@@ -124,10 +118,8 @@ impl Written {
             });
         }
         let name = query.str()?;
-        let (network, hostmask) = (
-            address.at(address.first()).ip(),
-            address.at(address.span()).ip(),
-        );
+        let network = address.network().ip();
+        let hostmask = address.at(address.span()).ip();
         let netmask = address.at(address.span() ^ address.widened(0).span()).ip();
         let is_host = !address.is_network() || address.span() == 1;
         let is_interface = is_host && address.span() > 0;
@@ -138,12 +130,9 @@ impl Written {
             "address" | "ip" => (is_host || address.bits == 128)
                 .then(|| address.ip())
                 .into(),
-            "address/prefix" | "host/prefix" | "hostnet" | "gateway" | "gw" | "router" => or_false(
-                address
-                    .usable()
-                    .contains(&address.number)
-                    .then_some(address),
-            ),
+            "address/prefix" | "host/prefix" | "hostnet" | "gateway" | "gw" | "router" => {
+                or_false(address.is_usable().then_some(address))
+            }
             "host" => is_host.then_some(address).into(),
             "ip/prefix" => is_interface.then_some(address).into(),
             "ip_netmask" => is_interface
@@ -162,12 +151,8 @@ impl Written {
                 .into(),
             "prefix" => count(address.prefix.into()),
             "version" => if address.bits == 32 { 4 } else { 6 }.into(),
-            "type" => if address.is_network() {
-                "network"
-            } else {
-                "address"
-            }
-            .into(),
+            "type" if address.is_network() => "network".into(),
+            "type" => "address".into(),
             "int" if self.has_prefix => format!("{}/{}", address.number, address.prefix).into(),
             "int" => count(address.number),
             "size" => address
@@ -208,11 +193,8 @@ impl Written {
             }
             .into(),
             "6to4" if address.bits == 32 => or_false((!address.is_network()).then(|| {
-                format!(
-                    "2002:{:04x}:{:04x}::1/48",
-                    address.number >> 16,
-                    address.number & 0xffff
-                )
+                let [.., high, low] = address.groups();
+                format!("2002:{high:04x}:{low:04x}::1/48")
             })),
             "6to4" => or_false(
                 (address.is_in("2002::/16") && !address.is_network()).then_some(&self.itself),
@@ -235,12 +217,7 @@ impl Written {
             bail!("{} is not a network address", address.ip());
         }
         let ip = |number: u128| address.at(number).ip();
-        let neighbour = |step| {
-            address
-                .plus(step)
-                .filter(|next| usable.contains(&next.number))
-                .map(Address::ip)
-        };
+        let neighbour = |step| address.usable_neighbour(step).map(Address::ip);
         Ok(match name {
             _ if address.span() == 0 => None,
             "first_usable" => Some(ip(*usable.start())),
@@ -254,7 +231,7 @@ impl Written {
 }
 
 fn peer(address: Address) -> Option<Address> {
-    (matches!(address.span(), 1 | 3) && address.usable().contains(&address.number))
+    (matches!(address.span(), 1 | 3) && address.is_usable())
         .then(|| address.at(address.number ^ address.span()))
 }
 

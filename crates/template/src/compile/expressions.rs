@@ -35,11 +35,10 @@ impl<'a> Writer<'a> {
             }
             Expr::Const(constant) if constant.value.is_none() => "none".into(),
             Expr::Const(constant) => self.source(constant.span()).into(),
-            Expr::GetAttr(get) => format!(
-                "{}|_attribute({})",
-                self.expression(&get.expr),
-                quoted(get.name)
-            ),
+            Expr::GetAttr(get) => {
+                let owner = self.expression(&get.expr);
+                format!("{owner}|_attribute({})", quoted(get.name))
+            }
             Expr::GetItem(get) => {
                 // The parser gives `a.0` no constant of its own to read from the source.
                 let key = match &get.subscript_expr {
@@ -49,26 +48,18 @@ impl<'a> Writer<'a> {
                 format!("{}|_entry({key})", self.expression(&get.expr))
             }
             Expr::Slice(slice) => {
-                let bounds = [&slice.start, &slice.stop, &slice.step].map(|bound| {
-                    bound
-                        .as_ref()
-                        .map_or("none".into(), |bound| self.expression(bound))
-                });
-                format!(
-                    "{}|_slice({})",
-                    self.expression(&slice.expr),
-                    bounds.join(", ")
-                )
+                let [start, stop, step] = [&slice.start, &slice.stop, &slice.step]
+                    .map(|bound| self.expression_or(bound, "none"));
+                let owner = self.expression(&slice.expr);
+                format!("{owner}|_slice({start}, {stop}, {step})")
             }
             Expr::UnaryOp(unary) => match unary.op {
                 UnaryOpKind::Not => format!("(not {}|_truth)", self.expression(&unary.expr)),
                 UnaryOpKind::Neg => format!("{}|_negate", self.expression(&unary.expr)),
             },
             Expr::BinOp(binary) => {
-                let (left, right) = (
-                    self.expression(&binary.left),
-                    self.expression(&binary.right),
-                );
+                let left = self.expression(&binary.left);
+                let right = self.expression(&binary.right);
                 match binary.op {
                     BinOpKind::ScAnd => format!("({left}|_defined and {right})"),
                     BinOpKind::ScOr => format!("({left}|_defined or {right})"),
@@ -78,33 +69,20 @@ impl<'a> Writer<'a> {
             Expr::Compare(chain) => {
                 let operands =
                     std::iter::once(&chain.expr).chain(chain.ops.iter().map(|link| &link.expr));
-                let operands = operands
-                    .map(|operand| self.expression(operand))
-                    .collect_vec();
-                let mut links = chain
-                    .ops
-                    .iter()
-                    .zip(operands.windows(2))
-                    .map(|(link, pair)| comparison(link.op, &pair[0], &pair[1]));
+                let operands = operands.map(|it| self.expression(it)).collect_vec();
+                let links = chain.ops.iter().zip(operands.windows(2));
+                let mut links = links.map(|(link, pair)| comparison(link.op, &pair[0], &pair[1]));
                 format!("({})", links.join(" and "))
             }
             Expr::IfExpr(choice) => {
-                let otherwise = choice
-                    .false_expr
-                    .as_ref()
-                    .map_or("_blank()".into(), |otherwise| self.expression(otherwise));
-                format!(
-                    "({} if {}|_truth else {otherwise})",
-                    self.expression(&choice.true_expr),
-                    self.expression(&choice.test_expr)
-                )
+                let otherwise = self.expression_or(&choice.false_expr, "_blank()");
+                let then = self.expression(&choice.true_expr);
+                let test = self.expression(&choice.test_expr);
+                format!("({then} if {test}|_truth else {otherwise})")
             }
             Expr::Filter(filter) => {
                 let name = filter.name.split_whitespace().join("");
-                let input = filter
-                    .expr
-                    .as_ref()
-                    .map_or("_close()".into(), |input| self.expression(input));
+                let input = self.expression_or(&filter.expr, "_close()");
                 let arguments = self.arguments(&filter.args, false);
                 self.note_named_filter_or_test(&name, &filter.args);
                 self.uses(Kind::Filter, &name, filter.span());
@@ -116,10 +94,8 @@ impl<'a> Writer<'a> {
             }
             Expr::Test(test) => {
                 let name = test.name.split_whitespace().join("");
-                let (input, arguments) = (
-                    self.expression(&test.expr),
-                    self.arguments(&test.args, false),
-                );
+                let input = self.expression(&test.expr);
+                let arguments = self.arguments(&test.args, false);
                 self.uses(Kind::Test, &name, test.span());
                 format!("{input}|_is({}, {arguments})", quoted(&name))
             }
@@ -142,6 +118,12 @@ impl<'a> Writer<'a> {
                 self.all(map.keys.iter().interleave(&map.values))
             ),
         }
+    }
+
+    pub(super) fn expression_or(&mut self, given: &Option<Expr<'a>>, default: &str) -> String {
+        given
+            .as_ref()
+            .map_or(default.into(), |it| self.expression(it))
     }
 
     fn all<'e>(&mut self, expressions: impl IntoIterator<Item = &'e Expr<'a>>) -> String
@@ -186,11 +168,10 @@ impl<'a> Writer<'a> {
             self.uses(Kind::Lookup, name, span);
         }
         let callee = match &call.expr {
-            Expr::GetAttr(method) => format!(
-                "{}|_method({})",
-                self.expression(&method.expr),
-                quoted(method.name)
-            ),
+            Expr::GetAttr(method) => {
+                let owner = self.expression(&method.expr);
+                format!("{owner}|_method({})", quoted(method.name))
+            }
             callee => self.expression(callee),
         };
         match self.arguments(&call.args, is_lookup) {
@@ -240,18 +221,13 @@ impl<'a> Writer<'a> {
                 }
             };
             let (body, after) = rest[1..].split_once(closes).unwrap_or((&rest[1..], ""));
-            match if self.literal_backslashes {
-                Some(body.into())
+            if self.literal_backslashes {
+                text += body;
+            } else if let Some(body) = python::unescape(body) {
+                text += &body;
             } else {
-                python::unescape(body)
-            } {
-                Some(body) => text += &body,
-                None => {
-                    return self.refuse(
-                        span,
-                        Error::parse("a string has an invalid `\\x` or `\\u` escape"),
-                    );
-                }
+                let error = Error::parse("a string has an invalid `\\x` or `\\u` escape");
+                return self.refuse(span, error);
             }
             rest = after.trim_start();
         }

@@ -60,12 +60,11 @@ fn bare_tuples(tokens: &[(Token, Span)], is_expression: bool) -> Result<Vec<Edit
             }
             Token::Ident("if" | "recursive") if !in_for || depth > 0 => operators += 1,
             Token::Ident("if" | "recursive") | Token::VariableEnd | Token::BlockEnd => {
-                tuples.extend(
-                    start
-                        .take()
-                        .filter(|_| has_comma)
-                        .map(|start| (start, span.start_offset)),
-                );
+                if let Some(start) = start.take()
+                    && has_comma
+                {
+                    tuples.push((start, span.start_offset));
+                }
                 in_for = false;
             }
             Token::Str(_)
@@ -81,14 +80,9 @@ fn bare_tuples(tokens: &[(Token, Span)], is_expression: bool) -> Result<Vec<Edit
             )));
         }
     }
-    tuples.extend(
-        start
-            .zip(tokens.last())
-            .filter(|_| is_expression && has_comma)
-            .map(|(start, (_, last))| (start, last.end_offset)),
-    );
-    Ok(tuples
-        .into_iter()
-        .flat_map(|(start, end)| [(start..start, "("), (end..end, ")")])
-        .collect())
+    if is_expression && has_comma {
+        tuples.extend(start.zip(tokens.last().map(|(_, last)| last.end_offset)));
+    }
+    let parentheses = |(start, end)| [(start..start, "("), (end..end, ")")];
+    Ok(tuples.into_iter().flat_map(parentheses).collect())
 }

@@ -96,18 +96,13 @@ pub fn file(path: &Path, text: &str, secret: bool, options: &FileOptions) -> Res
     };
     let key = (path.to_owned(), options.clone());
     let mut cache = CACHE.lock();
-    if let Some(program) = cache
-        .get(&key)
-        .filter(|program| program.file.is_some_and(|file| file.text == text))
+    if let Some(program) = cache.get(&key)
+        && program.file_text() == Some(text)
     {
         return Ok(program.clone());
     }
-    let program = register(source::compile(
-        text,
-        Form::File,
-        options,
-        Some(Source::keep(path, text.into(), secret)),
-    )?);
+    let file = Source::keep(path, text.into(), secret);
+    let program = register(source::compile(text, Form::File, options, Some(file))?);
     cache.insert(key, program.clone());
     Ok(program)
 }
@@ -148,15 +143,11 @@ impl Program {
     pub fn check(&self, templar: &Templar, place: Option<Place>) -> Result<()> {
         let refusals = (0..self.refusals.len()).filter_map(|index| self.refusal(index));
         let unknown = self.plugins.iter().filter_map(|(kind, name, origin)| {
-            templar
-                .is_foreign(*kind, name, self.origin(*origin).or(place))
-                .err()
+            let place = self.origin(*origin).or(place);
+            templar.is_foreign(*kind, name, place).err()
         });
-        Error::all(
-            refusals
-                .chain(unknown)
-                .map(|error| error.at(place).of_kind(kspray_data::error::Kind::Parse)),
-        )
+        let errors = refusals.chain(unknown);
+        Error::all(errors.map(|error| error.at(place).of_kind(kspray_data::error::Kind::Parse)))
     }
 
     /// Where in its file a line of the rewritten template came from.

@@ -23,22 +23,18 @@ pub fn compile(
     // Ansible counts them before it reads other line ends as newlines.
     let trailing_newlines = text.len() - text.trim_end_matches('\n').len();
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let (body, header_lines) = match (
-        form,
-        text.trim_start_matches('\u{feff}').strip_prefix(HEADER),
-    ) {
-        (Form::Expression | Form::Condition, _) => (text.clone(), 0),
-        (_, None) => (text.clone(), 0),
-        (_, Some(rest)) => {
+    let is_expression = matches!(form, Form::Expression | Form::Condition);
+    let (body, header_lines) = match text.trim_start_matches('\u{feff}').strip_prefix(HEADER) {
+        Some(rest) if !is_expression => {
             let (header, body) = rest.split_once('\n').unwrap_or((rest, ""));
             apply_header(header, &mut options)
                 .map_err(|error| error.of_kind(Kind::Parse).at(at(1)))?;
-            (body.to_owned(), 1)
+            (body, 1)
         }
+        _ => (text.as_str(), 0),
     };
-    let is_expression = matches!(form, Form::Expression | Form::Condition);
     let syntax = syntax(&options)?;
-    let body = respelled(&body, is_expression, &syntax).map_err(|error| error.at(at(1)))?;
+    let body = respelled(body, is_expression, &syntax).map_err(|error| error.at(at(1)))?;
     let masked = mask_escapes(&body);
     let invalid = |error: minijinja::Error| {
         let what = if is_expression {
@@ -46,10 +42,8 @@ pub fn compile(
         } else {
             "template"
         };
-        let message = format!(
-            "syntax error in {what}: {}",
-            error.detail().unwrap_or("it cannot be parsed")
-        );
+        let detail = error.detail().unwrap_or("it cannot be parsed");
+        let message = format!("syntax error in {what}: {detail}");
         Error::parse(message).at(at(error.line().unwrap_or(1) + header_lines))
     };
     let mut writer = Writer::new(&body, &masked, form, header_lines, &options);
@@ -65,22 +59,15 @@ pub fn compile(
         }
         writer.statement(&template);
     }
-    let Writer {
-        rewritten,
-        origins,
-        refusals,
-        plugins,
-        ..
-    } = writer;
     Ok(Program {
         name: String::new(),
         form,
         trailing_newlines: trailing_newlines.min(body.len()),
         is_one_variable,
-        rewritten,
-        origins,
-        refusals,
-        plugins,
+        rewritten: writer.rewritten,
+        origins: writer.origins,
+        refusals: writer.refusals,
+        plugins: writer.plugins,
         file,
         template: Default::default(),
         shared: Default::default(),
@@ -96,16 +83,10 @@ fn mask_escapes(text: &str) -> std::borrow::Cow<'_, str> {
 }
 
 fn apply_header(header: &str, options: &mut FileOptions) -> Result<()> {
-    for setting in header
-        .split(',')
-        .filter(|setting| !setting.trim().is_empty())
-    {
-        let invalid = || {
-            format!(
-                "`{}` in the `{HEADER}` header is not of the form `name: value`",
-                setting.trim()
-            )
-        };
+    for setting in header.split(',').filter(|it| !it.trim().is_empty()) {
+        let shown = setting.trim();
+        let invalid =
+            || format!("`{shown}` in the `{HEADER}` header is not of the form `name: value`");
         let (name, value) = setting.split_once(':').attempt(invalid)?;
         let value = python::literal_eval(value).attempt(invalid)?;
         let text = Some(value.to_string());

@@ -4,6 +4,7 @@ use minijinja::machinery::Span;
 use minijinja::machinery::ast::{Expr, Macro, Stmt};
 
 use super::Form;
+use super::expressions::quoted;
 use crate::FileOptions;
 use kspray_data::Error;
 use kspray_python::Kind;
@@ -51,10 +52,8 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn origin(&self, span: Span) -> (usize, usize) {
-        (
-            usize::from(span.start_line) + self.header_lines,
-            usize::from(span.start_col) + 1,
-        )
+        let line = usize::from(span.start_line) + self.header_lines;
+        (line, usize::from(span.start_col) + 1)
     }
 
     /// Each tag gets a line of its own, which leads an error back to its origin.
@@ -102,38 +101,29 @@ impl<'a> Writer<'a> {
         head: impl FnOnce(String) -> String,
         end: &str,
     ) {
-        let outer = (
-            std::mem::take(&mut self.catch_alls),
-            std::mem::take(&mut self.rewritten),
-        );
+        let outer_catch_alls = std::mem::take(&mut self.catch_alls);
+        let outer_text = std::mem::take(&mut self.rewritten);
         self.origins.push(self.origin(span));
         self.enclosed(span, &definition.body, end);
-        let used = std::mem::replace(&mut self.catch_alls, outer.0);
-        let body = std::mem::replace(&mut self.rewritten, outer.1);
+        let used = std::mem::replace(&mut self.catch_alls, outer_catch_alls);
+        let body = std::mem::replace(&mut self.rewritten, outer_text);
         let parameters: Vec<_> = definition.args.iter().map(target).collect();
         let unnamed = ["varargs", "kwargs"]
             .into_iter()
             .filter(|name| used.contains(name) && !parameters.iter().any(|own| own == name));
-        let (extra, mut prologue): (Vec<_>, String) = unnamed
-            .map(|name| {
-                (
-                    format!("_{name}=none"),
-                    format!("{{% set {name} = _{name} %}}"),
-                )
-            })
-            .unzip();
+        let (mut extra, mut prologue) = (Vec::new(), String::new());
+        for name in unnamed {
+            extra.push(format!("_{name}=none"));
+            prologue += &format!("{{% set {name} = _{name} %}}");
+        }
         // A default may use the parameters before it.
         let optional = &parameters[parameters.len().saturating_sub(definition.defaults.len())..];
         for (name, default) in optional.iter().zip(&definition.defaults) {
-            prologue += &format!(
-                "{{% set {name} = {} if {name}|_is_absent else {name} %}}",
-                self.expression(default)
-            );
+            let default = self.expression(default);
+            prologue += &format!("{{% set {name} = {default} if {name}|_is_absent else {name} %}}");
         }
-        self.rewritten += &format!(
-            "{{% {}\n%}}{prologue}{body}",
-            head([parameters, extra].concat().join(", "))
-        );
+        let head = head([parameters, extra].concat().join(", "));
+        self.rewritten += &format!("{{% {head}\n%}}{prologue}{body}");
     }
 
     pub fn statement(&mut self, statement: &Stmt<'a>) {
@@ -143,14 +133,9 @@ impl<'a> Writer<'a> {
             Stmt::EmitRaw(raw) => {
                 let start = raw.raw.as_ptr().addr() - self.masked.as_ptr().addr();
                 let kept = start - usize::from(self.follows_raw_tag(start));
-                let text = self.text[kept..start + raw.raw.len()].replace(
-                    '\n',
-                    self.options.newline_sequence.as_deref().unwrap_or("\n"),
-                );
-                self.emit(
-                    raw.span(),
-                    &format!("{}|_written", super::expressions::quoted(&text)),
-                );
+                let newline = self.options.newline_sequence.as_deref().unwrap_or("\n");
+                let text = self.text[kept..start + raw.raw.len()].replace('\n', newline);
+                self.emit(raw.span(), &format!("{}|_written", quoted(&text)));
             }
             Stmt::EmitExpr(emit) => {
                 self.literal_backslashes = self.form == Form::Value;
@@ -168,19 +153,14 @@ impl<'a> Writer<'a> {
             }
             Stmt::ForLoop(each) => {
                 let items = self.expression(&each.iter);
-                let filter = each
-                    .filter_expr
-                    .as_ref()
-                    .map(|test| format!("if {}|_truth", self.expression(test)));
+                let filter = match &each.filter_expr {
+                    Some(test) => format!("if {}|_truth", self.expression(test)),
+                    None => String::new(),
+                };
                 let recursive = if each.recursive { "recursive" } else { "" };
-                self.tag(
-                    each.span(),
-                    format_args!(
-                        "for {} in {items}|_items {} {recursive}",
-                        target(&each.target),
-                        filter.unwrap_or_default()
-                    ),
-                );
+                let target = target(&each.target);
+                let head = format_args!("for {target} in {items}|_items {filter} {recursive}");
+                self.tag(each.span(), head);
                 self.body(&each.body);
                 if !each.else_body.is_empty() {
                     self.tag(each.span(), "else");
@@ -189,39 +169,28 @@ impl<'a> Writer<'a> {
                 self.tag(each.span(), "endfor");
             }
             Stmt::WithBlock(with) => {
-                let (targets, values): (Vec<_>, Vec<_>) = with
+                let (targets, values): (String, String) = with
                     .assignments
                     .iter()
                     .map(|(name, value)| (target(name) + ",", self.expression(value) + ","))
                     .unzip();
-                self.tag(
-                    with.span(),
-                    format_args!("with ({}) = [{}]", targets.concat(), values.concat()),
-                );
+                self.tag(with.span(), format_args!("with ({targets}) = [{values}]"));
                 self.body(&with.body);
                 self.tag(with.span(), "endwith");
             }
             Stmt::Set(set) => {
-                let mut value = self.expression(&set.expr);
+                let (target, mut value) = (target(&set.target), self.expression(&set.expr));
                 // Nothing would ever use the failure of `set _ = list.append(…)`.
-                if target(&set.target) == "_" {
+                if target == "_" {
                     value += "|_sound";
                 }
-                self.tag(
-                    set.span(),
-                    format_args!("set {} = {value}", target(&set.target)),
-                );
+                self.tag(set.span(), format_args!("set {target} = {value}"));
             }
             Stmt::SetBlock(set) => {
                 self.captured(set.span(), &set.body);
-                let value = set
-                    .filter
-                    .as_ref()
-                    .map_or("_close()".into(), |filter| self.expression(filter));
-                self.tag(
-                    set.span(),
-                    format_args!("set {} = {value}", target(&set.target)),
-                );
+                let target = target(&set.target);
+                let value = self.expression_or(&set.filter, "_close()");
+                self.tag(set.span(), format_args!("set {target} = {value}"));
             }
             Stmt::FilterBlock(block) => {
                 self.captured(block.span(), &block.body);
@@ -236,61 +205,40 @@ impl<'a> Writer<'a> {
             }
             Stmt::Extends(extends) => {
                 let name = self.expression(&extends.name);
-                self.tag(
-                    extends.span(),
-                    format_args!("extends {name}|_locate(false)"),
-                );
+                let tag = format_args!("extends {name}|_locate(false)");
+                self.tag(extends.span(), tag);
                 self.muted = true;
             }
             Stmt::Include(include) => {
                 let name = self.expression(&include.name);
-                self.tag(
-                    include.span(),
-                    format_args!("include {name}|_locate({})", include.ignore_missing),
-                );
+                let tag = format_args!("include {name}|_locate({})", include.ignore_missing);
+                self.tag(include.span(), tag);
             }
-            Stmt::Import(import) => self.import(
-                import.span(),
-                &import.expr,
-                "import",
-                &format!("as {}", target(&import.name)),
-            ),
+            Stmt::Import(import) => {
+                let rest = format!("as {}", target(&import.name));
+                self.import(import.span(), &import.expr, "import", &rest);
+            }
             Stmt::FromImport(import) => {
                 let names = import.names.iter().map(|(name, alias)| {
-                    format!(
-                        "{} as {}",
-                        target(name),
-                        target(alias.as_ref().unwrap_or(name))
-                    )
+                    let alias = alias.as_ref().unwrap_or(name);
+                    format!("{} as {}", target(name), target(alias))
                 });
-                self.import(
-                    import.span(),
-                    &import.expr,
-                    "from",
-                    &format!("import {}", itertools::join(names, ", ")),
-                );
+                let rest = format!("import {}", itertools::join(names, ", "));
+                self.import(import.span(), &import.expr, "from", &rest);
             }
-            Stmt::Macro(definition) => self.definition(
-                definition.span(),
-                definition,
-                |parameters| format!("macro {}({parameters})", definition.name),
-                "endmacro",
-            ),
+            Stmt::Macro(definition) => {
+                let head = |parameters| format!("macro {}({parameters})", definition.name);
+                self.definition(definition.span(), definition, head, "endmacro");
+            }
             Stmt::CallBlock(block) => {
                 let arguments = self.callee_and_arguments(&block.call);
-                self.definition(
-                    block.span(),
-                    &block.macro_decl,
-                    |parameters| format!("call({parameters}) _call_block({arguments})"),
-                    "endcall",
-                );
+                let head = |parameters| format!("call({parameters}) _call_block({arguments})");
+                self.definition(block.span(), &block.macro_decl, head, "endcall");
             }
             Stmt::Do(statement) => {
                 let arguments = self.callee_and_arguments(&statement.call);
-                self.tag(
-                    statement.span(),
-                    format_args!("set _done = _call({arguments})|_sound"),
-                );
+                let tag = format_args!("set _done = _call({arguments})|_sound");
+                self.tag(statement.span(), tag);
             }
             Stmt::Continue(statement) => self.tag(statement.span(), "continue"),
             Stmt::Break(statement) => self.tag(statement.span(), "break"),
@@ -321,13 +269,10 @@ fn target(expression: &Expr) -> String {
     match expression {
         Expr::Var(variable) => variable.id.into(),
         Expr::GetAttr(attribute) => format!("{}.{}", target(&attribute.expr), attribute.name),
-        Expr::List(list) => format!(
-            "({})",
-            list.items
-                .iter()
-                .map(|item| target(item) + ",")
-                .collect::<String>()
-        ),
+        Expr::List(list) => {
+            let targets: String = list.items.iter().map(|item| target(item) + ",").collect();
+            format!("({targets})")
+        }
         _ => "_".into(),
     }
 }

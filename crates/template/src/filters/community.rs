@@ -16,21 +16,16 @@ use kspray_data::{Result, Value, bail};
 /// These also go by their short names, which they had before there were collections.
 pub const FORMERLY_BUILT_IN: Table = &[
     ("json_query", |input, call| {
-        Ok(Item::plain(&jmespath::search(
-            call.only("expr")?.str()?,
-            &input.to_value()?,
-        )?))
+        let query = call.only("expr")?.str()?;
+        Ok(Item::plain(&jmespath::search(query, &input.to_value()?)?))
     }),
     ("random_mac", random_mac),
 ];
 
 pub const FILTERS: Table = &[
     ("dict", |input, call| {
-        call.just(python::dict(&Call {
-            positional: std::slice::from_ref(input),
-            named: &[],
-            ..*call
-        })?)
+        let of_input = call.with_positional(std::slice::from_ref(input));
+        call.just(python::dict(&of_input.with_named(&[]))?)
     }),
     ("dict_kv", |input, call| {
         Ok(Dict::from_pairs([(call.only("key")?, input)])?.into())
@@ -39,10 +34,10 @@ pub const FILTERS: Table = &[
     ("accumulate", |input, call| {
         let mut sums: Vec<Item> = Vec::new();
         for item in input.items()? {
-            sums.push(
-                sums.last()
-                    .map_or(Ok(item.clone()), |sum| python::add(sum, &item))?,
-            );
+            sums.push(match sums.last() {
+                Some(sum) => python::add(sum, &item)?,
+                None => item,
+            });
         }
         call.just(sums)
     }),
@@ -56,10 +51,8 @@ pub const FILTERS: Table = &[
     }),
     ("version_sort", |input, call| {
         let reverse = call.bind(["reverse"])?[0].flag()?;
-        Ok(Item::sorted(input.items()?, reverse, |item| {
-            predicates::loose_version(item.str()?)
-        })?
-        .into())
+        let version = |item: &Item| predicates::loose_version(item.str()?);
+        Ok(Item::sorted(input.items()?, reverse, version)?.into())
     }),
     ("lists_mergeby", merge_by),
     ("lists_union", |input, call| {
@@ -78,11 +71,8 @@ pub const FILTERS: Table = &[
     ("from_ini", |input, call| call.just(from_ini(input.str()?)?)),
     ("to_ini", |input, call| call.just(to_ini(input.dict()?)?)),
     ("to_time_unit", |input, call| {
-        in_unit(
-            input,
-            call.bind(["unit", "year", "month"])?[0].str_or("ms")?,
-            call,
-        )
+        let [unit, ..] = call.bind(["unit", "year", "month"])?;
+        in_unit(input, unit.str_or("ms")?, call)
     }),
     ("to_milliseconds", |input, call| in_unit(input, "ms", call)),
     ("to_seconds", |input, call| in_unit(input, "s", call)),
@@ -100,29 +90,22 @@ fn random_mac(input: &Item, call: &Call) -> Result<Item> {
         .split(':')
         .filter(|octet| !octet.is_empty())
         .collect_vec();
-    if octets.len() > 5
-        || !octets
-            .iter()
-            .all(|octet| octet.len() == 2 && hex::decode(octet).is_ok())
-    {
+    let is_octet = |octet: &&str| octet.len() == 2 && hex::decode(octet).is_ok();
+    if octets.len() > 5 || !octets.iter().all(is_octet) {
         bail!("`{prefix}` is not one to five octets of a MAC address");
     }
+    let mut random = Random::new(call.bind(["seed"])?[0].given())?;
     // A number of ten hexadecimal digits.
-    let digits = format!(
-        "{:x}",
-        (1 << 36) + Random::new(call.bind(["seed"])?[0].given())?.below((1 << 40) - (1 << 36))?
-    );
+    let digits = format!("{:x}", (1 << 36) + random.below((1 << 40) - (1 << 36))?);
     let drawn = (0..5).map(|index| &digits[index * 2..][..2]);
     Ok(octets.into_iter().chain(drawn).take(6).join(":").into())
 }
 
 fn counter(input: &Item) -> Result<Dict> {
-    let counts = Dict::from_pairs::<Item, Item>([])?;
+    let counts = Dict::empty();
     for item in input.items()? {
-        counts.insert(
-            &item,
-            (counts.get(&item)?.map_or(Ok(0), |count| count.int())? + 1).into(),
-        )?;
+        let count = counts.get(&item)?.map_or(Ok(0), |count| count.int())?;
+        counts.insert(&item, (count + 1).into())?;
     }
     Ok(counts)
 }
@@ -136,40 +119,25 @@ fn merge_by(input: &Item, call: &Call) -> Result<Item> {
     let mut merged = IndexMap::<Value, Dict>::new();
     for item in super::flatten(&std::iter::once(input).chain(others).collect(), 2, true)? {
         if let Some(key) = item.dict()?.get(index)? {
-            let into = merged
-                .entry(key.identity()?)
-                .or_insert(Dict::from_pairs::<Item, Item>([])?);
-            merge(
-                into,
-                item.dict()?,
-                recursive.flag()?,
-                list_merge.str_or("replace")?,
-            )?;
+            let into = merged.entry(key.identity()?).or_insert_with(Dict::empty);
+            let (recursive, list_merge) = (recursive.flag()?, list_merge.str_or("replace")?);
+            merge(into, item.dict()?, recursive, list_merge)?;
         }
     }
-    Ok(Item::sorted(
-        merged.into_values().map(Item::from).collect(),
-        false,
-        |item| member(item, index),
-    )?
-    .into())
+    let merged = merged.into_values().map(Item::from).collect();
+    Ok(Item::sorted(merged, false, |item| member(item, index))?.into())
 }
 
 /// As the built-in set filters, but for any number of lists and always in order.
 fn by_membership(input: &Item, call: &Call, keep: fn(bool, bool) -> bool) -> Result<Item> {
-    let mut lists: Vec<Item> = std::iter::once(input)
-        .chain(call.positional)
-        .cloned()
-        .collect();
-    if call.options(["flatten"])?[0].flag()? {
-        lists = lists
-            .iter()
-            .map(Item::sequence)
-            .flatten_ok()
-            .try_collect()?;
-    }
+    let given = std::iter::once(input).chain(call.positional);
+    let lists: Vec<Item> = if call.options(["flatten"])?[0].flag()? {
+        given.map(Item::sequence).flatten_ok().try_collect()?
+    } else {
+        given.cloned().collect()
+    };
     let mut lists = lists.into_iter();
-    let first = lists.next().unwrap_or(Vec::<Item>::new().into());
+    let first = lists.next().unwrap_or_else(Item::empty_list);
     lists.try_fold(first, |first, second| {
         Ok(super::lists::members_of(&first, &second, keep)?.into())
     })
@@ -205,12 +173,9 @@ fn from_csv(input: &Item, call: &Call) -> Result<Item> {
         other => bail!("the dialect must be excel, excel-tab or unix, not `{other}`"),
     };
     let skips_space = skips_space.flag()?;
-    let cell = |cell: String| {
-        Item::from(if skips_space {
-            cell.trim_start_matches(' ')
-        } else {
-            &cell
-        })
+    let cell = |cell: String| match skips_space {
+        true => Item::from(cell.trim_start_matches(' ')),
+        false => cell.into(),
     };
     let mut rows = csv_rows(input.str()?, delimiter.str_or(usual)?)?
         .into_iter()
@@ -228,35 +193,27 @@ fn from_csv(input: &Item, call: &Call) -> Result<Item> {
 }
 
 fn from_ini(text: &str) -> Result<Dict> {
-    let sections = Ini {
+    let ini = Ini {
         keeps_case: true,
         allows_bare_keys: false,
-    }
-    .parse(text)?;
-    let sections = sections
+    };
+    let sections = ini
+        .parse(text)?
         .into_iter()
-        .sorted_by_key(|(name, _)| name == "DEFAULT");
-    Dict::from_pairs(
-        sections
-            .map(|(name, entries)| Ok((name, Dict::from_pairs(entries)?)))
-            .collect::<Result<Vec<_>>>()?,
-    )
+        .sorted_by_key(|(name, _)| name == "DEFAULT")
+        .map(|(name, entries)| Ok((name, Dict::from_pairs(entries)?)));
+    Dict::from_pairs(sections.collect::<Result<Vec<_>>>()?)
 }
 
 fn to_ini(sections: &Dict) -> Result<String> {
     let mut blocks = Vec::new();
-    for (name, entries) in sections
-        .pairs()
-        .into_iter()
-        .sorted_by_key(|(name, _)| name.as_str() != Some("DEFAULT"))
-    {
+    let mut sections = sections.pairs();
+    sections.sort_by_key(|(name, _)| name.as_str() != Some("DEFAULT"));
+    for (name, entries) in sections {
         let mut block = format!("[{}]\n", name.text()?);
         for (key, value) in entries.dict()?.pairs() {
-            block += &format!(
-                "{} = {}\n",
-                key.text()?,
-                value.text()?.replace('\n', "\n\t")
-            );
+            let (key, value) = (key.text()?, value.text()?.replace('\n', "\n\t"));
+            block += &format!("{key} = {value}\n");
         }
         blocks.push(block);
     }
@@ -298,10 +255,8 @@ fn in_unit(input: &Item, unit: &str, call: &Call) -> Result<Item> {
             .search(part)?
             .attempt(|| format!("`{part}` is not a whole number and a unit"))?
             .groups();
-        total += parts[0]
-            .and_then(|number| number.parse::<f64>().ok())
-            .unwrap_or_default()
-            * milliseconds(parts[1].unwrap_or_default())?;
+        let number = parts[0].and_then(|number| number.parse::<f64>().ok());
+        total += number.unwrap_or_default() * milliseconds(parts[1].unwrap_or_default())?;
     }
     let amount = total / milliseconds(unit)?;
     Ok(format!("{amount:.12}").parse().unwrap_or(amount).into())

@@ -1,6 +1,7 @@
 //! Filters that encode and decode: JSON, YAML, Base64, digests and vaults.
 
 use aws_lc_rs::digest;
+use base64::alphabet::{Alphabet, STANDARD, URL_SAFE};
 use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::*;
 use blake2::{Blake2b512, Blake2s256, Digest};
@@ -28,7 +29,7 @@ pub const FILTERS: Table = &[
         call.just(from_yaml(input, yaml::parse_data)?)
     }),
     ("from_yaml_all", |input, call| match input {
-        Item::None if !call.is_older() => call.just(Vec::<Item>::new()),
+        Item::None if !call.is_older() => call.just(Item::empty_list()),
         _ => call.just(from_yaml(input, |text| {
             Ok(yaml::parse_documents(text)?.into())
         })?),
@@ -69,11 +70,11 @@ fn to_json(input: &Item, call: &Call, nice: bool) -> Result<Item> {
         "check_circular",
         "skipkeys",
     ])?;
-    let indent = indent.item.map_or(Ok(nice.then_some(4)), |_| {
-        indent.given().map(|_| indent.size_or(0)).transpose()
-    })?;
     let style = json::Style {
-        indent,
+        indent: match indent.item {
+            None => nice.then_some(4),
+            Some(_) => indent.optional_size()?,
+        },
         sort_keys: sort_keys.flag_or(nice)?,
         ensure_ascii: ensure_ascii.flag_or(true)?,
     };
@@ -81,7 +82,7 @@ fn to_json(input: &Item, call: &Call, nice: bool) -> Result<Item> {
     if !allow_nan.flag_or(true)? && !is_finite(&value) {
         bail!("JSON has no NaN or infinity");
     }
-    let text = match separators.given().map(Item::items).transpose()?.as_deref() {
+    let text = match separators.optional(Item::items)?.as_deref() {
         Some([comma, colon]) => json::dump_separated(&value, style, [comma.str()?, colon.str()?]),
         Some(_) => bail!("`separators` takes two pieces of text"),
         None if nice => json::dump_separated(&value, style, [",", ": "]),
@@ -102,7 +103,7 @@ fn is_finite(value: &Value) -> bool {
 fn html_safe_json(input: &Item, call: &Call) -> Result<Item> {
     let [indent] = call.bind(["indent"])?;
     let style = json::Style {
-        indent: indent.given().map(|_| indent.size_or(0)).transpose()?,
+        indent: indent.optional_size()?,
         sort_keys: true,
         ensure_ascii: true,
     };
@@ -153,19 +154,12 @@ fn to_yaml(input: &Item, call: &Call, nice: bool) -> Result<Item> {
     };
     let style = yaml::Style {
         indent: indent.size_or(if nice { 4 } else { 2 })?,
-        width: width.given().map_or(Ok(80.0), Item::float).map(|width| {
-            if width < 0.0 {
-                usize::MAX
-            } else {
-                width as usize
-            }
-        })?,
+        width: match width.optional(Item::float)?.unwrap_or(80.0) {
+            width if width < 0.0 => usize::MAX,
+            width => width as usize,
+        },
         sort_keys: sort_keys.flag_or(true)?,
-        flow: flow
-            .given()
-            .map(Item::truth)
-            .transpose()?
-            .or(nice.then_some(false)),
+        flow: flow.optional(Item::truth)?.or(nice.then_some(false)),
         quote: quote.str_or("")?.chars().next(),
         lines_as_blocks: false,
         canonical: canonical.flag()?,
@@ -212,7 +206,7 @@ enum Encoding {
     Utf16,
 }
 
-fn base64_options(call: &Call) -> Result<(Encoding, &'static base64::alphabet::Alphabet)> {
+fn base64_options(call: &Call) -> Result<(Encoding, &'static Alphabet)> {
     let [encoding, url_safe] = call.bind(["encoding", "urlsafe"])?;
     let name = encoding.str_or("utf-8")?;
     let encoding = match &*name.to_lowercase().replace(['-', '_'], "") {
@@ -220,14 +214,11 @@ fn base64_options(call: &Call) -> Result<(Encoding, &'static base64::alphabet::A
         "latin1" | "iso88591" => Encoding::Latin1,
         _ => crate::python::text_methods::check_encoding(name).map(|()| Encoding::Utf8)?,
     };
-    Ok((
-        encoding,
-        if url_safe.flag()? {
-            &base64::alphabet::URL_SAFE
-        } else {
-            &base64::alphabet::STANDARD
-        },
-    ))
+    let alphabet = match url_safe.flag()? {
+        true => &URL_SAFE,
+        false => &STANDARD,
+    };
+    Ok((encoding, alphabet))
 }
 
 fn base64_encode(input: &Item, call: &Call) -> Result<Item> {
@@ -239,36 +230,26 @@ fn base64_encode(input: &Item, call: &Call) -> Result<Item> {
             .attempt(|| "the text is not Latin-1")?,
         Encoding::Utf16 => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
     };
-    Ok(GeneralPurpose::new(alphabet, GeneralPurposeConfig::new())
-        .encode(bytes)
-        .into())
+    let engine = GeneralPurpose::new(alphabet, GeneralPurposeConfig::new());
+    Ok(engine.encode(bytes).into())
 }
 
 fn base64_decode(input: &Item, call: &Call) -> Result<Item> {
     let (encoding, alphabet) = base64_options(call)?;
     // Python skips whatever is not in the alphabet, such as line breaks.
-    let text: String = input
-        .text()?
-        .chars()
-        .filter(|&c| c == '=' || c.is_ascii() && alphabet.as_str().contains(c))
-        .collect();
-    let engine = GeneralPurpose::new(
-        alphabet,
-        GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
-    );
+    let is_kept = |c: &char| *c == '=' || c.is_ascii() && alphabet.as_str().contains(*c);
+    let text: String = input.text()?.chars().filter(is_kept).collect();
+    let config = GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true);
+    let engine = GeneralPurpose::new(alphabet, config);
     let bytes = engine.decode(text).attempt(|| "invalid Base64")?;
-    let units = || {
-        bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|pair| u16::from_le_bytes(*pair))
-            .collect::<Vec<_>>()
-    };
     Ok(match encoding {
         Encoding::Utf8 => from_bytes(&bytes),
         Encoding::Latin1 => bytes.iter().copied().map(char::from).collect(),
-        Encoding::Utf16 => from_bytes(String::from_utf16_lossy(&units()).as_bytes()),
+        Encoding::Utf16 => {
+            let pairs = bytes.as_chunks().0.iter();
+            let units: Vec<_> = pairs.copied().map(u16::from_le_bytes).collect();
+            from_bytes(String::from_utf16_lossy(&units).as_bytes())
+        }
     }
     .into())
 }
@@ -302,21 +283,11 @@ fn password_hash(input: &Item, call: &Call) -> Result<Item> {
     };
     let salt = match salt.given() {
         Some(salt) if salt.truth()? => scheme.salt_in(call.scope.dialect(), &salt.text()?),
-        _ => scheme.new_salt(
-            salt_size
-                .given()
-                .map(|_| salt_size.size_or(0))
-                .transpose()?,
-        )?,
+        _ => scheme.new_salt(salt_size.optional_size()?)?,
     };
-    Ok(scheme
-        .hash(
-            &to_bytes(&password),
-            &salt,
-            rounds.optional_int()?,
-            ident.optional_str()?,
-        )?
-        .into())
+    let (rounds, ident) = (rounds.optional_int()?, ident.optional_str()?);
+    let hash = scheme.hash(&to_bytes(&password), &salt, rounds, ident)?;
+    Ok(hash.into())
 }
 
 fn to_uuid(input: &Item, call: &Call) -> Result<Item> {
@@ -324,9 +295,8 @@ fn to_uuid(input: &Item, call: &Call) -> Result<Item> {
     let namespace = uuid::Uuid::parse_str(namespace)
         .ok()
         .attempt(|| format!("the namespace `{namespace}` is not a UUID"))?;
-    Ok(uuid::Uuid::new_v5(&namespace, &to_bytes(&input.text()?))
-        .to_string()
-        .into())
+    let uuid = uuid::Uuid::new_v5(&namespace, &to_bytes(&input.text()?));
+    Ok(uuid.to_string().into())
 }
 
 fn identity(password: &str, label: &str) -> Identity {
@@ -341,12 +311,9 @@ fn vault(input: &Item, call: &Call) -> Result<Item> {
     let [password, salt, label, _] = call.bind(["secret", "salt", "vault_id", "wrap_object"])?;
     trace::chance();
     let identity = identity(password.str()?, label.str_or("filter_default")?);
-    Ok(identity
-        .encrypt(
-            &to_bytes(input.str()?),
-            salt.optional_str()?.map(str::as_bytes),
-        )?
-        .into())
+    let plain = to_bytes(input.str()?);
+    let salt = salt.optional_str()?.map(str::as_bytes);
+    Ok(identity.encrypt(&plain, salt)?.into())
 }
 
 fn unvault(input: &Item, call: &Call) -> Result<Item> {
@@ -355,10 +322,7 @@ fn unvault(input: &Item, call: &Call) -> Result<Item> {
         return Ok(input.clone());
     }
     trace::secret();
-    Ok(Keyring::new(
-        vec![identity(password.str()?, label.str_or("filter_default")?)],
-        false,
-    )
-    .decrypt(&input.text()?)?
-    .into())
+    let identity = identity(password.str()?, label.str_or("filter_default")?);
+    let keyring = Keyring::new(vec![identity], false);
+    Ok(keyring.decrypt(&input.text()?)?.into())
 }

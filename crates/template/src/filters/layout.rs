@@ -5,9 +5,9 @@ use itertools::Itertools;
 use super::Table;
 use crate::call::Call;
 use crate::item::Item;
+use crate::python::text_methods::char_offset;
 use crate::trace;
-use kspray_data::python::split_lines;
-use kspray_data::python::{Regex, text_repr};
+use kspray_data::python::{Regex, split_lines, text_repr};
 use kspray_data::{Result, bail};
 
 pub const FILTERS: Table = &[
@@ -67,12 +67,8 @@ impl Wrapper {
                 cuts.extend((hyphen.as_str().len() > 1).then_some(hyphen.range().start));
             }
         }
-        let cuts = cuts.into_iter().sorted().dedup().collect_vec();
-        Ok(cuts
-            .windows(2)
-            .rev()
-            .map(|cut| &line[cut[0]..cut[1]])
-            .collect())
+        let cuts = cuts.into_iter().sorted().rev().dedup().tuple_windows();
+        Ok(cuts.map(|(end, start)| &line[start..end]).collect())
     }
 
     fn wrap(&self, text: &str) -> Result<Vec<String>> {
@@ -103,17 +99,12 @@ impl Wrapper {
 
     /// Where to cut a word that is longer than a line.
     fn cut(&self, word: &str, room: usize) -> usize {
-        let end = word
-            .char_indices()
-            .nth(room)
-            .filter(|_| self.breaks_long_words)
-            .map_or(word.len(), |(end, _)| end);
+        if !self.breaks_long_words {
+            return word.len();
+        }
+        let end = char_offset(word, room);
         match word[..end].rfind('-') {
-            Some(hyphen)
-                if self.breaks_long_words
-                    && self.breaks_at_hyphens
-                    && word[..hyphen].contains(|c| c != '-') =>
-            {
+            Some(hyphen) if self.breaks_at_hyphens && word[..hyphen].contains(|c| c != '-') => {
                 hyphen + 1
             }
             _ => end,
@@ -130,17 +121,11 @@ fn sorted_pairs(item: &Item) -> Result<Vec<(Item, Item)>> {
 type Contents = ([&'static str; 2], Vec<(String, Item)>);
 
 fn contents(item: &Item) -> Result<Option<Contents>> {
-    let bare = || {
-        Ok::<_, kspray_data::Error>(
-            item.items()?
-                .into_iter()
-                .map(|each| (String::new(), each))
-                .collect(),
-        )
-    };
+    let bare = |items: Vec<Item>| items.into_iter().map(|it| (String::new(), it)).collect();
     Ok(Some(match item {
-        Item::List(_) => (["[", "]"], bare()?),
-        Item::Tuple(items) => (["(", if items.len() == 1 { ",)" } else { ")" }], bare()?),
+        Item::List(list) => (["[", "]"], bare(list.items())),
+        Item::Tuple(items) if items.len() == 1 => (["(", ",)"], bare(items.to_vec())),
+        Item::Tuple(items) => (["(", ")"], bare(items.to_vec())),
         Item::Dict(_) => {
             let entries = sorted_pairs(item)?
                 .into_iter()
@@ -169,39 +154,25 @@ fn pretty(item: &Item, indent: usize, after: usize) -> Result<String> {
     }
     if let Some(([open, close], entries)) = contents(item)? {
         let lines = entries.iter().enumerate().map(|(index, (label, each))| {
-            let after = if index + 1 == entries.len() {
-                after + close.len()
-            } else {
-                1
-            };
-            Ok(format!(
-                "{label}{}",
-                pretty(each, indent + 1 + width_of(label), after)?
-            ))
+            let is_last = index + 1 == entries.len();
+            let after = if is_last { after + close.len() } else { 1 };
+            Ok(label.clone() + &pretty(each, indent + 1 + width_of(label), after)?)
         });
-        return lines.process_results(|mut lines| {
-            format!(
-                "{open}{}{close}",
-                lines.join(&format!(",\n{}", " ".repeat(indent + 1)))
-            )
-        });
+        let separator = format!(",\n{}", " ".repeat(indent + 1));
+        return lines
+            .process_results(|mut lines| format!("{open}{}{close}", lines.join(&separator)));
     }
     let Some(text) = item.as_str() else {
         return Ok(line);
     };
     let is_alone = indent == 0;
-    let (indent, after) = if is_alone {
-        (1, after + 1)
-    } else {
-        (indent, after)
-    };
-    Ok(
-        match &literals(text, PRINT_WIDTH.saturating_sub(indent), after)?[..] {
-            [] | [_] => line,
-            parts if is_alone => format!("({})", parts.join("\n ")),
-            parts => parts.join(&format!("\n{}", " ".repeat(indent))),
-        },
-    )
+    let (indent, after) = (indent.max(1), after + usize::from(is_alone));
+    let parts = literals(text, PRINT_WIDTH.saturating_sub(indent), after)?;
+    Ok(match parts.len() {
+        0 | 1 => line,
+        _ if is_alone => format!("({})", parts.join("\n ")),
+        _ => parts.join(&format!("\n{}", " ".repeat(indent))),
+    })
 }
 
 /// Long text as adjacent string literals, cut after line breaks and spaces.

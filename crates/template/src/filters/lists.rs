@@ -39,12 +39,8 @@ pub const FILTERS: Table = &[
         by_membership(input, call, IntSet::difference, |_, second| !second)
     }),
     ("symmetric_difference", |input, call| {
-        by_membership(
-            input,
-            call,
-            IntSet::symmetric_difference,
-            |first, second| first != second,
-        )
+        let is_in_one = |first, second| first != second;
+        by_membership(input, call, IntSet::symmetric_difference, is_in_one)
     }),
     ("batch", batch),
     ("slice", slice),
@@ -63,12 +59,8 @@ pub const FILTERS: Table = &[
     }),
     ("shuffle", |input, call| {
         let mut items = input.items()?;
-        Random::new(
-            call.bind(["seed"])?[0]
-                .given()
-                .filter(|seed| seed.truth().unwrap_or(true)),
-        )?
-        .shuffle(&mut items)?;
+        let seed = call.bind(["seed"])?[0].given();
+        Random::new(seed.filter(|seed| seed.truth().unwrap_or(true)))?.shuffle(&mut items)?;
         Ok(items.into())
     }),
 ];
@@ -94,16 +86,10 @@ fn reverse(input: &Item, call: &Call) -> Result<Item> {
 fn join(input: &Item, call: &Call) -> Result<Item> {
     let [separator, attribute] = call.bind(["d", "attribute"])?;
     let separator = separator.or("").text()?;
-    let parts = input
-        .items()?
-        .into_iter()
-        .map(|item| comparable(&item, attribute.given(), true)?.text());
-    let parts: Vec<_> = parts.try_collect()?;
-    Ok(text_methods::join(
-        &parts.iter().map(|part| part.as_str()).collect_vec(),
-        &separator,
-    )?
-    .into())
+    let text = |item| comparable(&item, attribute.given(), true)?.text();
+    let parts: Vec<_> = input.items()?.into_iter().map(text).try_collect()?;
+    let parts = parts.iter().map(|part| part.as_str()).collect_vec();
+    Ok(text_methods::join(&parts, &separator)?.into())
 }
 
 pub fn flatten(input: &Item, levels: usize, skip_nulls: bool) -> Result<Vec<Item>> {
@@ -126,10 +112,8 @@ fn unique(input: &Item, call: &Call) -> Result<Item> {
     let [case_sensitive, attribute] = call.bind(["case_sensitive", "attribute"])?;
     let items = call.entries(input)?;
     // Ansible ignores case only in lists that it can hash.
-    let is_nested = attribute.given().is_none()
-        && items
-            .iter()
-            .any(|item| matches!(item, Item::List(_) | Item::Dict(_)));
+    let is_container = |item: &Item| matches!(item, Item::List(_) | Item::Dict(_));
+    let is_nested = attribute.given().is_none() && items.iter().any(is_container);
     let case_sensitive = case_sensitive.flag()? || is_nested;
     let (mut seen, mut kept) = (HashSet::new(), Vec::new());
     for item in items {
@@ -155,16 +139,11 @@ fn by_membership(
     let other = call.only("b")?;
     // Where nothing can be kept, Python does not mind that the other is no list.
     if !keep(false, true) && other.is_defined()? && input.length().is_ok_and(|length| length == 0) {
-        return Ok(Vec::<Item>::new().into());
+        return Ok(Item::empty_list());
     }
-    let numbers = |list: &Item| {
-        let number = |item: &Item| item.int().ok().filter(|_| matches!(item, Item::Int(_)));
-        list.items()
-            .ok()?
-            .iter()
-            .map(number)
-            .collect::<Option<IntSet>>()
-    };
+    let number = |item: &Item| item.int().ok().filter(|_| matches!(item, Item::Int(_)));
+    let numbers =
+        |list: &Item| -> Option<IntSet> { list.items().ok()?.iter().map(number).collect() };
     if let Some(first) = numbers(input)
         && let Some(second) = numbers(other)
     {
@@ -175,12 +154,9 @@ fn by_membership(
 
 /// The distinct items of two lists, in order, that `keep` wants for being in the first and in the second.
 pub fn members_of(first: &Item, second: &Item, keep: fn(bool, bool) -> bool) -> Result<Vec<Item>> {
-    let identified = |list: &Item| {
-        list.items()?
-            .into_iter()
-            .map(|item| Ok((item.identity()?, item)))
-            .collect::<Result<Vec<_>>>()
-    };
+    let identify = |item: Item| Ok((item.identity()?, item));
+    let identified =
+        |list: &Item| -> Result<Vec<_>> { list.items()?.into_iter().map(identify).collect() };
     let lists = [identified(first)?, identified(second)?];
     let [first, second]: [HashSet<&Value>; 2] = lists
         .each_ref()
@@ -210,12 +186,10 @@ fn slice(input: &Item, call: &Call) -> Result<Item> {
     let [count, fill] = call.bind(["slices", "fill_with"])?;
     let items = call.entries(input)?;
     let count = match count.int()? {
-        ..0 => return Ok(Vec::<Item>::new().into()),
+        ..0 => return Ok(Item::empty_list()),
+        0 => bail!("the number of slices must be at least 1"),
         count => checked_length(count.into())?,
     };
-    if count == 0 {
-        bail!("the number of slices must be at least 1");
-    }
     let (size, longer, mut items) = (items.len() / count, items.len() % count, items.iter());
     let slices = (0..count).map(|index| {
         let own = items.by_ref().take(size + usize::from(index < longer));
@@ -244,10 +218,8 @@ fn zip(input: &Item, call: &Call) -> Result<Item> {
 }
 
 fn zip_longest(input: &Item, call: &Call) -> Result<Item> {
-    let (lists, fill) = (
-        all_lists(input, call)?,
-        call.options(["fillvalue"])?[0].or(Item::None),
-    );
+    let lists = all_lists(input, call)?;
+    let fill = call.options(["fillvalue"])?[0].or(Item::None);
     let length = lists.iter().map(Vec::len).max().unwrap_or(0);
     Ok((0..length)
         .map(|index| Item::tuple(lists.iter().map(|list| list.get(index).unwrap_or(&fill))))
@@ -259,17 +231,14 @@ fn product(input: &Item, call: &Call) -> Result<Item> {
     let repeat = call.options(["repeat"])?[0].size_or(1)?;
     let count = checked_length(repeat as i128 * lists.len() as i128)? as i128;
     let lists = std::iter::repeat_n(&lists, repeat).flatten();
-    checked_length(
-        lists
-            .clone()
-            .fold(count, |size, list| size.saturating_mul(list.len() as i128)),
-    )?;
+    let lengths = lists.clone().map(|list| list.len() as i128);
+    checked_length(lengths.fold(count, i128::saturating_mul))?;
     Ok(lists.multi_cartesian_product().map(Item::tuple).collect())
 }
 
 fn selections(items: &[Item], size: usize, ordered: bool) -> Result<Item> {
     if size > items.len() {
-        return Ok(Vec::<Item>::new().into());
+        return Ok(Item::empty_list());
     }
     let ways = |taken: usize| {
         (items.len() - taken) as f64 / if ordered { 1.0 } else { taken as f64 + 1.0 }

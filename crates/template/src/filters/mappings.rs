@@ -15,7 +15,7 @@ pub const FILTERS: Table = &[
     ("dictsort", dict_sort),
     ("items", |input, call| {
         if call.is_older() && !input.is_defined()? {
-            return call.just(Vec::<Item>::new());
+            return call.just(Item::empty_list());
         }
         call.just(Item::from_iter(input.dict()?.pairs().into_iter().map(pair)))
     }),
@@ -32,16 +32,13 @@ fn pair((key, item): (Item, Item)) -> Item {
 
 fn combine(input: &Item, call: &Call) -> Result<Item> {
     let [recursive, list_merge] = call.options(["recursive", "list_merge"])?;
-    let terms = super::flatten(
-        &std::iter::once(input).chain(call.positional).collect(),
-        1,
-        true,
-    )?;
+    let terms = std::iter::once(input).chain(call.positional).collect();
+    let terms = super::flatten(&terms, 1, true)?;
     if let [only] = &terms[..] {
         return Ok(only.defined()?.clone());
     }
     let (recursive, list_merge) = (recursive.flag()?, list_merge.str_or("replace")?);
-    let mut merged = Dict::from_pairs::<Item, Item>([])?;
+    let mut merged = Dict::empty();
     // Which mappings are equal depends on the order, and Ansible begins with the last.
     if lengthens_lists(list_merge) {
         for term in terms.iter().rev() {
@@ -61,16 +58,10 @@ fn lengthens_lists(list_merge: &str) -> bool {
 }
 
 pub fn merge(into: &Dict, from: &Dict, recursive: bool, list_merge: &str) -> Result<()> {
-    if ![
-        "replace",
-        "keep",
-        "append",
-        "prepend",
-        "append_rp",
-        "prepend_rp",
-    ]
-    .contains(&list_merge)
-    {
+    if !matches!(
+        list_merge,
+        "replace" | "keep" | "append" | "prepend" | "append_rp" | "prepend_rp"
+    ) {
         bail!("list_merge must be replace, keep, append, prepend, append_rp or prepend_rp");
     }
     let is_same = || Item::from(into.clone()).equals(&from.clone().into());
@@ -115,12 +106,8 @@ pub fn merge(into: &Dict, from: &Dict, recursive: bool, list_merge: &str) -> Res
 fn dict_to_items(input: &Item, call: &Call) -> Result<Item> {
     let [key_name, value_name] = call.bind(["key_name", "value_name"])?;
     let (key_name, value_name) = (key_name.or("key"), value_name.or("value"));
-    input
-        .dict()?
-        .pairs()
-        .into_iter()
-        .map(|(key, value)| Dict::from_pairs([(&key_name, key), (&value_name, value)]))
-        .collect()
+    let entry = |(key, value)| Dict::from_pairs([(&key_name, key), (&value_name, value)]);
+    input.dict()?.pairs().into_iter().map(entry).collect()
 }
 
 pub fn member(item: &Item, name: &Item) -> Result<Item> {
@@ -132,11 +119,8 @@ pub fn member(item: &Item, name: &Item) -> Result<Item> {
 fn items_to_dict(input: &Item, call: &Call) -> Result<Item> {
     let [key_name, value_name] = call.bind(["key_name", "value_name"])?;
     let (key_name, value_name) = (key_name.or("key"), value_name.or("value"));
-    let pairs = input
-        .sequence()?
-        .iter()
-        .map(|item| Ok((member(item, &key_name)?, member(item, &value_name)?)))
-        .collect::<Result<Vec<_>>>()?;
+    let entry = |item: &Item| Ok((member(item, &key_name)?, member(item, &value_name)?));
+    let pairs: Vec<_> = input.sequence()?.iter().map(entry).collect::<Result<_>>()?;
     Ok(Dict::from_pairs(pairs)?.into())
 }
 
@@ -148,22 +132,17 @@ fn dict_sort(input: &Item, call: &Call) -> Result<Item> {
         _ => bail!("`by` must be key or value"),
     };
     let key = |(key, value): &(Item, Item)| {
-        comparable(
-            if by_value { value } else { key },
-            None,
-            case_sensitive.flag()?,
-        )
+        let compared = if by_value { value } else { key };
+        comparable(compared, None, case_sensitive.flag()?)
     };
-    Ok(Item::sorted(input.dict()?.pairs(), reverse.flag()?, key)?
-        .into_iter()
-        .map(pair)
-        .collect())
+    let sorted = Item::sorted(input.dict()?.pairs(), reverse.flag()?, key)?;
+    Ok(sorted.into_iter().map(pair).collect())
 }
 
 /// A list's items or a dictionary's values.
 fn members(input: &Item) -> Result<Vec<Item>> {
     match input {
-        Item::Dict(dict) => Ok(dict.pairs().into_iter().map(|(_, item)| item).collect()),
+        Item::Dict(dict) => Ok(dict.values()),
         _ => input.sequence(),
     }
 }
@@ -179,7 +158,7 @@ fn rekey(input: &Item, call: &Call) -> Result<Item> {
 }
 
 pub fn keyed_by(items: Vec<Item>, name: &Item, overwrite: bool) -> Result<Item> {
-    let rekeyed = Dict::from_pairs::<Item, Item>([])?;
+    let rekeyed = Dict::empty();
     for item in items {
         let key = member(&item, name)?;
         if !overwrite && rekeyed.get(&key)?.is_some() {
@@ -221,13 +200,10 @@ pub fn subelements(
             let key = key.to_value()?;
             owner.dict()?.change(|entries| entries.shift_remove(&key));
         }
-        let entries = inner.map(|inner| inner.sequence()).transpose()?;
-        pairs.extend(
-            entries
-                .into_iter()
-                .flatten()
-                .map(|entry| pair((item.clone(), entry))),
-        );
+        if let Some(inner) = inner {
+            let entries = inner.sequence()?.into_iter();
+            pairs.extend(entries.map(|entry| pair((item.clone(), entry))));
+        }
     }
     Ok(pairs)
 }

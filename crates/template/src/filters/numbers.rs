@@ -66,15 +66,12 @@ fn parse_int(text: &str, base: u32) -> Option<i128> {
 fn int(input: &Item, call: &Call) -> Result<Item> {
     let [default, base] = call.bind(["default", "base"])?;
     let base = base.size_or(10)? as u32;
-    let exact = input
-        .defined()?
-        .as_str()
-        .map_or(input.as_int(), |text| parse_int(text, base));
-    let number = exact.or_else(|| {
-        to_float(input)
-            .filter(|number| number.abs() < 1e38)
-            .map(|number| number as i128)
-    });
+    let exact = match input.defined()? {
+        Item::Text(text) => parse_int(text, base),
+        other => other.as_int(),
+    };
+    let truncated = |number: f64| (number.abs() < 1e38).then_some(number as i128);
+    let number = exact.or_else(|| to_float(input).and_then(truncated));
     Ok(number.map_or(default.or(0), Item::Int))
 }
 
@@ -94,13 +91,11 @@ fn round(input: &Item, call: &Call) -> Result<Item> {
             .unwrap_or(number),
         other => bail!("the method must be common, ceil or floor, not `{other}`"),
     };
-    Ok(input.as_int().map_or(rounded.into(), |whole| {
-        Item::Int(if precision < 0 {
-            rounded as i128
-        } else {
-            whole
-        })
-    }))
+    Ok(match input.as_int() {
+        None => rounded.into(),
+        Some(_) if precision < 0 => Item::Int(rounded as i128),
+        Some(whole) => Item::Int(whole),
+    })
 }
 
 fn real(number: f64) -> Result<Item> {
@@ -159,10 +154,8 @@ fn random(input: &Item, call: &Call) -> Result<Item> {
 
 fn file_size(input: &Item, call: &Call) -> Result<Item> {
     let binary = call.bind(["binary"])?[0].flag()?;
-    let (size, base) = (
-        to_float(input).ok_or_else(|| input.expected("a number"))?,
-        if binary { 1024_f64 } else { 1000.0 },
-    );
+    let size = to_float(input).ok_or_else(|| input.expected("a number"))?;
+    let base = if binary { 1024_f64 } else { 1000.0 };
     if size < base {
         return Ok(format!("{} Byte{}", size as i64, if size == 1.0 { "" } else { "s" }).into());
     }
@@ -174,12 +167,8 @@ fn file_size(input: &Item, call: &Call) -> Result<Item> {
     } else {
         &UNITS[power as usize..][..1]
     };
-    Ok(format!(
-        "{:.1} {letter}{}B",
-        size / base.powi(power),
-        if binary { "i" } else { "" }
-    )
-    .into())
+    let suffix = if binary { "iB" } else { "B" };
+    Ok(format!("{:.1} {letter}{suffix}", size / base.powi(power)).into())
 }
 
 const UNITS: &str = "BKMGTPEZY";
@@ -193,15 +182,12 @@ fn human_readable(input: &Item, call: &Call) -> Result<Item> {
             .rev()
             .find(|&power| size >= 1024f64.powi(power as i32)),
     };
-    let suffix = match power.unwrap_or(0) {
+    let power = power.unwrap_or(0);
+    let suffix = match power {
         0 => if bits { "bits" } else { "Bytes" }.into(),
         power => format!("{}{}", &UNITS[power..=power], if bits { 'b' } else { 'B' }),
     };
-    Ok(format!(
-        "{:.2} {suffix}",
-        size / 1024f64.powi(power.unwrap_or(0) as i32)
-    )
-    .into())
+    Ok(format!("{:.2} {suffix}", size / 1024f64.powi(power as i32)).into())
 }
 
 fn human_to_bytes(input: &Item, call: &Call) -> Result<Item> {
@@ -216,11 +202,8 @@ fn human_to_bytes(input: &Item, call: &Call) -> Result<Item> {
     let parts = SIZE
         .captures(&text)
         .attempt(|| format!("`{text}` is not a size"))?;
-    let unit = parts
-        .get(2)
-        .map(|unit| unit.as_str())
-        .or(default_unit.optional_str()?)
-        .unwrap_or("B");
+    let default_unit = default_unit.str_or("B")?;
+    let unit = parts.get(2).map_or(default_unit, |unit| unit.as_str());
     let (letter, word) = if bits.flag()? {
         ("b", "bit")
     } else {
@@ -235,8 +218,6 @@ fn human_to_bytes(input: &Item, call: &Call) -> Result<Item> {
     let power = (0..UNITS.len())
         .find(is_unit)
         .attempt(|| format!("`{unit}` is not a unit of {word}s, such as M{letter} or M"))?;
-    Ok(Item::Int(
-        (parts[1].parse::<f64>().unwrap_or_default() * 1024f64.powi(power as i32)).round_ties_even()
-            as i128,
-    ))
+    let size = parts[1].parse::<f64>().unwrap_or_default() * 1024f64.powi(power as i32);
+    Ok(Item::Int(size.round_ties_even() as i128))
 }

@@ -52,12 +52,8 @@ pub const FILTERS: Table = &[
 
 fn split<'a>(path: &'a str, separators: &[char]) -> (&'a str, &'a str) {
     let (head, tail) = path.split_at(path.rfind(separators).map_or(0, |index| index + 1));
-    (
-        Some(head.trim_end_matches(separators))
-            .filter(|head| !head.is_empty())
-            .unwrap_or(head),
-        tail,
-    )
+    let trimmed = head.trim_end_matches(separators);
+    (if trimmed.is_empty() { head } else { trimmed }, tail)
 }
 
 fn split_extension(path: &str) -> Item {
@@ -116,12 +112,8 @@ fn relative(input: &Item, call: &Call) -> Result<Item> {
     let [path, start] = [input.str()?, call.bind(["start"])?[0].str_or(".")?]
         .map(|path| files::normalize(Path::new(path)));
     let shared = path.iter().zip(&start).take_while(|(a, b)| a == b).count();
-    let path: PathBuf = start
-        .iter()
-        .skip(shared)
-        .map(|_| "..".as_ref())
-        .chain(path.iter().skip(shared))
-        .collect();
+    let up = start.iter().skip(shared).map(|_| "..".as_ref());
+    let path: PathBuf = up.chain(path.iter().skip(shared)).collect();
     Ok(normal(&path.to_string_lossy()).into())
 }
 
@@ -144,27 +136,17 @@ fn join(input: &Item) -> Result<String> {
 fn common(input: &Item) -> Result<String> {
     let items = input.sequence()?;
     let paths: Vec<&str> = items.iter().map(Item::str).collect::<Result<_>>()?;
-    let Ok(is_absolute) = paths
-        .iter()
-        .map(|path| path.starts_with('/'))
-        .all_equal_value()
-    else {
+    let mut absolute = paths.iter().map(|path| path.starts_with('/'));
+    let Ok(is_absolute) = absolute.all_equal_value() else {
         bail!("it needs paths that are all absolute or all relative");
     };
-    let shared = paths
-        .iter()
-        .map(|path| {
-            parts(path)
-                .zip(parts(paths[0]))
-                .take_while(|(a, b)| a == b)
-                .count()
-        })
-        .min();
-    Ok(format!(
-        "{}{}",
-        if is_absolute { "/" } else { "" },
-        parts(paths[0]).take(shared.unwrap_or(0)).join("/")
-    ))
+    let mut shared = parts(paths[0]).collect_vec();
+    for path in paths {
+        let pairs = parts(path).zip(&shared);
+        shared.truncate(pairs.take_while(|(a, b)| a == *b).count());
+    }
+    let root = if is_absolute { "/" } else { "" };
+    Ok(format!("{root}{}", shared.join("/")))
 }
 
 fn expand_user(path: &str) -> String {
@@ -176,13 +158,11 @@ fn expand_user(path: &str) -> String {
             .map(|user| user[5].to_owned()),
         None => None,
     };
-    home.map_or(path.into(), |home| {
-        if rest.is_empty() {
-            home
-        } else {
-            format!("{}{rest}", home.trim_end_matches('/'))
-        }
-    })
+    match home {
+        None => path.into(),
+        Some(home) if rest.is_empty() => home,
+        Some(home) => format!("{}{rest}", home.trim_end_matches('/')),
+    }
 }
 
 /// The files that match a shell pattern.
@@ -192,27 +172,20 @@ pub fn glob(pattern: &Path) -> Result<Vec<Item>> {
         require_literal_leading_dot: true,
         ..glob::MatchOptions::new()
     };
-    let text = Regex::new(r"\*+")?
-        .sub(&pattern.to_string_lossy(), "*", 0)?
-        .0;
+    let (text, _) = Regex::new(r"\*+")?.sub(&pattern.to_string_lossy(), "*", 0)?;
     let invalid = || format!("invalid pattern `{text}`");
     let paths: Vec<PathBuf> = match pattern.parent().filter(|folder| files::is_built_in(folder)) {
         Some(folder) => {
             let pattern = glob::Pattern::new(&text).attempt(invalid)?;
-            files::list(folder)
-                .into_iter()
-                .flatten()
-                .filter(|path| pattern.matches_path_with(path, options))
-                .collect()
+            let is_match = |path: &PathBuf| pattern.matches_path_with(path, options);
+            let listed = files::list(folder).into_iter().flatten();
+            listed.filter(is_match).collect()
         }
         None => glob::glob_with(&text, options)
             .attempt(invalid)?
             .flatten()
             .collect(),
     };
-    Ok(paths
-        .iter()
-        .filter(|path| files::is_file(path))
-        .map(|path| path.as_path().into())
-        .collect())
+    let found = paths.iter().filter(|path| files::is_file(path));
+    Ok(found.map(|path| path.as_path().into()).collect())
 }

@@ -14,14 +14,12 @@ pub const FILTERS: Table = &[
 ];
 
 pub fn pattern(source: &str, ignore_case: Arg, multiline: Arg) -> Result<Regex> {
-    Regex::with_flags(
-        source,
-        Flags {
-            ignore_case: ignore_case.flag()?,
-            multiline: multiline.flag()?,
-            dot_all: false,
-        },
-    )
+    let flags = Flags {
+        ignore_case: ignore_case.flag()?,
+        multiline: multiline.flag()?,
+        dot_all: false,
+    };
+    Regex::with_flags(source, flags)
 }
 
 fn replace(input: &Item, call: &Call) -> Result<Item> {
@@ -61,14 +59,11 @@ fn search(input: &Item, call: &Call) -> Result<Item> {
     let text = input.text()?;
     let mut groups = Vec::new();
     for reference in call.positional.iter().skip(1) {
-        match reference.str()?.strip_prefix('\\') {
-            Some(name) => groups.push(
-                name.strip_prefix("g<")
-                    .and_then(|name| name.strip_suffix('>'))
-                    .unwrap_or(name),
-            ),
-            None => bail!(r"a group is given as '\1' or '\g<name>', not {reference:?}"),
-        }
+        let Some(name) = reference.str()?.strip_prefix('\\') else {
+            bail!(r"a group is given as '\1' or '\g<name>', not {reference:?}")
+        };
+        let inner = name.strip_prefix("g<").and_then(|it| it.strip_suffix('>'));
+        groups.push(inner.unwrap_or(name));
     }
     match pattern(source, ignore_case, multiline)?.search(&text)? {
         None => Ok(Item::None),
@@ -93,16 +88,11 @@ fn find_all(input: &Item, call: &Call) -> Result<Item> {
 
 fn escape(input: &Item, call: &Call) -> Result<Item> {
     let text = input.text()?;
-    match call.bind(["re_type"])?[0].str_or("python")? {
-        "python" => Ok(Regex::escape(&text).into()),
-        "posix_basic" => Ok(Regex::new(r"([].[^$*\\])")?
-            .sub(&text, r"\\\1", 0)?
-            .0
-            .into()),
-        "posix_extended" => Ok(Regex::new(r"([].[^$*+?{}()|\\])")?
-            .sub(&text, r"\\\1", 0)?
-            .0
-            .into()),
+    let special = match call.bind(["re_type"])?[0].str_or("python")? {
+        "python" => return Ok(Regex::escape(&text).into()),
+        "posix_basic" => r"([].[^$*\\])",
+        "posix_extended" => r"([].[^$*+?{}()|\\])",
         other => bail!("unsupported re_type `{other}`"),
-    }
+    };
+    Ok(Regex::new(special)?.sub(&text, r"\\\1", 0)?.0.into())
 }

@@ -30,12 +30,11 @@ pub const FILTERS: Table = &[
 
 /// The part of an item that a filter compares.
 pub fn comparable(item: &Item, attribute: Option<&Item>, case_sensitive: bool) -> Result<Item> {
-    Ok(
-        match attribute.map_or(Ok(item.clone()), |attribute| access::path(item, attribute))? {
-            Item::Text(text) if !case_sensitive => text.to_lowercase().into(),
-            other => other,
-        },
-    )
+    let part = attribute.map_or(Ok(item.clone()), |attribute| access::path(item, attribute))?;
+    Ok(match part {
+        Item::Text(text) if !case_sensitive => text.to_lowercase().into(),
+        other => other,
+    })
 }
 
 /// Fails for an item that lacks it, even if there is no other to compare it with.
@@ -69,13 +68,7 @@ fn map(input: &Item, call: &Call) -> Result<Item> {
             .map(|item| or_default(access::path(item, attribute.required()?)?, default.given()))
             .collect();
     };
-    let (name, call) = (
-        name.str()?,
-        Call {
-            positional,
-            ..*call
-        },
-    );
+    let (name, call) = (name.str()?, call.with_positional(positional));
     let filter = super::ALL.get(name).copied();
     items(input)?
         .iter()
@@ -88,24 +81,17 @@ fn select(input: &Item, call: &Call, by_attribute: bool, wanted: bool) -> Result
         .positional
         .split_at_checked(by_attribute.into())
         .attempt(|| "the attribute is missing")?;
-    let test = rest
-        .first()
-        .map(|name| {
-            Ok::<_, kspray_data::Error>((name.str()?, predicates::ALL.get(name.str()?).copied()))
-        })
-        .transpose()?;
-    let call = Call {
-        positional: rest.get(1..).unwrap_or_default(),
-        ..*call
-    };
+    let name = rest.first().map(Item::str).transpose()?;
+    let test = name.and_then(|name| predicates::ALL.get(name).copied());
+    let call = call.with_positional(rest.get(1..).unwrap_or_default());
     let mut kept = Vec::new();
     for item in items(input)? {
         let tested = comparable(&item, attribute.first(), true)?;
-        if test.map_or_else(
-            || tested.truth(),
-            |(name, test)| predicates::apply(name, test, &tested, &call),
-        )? == wanted
-        {
+        let passes = match name {
+            Some(name) => predicates::apply(name, test, &tested, &call)?,
+            None => tested.truth()?,
+        };
+        if passes == wanted {
             kept.push(item);
         }
     }
@@ -115,10 +101,8 @@ fn select(input: &Item, call: &Call, by_attribute: bool, wanted: bool) -> Result
 fn extract(input: &Item, call: &Call) -> Result<Item> {
     let [container, more] = call.bind(["container", "morekeys"])?;
     let first = access::entry(container.required()?, input)?;
-    more.given()
-        .map(Item::one_or_many)
-        .iter()
-        .flatten()
+    let keys = more.given().map(Item::one_or_many).unwrap_or_default();
+    keys.iter()
         .try_fold(first, |owner, key| access::entry(&owner, key))
 }
 
@@ -143,12 +127,9 @@ fn extreme(input: &Item, call: &Call, better: Ordering) -> Result<Item> {
     let mut best: Option<(Item, Item)> = None;
     for item in input.items()? {
         let key = sort_key(&item, attribute.given(), case_sensitive.flag()?)?;
-        if best
-            .as_ref()
-            .map_or(Ok(Some(better)), |(best, _)| key.order(best))?
-            == Some(better)
-        {
-            best = Some((key, item));
+        match &best {
+            Some((best, _)) if key.order(best)? != Some(better) => {}
+            _ => best = Some((key, item)),
         }
     }
     Ok(best.map_or_else(
@@ -159,23 +140,17 @@ fn extreme(input: &Item, call: &Call, better: Ordering) -> Result<Item> {
 
 fn sum(input: &Item, call: &Call) -> Result<Item> {
     let [attribute, start] = call.bind(["attribute", "start"])?;
-    let terms = input
-        .items()?
-        .iter()
-        .map(|item| comparable(item, attribute.given(), true))
-        .collect::<Result<Vec<_>>>()?;
+    let term = |item: &Item| comparable(item, attribute.given(), true);
+    let terms: Vec<_> = input.items()?.iter().map(term).collect::<Result<_>>()?;
     match start.or(0) {
         Item::Text(_) => bail!("text cannot be summed; use `join`"),
-        Item::List(start) => Ok([
-            start.items(),
-            terms
-                .iter()
-                .map(Item::sequence)
-                .collect::<Result<Vec<_>>>()?
-                .concat(),
-        ]
-        .concat()
-        .into()),
+        Item::List(start) => {
+            let mut all = start.items();
+            for term in &terms {
+                all.extend(term.sequence()?);
+            }
+            Ok(all.into())
+        }
         start => terms
             .iter()
             .try_fold(start, |sum, term| python::add(&sum, term)),

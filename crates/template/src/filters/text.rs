@@ -6,6 +6,7 @@ use super::Table;
 use crate::call::Call;
 use crate::item::{Dict, Item, checked_size};
 use crate::python::{self, Time, text_methods};
+use kspray_data::python::split_lines;
 use kspray_data::{Result, bail};
 
 pub const FILTERS: Table = &[
@@ -20,21 +21,12 @@ pub const FILTERS: Table = &[
     }),
     ("title", title),
     ("trim", |input, call| {
-        Ok(text_methods::strip(
-            &input.text()?,
-            "strip",
-            call.bind(["chars"])?[0].optional_str()?,
-        )
-        .into())
+        let (text, [characters]) = (input.text()?, call.bind(["chars"])?);
+        Ok(text_methods::strip(&text, "strip", characters.optional_str()?).into())
     }),
     ("center", |input, call| {
-        Ok(text_methods::pad(
-            &input.text()?,
-            "center",
-            call.bind(["width"])?[0].size_or(80)?,
-            " ",
-        )
-        .into())
+        let (text, [width]) = (input.text()?, call.bind(["width"])?);
+        Ok(text_methods::pad(&text, "center", width.size_or(80)?, " ").into())
     }),
     ("split", |input, call| {
         text_methods::split(input.str()?, false, call)
@@ -46,45 +38,31 @@ pub const FILTERS: Table = &[
     ("quote", quote),
     ("comment", comment),
     ("wordcount", |input, call| {
-        call.just(
-            input
-                .text()?
-                .split(|c: char| !c.is_alphanumeric() && c != '_')
-                .filter(|word| !word.is_empty())
-                .count(),
-        )
+        let text = input.text()?;
+        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+        call.just(words.filter(|word| !word.is_empty()).count())
     }),
     ("to_datetime", |input, call| {
-        Ok(Time::parse(
-            input.str()?,
-            call.bind(["format"])?[0].str_or("%Y-%m-%d %H:%M:%S")?,
-        )?
-        .into())
+        let (text, [format]) = (input.str()?, call.bind(["format"])?);
+        Ok(Time::parse(text, format.str_or("%Y-%m-%d %H:%M:%S")?)?.into())
     }),
     ("strftime", strftime),
 ];
 
 fn title(input: &Item, call: &Call) -> Result<Item> {
     let text = input.text()?;
-    call.just(
-        text.split_inclusive(|c: char| c.is_whitespace() || "-({[<".contains(c))
-            .map(|word| {
-                let (first, rest) = word.split_at(word.chars().next().map_or(0, char::len_utf8));
-                first.to_uppercase() + &rest.to_lowercase()
-            })
-            .collect::<String>(),
-    )
+    let words = text.split_inclusive(|c: char| c.is_whitespace() || "-({[<".contains(c));
+    let titled = words
+        .map(text_methods::split_first)
+        .map(|(first, rest)| first.to_uppercase() + &rest.to_lowercase());
+    call.just(titled.collect::<String>())
 }
 
 fn replace(input: &Item, call: &Call) -> Result<Item> {
     let [old, new, count] = call.bind(["old", "new", "count"])?;
-    Ok(text_methods::replace(
-        &input.text()?,
-        &old.required()?.text()?,
-        &new.required()?.text()?,
-        count,
-    )?
-    .into())
+    let text = input.text()?;
+    let (old, new) = (old.required()?.text()?, new.required()?.text()?);
+    Ok(text_methods::replace(&text, &old, &new, count)?.into())
 }
 
 fn indent(input: &Item, call: &Call) -> Result<Item> {
@@ -94,20 +72,16 @@ fn indent(input: &Item, call: &Call) -> Result<Item> {
         _ => " ".repeat(width.size_or(4)?),
     };
     let (text, first, blank) = (format!("{}\n", input.str()?), first.flag()?, blank.flag()?);
-    checked_size(
-        indentation.len() as i128 * kspray_data::python::split_lines(&text, false).len() as i128,
-    )?;
-    let mut lines = kspray_data::python::split_lines(&text, false)
-        .into_iter()
-        .enumerate()
-        .map(|(index, line)| {
-            let is_indented = if index == 0 {
-                first
-            } else {
-                blank || !line.is_empty()
-            };
-            format!("{}{line}", if is_indented { &indentation } else { "" })
-        });
+    let lines = split_lines(&text, false);
+    checked_size(indentation.len() as i128 * lines.len() as i128)?;
+    let mut lines = lines.into_iter().enumerate().map(|(index, line)| {
+        let is_indented = if index == 0 {
+            first
+        } else {
+            blank || !line.is_empty()
+        };
+        format!("{}{line}", if is_indented { &indentation } else { "" })
+    });
     Ok(lines.join("\n").into())
 }
 
@@ -130,29 +104,21 @@ fn truncate(input: &Item, call: &Call) -> Result<Item> {
         return Ok(input.clone());
     }
     let start: String = input.str()?.chars().take(room).collect();
-    let whole_words = start.rsplit_once(' ').map_or(&*start, |(words, _)| words);
-    Ok(format!(
-        "{}{end}",
-        if split_words.flag()? {
-            &start
-        } else {
-            whole_words
-        }
-    )
-    .into())
+    let kept = match (split_words.flag()?, start.rsplit_once(' ')) {
+        (false, Some((whole_words, _))) => whole_words,
+        _ => &start,
+    };
+    Ok(format!("{kept}{end}").into())
 }
 
 /// The quoting ends up in files, so it is Python's, character for character.
 fn quote(input: &Item, call: &Call) -> Result<Item> {
-    let text = if matches!(input, Item::None) {
-        "".into()
-    } else {
-        input.text()?
+    let text = match input {
+        Item::None => "".into(),
+        _ => input.text()?,
     };
-    let is_safe = !text.is_empty()
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "_@%+=:,./-".contains(c));
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_@%+=:,./-".contains(c);
+    let is_safe = !text.is_empty() && text.chars().all(is_plain);
     call.just(if is_safe {
         text.to_string()
     } else {
@@ -191,48 +157,32 @@ fn comment(input: &Item, call: &Call) -> Result<Item> {
         other => bail!("unknown style `{other}`; there are plain, c, cblock, erlang and xml"),
     };
     let (mark, newline) = (decoration.str_or(mark)?, newline.str_or("\n")?);
-    let line = |text: &str| {
-        if text.is_empty() {
-            String::new()
-        } else {
-            format!("{text}{newline}")
-        }
+    let line = |text: &str| match text {
+        "" => String::new(),
+        _ => format!("{text}{newline}"),
     };
-    let prefix = prefix.str_or(mark.trim_end())?;
-    let mut out = line(beginning.str_or(opening)?);
-    out += &if prefix == newline {
-        newline.into()
-    } else {
-        line(prefix)
-    }
-    .repeat(prefix_count.size_or(1)?);
-    let body = format!(
-        "{mark}{}",
-        input.str()?.replace(newline, &format!("{newline}{mark}"))
-    );
-    out += &body.replace(
-        &format!("{mark}{newline}"),
-        &format!("{}{newline}", mark.trim_end()),
-    );
-    out +=
-        &format!("{newline}{}", postfix.str_or(mark.trim_end())?).repeat(postfix_count.size_or(1)?);
+    let bare_mark = mark.trim_end();
+    let prefix = match prefix.str_or(bare_mark)? {
+        prefix if prefix == newline => newline.into(),
+        prefix => line(prefix),
+    };
+    let mut out = line(beginning.str_or(opening)?) + &prefix.repeat(prefix_count.size_or(1)?);
+    let body = input.str()?.replace(newline, &format!("{newline}{mark}"));
+    let (empty_line, bare_line) = (format!("{mark}{newline}"), format!("{bare_mark}{newline}"));
+    out += &format!("{mark}{body}").replace(&empty_line, &bare_line);
+    out += &format!("{newline}{}", postfix.str_or(bare_mark)?).repeat(postfix_count.size_or(1)?);
     let closing = end.str_or(closing)?;
-    Ok(if closing.is_empty() {
-        out
-    } else {
-        out + newline + closing
+    if !closing.is_empty() {
+        out.extend([newline, closing]);
     }
-    .into())
+    Ok(out.into())
 }
 
 fn strftime(input: &Item, call: &Call) -> Result<Item> {
     let [second, utc] = call.bind(["second", "utc"])?;
-    let second = second
-        .given()
-        .map(|second| {
-            super::numbers::to_float(second).ok_or_else(|| second.expected("a count of seconds"))
-        })
-        .transpose()?;
+    let second = second.optional(|second| {
+        super::numbers::to_float(second).ok_or_else(|| second.expected("a count of seconds"))
+    })?;
     if second.is_none() {
         crate::trace::chance();
     }

@@ -15,9 +15,8 @@ pub const FILTERS: Table = &[
         let [mask] = call.bind(["mask_placeholder"])?;
         // The result changes as secrets become known.
         crate::trace::volatile();
-        Ok(secrets::mask_with(input.str()?, mask.str_or("$REDACTED$")?)
-            .as_ref()
-            .into())
+        let masked = secrets::mask_with(input.str()?, mask.str_or("$REDACTED$")?);
+        Ok(masked.as_ref().into())
     }),
     ("string", |input, call| call.just(input.text()?.verbatim())),
     ("safe", |input, call| call.just(input.text()?.markup(true))),
@@ -63,13 +62,9 @@ fn mandatory(input: &Item, call: &Call) -> Result<Item> {
 fn register_secret(input: &Item, call: &Call) -> Result<Item> {
     let [action] = call.bind(["validation_action"])?;
     let problem = || Error::new("a secret must be text that is not blank");
-    match (
-        input
-            .defined()?
-            .as_str()
-            .filter(|text| !text.trim().is_empty()),
-        action.str_or("error")?,
-    ) {
+    let text = input.defined()?.as_str();
+    let text = text.filter(|text| !text.trim().is_empty());
+    match (text, action.str_or("error")?) {
         (Some(text), _) => {
             secrets::register(text);
             crate::trace::secret();

@@ -13,11 +13,8 @@ use kspray_data::{Result, Text, bail};
 pub const FILTERS: Table = &[
     ("urlencode", |input, call| call.just(url_encode(input)?)),
     ("urldecode", |input, call| {
-        call.just(
-            percent_decode_str(&input.str()?.replace('+', " "))
-                .decode_utf8_lossy()
-                .into_owned(),
-        )
+        let text = input.str()?.replace('+', " ");
+        call.just(percent_decode_str(&text).decode_utf8_lossy().into_owned())
     }),
     ("urlsplit", url_split),
     ("escape e", |input, call| match input.text()? {
@@ -28,12 +25,9 @@ pub const FILTERS: Table = &[
         call.just(Text::from(escape(&input.text()?)).markup(true))
     }),
     ("striptags", |input, call| {
-        let text = Regex::new(r"(?s)<!--.*?-->|<[^>]*>")?
-            .sub(&input.text()?, "", 0)?
-            .0;
-        call.just(
-            html_escape::decode_html_entities(&text.split_whitespace().join(" ")).into_owned(),
-        )
+        let (text, _) = Regex::new(r"(?s)<!--.*?-->|<[^>]*>")?.sub(&input.text()?, "", 0)?;
+        let text = text.split_whitespace().join(" ");
+        call.just(html_escape::decode_html_entities(&text).into_owned())
     }),
     ("xmlattr", attributes),
     ("urlize", link_addresses),
@@ -52,10 +46,8 @@ fn url_encode(input: &Item) -> Result<String> {
         Item::Dict(dict) => dict.pairs(),
         _ if input.is_sequence() => {
             let pair = |item: &Item| {
-                item.items()?
-                    .into_iter()
-                    .collect_tuple()
-                    .attempt(|| "it takes pairs of a key and a value")
+                let pair = item.items()?.into_iter().collect_tuple();
+                pair.attempt(|| "it takes pairs of a key and a value")
             };
             input.items()?.iter().map(pair).try_collect()?
         }
@@ -85,40 +77,29 @@ fn url_split(input: &Item, call: &Call) -> Result<Item> {
     let (login, address) = location
         .rsplit_once('@')
         .map_or((None, location), |(login, address)| (Some(login), address));
-    let (host, port) = match address
-        .strip_prefix('[')
-        .and_then(|rest| rest.split_once(']'))
-    {
+    let bracketed = address.strip_prefix('[').and_then(|it| it.split_once(']'));
+    let (host, port) = match bracketed {
         Some((host, rest)) => (host, rest.trim_start_matches(':')),
         None => address.split_once(':').unwrap_or((address, "")),
     };
-    let port = (!port.is_empty())
-        .then(|| {
-            port.parse::<u16>()
-                .attempt(|| format!("`{port}` is not a port"))
-        })
-        .transpose()?;
+    let invalid = || format!("`{port}` is not a port");
+    let port = match port {
+        "" => None,
+        _ => Some(port.parse::<u16>().attempt(invalid)?),
+    };
+    let hostname = (!host.is_empty()).then(|| host.to_lowercase());
+    let username = login.and_then(|login| login.split(':').next());
+    let password = login.and_then(|login| Some(login.split_once(':')?.1));
     let all = Dict::from_pairs::<_, Item>([
         ("fragment", fragment.into()),
-        (
-            "hostname",
-            (!host.is_empty()).then(|| host.to_lowercase()).into(),
-        ),
+        ("hostname", hostname.into()),
         ("netloc", location.into()),
-        (
-            "password",
-            login
-                .and_then(|login| Some(login.split_once(':')?.1))
-                .into(),
-        ),
+        ("password", password.into()),
         ("path", path.into()),
         ("port", port.map(i32::from).into()),
         ("query", query.into()),
         ("scheme", scheme.to_lowercase().into()),
-        (
-            "username",
-            login.and_then(|login| login.split(':').next()).into(),
-        ),
+        ("username", username.into()),
     ])?;
     if wanted.is_empty() {
         return Ok(all.into());
@@ -128,17 +109,11 @@ fn url_split(input: &Item, call: &Call) -> Result<Item> {
 }
 
 pub fn escape(text: &str) -> String {
-    [
-        ('&', "&amp;"),
-        ('<', "&lt;"),
-        ('>', "&gt;"),
-        ('"', "&#34;"),
-        ('\'', "&#39;"),
-    ]
-    .into_iter()
-    .fold(text.into(), |text: String, (character, entity)| {
-        text.replace(character, entity)
-    })
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&#34;")
+        .replace('\'', "&#39;")
 }
 
 fn attributes(input: &Item, call: &Call) -> Result<Item> {
@@ -147,20 +122,14 @@ fn attributes(input: &Item, call: &Call) -> Result<Item> {
         if matches!(value, Item::None) || !value.is_defined()? {
             continue;
         }
-        if name
-            .str()?
-            .contains(|c: char| c.is_ascii_whitespace() || "/>=".contains(c))
-        {
+        let is_forbidden = |c: char| c.is_ascii_whitespace() || "/>=".contains(c);
+        if name.str()?.contains(is_forbidden) {
             bail!("{name:?} cannot be the name of an attribute");
         }
         text += &format!(" {}=\"{}\"", escape(name.str()?), escape(&value.text()?));
     }
-    Ok(if call.bind(["autospace"])?[0].flag_or(true)? {
-        &text
-    } else {
-        text.trim_start()
-    }
-    .into())
+    let has_space = call.bind(["autospace"])?[0].flag_or(true)?;
+    Ok(if has_space { &text } else { text.trim_start() }.into())
 }
 
 fn link_addresses(input: &Item, call: &Call) -> Result<Item> {
@@ -183,25 +152,17 @@ fn link_addresses(input: &Item, call: &Call) -> Result<Item> {
     if let Some(target) = target.optional_str()? {
         extra += &format!(" target=\"{}\"", escape(target));
     }
-    let schemes = schemes
-        .given()
-        .map(Item::items)
-        .transpose()?
-        .unwrap_or_default();
+    let schemes = schemes.optional(Item::items)?.unwrap_or_default();
     let limit = limit.size_or(usize::MAX)?;
     let mut out = String::new();
     for word in escape(&input.text()?).split_inclusive(char::is_whitespace) {
-        let parts = Regex::new(WORD)?
-            .search(word)?
-            .map(|found| found.groups())
-            .unwrap_or_default();
+        let found = Regex::new(WORD)?.search(word)?;
+        let parts = found.map(|found| found.groups()).unwrap_or_default();
         let [head, address, _] =
             std::array::from_fn(|index| parts.get(index).copied().flatten().unwrap_or_default());
         // A bracket that closes one inside the address belongs to it.
-        let open = address
-            .matches('(')
-            .count()
-            .saturating_sub(address.matches(')').count());
+        let count = |bracket: char| address.matches(bracket).count();
+        let open = count('(').saturating_sub(count(')'));
         let closing = word[head.len() + address.len()..]
             .bytes()
             .take(open)
@@ -210,16 +171,11 @@ fn link_addresses(input: &Item, call: &Call) -> Result<Item> {
         let (address, tail) = word[head.len()..].split_at(address.len() + closing);
         let mailbox = address.trim_start_matches("mailto:");
         let link = if Regex::new(WEB)?.is_match(address)? {
-            let scheme = if address.starts_with("http://") || address.starts_with("https://") {
-                ""
-            } else {
-                "https://"
-            };
+            let has_scheme = address.starts_with("http://") || address.starts_with("https://");
+            let scheme = if has_scheme { "" } else { "https://" };
             let shown: String = address.chars().take(limit).collect();
-            format!(
-                "<a href=\"{scheme}{address}\"{extra}>{shown}{}</a>",
-                if shown == address { "" } else { "..." }
-            )
+            let ellipsis = if shown == address { "" } else { "..." };
+            format!("<a href=\"{scheme}{address}\"{extra}>{shown}{ellipsis}</a>")
         } else if Regex::new(MAIL)?.is_match(mailbox)? && !address.starts_with("www.") {
             format!("<a href=\"mailto:{mailbox}\">{mailbox}</a>")
         } else if schemes

@@ -18,11 +18,9 @@ impl Item {
             }
             (Self::Dict(a), Self::Dict(b)) if a.length() == b.length() => trace::nested(|| {
                 for (key, item) in a.pairs() {
-                    if !b
-                        .get(&key)?
-                        .map_or(Ok(false), |other| item.equals(&other))?
-                    {
-                        return Ok(false);
+                    match b.get(&key)? {
+                        Some(other) if item.equals(&other)? => {}
+                        _ => return Ok(false),
                     }
                 }
                 Ok(true)
@@ -62,11 +60,8 @@ impl Item {
                 }
             }
             _ => self.scalar_order(other).ok_or_else(|| {
-                let error = Error::new(format!(
-                    "cannot compare '{}' with '{}'",
-                    self.type_name(),
-                    other.type_name()
-                ));
+                let (a, b) = (self.type_name(), other.type_name());
+                let error = Error::new(format!("cannot compare '{a}' with '{b}'"));
                 if self.as_str().or(other.as_str()).is_some() {
                     error.hint("convert text with `| int` or `| float`")
                 } else {
@@ -129,10 +124,8 @@ impl Item {
         } else {
             Ordering::Greater
         };
-        Ok(merge_sort(keyed, wrong_way)?
-            .into_iter()
-            .map(|(_, entry)| entry)
-            .collect())
+        let sorted = merge_sort(keyed, wrong_way)?;
+        Ok(sorted.into_iter().map(|(_, entry)| entry).collect())
     }
 }
 
@@ -141,9 +134,8 @@ fn merge_sort<T>(mut entries: Vec<(Item, T)>, wrong_way: Ordering) -> Result<Vec
     if entries.len() < 2 {
         return Ok(entries);
     }
-    let mut right = merge_sort(entries.split_off(entries.len() / 2), wrong_way)?
-        .into_iter()
-        .peekable();
+    let right = entries.split_off(entries.len() / 2);
+    let mut right = merge_sort(right, wrong_way)?.into_iter().peekable();
     let mut merged = Vec::new();
     for left in merge_sort(entries, wrong_way)? {
         while let Some(next) = right.peek()

@@ -106,27 +106,22 @@ impl Item {
             }
             Self::Omit => Value::Omit,
             Self::List(_) | Self::Tuple(_) => trace::nested(|| {
-                self.items()?
-                    .iter()
-                    .map(Self::to_value)
-                    .filter(is_kept)
-                    .collect()
+                let items = self.items()?;
+                items.iter().map(Self::to_value).filter(is_kept).collect()
             })?,
             Self::Dict(dict) => trace::nested(|| dict_value(dict))?.into(),
             Self::Time(time) => Text::from(time.iso('T')).time().into(),
             Self::Duration(duration) => duration.to_string().into(),
             Self::Blank => {
-                return Err(Dialect::V2_18.accepts(
-                    Error::new("an inline `if` was false and has no `else`")
-                        .of_kind(Kind::Undefined),
-                ));
+                let error = Error::new("an inline `if` was false and has no `else`");
+                return Err(Dialect::V2_18.accepts(error.of_kind(Kind::Undefined)));
             }
             Self::Method(method) => {
-                let error = Error::new(format!("`.{}` is a method here, not an entry", method.1));
-                return Err(error.hint(format!(
-                    "write `['{0}']` for the entry, or `.{0}()` to call the method",
-                    method.1
-                )));
+                let name = &method.1;
+                let hint =
+                    format!("write `['{name}']` for the entry, or `.{name}()` to call the method");
+                let error = Error::new(format!("`.{name}` is a method here, not an entry"));
+                return Err(error.hint(hint));
             }
             Self::Undefined(_) | Self::Function(_) | Self::Engine(_) => {
                 return Err(self.expected("a value that can be stored"));
@@ -137,14 +132,7 @@ impl Item {
     /// Whether `to_value` would render nothing and lose nothing.
     pub fn is_settled(&self) -> bool {
         let all = |items: Vec<Item>| {
-            trace::nested(|| {
-                items
-                    .iter()
-                    .all(Self::is_settled)
-                    .then_some(())
-                    .ok_or(Error::new(""))
-            })
-            .is_ok()
+            trace::nested(|| Ok(items.iter().all(Self::is_settled))).unwrap_or(false)
         };
         match self {
             Self::None | Self::Bool(_) | Self::Float(_) => true,
@@ -154,9 +142,7 @@ impl Item {
                 !list.is_lazy() && (list.untouched().is_some() || all(list.items()))
             }
             Self::Dict(dict) => {
-                !dict.is_lazy()
-                    && (dict.untouched().is_some()
-                        || all(dict.pairs().into_iter().map(|pair| pair.1).collect()))
+                !dict.is_lazy() && (dict.untouched().is_some() || all(dict.values()))
             }
             _ => false,
         }

@@ -51,6 +51,10 @@ impl Dict {
         Self(Arc::new(Mutex::new(State { view, entries })))
     }
 
+    pub fn empty() -> Self {
+        Self::new(None, IndexMap::new())
+    }
+
     pub fn from_pairs<K: Into<Item>, V: Into<Item>>(
         pairs: impl IntoIterator<Item = (K, V)>,
     ) -> Result<Self> {
@@ -61,10 +65,8 @@ impl Dict {
     }
 
     pub(super) fn shared(map: &Map, scope: Option<&Scope>) -> Self {
-        Self::new(
-            Some(View::Map(map.clone(), scope.cloned())),
-            IndexMap::new(),
-        )
+        let view = View::Map(map.clone(), scope.cloned());
+        Self::new(Some(view), IndexMap::new())
     }
 
     pub fn of_variables(scope: &Scope) -> Self {
@@ -81,10 +83,10 @@ impl Dict {
 
     fn raw_keys(&self) -> Vec<Value> {
         let state = self.0.lock();
-        state
-            .view
-            .as_ref()
-            .map_or_else(|| state.entries.keys().cloned().collect(), View::keys)
+        match &state.view {
+            Some(view) => view.keys(),
+            None => state.entries.keys().cloned().collect(),
+        }
     }
 
     pub fn keys(&self) -> Vec<Item> {
@@ -134,14 +136,14 @@ impl Dict {
             .collect()
     }
 
+    pub fn values(&self) -> Vec<Item> {
+        self.pairs().into_iter().map(|(_, item)| item).collect()
+    }
+
     pub fn copy(&self) -> Dict {
-        Self::new(
-            None,
-            self.raw_keys()
-                .into_iter()
-                .filter_map(|key| self.entry(&key).map(|item| (key, item)))
-                .collect(),
-        )
+        let keys = self.raw_keys().into_iter();
+        let entries = keys.filter_map(|key| self.entry(&key).map(|item| (key, item)));
+        Self::new(None, entries.collect())
     }
 
     /// `change` must not look into any item, since that could be this very mapping.

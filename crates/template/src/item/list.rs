@@ -79,9 +79,8 @@ impl List {
             start = super::positions::skippable(values, wanted);
         }
         for index in start..self.length() {
-            if self
-                .get(index)
-                .map_or(Ok(false), |item| item.equals(wanted))?
+            if let Some(item) = self.get(index)
+                && item.equals(wanted)?
             {
                 return Ok(Some(index));
             }

@@ -68,6 +68,10 @@ impl Item {
         Self::Tuple(items.into_iter().map(Into::into).collect())
     }
 
+    pub fn empty_list() -> Self {
+        Self::List(List::new(Vec::new()))
+    }
+
     pub fn type_name(&self) -> &'static str {
         match self {
             Self::None => "NoneType",

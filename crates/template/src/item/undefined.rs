@@ -23,16 +23,9 @@ impl Undefined {
             Self::Failed(error) => return error.clone(),
             Self::Variable(name) => Error::new(format!("'{name}{UNDEFINED_SUFFIX}")),
             Self::Member { owner, key } => {
-                let kind = if key.as_str().is_some() {
-                    "attribute"
-                } else {
-                    "element"
-                };
-                let shown = key.repr().unwrap_or_default();
-                let error = Error::new(format!(
-                    "object of type '{}' has no {kind} {shown}",
-                    owner.type_name()
-                ));
+                let kind = key.as_str().map_or("element", |_| "attribute");
+                let (name, shown) = (owner.type_name(), key.repr().unwrap_or_default());
+                let error = Error::new(format!("object of type '{name}' has no {kind} {shown}"));
                 match (owner, key) {
                     (Item::Dict(dict), Item::Text(key))
                         if let Some(keys) = dict.few_names(MOST_KEYS_TO_SUGGEST_FROM) =>
@@ -64,14 +57,11 @@ impl Item {
     }
 
     pub fn missing(&self, key: impl Into<Item>) -> Self {
-        match self {
-            Self::Undefined(_) => self.clone(),
-            _ => Undefined::Member {
-                owner: self.clone(),
-                key: key.into(),
-            }
-            .into(),
+        if let Self::Undefined(_) = self {
+            return self.clone();
         }
+        let (owner, key) = (self.clone(), key.into());
+        Undefined::Member { owner, key }.into()
     }
 
     /// Uses the value.

@@ -6,9 +6,8 @@ use super::syntax::Node;
 use super::{equals, evaluate, number};
 use crate::item::{Item, checked_size};
 use crate::python;
-use kspray_data as data;
 use kspray_data::Value::{self, Float, Int, List, Map, Null, Text};
-use kspray_data::{Result, bail, json};
+use kspray_data::{Error, Result, bail, json};
 
 const NAMES: &str = "abs avg ceil contains ends_with floor join keys length map max max_by merge min min_by not_null \
     reverse sort sort_by starts_with sum to_array to_number to_string type values";
@@ -35,20 +34,15 @@ pub fn call(name: &str, arguments: &[Node], current: &Value) -> Result<Value> {
         let List(items) = evaluate(items, current)? else {
             bail!("the query's `{name}` needs an array")
         };
-        let keys: Vec<_> = items
-            .iter()
-            .map(|item| evaluate(each, item))
-            .try_collect()?;
+        let keys: Vec<_> = items.iter().map(|it| evaluate(each, it)).try_collect()?;
         return if name == "map" {
             Ok(keys.into())
         } else {
             ordered(name, &items, &keys)
         };
     }
-    let values: Vec<_> = arguments
-        .iter()
-        .map(|argument| evaluate(argument, current))
-        .try_collect()?;
+    let values = arguments.iter().map(|argument| evaluate(argument, current));
+    let values: Vec<_> = values.try_collect()?;
     Ok(match (name, &values[..]) {
         ("abs", [Int(number)]) => number.saturating_abs().into(),
         ("abs", [Float(number)]) => number.abs().into(),
@@ -58,12 +52,10 @@ pub fn call(name: &str, arguments: &[Node], current: &Value) -> Result<Value> {
         ("avg", [List(items)]) if are_all(items, "number") => (!items.is_empty())
             .then(|| items.iter().filter_map(number).sum::<f64>() / items.len() as f64)
             .into(),
-        ("sum", [List(items)]) if are_all(items, "number") => items
-            .iter()
-            .try_fold(Item::Int(0), |sum, item| {
-                python::add(&sum, &Item::plain(item))
-            })?
-            .to_value()?,
+        ("sum", [List(items)]) if are_all(items, "number") => {
+            let add = |sum, item| python::add(&sum, &Item::plain(item));
+            items.iter().try_fold(Item::Int(0), add)?.to_value()?
+        }
         ("contains", [Text(text), Text(part)]) => text.contains(part.as_str()).into(),
         ("contains", [List(items), wanted]) => items
             .iter()
@@ -73,25 +65,17 @@ pub fn call(name: &str, arguments: &[Node], current: &Value) -> Result<Value> {
         ("starts_with", [Text(text), Text(part)]) => text.starts_with(part.as_str()).into(),
         ("ends_with", [Text(text), Text(part)]) => text.ends_with(part.as_str()).into(),
         ("join", [Text(separator), List(items)]) if are_all(items, "string") => {
-            checked_size(
-                items
-                    .iter()
-                    .filter_map(Value::as_str)
-                    .map(|item| (item.len() + separator.len()) as i128)
-                    .sum(),
-            )?;
+            let parts = items.iter().filter_map(Value::as_str);
+            checked_size(parts.map(|it| (it.len() + separator.len()) as i128).sum())?;
             items.iter().join(separator).into()
         }
         ("keys", [Map(map)]) => map.entries().keys().collect(),
         ("values", [Map(map)]) => map.entries().values().collect(),
         ("length", [sized @ (Text(_) | List(_) | Map(_))]) => Item::plain(sized).length()?.into(),
         ("sort" | "min" | "max", [List(items)]) => ordered(name, items, items)?,
-        ("merge", [_, ..]) if are_all(&values, "object") => values
-            .iter()
-            .filter_map(Value::as_map)
-            .flatten()
-            .collect::<data::Map>()
-            .into(),
+        ("merge", [_, ..]) if are_all(&values, "object") => {
+            Map(values.iter().filter_map(Value::as_map).flatten().collect())
+        }
         ("not_null", [_, ..]) => values.iter().find(|value| !value.is_null()).into(),
         ("reverse", [Text(text)]) => text.chars().rev().collect::<String>().into(),
         ("reverse", [List(items)]) => items.iter().rev().collect(),
@@ -114,10 +98,8 @@ pub fn call(name: &str, arguments: &[Node], current: &Value) -> Result<Value> {
             values.iter().map(type_name).join(", ")
         ),
         _ => {
-            return Err(kspray_data::Error::new(format!(
-                "the query has the unknown function `{name}`"
-            ))
-            .suggest(name, NAMES.split_whitespace()));
+            let error = Error::new(format!("the query has the unknown function `{name}`"));
+            return Err(error.suggest(name, NAMES.split_whitespace()));
         }
     })
 }
@@ -127,11 +109,8 @@ fn ordered(name: &str, items: &[Value], keys: &[Value]) -> Result<Value> {
     if !are_all(keys, "number") && !are_all(keys, "string") {
         bail!("the query's `{name}` needs all numbers or all strings");
     }
-    let sorted = Item::sorted(
-        items.iter().zip(keys).collect(),
-        name.starts_with("max"),
-        |(_, key)| Ok(Item::plain(key)),
-    )?;
+    let (keyed, reverse) = (items.iter().zip(keys).collect(), name.starts_with("max"));
+    let sorted = Item::sorted(keyed, reverse, |(_, key)| Ok(Item::plain(key)))?;
     let mut sorted = sorted.into_iter().map(|(item, _)| item);
     Ok(if name.starts_with("sort") {
         sorted.collect()

@@ -98,14 +98,11 @@ fn compare(left: &Value, operator: &str, right: &Value) -> Result<Value> {
         ">" => Ordering::is_gt,
         _ => Ordering::is_ge,
     };
-    if [left, right]
-        .iter()
-        .any(|value| number(value).is_none() && value.as_str().is_none())
-    {
+    let has_order =
+        |value: &Value| matches!(value, Value::Int(_) | Value::Float(_) | Value::Text(_));
+    if !has_order(left) || !has_order(right) {
         return Ok(Value::Null);
     }
-    Ok(Item::plain(left)
-        .order(&Item::plain(right))?
-        .is_some_and(wanted)
-        .into())
+    let order = Item::plain(left).order(&Item::plain(right))?;
+    Ok(order.is_some_and(wanted).into())
 }

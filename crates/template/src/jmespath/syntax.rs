@@ -142,10 +142,8 @@ impl<'a> Parser<'a> {
     fn start(&mut self) -> Result<Node> {
         let token = self.next();
         let inner = |quote: char| {
-            token
-                .strip_prefix(quote)?
-                .strip_suffix(quote)
-                .map(|text| text.replace(&format!("\\{quote}"), &quote.to_string()))
+            let text = token.strip_prefix(quote)?.strip_suffix(quote)?;
+            Some(text.replace(&format!("\\{quote}"), &quote.to_string()))
         };
         Ok(match token {
             "@" => Node::Current,
@@ -231,13 +229,11 @@ impl<'a> Parser<'a> {
                 token => return unexpected(token),
             }
         }
-        match colons {
-            0 => Ok(chain(
-                left,
-                Node::Index(bounds[0].attempt(|| "an index is missing in the query")?),
-            )),
-            _ => self.projection(chain(left, Node::Slice(bounds)), WILDCARD),
+        if colons > 0 {
+            return self.projection(chain(left, Node::Slice(bounds)), WILDCARD);
         }
+        let index = bounds[0].attempt(|| "an index is missing in the query")?;
+        Ok(chain(left, Node::Index(index)))
     }
 
     fn projection(&mut self, items: Node, binding: u8) -> Result<Node> {

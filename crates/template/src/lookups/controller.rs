@@ -13,8 +13,7 @@ use super::{Table, each_text};
 use crate::call::Call;
 use crate::item::Item;
 use kspray_data::error::{Attempt, Kind};
-use kspray_data::python::split_lines;
-use kspray_data::python::{Regex, from_bytes, to_bytes};
+use kspray_data::python::{Regex, from_bytes, split_lines, to_bytes};
 use kspray_data::{Error, Result, files, waiting};
 
 pub const COMMANDS: Table = &[
@@ -106,44 +105,26 @@ fn variables(call: &Call) -> Result<Vec<Item>> {
     let [default] = call.options(["default"])?;
     each_text(call, |name| {
         let found = call.scope.item(name).or(default.given().cloned());
-        Ok([found
-            .ok_or_else(|| {
-                Error::new(format!("No variable named '{name}' was found."))
-                    .of_kind(Kind::Undefined)
-            })?
-            .defined()?
-            .clone()])
+        let missing = || Error::new(format!("No variable named '{name}' was found."));
+        let found = found.ok_or_else(|| missing().of_kind(Kind::Undefined))?;
+        Ok([found.defined()?.clone()])
     })
 }
 
 fn variable_names(call: &Call, pattern: &str) -> Result<Vec<Item>> {
     let regex = Regex::new(pattern)?;
-    call.scope
-        .names()
-        .into_iter()
-        .filter_map(|name| {
-            regex
-                .is_match(&name)
-                .map(|found| found.then(|| name.into()))
-                .transpose()
-        })
-        .collect()
+    let matching = |name: String| Ok(regex.is_match(&name)?.then(|| name.into()));
+    let names = call.scope.names().into_iter();
+    names.map(matching).filter_map(Result::transpose).collect()
 }
 
 fn hosts(call: &Call) -> Result<Vec<Item>> {
-    let patterns: Vec<_> = call
-        .positional
-        .iter()
-        .flat_map(Item::one_or_many)
-        .map(|pattern| pattern.text())
-        .collect::<Result<_>>()?;
+    let terms = call.positional.iter().flat_map(Item::one_or_many);
+    let patterns: Vec<_> = terms.map(|term| term.text()).collect::<Result<_>>()?;
     let hosts = call
         .scope
         .hosts()
         .attempt(|| "there is no inventory here")?;
-    Ok(hosts
-        .matching(&itertools::join(patterns, ","))?
-        .into_iter()
-        .map(Item::from)
-        .collect())
+    let names = hosts.matching(&itertools::join(patterns, ","))?;
+    Ok(names.into_iter().map(Item::from).collect())
 }

@@ -23,11 +23,8 @@ pub const LOOKUPS: Table = &[
 ];
 
 pub fn read(call: &Call, name: &str) -> Result<Text> {
-    let (bytes, secret) = call
-        .scope
-        .templar()
-        .keyring()
-        .read_marked(&call.scope.find("files", name)?)?;
+    let path = call.scope.find("files", name)?;
+    let (bytes, secret) = call.scope.templar().keyring().read_marked(&path)?;
     let text = from_bytes(&bytes);
     if secret {
         trace::secret();
@@ -40,17 +37,14 @@ fn file(call: &Call) -> Result<Vec<Item>> {
     let [left, right] = call.options(["lstrip", "rstrip"])?;
     each_text(call, |name| {
         let text = read(call, name)?;
-        let text = if flag(left, false)? {
-            text.trim_start()
-        } else {
-            &text
-        };
-        Ok([if flag(right, true)? {
-            text.trim_end()
-        } else {
-            text
+        let mut text = text.as_str();
+        if flag(left, false)? {
+            text = text.trim_start();
         }
-        .into()])
+        if flag(right, true)? {
+            text = text.trim_end();
+        }
+        Ok([text.into()])
     })
 }
 
@@ -92,22 +86,20 @@ fn template(call: &Call) -> Result<Vec<Item>> {
         block_end_string: text(block_end)?,
         ..FileOptions::default()
     };
-    let scope = match variables.given().map(Item::to_value).transpose()? {
+    let scope = match variables.optional(Item::to_value)? {
         Some(Value::Map(variables)) => call.scope.with(variables),
         Some(other) => return Err(Item::plain(&other).expected("a dictionary for `template_vars`")),
         None => call.scope.with(Map::new()),
     };
     each_text(call, |name| {
-        Ok([scope.file_item(
-            &scope.find("templates", name)?,
-            &FileOptions {
-                name: Some(name.to_string()),
-                ..options.clone()
-            },
-            Purpose::Lookup {
-                read_back: flag(convert, true)?,
-            },
-        )?])
+        let path = scope.find("templates", name)?;
+        let options = FileOptions {
+            name: Some(name.into()),
+            ..options.clone()
+        };
+        let read_back = flag(convert, true)?;
+        let item = scope.file_item(&path, &options, Purpose::Lookup { read_back })?;
+        Ok([item])
     })
 }
 
@@ -144,38 +136,28 @@ fn first_found(call: &Call) -> Result<Vec<Item>> {
         let files = match &term {
             Item::Dict(options) => {
                 paths = options.field("paths").or(paths);
-                skip = Item::from(options.field("skip"))
-                    .to_value()?
-                    .to_bool()
-                    .unwrap_or(skip);
+                let own_skip = Item::from(options.field("skip")).to_value()?;
+                skip = own_skip.to_bool().unwrap_or(skip);
                 options.field("files")
             }
             _ => Some(term),
         };
-        let (files, folders) = (
-            names(files, &[',', ';'])?,
-            names(paths.clone(), &[',', ':', ';'])?,
-        );
-        let folders = if folders.is_empty() {
-            vec![String::new()]
-        } else {
-            folders
-        };
+        let files = names(files, &[',', ';'])?;
+        let mut folders = names(paths.clone(), &[',', ':', ';'])?;
+        if folders.is_empty() {
+            folders.push(String::new());
+        }
         wanted.extend(
             itertools::iproduct!(&folders, &files)
                 .map(|(folder, file)| Path::new(folder).join(file).to_string_lossy().into_owned()),
         );
     }
-    let subfolder = call
-        .scope
-        .raw(super::SUBFOLDER)
-        .map_or(call.scope.dialect().first_found_folder().into(), |name| {
-            name.to_string()
-        });
-    match wanted
-        .iter()
-        .find_map(|name| call.scope.find(&subfolder, name).ok())
-    {
+    let subfolder = match call.scope.raw(super::SUBFOLDER) {
+        Some(name) => name.to_string(),
+        None => call.scope.dialect().first_found_folder().into(),
+    };
+    let find = |name: &String| call.scope.find(&subfolder, name).ok();
+    match wanted.iter().find_map(find) {
         Some(path) => Ok(vec![files::normalize(&path).as_path().into()]),
         None if skip => Ok(Vec::new()),
         None => Err(Error::new("No file was found when using first_found.")

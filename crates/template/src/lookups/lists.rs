@@ -15,11 +15,9 @@ pub const LOOKUPS: Table = &[
     ("list", |call| Ok(call.positional.to_vec())),
     ("items", |call| Ok(one_level(call.positional))),
     ("indexed_items", |call| {
-        Ok(one_level(call.positional)
-            .into_iter()
-            .enumerate()
-            .map(|(index, item)| Item::tuple([index.into(), item]))
-            .collect())
+        let items = one_level(call.positional).into_iter().enumerate();
+        let pairs = items.map(|(index, item)| Item::tuple([index.into(), item]));
+        Ok(pairs.collect())
     }),
     ("dict", dict),
     ("nested", nested),
@@ -47,26 +45,21 @@ fn one_level(items: &[Item]) -> Vec<Item> {
 }
 
 fn dict(call: &Call) -> Result<Vec<Item>> {
-    let pairs: Vec<_> = call
-        .positional
-        .iter()
-        .map(|term| term.dict().map(Dict::pairs))
-        .flatten_ok()
-        .collect::<Result<_>>()?;
-    pairs
-        .into_iter()
-        .map(|(key, value)| Ok(Dict::from_pairs([("key", key), ("value", value)])?.into()))
-        .collect()
+    let mut entries = Vec::new();
+    for term in call.positional {
+        entries.extend(term.dict()?.pairs());
+    }
+    let item =
+        |(key, value): (Item, Item)| Ok(Dict::from_pairs([("key", key), ("value", value)])?.into());
+    entries.into_iter().map(item).collect()
 }
 
 fn lists(call: &Call) -> Result<Vec<Vec<Item>>> {
-    call.positional
-        .first()
-        .attempt(|| "it needs at least one list")?;
-    call.positional
-        .iter()
-        .map(|term| Ok(term.defined()?.one_or_many()))
-        .collect()
+    if call.positional.is_empty() {
+        bail!("it needs at least one list");
+    }
+    let list = |term: &Item| Ok(term.defined()?.one_or_many());
+    call.positional.iter().map(list).collect()
 }
 
 fn nested(call: &Call) -> Result<Vec<Item>> {
@@ -76,32 +69,20 @@ fn nested(call: &Call) -> Result<Vec<Item>> {
             *list = term.items()?;
         }
     }
-    checked_length(
-        lists
-            .iter()
-            .fold(1, |size, list| size.saturating_mul(list.len() as i128)),
-    )?;
-    Ok(lists
-        .into_iter()
-        .multi_cartesian_product()
-        .map(|row| one_level(&row).into())
-        .collect())
+    let lengths = lists.iter().map(|list| list.len() as i128);
+    checked_length(lengths.fold(1, i128::saturating_mul))?;
+    let rows = lists.into_iter().multi_cartesian_product();
+    Ok(rows.map(|row| one_level(&row).into()).collect())
 }
 
 fn together(call: &Call) -> Result<Vec<Item>> {
     let lists = lists(call)?;
     let row = |index| {
-        one_level(
-            &lists
-                .iter()
-                .map(|list| list.get(index).into())
-                .collect_vec(),
-        )
-        .into()
+        let cells = lists.iter().map(|list| list.get(index).into());
+        one_level(&cells.collect_vec()).into()
     };
-    Ok((0..lists.iter().map(Vec::len).max().unwrap_or(0))
-        .map(row)
-        .collect())
+    let length = lists.iter().map(Vec::len).max().unwrap_or(0);
+    Ok((0..length).map(row).collect())
 }
 
 fn with_subelements(call: &Call) -> Result<Vec<Item>> {
@@ -111,10 +92,8 @@ fn with_subelements(call: &Call) -> Result<Vec<Item>> {
         _ => bail!("it takes a list, the name of a list in each item, and optional flags"),
     };
     let is_skipped = |item: &Item| {
-        item.dict().is_ok_and(|dict| {
-            dict.field("skipped")
-                .is_some_and(|skipped| skipped.truth().unwrap_or(false))
-        })
+        let skipped = item.dict().ok().and_then(|dict| dict.field("skipped"));
+        skipped.is_some_and(|skipped| skipped.truth().unwrap_or(false))
     };
     let list = match list {
         _ if is_skipped(list) => return Ok(Vec::new()),
@@ -136,18 +115,11 @@ fn sequence(call: &Call) -> Result<Vec<Item>> {
     if call.positional.is_empty() {
         return numbers("", call);
     }
-    let terms: Vec<Item> = call
-        .positional
-        .iter()
-        .map(|term| term.text().map(Item::from))
-        .collect::<Result<_>>()?;
-    each_text(
-        &Call {
-            positional: &terms,
-            ..*call
-        },
-        |term| with_inline_options(call, term, numbers),
-    )
+    let terms = call.positional.iter().map(|term| Ok(term.text()?.into()));
+    let terms: Vec<Item> = terms.collect::<Result<_>>()?;
+    each_text(&call.with_positional(&terms), |term| {
+        with_inline_options(call, term, numbers)
+    })
 }
 
 /// `short` is `[start-]end[/stride][:format]`.
@@ -159,23 +131,18 @@ fn numbers(short: &str, call: &Call) -> Result<Vec<Item>> {
         .attempt(|| format!("cannot read `{short}`"))?
         .groups();
     let read = |index: usize, option: crate::call::Arg| {
-        let text = parts[index].map(String::from).or(option
-            .given()
-            .map(Item::text)
-            .transpose()?
-            .map(|text| text.to_string()));
+        let option = option.optional(Item::text)?;
+        let text = parts[index].or(option.as_deref());
         text.map(|text| {
-            kspray_data::python::literal_eval(&text)
-                .unwrap_or(text.as_str().into())
+            kspray_data::python::literal_eval(text)
+                .unwrap_or(text.into())
                 .to_int()
                 .attempt(|| format!("`{text}` is not a whole number"))
         })
         .transpose()
     };
-    let (start, stride) = (
-        i128::from(read(0, start)?.unwrap_or(1)),
-        i128::from(read(2, stride)?.unwrap_or(1)),
-    );
+    let start = i128::from(read(0, start)?.unwrap_or(1));
+    let stride = i128::from(read(2, stride)?.unwrap_or(1));
     let length = match (read(1, end)?.map(i128::from), count.given()) {
         (None, None) => bail!("it needs `count` or `end`"),
         (Some(_), Some(_)) => bail!("give `count` or `end`, but not both"),

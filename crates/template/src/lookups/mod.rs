@@ -19,7 +19,7 @@ use super::python::blame;
 use super::{Scope, foreign, trace};
 use kspray_data::error::{Attempt, Kind};
 use kspray_data::python::Regex;
-use kspray_data::{Result, Value, warnings};
+use kspray_data::{Result, Text, Value, warnings};
 
 /// A variable that no template can name, which tells `first_found` where the task's files are kept.
 pub const SUBFOLDER: &str = "@subfolder";
@@ -67,12 +67,8 @@ fn run(name: &str, call: &Call) -> Result<Vec<Item>> {
     if reach == Reach::MayWrite {
         templar.epoch().advance();
     }
-    let result = match foreign::unless_foreign(
-        native.map(|it| it.0),
-        foreign::Kind::Lookup,
-        name,
-        call.scope,
-    )? {
+    let native = native.map(|it| it.0);
+    let result = match foreign::unless_foreign(native, foreign::Kind::Lookup, name, call.scope)? {
         Some(lookup) => lookup(call),
         None => foreign::call(foreign::Kind::Lookup, name, None, call).map(|found| match found {
             Item::None => Vec::new(),
@@ -84,29 +80,16 @@ fn run(name: &str, call: &Call) -> Result<Vec<Item>> {
 
 /// `lookup(name, ...)`, or `query(name, ...)` if a list is wanted.
 pub fn call(call: &Call, want_list: bool) -> Result<Item> {
+    const OWN_OPTIONS: [&str; 3] = ["wantlist", "errors", "allow_unsafe"];
     let (name, positional) = call
         .positional
         .split_first()
         .attempt(|| "the look-up's name is missing")?;
-    let (own, named): (Vec<_>, Vec<_>) = call
-        .named
-        .iter()
-        .cloned()
-        .partition(|(name, _)| matches!(name.as_str(), "wantlist" | "errors" | "allow_unsafe"));
-    let [wants_list, errors, _] = Call {
-        named: &own,
-        ..*call
-    }
-    .options(["wantlist", "errors", "allow_unsafe"])?;
+    let is_own = |(name, _): &(Text, Item)| OWN_OPTIONS.contains(&name.as_str());
+    let (own, named): (Vec<_>, Vec<_>) = call.named.iter().cloned().partition(is_own);
+    let [wants_list, errors, _] = call.with_named(&own).options(OWN_OPTIONS)?;
     let (name, want_list) = (name.str()?, want_list || wants_list.flag()?);
-    let items = match run(
-        name,
-        &Call {
-            scope: call.scope,
-            positional,
-            named: &named,
-        },
-    ) {
+    let items = match run(name, &call.with_positional(positional).with_named(&named)) {
         Ok(items) => items,
         Err(error)
             if !call.scope.templar().cue().has_come()
@@ -122,11 +105,7 @@ pub fn call(call: &Call, want_list: bool) -> Result<Item> {
                 "warn" => warnings::warn(error),
                 _ => return Err(error),
             }
-            return Ok(if want_list {
-                Vec::<Item>::new().into()
-            } else {
-                Item::None
-            });
+            return Ok(want_list.then(Item::empty_list).into());
         }
     };
     Ok(match &items[..] {
@@ -152,14 +131,12 @@ pub fn for_loop(scope: &Scope, name: &str, terms: &Value) -> Result<Vec<Value>> 
         }
         terms => terms,
     };
-    let items = Item::from(run(
-        name,
-        &Call {
-            scope,
-            positional: &terms.one_or_many(),
-            named: &[],
-        },
-    )?);
+    let call = Call {
+        scope,
+        positional: &terms.one_or_many(),
+        named: &[],
+    };
+    let items = Item::from(run(name, &call)?);
     if before.met_volatile() {
         scope.templar().cue().spoil();
     }
@@ -184,14 +161,8 @@ fn with_inline_options<T>(
         .chain(call.named.iter().cloned())
         .unique_by(|(name, _)| name.clone())
         .collect();
-    run(
-        unquoted(&free.join(" ")),
-        &Call {
-            scope: call.scope,
-            positional: &[],
-            named: &named,
-        },
-    )
+    let call = call.with_positional(&[]).with_named(&named);
+    run(unquoted(&free.join(" ")), &call)
 }
 
 fn unquoted(text: &str) -> &str {
@@ -221,20 +192,15 @@ fn each_text<T: IntoIterator<Item = Item>>(
     call: &Call,
     mut each: impl FnMut(&str) -> Result<T>,
 ) -> Result<Vec<Item>> {
-    call.positional
-        .iter()
-        .map(|term| each(term.str()?))
-        .flatten_ok()
-        .collect()
+    let found = call.positional.iter().map(|term| each(term.str()?));
+    found.flatten_ok().collect()
 }
 
 /// Where commands run, and what relative paths start from.
 fn working_folder(call: &Call) -> std::path::PathBuf {
-    let folder = call
-        .scope
+    call.scope
         .raw("playbook_dir")
-        .map(|folder| std::path::PathBuf::from(folder.to_string()));
-    folder
+        .map(|folder| std::path::PathBuf::from(folder.to_string()))
         .filter(|folder| !kspray_data::files::is_built_in(folder))
         .unwrap_or(".".into())
 }

@@ -52,11 +52,8 @@ fn characters(option: Arg) -> Result<String> {
         None => [LOWER, UPPER, DIGITS, ".,:-_"].concat(),
         Some(Item::Text(names)) => {
             let comma = names.contains(",,").then_some(",");
-            comma
-                .into_iter()
-                .chain(names.split(','))
-                .map(named_set)
-                .collect()
+            let names = comma.into_iter().chain(names.split(','));
+            names.map(named_set).collect()
         }
         Some(list) => list
             .items()?
@@ -101,18 +98,13 @@ impl Stored {
     }
 
     fn line(&self) -> String {
-        let field = |name, value: &Option<String>| {
-            value
-                .as_ref()
-                .map(|value| format!(" {name}={value}"))
-                .unwrap_or_default()
-        };
-        format!(
-            "{}{}{}\n",
-            self.password,
-            field("salt", &self.salt),
-            field("ident", &self.ident)
-        )
+        let mut line = self.password.clone();
+        for (name, value) in [(" salt=", &self.salt), (" ident=", &self.ident)] {
+            if let Some(value) = value {
+                line.extend([name, value]);
+            }
+        }
+        line + "\n"
     }
 }
 
@@ -141,10 +133,8 @@ fn with_file(
     complete(&mut stored)?;
     if stored != before {
         if is_vault {
-            bail!(
-                "{} is a vault without a salt, and one cannot be added to it",
-                files::shown(path)
-            );
+            let path = files::shown(path);
+            bail!("{path} is a vault without a salt, and one cannot be added to it");
         }
         let mut file = tempfile::NamedTempFile::new_in(folder).attempt(failed)?;
         file.write_all(&to_bytes(&stored.line()))
@@ -162,12 +152,10 @@ fn password(name: &str, call: &Call) -> Result<Item> {
     let scheme = encrypt.optional_str()?.map(Scheme::named).transpose()?;
     let complete = |stored: &mut Stored| {
         if stored.password.is_empty() {
-            let seed = seed.given().map(Item::text).transpose()?.map(Item::from);
-            stored.password = String::from_iter(draw(
-                &mut Random::new(seed.as_ref())?,
-                &characters(chars)?,
-                number(length, 20)?,
-            )?);
+            let seed = seed.optional(Item::text)?.map(Item::from);
+            let mut random = Random::new(seed.as_ref())?;
+            let drawn = draw(&mut random, &characters(chars)?, number(length, 20)?)?;
+            stored.password = String::from_iter(drawn);
         }
         if let Some(scheme) = scheme.filter(|_| stored.salt.is_none()) {
             stored.salt = Some(scheme.new_salt(None)?);
@@ -188,24 +176,18 @@ fn password(name: &str, call: &Call) -> Result<Item> {
         "" => bail!("it needs a file to keep the password in, or /dev/null"),
         "/dev/null" => complete(&mut stored)?,
         _ => {
-            stored = with_file(
-                &files::normalize(&super::working_folder(call).join(files::expand_home(name))),
-                call,
-                complete,
-            )?
+            let path = super::working_folder(call).join(files::expand_home(name));
+            stored = with_file(&files::normalize(&path), call, complete)?;
         }
     }
     secrets::register(&stored.password);
     trace::secret();
     Ok(match (scheme, &stored.salt) {
-        (Some(scheme), Some(salt)) => scheme
-            .hash(
-                &to_bytes(&stored.password),
-                &scheme.salt_in(call.scope.dialect(), salt),
-                None,
-                stored.ident.as_deref(),
-            )?
-            .into(),
+        (Some(scheme), Some(salt)) => {
+            let salt = scheme.salt_in(call.scope.dialect(), salt);
+            let (password, ident) = (to_bytes(&stored.password), stored.ident.as_deref());
+            scheme.hash(&password, &salt, None, ident)?.into()
+        }
         _ => Text::from(stored.password).secret().into(),
     })
 }
@@ -251,12 +233,9 @@ fn random_string(call: &Call) -> Result<Vec<Item>> {
     };
     let sets = [UPPER, LOWER, DIGITS, own_special.str_or(PUNCTUATION)?]
         .map(|set| set.replace(|c| unwanted.contains(c), ""));
-    let seed = seed.given().map(Item::text).transpose()?.map(Item::from);
-    let (mut random, mut drawn, mut all) = (
-        Random::new(seed.as_ref())?,
-        Vec::new(),
-        own_all.str_or("")?.to_owned(),
-    );
+    let seed = seed.optional(Item::text)?.map(Item::from);
+    let mut random = Random::new(seed.as_ref())?;
+    let (mut drawn, mut all) = (Vec::new(), own_all.str_or("")?.to_owned());
     if all.is_empty() {
         for (set, wanted) in sets.iter().zip([upper, lower, numbers, special]) {
             all += if flag(wanted, true)? { set } else { "" };
@@ -270,21 +249,14 @@ fn random_string(call: &Call) -> Result<Vec<Item>> {
             drawn.extend(draw(&mut random, &sets[set], number(least, 0)?)?);
         }
     }
-    drawn.extend(draw(
-        &mut random,
-        &all,
-        number(length, 8)? - drawn.len() as i64,
-    )?);
+    let missing = number(length, 8)? - drawn.len() as i64;
+    drawn.extend(draw(&mut random, &all, missing)?);
     if seed.is_none() {
         random.shuffle(&mut drawn)?;
     }
-    let text = String::from_iter(drawn);
-    Ok(vec![
-        if flag(base64, false)? {
-            BASE64_STANDARD.encode(text)
-        } else {
-            text
-        }
-        .into(),
-    ])
+    let mut text = String::from_iter(drawn);
+    if flag(base64, false)? {
+        text = BASE64_STANDARD.encode(text);
+    }
+    Ok(vec![text.into()])
 }

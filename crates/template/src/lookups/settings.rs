@@ -28,24 +28,13 @@ fn setting(name: &str, call: &Call) -> Result<Vec<Item>> {
         return Ok(vec![Item::plain(&value)]);
     }
     let missing = || Error::new(format!("kspray does not know the setting `{name}`"));
-    match (
-        call.scope
-            .templar()
-            .plugins()
-            .require(Kind::Lookup, FULL_NAME, None, missing),
-        on_missing.str_or("error")?,
-    ) {
+    let plugins = call.scope.templar().plugins();
+    let available = plugins.require(Kind::Lookup, FULL_NAME, None, missing);
+    match (available, on_missing.str_or("error")?) {
         (Ok(()), _) => {
-            return foreign::call(
-                Kind::Lookup,
-                FULL_NAME,
-                None,
-                &Call {
-                    positional: &[name.into()],
-                    ..*call
-                },
-            )?
-            .items();
+            let terms = [name.into()];
+            let call = call.with_positional(&terms);
+            return foreign::call(Kind::Lookup, FULL_NAME, None, &call)?.items();
         }
         (Err(_), "skip") => {}
         (Err(error), "warn") => warnings::warn(error),

@@ -21,10 +21,7 @@ pub const LOOKUPS: Table = &[
 fn read(call: &Call, name: &str, encoding: Arg) -> Result<String> {
     let text = super::files::read(call, name)?;
     let encoding = encoding.str_or("utf-8")?;
-    if matches!(
-        encoding.to_lowercase().as_str(),
-        "latin-1" | "latin1" | "iso-8859-1"
-    ) {
+    if ["latin-1", "latin1", "iso-8859-1"].contains(&encoding.to_lowercase().as_str()) {
         return Ok(to_bytes(&text).iter().copied().map(char::from).collect());
     }
     text_methods::check_encoding(encoding.trim_end_matches("-sig"))?;
@@ -45,21 +42,14 @@ fn csv_value(key: &str, call: &Call) -> Result<Option<Item>> {
     let cell = |row: &[String], column: i64| {
         access::offset(column.into(), row.len()).map(|index| row[index].clone())
     };
-    let rows = csv_rows(
-        &read(call, file.str_or("ansible.csv")?, encoding)?,
-        delimiter,
-    )?;
-    match rows
-        .iter()
-        .find(|row| cell(row, key_column).as_deref() == Some(key))
-    {
-        Some(row) => Ok(Some(
-            cell(row, column)
-                .attempt(|| format!("the row of `{key}` has no column {column}"))?
-                .into(),
-        )),
-        None => Ok(default.given().cloned()),
-    }
+    let text = read(call, file.str_or("ansible.csv")?, encoding)?;
+    let has_key = |row: &Vec<String>| cell(row, key_column).as_deref() == Some(key);
+    let Some(row) = csv_rows(&text, delimiter)?.into_iter().find(has_key) else {
+        return Ok(default.given().cloned());
+    };
+    let found =
+        cell(&row, column).attempt(|| format!("the row of `{key}` has no column {column}"))?;
+    Ok(Some(found.into()))
 }
 
 fn ini_values(key: &str, call: &Call) -> Result<Vec<Item>> {
@@ -103,13 +93,9 @@ fn ini_values(key: &str, call: &Call) -> Result<Vec<Item>> {
     let section = sections
         .get(name)
         .attempt(|| format!("{file} has no section `{name}`"))?;
-    let filled = |value: &String| {
-        Ok(if flag(interpolates, true)? {
-            ini.interpolate(value, section, 0)?
-        } else {
-            value.clone()
-        }
-        .into())
+    let filled = |value: &String| match flag(interpolates, true)? {
+        true => Ok(ini.interpolate(value, section, 0)?.into()),
+        false => Ok(value.as_str().into()),
     };
     if !flag(is_pattern, false)? {
         return match section.get(&ini.key(key)) {

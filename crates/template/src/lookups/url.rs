@@ -10,8 +10,7 @@ use crate::foreign::{self, Kind};
 use crate::item::{Dict, Item, checked_size};
 use kspray_data::error::Attempt;
 use kspray_data::http::{self, Route, Rules, Trust};
-use kspray_data::python::from_bytes;
-use kspray_data::python::split_lines;
+use kspray_data::python::{from_bytes, split_lines};
 use kspray_data::{Error, Result, Value, bail, files, secrets};
 
 pub const LOOKUPS: Table = &[("url", look_up)];
@@ -58,21 +57,16 @@ fn look_up(call: &Call) -> Result<Vec<Item>> {
         (call.scope.templar().plugins()).require(Kind::Lookup, FULL_NAME, None, lacking)?;
         return foreign::call(Kind::Lookup, FULL_NAME, None, call)?.items();
     }
-    let call = &Call {
-        named: &usual,
-        ..*call
-    };
+    let call = &call.with_named(&usual);
     each_text(call, |url| fetch(url, call))
 }
 
 /// The user and password that a `.netrc` has for a host, or as its default.
 fn login_in(netrc: &str, host: &str) -> Option<(String, Option<String>)> {
     let words = shlex::split(netrc)?;
-    let start = (words
-        .windows(2)
-        .position(|pair| pair == ["machine", host])
-        .map(|it| it + 2))
-    .or_else(|| Some(words.iter().position(|word| word == "default")? + 1))?;
+    let machine = words.windows(2).position(|pair| pair == ["machine", host]);
+    let default = || Some(words.iter().position(|word| word == "default")? + 1);
+    let start = machine.map(|it| it + 2).or_else(default)?;
     let pairs = words[start..].chunks_exact(2);
     let pairs = pairs.take_while(|pair| ["login", "password", "account"].contains(&&*pair[0]));
     let field = |name| Some(pairs.clone().find(|pair| pair[0] == name)?[1].clone());
@@ -125,10 +119,7 @@ fn fetch(url: &str, call: &Call) -> Result<Vec<Item>> {
     let timeout = seconds
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
         .attempt(|| "`timeout` must be a number of seconds")?;
-    let stays = matches!(
-        redirects.or("all").text()?.as_str(),
-        "none" | "no" | "False"
-    );
+    let stays = ["none", "no", "False"].contains(&redirects.or("all").text()?.as_str());
     let rules = Rules {
         timeout,
         trust: match authorities.optional_str()? {
@@ -145,11 +136,8 @@ fn fetch(url: &str, call: &Call) -> Result<Vec<Item>> {
         identity: None,
     };
     let body = if url.scheme() == "file" {
-        files::read(
-            &url.to_file_path()
-                .ok()
-                .attempt(|| format!("{url} names no file"))?,
-        )?
+        let path = url.to_file_path().ok();
+        files::read(&path.attempt(|| format!("{url} names no file"))?)?
     } else {
         let mut request = rules
             .builder()?
@@ -161,11 +149,7 @@ fn fetch(url: &str, call: &Call) -> Result<Vec<Item>> {
             request = request.basic_auth(user, password.optional_str()?);
         } else if flag(netrc, true)?
             && url.username().is_empty()
-            && headers
-                .given()
-                .map(Item::dict)
-                .transpose()?
-                .is_none_or(|it| !has_login(it))
+            && !headers.optional(Item::dict)?.is_some_and(has_login)
             && let Some((user, password)) = stored_login(&url)
         {
             request = request.basic_auth(user, password);
@@ -173,12 +157,8 @@ fn fetch(url: &str, call: &Call) -> Result<Vec<Item>> {
         if flag(force, false)? {
             request = request.header("cache-control", "no-cache");
         }
-        for (name, value) in headers
-            .given()
-            .map(|headers| headers.dict().map(|dict| dict.pairs()))
-            .transpose()?
-            .unwrap_or_default()
-        {
+        let headers = headers.optional(Item::dict)?;
+        for (name, value) in headers.into_iter().flat_map(Dict::pairs) {
             request = request.header(name.str()?, value.text()?.as_str());
         }
         let _ = url.set_password(None);
@@ -206,11 +186,8 @@ async fn download(request: RequestBuilder) -> Result<Vec<u8>> {
     if !response.status().is_success() {
         bail!("the server answered {}", response.status());
     }
-    while let Some(chunk) = response
-        .chunk()
-        .await
-        .attempt(|| "the answer was cut off")?
-    {
+    let cut_off = || "the answer was cut off";
+    while let Some(chunk) = response.chunk().await.attempt(cut_off)? {
         body.extend(chunk);
         checked_size(body.len() as i128)?;
     }

@@ -33,19 +33,8 @@ fn flag(result: &Item, name: &str, default: bool) -> Result<bool> {
 }
 
 fn is_changed(result: &Item) -> Result<bool> {
-    let is_any_changed = |results: Item| {
-        results
-            .one_or_many()
-            .iter()
-            .any(|each| flag(each, "changed", false).unwrap_or(false))
-    };
-    flag(
-        result,
-        "changed",
-        result
-            .dict()
-            .ok()
-            .and_then(|result| result.field("results"))
-            .is_some_and(is_any_changed),
-    )
+    let has_changed = |each: &Item| flag(each, "changed", false).unwrap_or(false);
+    let results = result.dict().ok().and_then(|it| it.field("results"));
+    let is_any_changed = results.is_some_and(|it| it.one_or_many().iter().any(has_changed));
+    flag(result, "changed", is_any_changed)
 }

@@ -1,6 +1,7 @@
 //! Tests of a value's type and content.
 
 use std::cmp::Ordering;
+use std::collections::HashSet;
 
 use super::Table;
 use crate::call::Call;
@@ -83,18 +84,8 @@ pub const TESTS: Table = &[
     ("superset issuperset", |input, call| {
         is_subset(call.only("b")?, input)
     }),
-    ("any", |input, _| {
-        input
-            .items()?
-            .iter()
-            .try_fold(false, |found, item| Ok(found || item.truth()?))
-    }),
-    ("all", |input, _| {
-        input
-            .items()?
-            .iter()
-            .try_fold(true, |all, item| Ok(all && item.truth()?))
-    }),
+    ("any", |input, _| has_truth(input, true)),
+    ("all", |input, _| Ok(!has_truth(input, false)?)),
     ("truthy", is_truthy),
     ("falsy", |input, call| Ok(!is_truthy(input, call)?)),
     ("match", |input, call| matches(input, call, "match")),
@@ -117,11 +108,16 @@ pub const TESTS: Table = &[
 ];
 
 fn exists(kind: Kind, name: &Item, call: &Call) -> Result<bool> {
-    Ok(call
-        .scope
-        .templar()
-        .is_foreign(kind, name.str()?, None)
-        .is_ok())
+    let templar = call.scope.templar();
+    Ok(templar.is_foreign(kind, name.str()?, None).is_ok())
+}
+
+/// Whether some item's truth is `wanted`. The items after it may be undefined.
+fn has_truth(list: &Item, wanted: bool) -> Result<bool> {
+    let items = list.items()?;
+    items
+        .iter()
+        .try_fold(false, |found, item| Ok(found || item.truth()? == wanted))
 }
 
 fn compare(input: &Item, call: &Call, wanted: fn(Ordering) -> bool) -> Result<bool> {
@@ -129,36 +125,29 @@ fn compare(input: &Item, call: &Call, wanted: fn(Ordering) -> bool) -> Result<bo
 }
 
 fn is_subset(part: &Item, whole: &Item) -> Result<bool> {
-    let identities = |list: &Item| {
-        list.items()?
-            .iter()
-            .map(Item::identity)
-            .collect::<Result<std::collections::HashSet<_>>>()
-    };
+    let identities =
+        |list: &Item| -> Result<HashSet<_>> { list.items()?.iter().map(Item::identity).collect() };
     Ok(identities(part)?.is_subset(&identities(whole)?))
 }
 
 fn is_truthy(input: &Item, call: &Call) -> Result<bool> {
-    let spelled = if call.bind(["convert_bool"])?[0].flag()? {
-        input.to_value()?.to_bool()
-    } else {
-        None
-    };
-    spelled.map_or_else(|| input.truth(), Ok)
+    if call.bind(["convert_bool"])?[0].flag()?
+        && let Some(spelled) = input.to_value()?.to_bool()
+    {
+        return Ok(spelled);
+    }
+    input.truth()
 }
 
 fn matches(input: &Item, call: &Call, usual: &str) -> Result<bool> {
     let [source, ignore_case, multiline, kind] =
         call.bind(["pattern", "ignorecase", "multiline", "match_type"])?;
     let (source, text) = (source.or("").text()?, input.text()?);
+    let regex = |source: &str| filters::pattern(source, ignore_case, multiline);
     match kind.str_or(usual)? {
-        "search" => filters::pattern(&source, ignore_case, multiline)?.is_match(&text),
-        "match" => Ok(filters::pattern(&source, ignore_case, multiline)?
-            .match_start(&text)?
-            .is_some()),
-        "fullmatch" => {
-            filters::pattern(&format!(r"\A(?:{source})\Z"), ignore_case, multiline)?.is_match(&text)
-        }
+        "search" => regex(&source)?.is_match(&text),
+        "match" => Ok(regex(&source)?.match_start(&text)?.is_some()),
+        "fullmatch" => regex(&format!(r"\A(?:{source})\Z"))?.is_match(&text),
         other => bail!("match_type must be search, match or fullmatch, not `{other}`"),
     }
 }
@@ -171,10 +160,7 @@ fn has_scheme(input: &Item, call: &Call, fits: fn(&str, &str) -> bool) -> Result
         .match_start(text)?
         .map_or(0, |found| found.range().end);
     let scheme = text[..length].trim_end_matches(':').to_lowercase();
-    let allowed = call.bind(["schemes"])?[0]
-        .given()
-        .map_or(Ok(true), |schemes| {
-            schemes.contains(&scheme.as_str().into())
-        })?;
-    Ok(allowed && fits(&scheme, &text[length..]))
+    let [schemes] = call.bind(["schemes"])?;
+    let allowed = schemes.optional(|schemes| schemes.contains(&scheme.as_str().into()))?;
+    Ok(allowed.unwrap_or(true) && fits(&scheme, &text[length..]))
 }

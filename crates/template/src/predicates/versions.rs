@@ -74,11 +74,8 @@ pub fn loose(text: &str) -> Result<Item> {
 }
 
 fn strict_key(text: &str) -> Result<Item> {
-    let parts = groups(
-        r"^(\d+)\.(\d+)(?:\.(\d+))?(?:([ab])(\d+))?$",
-        text,
-        "strict",
-    )?;
+    const PATTERN: &str = r"^(\d+)\.(\d+)(?:\.(\d+))?(?:([ab])(\d+))?$";
+    let parts = groups(PATTERN, text, "strict")?;
     Ok(Item::tuple([
         number(parts[0]),
         number(parts[1]),
@@ -126,12 +123,8 @@ fn pep440(text: &str) -> Result<Item> {
     };
     let post = Item::tuple([parts[4].is_some().into(), number(parts[5].or(parts[6]))]);
     let development = Item::tuple([parts[7].is_none().into(), number(parts[8])]);
-    let local = labels(
-        parts[9]
-            .map(|local| local.replace(['-', '_'], "."))
-            .as_deref(),
-        false,
-    );
+    let local = parts[9].map(|local| local.replace(['-', '_'], "."));
+    let local = labels(local.as_deref(), false);
     Ok(Item::tuple([
         number(parts[0]),
         release.into(),

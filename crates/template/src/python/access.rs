@@ -50,13 +50,8 @@ pub fn method(owner: &Item, name: &str) -> Item {
 
 /// An index from either end, if it is in range.
 pub fn offset(index: i128, length: usize) -> Option<usize> {
-    usize::try_from(if index < 0 {
-        index + length as i128
-    } else {
-        index
-    })
-    .ok()
-    .filter(|&index| index < length)
+    let base = if index < 0 { length as i128 } else { 0 };
+    usize::try_from(base + index).ok().filter(|&at| at < length)
 }
 
 /// `owner[key]`
@@ -86,10 +81,8 @@ pub fn path(owner: &Item, path: &Item) -> Result<Item> {
         return entry(owner, path);
     };
     path.split('.').try_fold(owner.clone(), |owner, part| {
-        entry(
-            &owner,
-            &part.parse::<usize>().map_or(part.into(), Item::from),
-        )
+        let key = part.parse::<usize>().map_or(part.into(), Item::from);
+        entry(&owner, &key)
     })
 }
 
@@ -120,21 +113,15 @@ pub fn slice(owner: &Item, bounds: [Item; 3]) -> Result<Item> {
     if matches!(owner, Item::Undefined(_)) {
         return Ok(owner.clone());
     }
-    let [start, stop, step] = bounds.map(|bound| {
-        if matches!(bound, Item::None) {
-            Ok(None)
-        } else {
-            bound.int().map(Some)
-        }
+    let [start, stop, step] = bounds.map(|bound| match bound {
+        Item::None => Ok(None),
+        _ => bound.int().map(Some),
     });
     let picked = indexes(owner.length()?, [start?, stop?, step?])?;
     Ok(match owner {
         Item::Text(text) => {
             let characters: Vec<char> = text.chars().collect();
-            picked
-                .map(|index| characters[index])
-                .collect::<String>()
-                .into()
+            String::from_iter(picked.map(|index| characters[index])).into()
         }
         Item::List(list) => picked.filter_map(|index| list.get(index)).collect(),
         Item::Tuple(items) => Item::tuple(picked.map(|index| &items[index])),

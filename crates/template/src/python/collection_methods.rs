@@ -47,11 +47,8 @@ pub fn dict(call: &Call) -> Result<Dict> {
         [pairs] => pairs.items()?.iter().map(pair).collect::<Result<_>>()?,
         _ => bail!("a dictionary is made from at most one positional argument"),
     };
-    pairs.extend(
-        call.named
-            .iter()
-            .map(|(name, item)| (name.clone().into(), item.clone())),
-    );
+    let named = call.named.iter().cloned();
+    pairs.extend(named.map(|(name, item)| (name.into(), item)));
     Dict::from_pairs(pairs)
 }
 
@@ -66,12 +63,9 @@ pub fn of_sequence(owner: &Item, name: &str, call: &Call) -> Result<Item> {
     Ok(match (owner, name) {
         (_, "count") => {
             let wanted = call.only("value")?;
-            owner
-                .items()?
-                .iter()
-                .map(|item| Ok(usize::from(item.equals(wanted)?)))
-                .sum::<Result<usize>>()?
-                .into()
+            let count = |item: &Item| Ok(usize::from(item.equals(wanted)?));
+            let total: Result<usize> = owner.items()?.iter().map(count).sum();
+            total?.into()
         }
         (_, "index") => {
             let [wanted, start] = call.bind(["value", "start"])?;
@@ -81,18 +75,14 @@ pub fn of_sequence(owner: &Item, name: &str, call: &Call) -> Result<Item> {
             } else {
                 owner.items()?.into_iter().skip(start).collect()
             };
-            (start
-                + rest
-                    .position(wanted)?
-                    .attempt(|| format!("{wanted:?} is not in the list"))?)
-            .into()
+            let found = rest.position(wanted)?;
+            (start + found.attempt(|| format!("{wanted:?} is not in the list"))?).into()
         }
         (_, "__contains__") => owner.contains(call.only("value")?)?.into(),
         (Item::List(list), "pop" | "__delitem__") => {
             let index = index(list, call.bind(["index"])?[0].int_or(-1)?)?;
-            Some(list.change(|items| items.remove(index)))
-                .filter(|_| name == "pop")
-                .into()
+            let removed = list.change(|items| items.remove(index));
+            (name == "pop").then_some(removed).into()
         }
         (Item::List(list), _) if name != "copy" => {
             change_list(list, name, call).map(|()| Item::None)?
@@ -119,12 +109,8 @@ fn change_list(list: &List, name: &str, call: &Call) -> Result<()> {
         "insert" => {
             let [at, item] = call.bind(["index", "object"])?;
             let (at, item, length) = (at.int()?, item.required()?.clone(), list.length() as i64);
-            list.change(|items| {
-                items.insert(
-                    if at < 0 { at + length } else { at }.clamp(0, length) as usize,
-                    item,
-                )
-            });
+            let at = if at < 0 { at + length } else { at }.clamp(0, length);
+            list.change(|items| items.insert(at as usize, item));
         }
         "__setitem__" => {
             let [at, item] = call.bind(["index", "object"])?;
@@ -138,11 +124,8 @@ fn change_list(list: &List, name: &str, call: &Call) -> Result<()> {
             list.change(|items| items.remove(at));
         }
         "sort" => {
-            let sorted = Item::sorted(
-                list.items(),
-                call.options(["reverse"])?[0].flag()?,
-                |item| Ok(item.clone()),
-            )?;
+            let (items, reverse) = (list.items(), call.options(["reverse"])?[0].flag()?);
+            let sorted = Item::sorted(items, reverse, |item| Ok(item.clone()))?;
             list.change(|items| *items = sorted);
         }
         "reverse" => list.change(|items| items.reverse()),
@@ -154,23 +137,11 @@ fn change_list(list: &List, name: &str, call: &Call) -> Result<()> {
 pub fn of_dict(owner: &Dict, name: &str, call: &Call) -> Result<Item> {
     match name {
         "keys" => return call.just(owner.keys()),
-        "values" => {
-            return call.just(
-                owner
-                    .pairs()
-                    .into_iter()
-                    .map(|(_, item)| item)
-                    .collect::<Item>(),
-            );
-        }
+        "values" => return call.just(owner.values()),
         "items" => {
-            return call.just(
-                owner
-                    .pairs()
-                    .into_iter()
-                    .map(|(key, item)| Item::tuple([key, item]))
-                    .collect::<Item>(),
-            );
+            let pairs = owner.pairs().into_iter();
+            let tuples = pairs.map(|(key, item)| Item::tuple([key, item]));
+            return call.just(tuples.collect::<Item>());
         }
         "copy" => return call.just(owner.copy()),
         "clear" => {
@@ -178,11 +149,10 @@ pub fn of_dict(owner: &Dict, name: &str, call: &Call) -> Result<Item> {
             return Ok(Item::None);
         }
         "update" => {
-            return dict(call)?
-                .pairs()
-                .into_iter()
-                .try_for_each(|(key, item)| owner.insert(&key, item))
-                .map(|()| Item::None);
+            for (key, item) in dict(call)?.pairs() {
+                owner.insert(&key, item)?;
+            }
+            return Ok(Item::None);
         }
         "popitem" => {
             let (key, item) = owner

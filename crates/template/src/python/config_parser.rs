@@ -41,9 +41,8 @@ impl Ini {
                 if let Some((_, Some(value))) = section.and_then(IndexMap::last_mut) {
                     value.extend(["\n", text]);
                 }
-            } else if let Some((name, _)) = text
-                .strip_prefix('[')
-                .and_then(|rest| rest.rsplit_once(']'))
+            } else if let Some(rest) = text.strip_prefix('[')
+                && let Some((name, _)) = rest.rsplit_once(']')
             {
                 key_indent = None;
                 if sections.insert(name.into(), Section::new()).is_some() {
@@ -67,10 +66,9 @@ impl Ini {
         for section in sections.values_mut() {
             let own = std::mem::replace(section, defaults.clone());
             section.extend(own);
-            section
-                .values_mut()
-                .flatten()
-                .for_each(|value| value.truncate(value.trim_end().len()));
+            for value in section.values_mut().flatten() {
+                value.truncate(value.trim_end().len());
+            }
         }
         Ok(sections)
     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::access;
-use super::format_spec::{Spec, sign};
+use super::format_spec::{self, Spec};
 use crate::item::{Dict, Item};
 use kspray_data::error::Attempt;
 use kspray_data::{Result, bail};
@@ -32,19 +32,13 @@ pub fn percent(text: &str, values: &Item) -> Result<String> {
     static FIELD: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?s)%(?:\(([^)]*)\))?([-+ #0]*)(\*|[0-9]{1,6})?(?:\.(\*|[0-9]{0,3}))?[hlL]?(.?)")
     });
-    let mut remaining = if let Item::Tuple(items) = values {
-        items.iter()
-    } else {
-        std::slice::from_ref(values).iter()
+    let mut remaining = match values {
+        Item::Tuple(items) => items.iter(),
+        _ => std::slice::from_ref(values).iter(),
     };
     let out = replace_all(&FIELD, text, |field| {
-        let (flags, kind) = (
-            &field[2],
-            field[5]
-                .chars()
-                .next()
-                .attempt(|| "the format ends with `%`")?,
-        );
+        let (flags, kind) = (&field[2], field[5].chars().next());
+        let kind = kind.attempt(|| "the format ends with `%`")?;
         if kind == '%' {
             return Ok("%".into());
         }
@@ -53,11 +47,11 @@ pub fn percent(text: &str, values: &Item) -> Result<String> {
                 .next()
                 .attempt(|| "not enough values for the format")
         };
-        let mut size = |index| match field.get(index).map(|part| part.as_str()) {
-            Some("*") => next()?
-                .int()
-                .map(|size| Some(size.clamp(0, u16::MAX.into()) as usize)),
-            digits => Ok(digits.map(|digits| digits.parse().unwrap_or(0))),
+        let mut size = |index| -> Result<_> {
+            Ok(match field.get(index).map(|part| part.as_str()) {
+                Some("*") => Some(next()?.int()?.clamp(0, u16::MAX.into()) as usize),
+                digits => digits.map(|digits| digits.parse().unwrap_or(0)),
+            })
         };
         let (width, precision) = (size(3)?.unwrap_or(0), size(4)?);
         let item = match field.get(1) {
@@ -82,14 +76,11 @@ pub fn percent(text: &str, values: &Item) -> Result<String> {
         } else {
             '>'
         };
-        let sign = "+ "
-            .chars()
-            .find(|&flag| flags.contains(flag))
-            .map_or("", sign);
+        let sign = "+ ".chars().find(|&flag| flags.contains(flag));
         Spec {
             fill: zeros.then_some('0'),
             align: Some(align),
-            sign,
+            sign: sign.map_or("", format_spec::sign),
             alternate: flags.contains('#'),
             width,
             grouping: None,
@@ -132,24 +123,20 @@ impl Fields<'_> {
                     .map(String::from)
                     .attempt(|| "a single brace in the format");
             };
-            let item = match (
-                self.value(name.as_str())?,
-                field.get(2).map(|conversion| conversion.as_str()),
-            ) {
-                (item, Some("s")) => item.text()?.into(),
-                (item, Some(_)) => item.repr()?.into(),
-                (item, None) => item,
+            let item = self.value(name.as_str())?;
+            let item = match field.get(2).map(|conversion| conversion.as_str()) {
+                Some("s") => item.text()?.into(),
+                Some(_) => item.repr()?.into(),
+                None => item,
             };
-            match (
-                self.fill(field.get(3).map_or("", |spec| spec.as_str()))?,
-                &item,
-            ) {
-                (spec, _) if spec.is_empty() => Ok(item.text()?.to_string()),
-                (spec, Item::Time(time)) => Ok(time.format(&spec)),
-                (spec, Item::None | Item::List(_) | Item::Tuple(_) | Item::Dict(_)) => {
+            let spec = self.fill(field.get(3).map_or("", |spec| spec.as_str()))?;
+            match &item {
+                _ if spec.is_empty() => Ok(item.text()?.to_string()),
+                Item::Time(time) => Ok(time.format(&spec)),
+                Item::None | Item::List(_) | Item::Tuple(_) | Item::Dict(_) => {
                     bail!("a '{}' cannot have the format `{spec}`", item.type_name())
                 }
-                (spec, _) => Spec::parse(&spec)?.write(&item),
+                _ => Spec::parse(&spec)?.write(&item),
             }
         })
     }
@@ -167,9 +154,7 @@ impl Fields<'_> {
             first if let Ok(index) = first.parse::<usize>() => self.positional.get(index).cloned(),
             first => self.named.field(first),
         };
-        parts.try_fold(
-            first.attempt(|| format!("no value for `{{{name}}}`"))?,
-            |owner, part| access::path(&owner, &part.into()),
-        )
+        let first = first.attempt(|| format!("no value for `{{{name}}}`"))?;
+        parts.try_fold(first, |owner, part| access::path(&owner, &part.into()))
     }
 }

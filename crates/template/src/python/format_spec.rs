@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
+use super::text_methods::char_offset;
 use crate::item::{Item, checked_size};
 use kspray_data::error::Attempt;
 use kspray_data::python::float_repr;
@@ -32,11 +33,7 @@ impl Spec {
         let parts = SPEC
             .captures(text)
             .attempt(|| format!("invalid format `{text}`"))?;
-        let character = |index| {
-            parts
-                .get(index)
-                .and_then(|part| part.as_str().chars().next())
-        };
+        let character = |index| parts.get(index)?.as_str().chars().next();
         let number = |index| parts.get(index).and_then(|part| part.as_str().parse().ok());
         Ok(Self {
             fill: character(1).or(character(5)),
@@ -71,14 +68,10 @@ impl Spec {
                 } else {
                     item.text()?
                 };
-                self.pad(
-                    "",
-                    &text
-                        .chars()
-                        .take(self.precision.unwrap_or(usize::MAX))
-                        .collect::<String>(),
-                    '<',
-                )
+                let end = self
+                    .precision
+                    .map_or(text.len(), |most| char_offset(&text, most));
+                self.pad("", &text[..end], '<')
             }
             (Some(other), _) => bail!("unknown format type `{other}`"),
         }
@@ -94,16 +87,10 @@ impl Spec {
             _ => ("", size.to_string()),
         };
         let digits = "0".repeat(self.precision.unwrap_or(0).saturating_sub(digits.len())) + &digits;
-        let lead = [
-            if number < 0 { "-" } else { self.sign },
-            if self.alternate { prefix } else { "" },
-        ]
-        .concat();
-        self.pad(
-            &lead,
-            &self.grouped(&digits, if prefix.is_empty() { 3 } else { 4 }),
-            '>',
-        )
+        let sign = if number < 0 { "-" } else { self.sign };
+        let lead = [sign, if self.alternate { prefix } else { "" }].concat();
+        let digits = self.grouped(&digits, if prefix.is_empty() { 3 } else { 4 });
+        self.pad(&lead, &digits, '>')
     }
 
     fn real(&self, number: f64) -> Result<String> {
@@ -119,31 +106,21 @@ impl Spec {
         if self.kind.is_some_and(char::is_uppercase) {
             text = text.to_uppercase();
         }
-        let (whole, rest) = text.split_at(
-            text.find(|c: char| !c.is_ascii_digit())
-                .unwrap_or(text.len()),
-        );
-        self.pad(
-            if number.is_sign_negative() {
-                "-"
-            } else {
-                self.sign
-            },
-            &(self.grouped(whole, 3) + rest),
-            '>',
-        )
+        let end = text.find(|c: char| !c.is_ascii_digit());
+        let (whole, rest) = text.split_at(end.unwrap_or(text.len()));
+        let is_negative = number.is_sign_negative();
+        let sign = if is_negative { "-" } else { self.sign };
+        self.pad(sign, &(self.grouped(whole, 3) + rest), '>')
     }
 
     fn grouped(&self, digits: &str, size: usize) -> String {
-        match self.grouping {
-            Some(separator) => digits
-                .as_bytes()
-                .rchunks(size)
-                .rev()
-                .map(String::from_utf8_lossy)
-                .join(&separator.to_string()),
-            None => digits.into(),
-        }
+        let Some(separator) = self.grouping else {
+            return digits.into();
+        };
+        let groups = digits.as_bytes().rchunks(size).rev();
+        groups
+            .map(String::from_utf8_lossy)
+            .join(&separator.to_string())
     }
 
     fn pad(&self, lead: &str, text: &str, usual_align: char) -> Result<String> {
@@ -152,11 +129,7 @@ impl Spec {
         let fill = |count| self.fill.unwrap_or(' ').to_string().repeat(count);
         Ok(match self.align.unwrap_or(usual_align) {
             '>' => format!("{}{lead}{text}", fill(missing)),
-            '^' => format!(
-                "{}{lead}{text}{}",
-                fill(missing / 2),
-                fill(missing.div_ceil(2))
-            ),
+            '^' => fill(missing / 2) + lead + text + &fill(missing.div_ceil(2)),
             '=' if usual_align == '>' => format!("{lead}{}{text}", fill(missing)),
             _ => format!("{lead}{text}{}", fill(missing)),
         })

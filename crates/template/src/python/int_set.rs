@@ -20,24 +20,25 @@ pub struct IntSet {
 
 impl FromIterator<i64> for IntSet {
     fn from_iter<I: IntoIterator<Item = i64>>(numbers: I) -> Self {
-        let mut set = Self {
-            slots: vec![Slot::Free; SMALLEST],
-            filled: 0,
-            length: 0,
-        };
+        let mut set = Self::with_slots(SMALLEST);
         numbers.into_iter().for_each(|number| set.insert(number));
         set
     }
 }
 
 impl IntSet {
+    fn with_slots(count: usize) -> Self {
+        Self {
+            slots: vec![Slot::Free; count],
+            filled: 0,
+            length: 0,
+        }
+    }
+
     pub fn numbers(&self) -> impl Iterator<Item = i64> {
-        self.slots.iter().filter_map(|slot| {
-            if let Slot::Holds(number) = slot {
-                Some(*number)
-            } else {
-                None
-            }
+        self.slots.iter().filter_map(|slot| match slot {
+            Slot::Holds(number) => Some(*number),
+            _ => None,
         })
     }
 
@@ -99,15 +100,8 @@ impl IntSet {
     }
 
     fn grow_past(&mut self, size: usize) {
-        let slots = vec![Slot::Free; (size + 1).next_power_of_two().max(SMALLEST)];
-        let old = std::mem::replace(
-            self,
-            Self {
-                slots,
-                filled: 0,
-                length: 0,
-            },
-        );
+        let count = (size + 1).next_power_of_two().max(SMALLEST);
+        let old = std::mem::replace(self, Self::with_slots(count));
         old.numbers().for_each(|number| self.place(number));
     }
 
@@ -126,7 +120,7 @@ impl IntSet {
     }
 
     fn copy(&self) -> Self {
-        Self::from_iter([]).merged(self)
+        Self::with_slots(SMALLEST).merged(self)
     }
 
     pub fn union(&self, other: &Self) -> Self {
@@ -139,18 +133,12 @@ impl IntSet {
         } else {
             (other, self)
         };
-        small
-            .numbers()
-            .filter(|&number| large.contains(number))
-            .collect()
+        small.numbers().filter(|&it| large.contains(it)).collect()
     }
 
     pub fn difference(&self, other: &Self) -> Self {
         if self.length / 4 <= other.length {
-            return self
-                .numbers()
-                .filter(|&number| !other.contains(number))
-                .collect();
+            return self.numbers().filter(|&it| !other.contains(it)).collect();
         }
         let mut rest = self.copy();
         for number in other.numbers() {

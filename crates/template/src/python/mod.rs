@@ -21,7 +21,8 @@ pub use time::{Duration, Time};
 
 use super::call::Call;
 use super::item::Item;
-use kspray_data::Result;
+use kspray_data::error::Kind;
+use kspray_data::{Error, Result};
 
 /// The names of an item's methods.
 fn methods(owner: &Item) -> &'static [&'static str] {
@@ -54,12 +55,10 @@ pub fn call_method(owner: &Item, name: &str, call: &Call) -> Result<Item> {
 }
 
 /// Names what failed, unless the error is about an undefined value or already has a place of its own.
-pub fn blame(error: kspray_data::Error, culprit: impl std::fmt::Display) -> kspray_data::Error {
-    if error.kind == kspray_data::error::Kind::Undefined || error.place.is_some() {
+pub fn blame(error: Error, culprit: impl std::fmt::Display) -> Error {
+    if error.kind == Kind::Undefined || error.place.is_some() {
         error
     } else {
-        error
-            .during(culprit)
-            .of_kind(kspray_data::error::Kind::General)
+        error.during(culprit).of_kind(Kind::General)
     }
 }

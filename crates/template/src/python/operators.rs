@@ -12,18 +12,10 @@ type Operator = fn(&Item, &Item) -> Result<Item>;
 pub const OPERATORS: &[(&str, Operator)] = &[
     ("_eq", |a, b| Ok(a.equals(b)?.into())),
     ("_ne", |a, b| Ok((!a.equals(b)?).into())),
-    ("_lt", |a, b| {
-        Ok(a.order(b)?.is_some_and(Ordering::is_lt).into())
-    }),
-    ("_le", |a, b| {
-        Ok(a.order(b)?.is_some_and(Ordering::is_le).into())
-    }),
-    ("_gt", |a, b| {
-        Ok(a.order(b)?.is_some_and(Ordering::is_gt).into())
-    }),
-    ("_ge", |a, b| {
-        Ok(a.order(b)?.is_some_and(Ordering::is_ge).into())
-    }),
+    ("_lt", |a, b| compare(a, b, Ordering::is_lt)),
+    ("_le", |a, b| compare(a, b, Ordering::is_le)),
+    ("_gt", |a, b| compare(a, b, Ordering::is_gt)),
+    ("_ge", |a, b| compare(a, b, Ordering::is_ge)),
     ("_in", |a, b| Ok(b.contains(a)?.into())),
     ("_concatenate", |a, b| {
         Ok(text_methods::join(&[&a.text()?, &b.text()?], "")?.into())
@@ -38,6 +30,10 @@ pub const OPERATORS: &[(&str, Operator)] = &[
     ("_power", power),
 ];
 
+fn compare(a: &Item, b: &Item, wanted: impl FnOnce(Ordering) -> bool) -> Result<Item> {
+    Ok(a.order(b)?.is_some_and(wanted).into())
+}
+
 fn arithmetic(
     a: &Item,
     symbol: &str,
@@ -46,11 +42,8 @@ fn arithmetic(
     real: fn(f64, f64) -> f64,
 ) -> Result<Item> {
     let (Some(left), Some(right)) = (a.defined()?.as_float(), b.defined()?.as_float()) else {
-        let error = Error::new(format!(
-            "cannot apply `{symbol}` to '{}' and '{}'",
-            a.type_name(),
-            b.type_name()
-        ));
+        let (left, right) = (a.type_name(), b.type_name());
+        let error = Error::new(format!("cannot apply `{symbol}` to '{left}' and '{right}'"));
         return Err(if a.as_str().or(b.as_str()).is_some() {
             error.hint("convert text with `| int`, or join with `~`")
         } else {
@@ -129,13 +122,9 @@ fn divide(a: &Item, b: &Item) -> Result<Item> {
 
 /// The remainder takes the sign of the divisor.
 fn whole_remainder(a: i128, b: i128) -> Option<i128> {
-    a.checked_rem(b).map(|rest| {
-        if rest != 0 && (rest < 0) != (b < 0) {
-            rest + b
-        } else {
-            rest
-        }
-    })
+    let rest = a.checked_rem(b)?;
+    let has_other_sign = rest != 0 && (rest < 0) != (b < 0);
+    Some(if has_other_sign { rest + b } else { rest })
 }
 
 fn real_remainder(a: f64, b: f64) -> f64 {
@@ -148,13 +137,9 @@ fn real_remainder(a: f64, b: f64) -> f64 {
 }
 
 fn floor_divide(a: &Item, b: &Item) -> Result<Item> {
-    arithmetic(
-        a,
-        "//",
-        b,
-        |a, b| a.checked_sub(whole_remainder(a, b)?)?.checked_div(b),
-        |a, b| ((a - real_remainder(a, b)) / b).round().copysign(a / b),
-    )
+    let whole = |a: i128, b| a.checked_sub(whole_remainder(a, b)?)?.checked_div(b);
+    let real = |a: f64, b: f64| ((a - real_remainder(a, b)) / b).round().copysign(a / b);
+    arithmetic(a, "//", b, whole, real)
 }
 
 pub fn remainder(a: &Item, b: &Item) -> Result<Item> {
@@ -168,15 +153,10 @@ fn power(a: &Item, b: &Item) -> Result<Item> {
     if a.as_float() == Some(0.0) && b.as_float().is_some_and(|exponent| exponent < 0.0) {
         bail!("division by zero");
     }
-    let b = b
-        .as_int()
-        .filter(|exponent| *exponent < 0)
-        .map_or(b.clone(), |exponent| (exponent as f64).into());
-    arithmetic(
-        a,
-        "**",
-        &b,
-        |a, b| a.checked_pow(b.try_into().ok()?),
-        f64::powf,
-    )
+    let b = match b.as_int() {
+        Some(exponent @ ..0) => &Item::Float(exponent as f64),
+        _ => b,
+    };
+    let whole = |a: i128, b: i128| a.checked_pow(b.try_into().ok()?);
+    arithmetic(a, "**", b, whole, f64::powf)
 }

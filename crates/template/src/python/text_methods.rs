@@ -65,17 +65,7 @@ pub fn call(text: &Text, name: &str, call: &Call) -> Result<Item> {
         "upper" => call.just(text.to_uppercase())?,
         "capitalize" => call.just(capitalize(text))?,
         "title" => call.just(title(text))?,
-        "swapcase" => call.just(
-            text.chars()
-                .map(|c| {
-                    if c.is_uppercase() {
-                        c.to_lowercase().to_string()
-                    } else {
-                        c.to_uppercase().to_string()
-                    }
-                })
-                .collect::<String>(),
-        )?,
+        "swapcase" => call.just(text.chars().map(swap_case).collect::<String>())?,
         "isalnum" => all(char::is_alphanumeric)?,
         "isalpha" => all(char::is_alphabetic)?,
         "isdecimal" | "isdigit" => all(|c| c.is_ascii_digit())?,
@@ -112,11 +102,8 @@ pub fn call(text: &Text, name: &str, call: &Call) -> Result<Item> {
         }
         "join" => {
             let items = call.only("iterable")?.items()?;
-            join(
-                &items.iter().map(Item::str).collect::<Result<Vec<_>>>()?,
-                text,
-            )?
-            .into()
+            let parts: Vec<_> = items.iter().map(Item::str).collect::<Result<_>>()?;
+            join(&parts, text)?.into()
         }
         "replace" => {
             let [old, new, count] = call.bind(["old", "new", "count"])?;
@@ -128,18 +115,9 @@ pub fn call(text: &Text, name: &str, call: &Call) -> Result<Item> {
         }
         "zfill" => {
             let (sign, digits) = text.split_at(usize::from(text.starts_with(['+', '-'])));
-            format!(
-                "{sign}{}",
-                pad(
-                    digits,
-                    "rjust",
-                    call.bind(["width"])?[0]
-                        .size_or(0)?
-                        .saturating_sub(sign.len()),
-                    "0"
-                )
-            )
-            .into()
+            let width = call.bind(["width"])?[0].size_or(0)?;
+            let digits = pad(digits, "rjust", width.saturating_sub(sign.len()), "0");
+            format!("{sign}{digits}").into()
         }
         "hex" => call.just(hex::encode(kspray_data::python::to_bytes(text)))?,
         "translate" => translate(text, call.only("table")?.dict()?)?.into(),
@@ -148,25 +126,20 @@ pub fn call(text: &Text, name: &str, call: &Call) -> Result<Item> {
             checked_size(size as i128 * text.matches('\t').count() as i128)?;
             expand_tabs(text, size).into()
         }
-        "format" => format::braces(
-            text,
-            call.positional,
-            &Dict::from_pairs(call.named.iter().cloned())?,
-        )?
-        .into(),
+        "format" => {
+            let named = Dict::from_pairs(call.named.iter().cloned())?;
+            format::braces(text, call.positional, &named)?.into()
+        }
         "format_map" => format::braces(text, &[], call.only("mapping")?.dict()?)?.into(),
         _ => search(text, name, call)?,
     })
 }
 
 pub fn check_encoding(name: &str) -> Result<()> {
-    if !matches!(
-        name.to_lowercase().replace(['-', '_'], "").as_str(),
-        "utf8" | "ascii"
-    ) {
-        bail!("unsupported encoding `{name}`");
+    match name.to_lowercase().replace(['-', '_'], "").as_str() {
+        "utf8" | "ascii" => Ok(()),
+        _ => bail!("unsupported encoding `{name}`"),
     }
-    Ok(())
 }
 
 /// The methods that look for something between `start` and `end`.
@@ -179,32 +152,22 @@ fn search(text: &str, name: &str, call: &Call) -> Result<Item> {
                 .unwrap_or_else(|_| length().saturating_sub(at.unsigned_abs() as usize))
         }))
     };
-    let offset = |index: usize| {
-        text.char_indices()
-            .nth(index)
-            .map_or(text.len(), |(offset, _)| offset)
-    };
+    let offset = |index| char_offset(text, index);
     let start = bound(start)?.unwrap_or(0);
     let part = text
         .get(offset(start)..bound(end)?.map_or(text.len(), offset))
         .unwrap_or_default();
     if name.ends_with("with") {
-        let options = if let Item::Tuple(options) = wanted.required()? {
-            options.to_vec()
-        } else {
-            vec![wanted.or(Item::None)]
+        let options = match wanted.required()? {
+            Item::Tuple(options) => options,
+            only => std::slice::from_ref(only),
         };
         let options = options.iter().map(Item::str).collect::<Result<Vec<_>>>()?;
-        return Ok(options
-            .iter()
-            .any(|option| {
-                if name == "startswith" {
-                    part.starts_with(option)
-                } else {
-                    part.ends_with(option)
-                }
-            })
-            .into());
+        let fits = |option: &str| match name {
+            "startswith" => part.starts_with(option),
+            _ => part.ends_with(option),
+        };
+        return Ok(options.into_iter().any(fits).into());
     }
     let found = if name.starts_with('r') {
         part.rfind(wanted.str()?)
@@ -219,6 +182,12 @@ fn search(text: &str, name: &str, call: &Call) -> Result<Item> {
     })
 }
 
+/// Where the character at `index` starts, or else the end of the text.
+pub fn char_offset(text: &str, index: usize) -> usize {
+    let found = text.char_indices().nth(index);
+    found.map_or(text.len(), |(offset, _)| offset)
+}
+
 pub fn is_lower(text: &str) -> bool {
     text.contains(char::is_lowercase) && !text.contains(char::is_uppercase)
 }
@@ -227,11 +196,23 @@ pub fn is_upper(text: &str) -> bool {
     text.contains(char::is_uppercase) && !text.contains(char::is_lowercase)
 }
 
+pub fn split_first(text: &str) -> (&str, &str) {
+    text.split_at(text.chars().next().map_or(0, char::len_utf8))
+}
+
+fn swap_case(c: char) -> String {
+    if c.is_uppercase() {
+        c.to_lowercase().to_string()
+    } else {
+        c.to_uppercase().to_string()
+    }
+}
+
 pub fn capitalize(text: &str) -> String {
-    let (first, rest) = text.split_at(text.chars().next().map_or(0, char::len_utf8));
+    let (first, rest) = split_first(text);
     // One letter may become several, as `ß` does.
     let first = first.to_uppercase();
-    let (first, more) = first.split_at(first.chars().next().map_or(0, char::len_utf8));
+    let (first, more) = split_first(&first);
     format!("{first}{}{}", more.to_lowercase(), rest.to_lowercase())
 }
 
@@ -260,12 +241,8 @@ pub fn replace(text: &str, old: &str, new: &str, count: Arg) -> Result<String> {
 }
 
 pub fn join(parts: &[&str], separator: &str) -> Result<String> {
-    checked_size(
-        parts
-            .iter()
-            .map(|part| (part.len() + separator.len()) as i128)
-            .sum(),
-    )?;
+    let size = |part: &&str| (part.len() + separator.len()) as i128;
+    checked_size(parts.iter().map(size).sum())?;
     Ok(parts.join(separator))
 }
 
@@ -288,15 +265,12 @@ pub fn split(text: &str, from_right: bool, call: &Call) -> Result<Item> {
 fn words(mut rest: &str, from_right: bool, most: usize) -> Vec<&str> {
     let mut words = Vec::new();
     loop {
-        rest = if from_right {
-            rest.trim_end()
-        } else {
-            rest.trim_start()
-        };
         let split = if from_right {
+            rest = rest.trim_end();
             rest.rsplit_once(char::is_whitespace)
                 .map(|(rest, word)| (word, rest))
         } else {
+            rest = rest.trim_start();
             rest.split_once(char::is_whitespace)
         };
         let Some((word, after)) = split.filter(|_| words.len() + 1 < most) else {
@@ -312,17 +286,16 @@ fn partition(text: &str, from_right: bool, separator: &str) -> Result<Item> {
     if separator.is_empty() {
         bail!("the separator is empty");
     }
-    Ok(Item::tuple(
-        match if from_right {
-            text.rsplit_once(separator)
-        } else {
-            text.split_once(separator)
-        } {
-            Some((before, after)) => [before, separator, after],
-            None if from_right => ["", "", text],
-            None => [text, "", ""],
-        },
-    ))
+    let found = if from_right {
+        text.rsplit_once(separator)
+    } else {
+        text.split_once(separator)
+    };
+    Ok(Item::tuple(match found {
+        Some((before, after)) => [before, separator, after],
+        None if from_right => ["", "", text],
+        None => [text, "", ""],
+    }))
 }
 
 pub fn pad(text: &str, method: &str, width: usize, fill: &str) -> String {
@@ -344,11 +317,8 @@ fn expand_tabs(text: &str, size: usize) -> String {
         } else {
             out.push(c);
         }
-        column = if matches!(c, '\t' | '\n' | '\r') {
-            0
-        } else {
-            column + 1
-        };
+        let restarts = matches!(c, '\t' | '\n' | '\r');
+        column = if restarts { 0 } else { column + 1 };
     }
     out
 }

@@ -57,79 +57,66 @@ fn instant(seconds: f64) -> Result<Timestamp> {
 
 /// C's `strftime`, which leaves what it does not know as it is.
 fn strftime(time: BrokenDownTime, format: &str) -> String {
-    let format: Vec<_> = format
-        .split("%%")
-        .map(|part| part.replace("%f", "%6f"))
-        .collect();
-    time.to_string_with_config(
-        &Config::new().custom(PosixCustom::new()).lenient(true),
-        format.join("%%"),
-    )
-    .unwrap_or_default()
+    let mut parts = format.split("%%").map(|part| part.replace("%f", "%6f"));
+    let config = Config::new().custom(PosixCustom::new()).lenient(true);
+    time.to_string_with_config(&config, parts.join("%%"))
+        .unwrap_or_default()
 }
 
 impl Time {
     fn at(instant: Timestamp, utc: bool) -> ZonedDateTime {
-        ZonedDateTime::new(
-            instant,
-            if utc {
-                TimeZone::UTC
-            } else {
-                TimeZone::system()
-            },
-        )
+        let zone = if utc {
+            TimeZone::UTC
+        } else {
+            TimeZone::system()
+        };
+        ZonedDateTime::new(instant, zone)
     }
 
-    pub fn now(utc: bool) -> Self {
+    /// What a clock shows at `instant`, without its zone.
+    fn naive(instant: Timestamp, utc: bool) -> Self {
         Self {
-            clock: Self::at(Timestamp::now(), utc).datetime(),
+            clock: Self::at(instant, utc).datetime(),
             offset: None,
             is_date: false,
         }
     }
 
+    pub fn now(utc: bool) -> Self {
+        Self::naive(Timestamp::now(), utc)
+    }
+
     pub fn local(seconds: f64) -> Result<Self> {
-        Ok(Self {
-            clock: Self::at(instant(seconds)?, false).datetime(),
-            offset: None,
-            is_date: false,
-        })
+        Ok(Self::naive(instant(seconds)?, false))
     }
 
     /// `time.strftime`, for now or for a count of seconds since 1970.
     pub fn format_instant(format: &str, seconds: Option<f64>, utc: bool) -> Result<String> {
-        Ok(strftime(
-            (&Self::at(seconds.map_or(Ok(Timestamp::now()), instant)?, utc)).into(),
-            &if utc {
-                format.replace("%Z", "GMT")
-            } else {
-                format.into()
-            },
-        ))
+        let time = Self::at(seconds.map_or(Ok(Timestamp::now()), instant)?, utc);
+        let format = if utc {
+            &format.replace("%Z", "GMT")
+        } else {
+            format
+        };
+        Ok(strftime((&time).into(), format))
     }
 
     /// `datetime.strptime`
     pub fn parse(text: &str, format: &str) -> Result<Self> {
         let failed = || format!("`{text}` does not match the format `{format}`");
-        let parse = |text: &str, format: &str| BrokenDownTime::parse(format, text);
         // Python's `%z` also takes `Z` and `+01:00`, and its `%Z` takes a name of UTC.
-        let named = ["UTC", "GMT"]
-            .into_iter()
-            .find(|name| text.contains(name))
-            .unwrap_or("UTC");
+        let is_gmt = text.contains("GMT") && !text.contains("UTC");
+        let named = if is_gmt { "GMT" } else { "UTC" };
         let spellings =
             ["%z", "%:z", "Z"].map(|offset| format.replace("%z", offset).replace("%Z", named));
         let (index, parts) = spellings
             .iter()
             .enumerate()
-            .find_map(|(index, format)| Some((index, parse(text, format).ok()?)))
+            .find_map(|(index, format)| Some((index, BrokenDownTime::parse(format, text).ok()?)))
             .attempt(failed)?;
         let date = parts.to_date().or_else(|_| {
-            civil::Date::new(
-                parts.year().unwrap_or(1900),
-                parts.month().unwrap_or(1),
-                parts.day().unwrap_or(1),
-            )
+            let (month, day) = (parts.month().unwrap_or(1), parts.day().unwrap_or(1));
+            civil::Date::new(parts.year().unwrap_or(1900), month, day)
         });
         let clock = date
             .attempt(failed)?
@@ -171,28 +158,21 @@ impl Time {
                 seconds.rem_euclid(86_400)
             ),
         };
-        format!(
-            "datetime.{}({numbers}{zone})",
-            Item::Time(*self).type_name()
-        )
+        let kind = Item::Time(*self).type_name();
+        format!("datetime.{kind}({numbers}{zone})")
     }
 
     pub fn microseconds(&self) -> i64 {
-        let since = self
-            .clock
-            .duration_since(civil::date(1970, 1, 1).into())
-            .as_micros() as i64;
+        let epoch = civil::date(1970, 1, 1).into();
+        let since = self.clock.duration_since(epoch).as_micros() as i64;
         since - i64::from(self.offset.map_or(0, Offset::seconds)) * 1_000_000
     }
 
     pub fn plus(&self, microseconds: i64) -> Result<Self> {
-        Ok(Self {
-            clock: self
-                .clock
-                .checked_add(SignedDuration::from_micros(microseconds))
-                .attempt(|| "the time is out of range")?,
-            ..*self
-        })
+        let span = SignedDuration::from_micros(microseconds);
+        let sum = self.clock.checked_add(span);
+        let clock = sum.attempt(|| "the time is out of range")?;
+        Ok(Self { clock, ..*self })
     }
 
     fn zoned(&self) -> Result<ZonedDateTime> {
@@ -208,19 +188,13 @@ impl Time {
         } else {
             format.replace("%z", "").replace("%Z", "")
         };
-        strftime(
-            self.zoned()
-                .map_or(self.clock.into(), |zoned| (&zoned).into()),
-            &format,
-        )
+        let time = self.zoned().map_or(self.clock.into(), |it| (&it).into());
+        strftime(time, &format)
     }
 
     fn time_of_day(&self) -> String {
-        self.format(if self.clock.subsec_nanosecond() < 1000 {
-            "%T"
-        } else {
-            "%T.%f"
-        })
+        let is_whole = self.clock.subsec_nanosecond() < 1000;
+        self.format(if is_whole { "%T" } else { "%T.%f" })
     }
 
     pub fn iso(&self, separator: char) -> String {
@@ -228,11 +202,8 @@ impl Time {
             return self.clock.date().to_string();
         }
         let offset = self.offset.map(|_| self.format("%:z")).unwrap_or_default();
-        format!(
-            "{}{separator}{}{offset}",
-            self.clock.date(),
-            self.time_of_day()
-        )
+        let (date, time) = (self.clock.date(), self.time_of_day());
+        format!("{date}{separator}{time}{offset}")
     }
 
     pub fn field(&self, name: &str) -> Option<Item> {
@@ -253,18 +224,13 @@ impl Time {
             "strftime" => Ok(self.format(call.only("format")?.str()?).into()),
             "isoformat" => {
                 let [separator, precision] = call.bind(["sep", "timespec"])?;
-                let clock = if precision.str_or("auto")? == "seconds" {
-                    self.clock
-                        .with()
-                        .subsec_nanosecond(0)
-                        .build()
-                        .unwrap_or(self.clock)
-                } else {
-                    self.clock
-                };
-                Ok(Self { clock, ..*self }
-                    .iso(separator.str_or("T")?.chars().next().unwrap_or('T'))
-                    .into())
+                let mut time = *self;
+                if precision.str_or("auto")? == "seconds" {
+                    let whole = self.clock.with().subsec_nanosecond(0);
+                    time.clock = whole.build().unwrap_or(self.clock);
+                }
+                let separator = separator.str_or("T")?.chars().next().unwrap_or('T');
+                Ok(time.iso(separator).into())
             }
             "timestamp" => call.just(self.zoned()?.timestamp().as_microsecond() as f64 / 1e6),
             "weekday" => call.just(i32::from(self.clock.weekday().to_monday_zero_offset())),
@@ -284,23 +250,12 @@ impl Time {
         for ((number, name), given) in numbers.iter_mut().zip(FIELDS).zip(call.bind(FIELDS)?) {
             *number = given.or(self.field(name)).int()?.clamp(-1, 1_000_000) as i32;
         }
-        let [year, month, day, hour, minute, second] =
+        let [year, rest @ ..]: [i16; 6] =
             std::array::from_fn(|index| numbers[index].min(10_000) as i16);
-        let small = |number: i16| number.min(99) as i8;
-        let clock = DateTime::new(
-            year,
-            small(month),
-            small(day),
-            small(hour),
-            small(minute),
-            small(second),
-            numbers[6] * 1000,
-        );
-        Ok(Self {
-            clock: clock.attempt(|| "there is no such time")?,
-            ..*self
-        }
-        .into())
+        let [month, day, hour, minute, second] = rest.map(|number| number.min(99) as i8);
+        let clock = DateTime::new(year, month, day, hour, minute, second, numbers[6] * 1000)
+            .attempt(|| "there is no such time")?;
+        Ok(Self { clock, ..*self }.into())
     }
 }
 
@@ -339,13 +294,8 @@ impl fmt::Display for Duration {
         if days != 0 {
             write!(f, "{days} day{}, ", if days.abs() == 1 { "" } else { "s" })?;
         }
-        write!(
-            f,
-            "{}:{:02}:{:02}",
-            seconds / 3600,
-            seconds / 60 % 60,
-            seconds % 60
-        )?;
+        let (hours, minutes) = (seconds / 3600, seconds / 60 % 60);
+        write!(f, "{hours}:{minutes:02}:{:02}", seconds % 60)?;
         if microseconds != 0 {
             write!(f, ".{microseconds:06}")?;
         }

@@ -20,14 +20,11 @@ impl Arguments {
     pub fn new(values: &[ValueOrKwargs]) -> Self {
         let mut arguments = Self::default();
         for value in values {
-            match value
-                .as_object()
-                .filter(|_| value.is_kwargs())
-                .and_then(|named| named.try_iter_pairs())
-            {
-                Some(pairs) => arguments.named.extend(
-                    pairs.map(|(name, value)| (name.to_string().into(), Item::from(&value))),
-                ),
+            let named = value.as_object().filter(|_| value.is_kwargs());
+            let pair =
+                |(name, value): (Value, Value)| (name.to_string().into(), Item::from(&value));
+            match named.and_then(|named| named.try_iter_pairs()) {
+                Some(pairs) => arguments.named.extend(pairs.map(pair)),
                 None => arguments.positional.push(Item::from(&**value)),
             }
         }
@@ -44,32 +41,19 @@ impl Arguments {
 
     fn into_values(self) -> Vec<Value> {
         let has_named = !self.named.is_empty();
-        let named: Kwargs = self
-            .named
-            .into_iter()
-            .map(|(name, item)| (name.to_string(), item.into()))
-            .collect();
-        let named = has_named.then(|| named.into());
-        self.positional
-            .into_iter()
-            .map(Value::from)
-            .chain(named)
-            .collect()
+        let pair = |(name, item): (Text, Item)| (name.to_string(), Value::from(item));
+        let named = has_named.then(|| Kwargs::from_iter(self.named.into_iter().map(pair)).into());
+        let positional = self.positional.into_iter().map(Value::from);
+        positional.chain(named).collect()
     }
 
     /// Gathers what a macro has no parameter for into its `varargs` and `kwargs`, if it uses them.
     fn gather_extra(&mut self, parameters: &[Item]) -> kspray_data::Result<()> {
-        let has = |name: &str| {
-            parameters
-                .iter()
-                .any(|parameter| parameter.as_str() == Some(name))
-        };
+        let has = |name: &str| parameters.iter().any(|it| it.as_str() == Some(name));
         let (has_varargs, has_kwargs) = (has("_varargs"), has("_kwargs"));
         if has_kwargs {
-            let extra = Dict::from_pairs(
-                self.named
-                    .extract_if(.., |(name, _)| !has(name) && name.as_str() != "caller"),
-            )?;
+            let is_extra = |(name, _): &mut (Text, Item)| !has(name) && name.as_str() != "caller";
+            let extra = Dict::from_pairs(self.named.extract_if(.., is_extra))?;
             self.named.push(("_kwargs".into(), extra.into()));
         }
         if has_varargs {

@@ -11,7 +11,7 @@ use super::calls::{self, Arguments};
 use crate::item::{Dict, Item};
 use crate::python::{self, access};
 use crate::{compile, filters, predicates, trace};
-use kspray_data::{Error, Result, Text};
+use kspray_data::{Error, Result, Text, bail};
 
 /// Counts frames, macros and includes together, so that the stack cannot overflow.
 const RECURSION_LIMIT: usize = 400;
@@ -62,12 +62,8 @@ fn add_plugins(environment: &mut Environment<'static>) {
         given: &Given,
     ) -> Outcome {
         let (render, arguments) = (render(state), Arguments::new(given));
-        outcome(filters::apply(
-            name,
-            native,
-            &input.into(),
-            &arguments.call(&render.scope),
-        ))
+        let call = arguments.call(&render.scope);
+        outcome(filters::apply(name, native, &input.into(), &call))
     }
     for (name, native) in filters::ALL.iter() {
         environment.add_filter(
@@ -130,10 +126,8 @@ fn add_operators(environment: &mut Environment<'static>) {
     environment.add_filter(
         "_slice",
         |owner: &Value, start: &Value, stop: &Value, step: &Value| -> Outcome {
-            outcome(access::slice(
-                &owner.into(),
-                [start, stop, step].map(Item::from),
-            ))
+            let bounds = [start, stop, step].map(Item::from);
+            outcome(access::slice(&owner.into(), bounds))
         },
     );
     environment.add_filter("_keywords", |value: &Value| -> Outcome {
@@ -142,12 +136,8 @@ fn add_operators(environment: &mut Environment<'static>) {
 }
 
 fn keywords(mapping: &Item) -> Result<Vec<(String, Item)>> {
-    mapping
-        .dict()?
-        .pairs()
-        .into_iter()
-        .map(|(key, item)| Ok((key.str()?.into(), item)))
-        .collect()
+    let keyword = |(key, item): (Item, Item)| Ok((key.str()?.into(), item));
+    mapping.dict()?.pairs().into_iter().map(keyword).collect()
 }
 
 fn add_literals(environment: &mut Environment<'static>) {
@@ -157,9 +147,8 @@ fn add_literals(environment: &mut Environment<'static>) {
     });
     environment.add_filter("_dict", |items: &Value| -> Outcome<Item> {
         let items = Item::from(items).one_or_many().into_iter();
-        Ok(Dict::from_pairs(items.tuples::<(_, _)>())
-            .map_err(wrap)?
-            .into())
+        let dict = Dict::from_pairs(items.tuples::<(_, _)>());
+        dict.map(Item::from).map_err(wrap)
     });
     environment.add_filter("_written", |text: std::sync::Arc<str>| {
         Item::Text(Text::from(text).trusted())
@@ -169,18 +158,14 @@ fn add_literals(environment: &mut Environment<'static>) {
         if !render.scope.renders_embedded_templates() {
             return text.into();
         }
-        Item::deferred(
-            render
-                .scope
-                .render(&Text::from(text).trusted().at(render.place)),
-        )
+        let template = Text::from(text).trusted().at(render.place);
+        Item::deferred(render.scope.render(&template))
     });
     environment.add_function("_blank", || Item::Blank);
     environment.add_function("_refuse", |state: &State, index: usize| -> Outcome {
         let error = compile::by_name(state.name()).and_then(|program| program.refusal(index));
-        Err(wrap(
-            error.unwrap_or_else(|| Error::new("invalid template")),
-        ))
+        let error = error.unwrap_or_else(|| Error::new("invalid template"));
+        Err(wrap(error))
     });
 }
 
@@ -216,8 +201,5 @@ fn locate(state: &State, names: &Value, may_be_missing: bool) -> Result<Value> {
     if may_be_missing {
         return Ok(Vec::<Value>::new().into());
     }
-    Err(Error::new(format!(
-        "cannot find the template {}",
-        names.repr()?
-    )))
+    bail!("cannot find the template {}", names.repr()?)
 }

@@ -39,14 +39,11 @@ pub fn call(name: &str, call: &Call) -> Result<Item> {
         "range" => range(call),
         "dict" => Ok(python::dict(call)?.into()),
         "namespace" => {
-            let entries = python::dict(call)?
-                .pairs()
-                .into_iter()
-                .map(|(key, item)| Ok((key.text()?.to_string(), item)));
+            let pairs = python::dict(call)?.pairs().into_iter();
+            let entries = pairs.map(|(key, item)| Ok((key.text()?.to_string(), item)));
             let entries = Value::from_pairs(entries.collect::<Result<Vec<_>>>()?);
-            Ok(Item::Engine(
-                minijinja::functions::namespace(Some(entries.into())).map_err(Error::new)?,
-            ))
+            let namespace = minijinja::functions::namespace(Some(entries.into()));
+            namespace.map(Item::Engine).map_err(Error::new)
         }
         "now" => {
             trace::chance();
@@ -74,11 +71,8 @@ pub fn call(name: &str, call: &Call) -> Result<Item> {
 
 fn range(call: &Call) -> Result<Item> {
     call.options([])?;
-    let bounds: Vec<i128> = call
-        .positional
-        .iter()
-        .map(|bound| bound.int().map(i128::from))
-        .collect::<Result<_>>()?;
+    let bounds = call.positional.iter().map(|bound| Ok(bound.int()?.into()));
+    let bounds: Vec<i128> = bounds.collect::<Result<_>>()?;
     let (start, stop, step) = match bounds[..] {
         [stop] => (0, stop, 1),
         [start, stop] => (start, stop, 1),

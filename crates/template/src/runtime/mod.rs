@@ -89,15 +89,12 @@ fn run_with(
     includes: Includes,
     read_back: bool,
 ) -> Result<Item> {
+    let is_file = program.form == Form::File;
     let render = Arc::new(Render {
         scope: scope.clone(),
         place,
         variables: Mutex::default(),
-        output: Mutex::new(Output::new(
-            scope.templar(),
-            read_back,
-            program.form == Form::File,
-        )),
+        output: Mutex::new(Output::new(scope.templar(), read_back, is_file)),
         includes: Mutex::new(includes),
     });
     let context = minijinja::Value::from_dyn_object(render.clone());
@@ -116,27 +113,16 @@ fn run_with(
 
 /// Our own error from inside minijinja's, at the innermost place that is known.
 fn ours(error: &minijinja::Error) -> Error {
-    let causes: Vec<_> = std::iter::successors(Some(error as &dyn std::error::Error), |error| {
-        error.source()
-    })
-    .collect();
-    let engine = || {
-        causes
-            .iter()
-            .rev()
-            .filter_map(|cause| cause.downcast_ref::<minijinja::Error>())
-    };
+    let outermost: &dyn std::error::Error = error;
+    let causes: Vec<_> = std::iter::successors(Some(outermost), |it| it.source()).collect();
+    let outwards = || causes.iter().rev();
+    let engine = || outwards().filter_map(|it| it.downcast_ref::<minijinja::Error>());
     let place = engine().find_map(|error| compile::by_name(error.name()?)?.place(error.line()?));
-    let own = causes
-        .iter()
-        .find_map(|cause| cause.downcast_ref::<Error>().cloned());
-    let own = own.unwrap_or_else(|| {
+    let own = causes.iter().find_map(|it| it.downcast_ref::<Error>());
+    let own = own.cloned().unwrap_or_else(|| {
         let innermost = engine().next().unwrap_or(error);
-        Error::new(
-            innermost
-                .detail()
-                .map_or(innermost.kind().to_string(), String::from),
-        )
+        let detail = innermost.detail();
+        detail.map_or_else(|| Error::new(innermost.kind()), Error::new)
     });
     match (own.place, place) {
         (Some(inner), Some(used))

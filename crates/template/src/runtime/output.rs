@@ -103,12 +103,10 @@ impl Output {
         let mut capture =
             std::mem::replace(&mut self.current, self.outer.pop().unwrap_or_default());
         if self.dialect.keeps_types() || self.is_native {
-            let item = match capture.pieces {
-                0 => Item::None,
-                _ => capture
-                    .only
-                    .take()
-                    .unwrap_or_else(|| capture.into_text(self.dialect).into()),
+            let item = match capture.only.take() {
+                Some(only) => only,
+                None if capture.pieces == 0 => Item::None,
+                None => capture.into_text(self.dialect).into(),
             };
             return Ok(match item {
                 Item::Text(text) if self.is_native => dialect::read_back_natively(text),
