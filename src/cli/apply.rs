@@ -9,7 +9,8 @@ use clap::Parser;
 use super::launch::INTERRUPTED;
 use super::plan::{PlanArgs, foresee};
 use super::plan_file::{Inputs, PlanFile};
-use kspray_data::error::{Attempt, Kind};
+use super::usage;
+use kspray_data::error::Attempt;
 use kspray_data::{Error, Result, files};
 use kspray_engine::Intent;
 use kspray_engine::planning::Warrant;
@@ -44,41 +45,25 @@ struct Saved {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let plan = PlanFile::read(&args.plan)?;
-    let run = Saved::parse_from(plan.arguments.iter().chain(&args.options))
-        .args
-        .run;
+    let saved = Saved::parse_from(plan.arguments.iter().chain(&args.options));
+    let run = saved.args.run;
     if let Some(flag) = run.flag_for_runs_only() {
-        return Err(
-            Error::new(format!("a plan cannot be applied with {flag}")).of_kind(Kind::Usage)
-        );
+        return Err(usage(format!("a plan cannot be applied with {flag}")));
     }
     // Another checkout of the project may apply it.
-    if !run
-        .playbooks
-        .iter()
-        .all(|name| Path::new(name).is_relative() && Path::new(name).exists())
-    {
-        std::env::set_current_dir(&plan.folder).attempt(|| {
-            format!(
-                "cannot enter {}, where the plan was made",
-                plan.folder.display()
-            )
-        })?;
+    let is_here = |name: &String| Path::new(name).is_relative() && Path::new(name).exists();
+    if !run.playbooks.iter().all(is_here) {
+        let folder = plan.folder.display();
+        std::env::set_current_dir(&plan.folder)
+            .attempt(|| format!("cannot enter {folder}, where the plan was made"))?;
     }
     let project = run.load()?;
-    if let Some(name) = plan
-        .withheld
-        .iter()
-        .find(|name| !project.extra_vars.contains(name))
-    {
-        let error = Error::new(format!(
-            "the plan does not hold `{name}`, which may be secret"
-        ));
-        let hint = format!(
-            "give it again: kspray apply {} -e {name}=VALUE",
-            files::shown(&args.plan)
-        );
-        return Err(error.hint(hint).of_kind(Kind::Usage));
+    let is_missing = |name: &&String| !project.extra_vars.contains(name);
+    if let Some(name) = plan.withheld.iter().find(is_missing) {
+        let message = format!("the plan does not hold `{name}`, which may be secret");
+        let file = files::shown(&args.plan);
+        let hint = format!("give it again: kspray apply {file} -e {name}=VALUE");
+        return Err(usage(message).hint(hint));
     }
     let (salt, answers) = (&plan.forecast.salt, Some(Arc::default()));
     let mut again = run.prepare(&project, true)?;

@@ -37,11 +37,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         output: &args.output,
     };
     let artifacts = super::block_on(cluster::write_bundle(&request))?;
-    println!(
-        "{}\nWrote these {} to {}",
-        artifacts.join("\n"),
-        artifacts.len(),
-        args.output.display()
-    );
+    let (count, output) = (artifacts.len(), args.output.display());
+    println!("{}\nWrote these {count} to {output}", artifacts.join("\n"));
     Ok(ExitCode::SUCCESS)
 }

@@ -31,14 +31,10 @@ pub fn choose(config: &Map, plugins: &Plugins, report: &mut Options) -> Vec<Choi
         .filter(|_| report.format == Format::Auto);
     let enabled = settings::CALLBACKS_ENABLED.value(config);
     let skipped = std::env::var(SKIPPED).unwrap_or_default();
+    let unasked = plugins.unasked_callbacks();
     let foreign = (on_stdout.into_iter().map(choice(true, true)))
         .chain(enabled.into_iter().map(choice(false, true)))
-        .chain(
-            plugins
-                .unasked_callbacks()
-                .into_iter()
-                .map(choice(false, false)),
-        )
+        .chain(unasked.into_iter().map(choice(false, false)))
         .unique_by(|choice| choice.name.clone())
         .filter(|choice| !skipped.split(',').any(|name| name.trim() == choice.name))
         .filter(|choice| plugins.has_own_callback(&choice.name) || !take_over(choice, report))

@@ -29,27 +29,20 @@ pub fn run(args: &CheckArgs) -> Result<ExitCode> {
     let mut survey = Survey::of(&loader, &args.playbooks);
     let needs = [survey.needs(), project.templar.plugins().needs()].concat();
     // A run only warns of some of these problems; here each is listed once, as an error.
-    let is_listed = |warning: &Error| {
-        survey
-            .problems
-            .iter()
-            .any(|problem| problem.message == warning.message)
-    };
+    let problems = &survey.problems;
+    let is_listed = |warning: &Error| problems.iter().any(|it| it.message == warning.message);
     warnings::take()
         .iter()
         .filter(|warning| !is_listed(warning))
         .for_each(report::print_warning);
-    let unfollowed = survey
-        .unfollowed
-        .iter()
-        .filter(|_| args.project.verbose > 0);
-    unfollowed
-        .chain(&survey.doubts)
-        .for_each(report::print_warning);
+    if args.project.verbose > 0 {
+        survey.unfollowed.iter().for_each(report::print_warning);
+    }
+    survey.doubts.iter().for_each(report::print_warning);
     for need in &needs {
         report::print(&format!("note: {}\n", report::describe(need)));
     }
-    for problem in &survey.problems {
+    for problem in problems {
         report::print(&format!("error: {}\n", report::describe(problem)));
     }
 
@@ -60,34 +53,21 @@ pub fn run(args: &CheckArgs) -> Result<ExitCode> {
             counted(count, "include")
         ),
     };
-    report::print(&format!(
-        "{} checked, {}{unfollowed}\n",
-        counted(survey.tasks.len(), "task"),
-        counted(survey.problems.len(), "problem")
-    ));
-    let all = [&survey.problems[..], &survey.doubts].concat();
-    let votes = |dialect: &Dialect| {
-        all.iter()
-            .filter(|it| dialect.is_said_to_accept(it))
-            .count()
-    };
+    let tasks = counted(survey.tasks.len(), "task");
+    let found = counted(problems.len(), "problem");
+    report::print(&format!("{tasks} checked, {found}{unfollowed}\n"));
+    let all = || problems.iter().chain(&survey.doubts);
+    let votes = |dialect: &Dialect| all().filter(|it| dialect.is_said_to_accept(it)).count();
     let wanted = Dialect::value_variants()
         .iter()
         .filter(|it| votes(it) > 0)
         .max_by_key(|it| votes(it));
     if let Some(dialect) = wanted {
-        let is_certain = survey
-            .problems
-            .iter()
-            .any(|it| dialect.is_said_to_accept(it));
+        let is_certain = problems.iter().any(|it| dialect.is_said_to_accept(it));
         let (is, name) = (if is_certain { "is" } else { "seems" }, dialect.name());
         report::print(&format!(
             "This project {is} written for ansible-core {name}: give `--ansible-version {name}`, or set `ansible_version = {name}` under `[kspray]` in ansible.cfg.\n"
         ));
     }
-    Ok(ExitCode::from(if survey.problems.is_empty() {
-        0
-    } else {
-        4
-    }))
+    Ok(ExitCode::from(if problems.is_empty() { 0 } else { 4 }))
 }

@@ -52,10 +52,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Command::Schema => format!("{:#}\n", cluster::schema()),
         Command::Import { path, project } => {
             let draft = Draft::read(&path, &project.load(false)?.templar)?;
-            draft
-                .remarks
-                .iter()
-                .for_each(|remark| eprintln!("{remark}"));
+            for remark in &draft.remarks {
+                eprintln!("{remark}");
+            }
             draft.to_yaml()
         }
     };

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use itertools::Itertools;
+
 use crate::report;
 use kspray_data::error::Attempt;
 use kspray_data::settings::{self, CONFIG_FILE, Form, Row};
@@ -51,10 +53,8 @@ pub enum Layout {
 
 impl Common {
     fn file(&self) -> Option<PathBuf> {
-        self.config
-            .as_deref()
-            .map(files::normalize)
-            .or_else(config::find)
+        let given = self.config.as_deref().map(files::normalize);
+        given.or_else(config::find)
     }
 }
 
@@ -65,10 +65,8 @@ pub fn run(command: &Command) -> Result<ExitCode> {
             report::print_bytes(&files::read(&file)?);
         }
         Command::List { format, .. } => {
-            let all: Map = general()
-                .map(|row| (row.known_as, description(row)))
-                .collect();
-            print(&all.into(), *format);
+            let all = general().map(|row| (row.known_as, description(row)));
+            print(&Value::Map(all.collect()), *format);
         }
         Command::Dump {
             only_changed,
@@ -80,12 +78,8 @@ pub fn run(command: &Command) -> Result<ExitCode> {
 }
 
 fn general() -> impl Iterator<Item = &'static Row> {
-    let mut rows: Vec<_> = settings::ALL
-        .iter()
-        .filter(|row| row.is_general())
-        .collect();
-    rows.sort_by_key(|row| row.known_as);
-    rows.into_iter()
+    let rows = settings::ALL.iter().filter(|row| row.is_general());
+    rows.sorted_by_key(|row| row.known_as)
 }
 
 fn variables(row: &Row) -> impl DoubleEndedIterator<Item = String> {
@@ -143,14 +137,12 @@ fn dump(config: &Map, only_changed: bool, layout: Layout) {
 }
 
 fn print(value: &Value, layout: Layout) {
+    let style = yaml::Style {
+        flow: Some(false),
+        ..Default::default()
+    };
     report::print(&match layout {
         Layout::Json => json::dump(value, json::NICE) + "\n",
-        _ => yaml::dump(
-            value,
-            &yaml::Style {
-                flow: Some(false),
-                ..Default::default()
-            },
-        ),
+        _ => yaml::dump(value, &style),
     });
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::project;
 use crate::report::Terminal;
 use kspray_data::error::Attempt;
-use kspray_data::{Error, Map, Result, Text, Value, bail, files, secrets, settings};
+use kspray_data::{Map, Result, Text, Value, bail, files, secrets, settings};
 use kspray_host::remote::Prompter;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -85,19 +85,18 @@ impl LoginArgs {
         let configured = config
             .iter()
             .filter(|(name, _)| name.to_string().starts_with("ansible_"));
+        let file = self.connection_password_file.clone();
         let password = password(
             self.ask_pass || settings::DEFAULT_ASK_PASS.is_on(config),
             "SSH password: ",
-            self.connection_password_file.clone().or_else(|| {
+            file.or_else(|| {
                 settings::CONNECTION_PASSWORD_FILE
                     .get(config)
                     .map(PathBuf::from)
             }),
         )?;
-        let key = self
-            .private_key
-            .as_deref()
-            .map(|path| files::normalize(&files::expand_home(path)));
+        let key = self.private_key.as_deref().map(files::expand_home);
+        let key = key.map(|path| files::normalize(&path));
         let given = [
             ("ansible_user", typed(&self.user)),
             ("ansible_connection", typed(&self.connection)),
@@ -129,22 +128,20 @@ impl ConnectionArgs {
             Some(_) => format!("{method} password[defaults to SSH password]: "),
             None => format!("{method} password: "),
         };
+        let file = self.become_password_file.clone();
         let password = password(
             self.ask_become_pass || settings::DEFAULT_BECOME_ASK_PASS.is_on(config),
             question,
-            self.become_password_file.clone().or_else(|| {
+            file.or_else(|| {
                 settings::BECOME_PASSWORD_FILE
                     .get(config)
                     .map(PathBuf::from)
             }),
         )?;
-        let password = password.and_then(|typed| {
-            if typed.is_empty() {
-                login
-            } else {
-                Some(typed.into())
-            }
-        });
+        let password = match password {
+            Some(typed) if typed.is_empty() => login,
+            typed => typed.map(Value::from),
+        };
         // A flag also wins over the settings of one method.
         for method in ["su", "sudo"] {
             if self.become_user.is_some() {
@@ -169,12 +166,8 @@ fn typed(flag: &Option<String>) -> Option<Value> {
 }
 
 fn overridden<const N: usize>(mut defaults: Map, given: [(&str, Option<Value>); N]) -> Map {
-    defaults.merge(
-        &given
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)))
-            .collect(),
-    );
+    let given = given.into_iter().filter_map(|(name, it)| Some((name, it?)));
+    defaults.merge(&given.collect());
     defaults
 }
 
@@ -192,9 +185,8 @@ fn password(ask: bool, question: &str, file: Option<PathBuf>) -> Result<Option<T
 }
 
 pub(super) fn first_input_line() -> Result<String> {
-    Ok(std::io::stdin().lines().next().ok_or_else(|| {
-        Error::new("a password is needed, but there is no terminal and no input")
-    })??)
+    let line = std::io::stdin().lines().next();
+    Ok(line.attempt(|| "a password is needed, but there is no terminal and no input")??)
 }
 
 /// An executable file prints the password.

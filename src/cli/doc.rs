@@ -94,46 +94,28 @@ fn as_data(manual: &Manual) -> Map {
 fn snippet(manual: &Manual) -> String {
     let line = |option: &Spec| {
         let presence = if option.required { "(required) " } else { "" };
-        format!(
-            "    {:<24} # {presence}{}\n",
-            format!("{}:", option.name()),
-            first_sentence(option.help)
-        )
+        let (key, help) = (format!("{}:", option.name()), first_sentence(option.help));
+        format!("    {key:<24} # {presence}{help}\n")
     };
-    let options = manual
-        .options
-        .iter()
-        .filter(|option| !option.name().starts_with('_'));
+    let options = (manual.options.iter()).filter(|it| !it.name().starts_with('_'));
     let (title, name) = (first_sentence(manual.summary), manual.about.full_name);
     format!("# {title}\n- {name}:\n{}", options.map(line).join(""))
 }
 
 pub(super) fn example(manual: &Manual, indent: usize) -> String {
-    let lines = manual
-        .about
-        .example
-        .lines()
-        .map(|line| format!("\n{:indent$}    {line}", ""))
-        .join("");
-    format!("{:indent$}- {}:{lines}\n", "", manual.about.full_name)
+    let (name, lines) = (manual.about.full_name, manual.about.example.lines());
+    let mut lines = lines.map(|line| format!("\n{:indent$}    {line}", ""));
+    format!("{:indent$}- {name}:{}\n", "", lines.join(""))
 }
 
 fn first_sentence(summary: &str) -> &str {
-    summary
-        .trim()
-        .split_inclusive(". ")
-        .next()
-        .unwrap_or_default()
-        .trim_end()
+    let mut sentences = summary.trim().split_inclusive(". ");
+    sentences.next().unwrap_or_default().trim_end()
 }
 
 fn page(manual: &Manual) -> String {
-    let Manual {
-        about,
-        summary,
-        options,
-    } = manual;
-    let mut text = format!("{}\n\n{}", about.full_name, wrapped(summary, 0));
+    let (about, options) = (&manual.about, manual.options);
+    let mut text = format!("{}\n\n{}", about.full_name, wrapped(manual.summary, 0));
     if !about.supports_check_mode {
         text += "It is skipped in check mode.\n";
     }
@@ -145,12 +127,9 @@ fn page(manual: &Manual) -> String {
 }
 
 fn describe(option: &Spec, indent: usize) -> String {
-    let names = option.names.iter().map(|name| {
-        if *name == "_raw_params" {
-            "(a bare line)"
-        } else {
-            name
-        }
+    let names = option.names.iter().map(|name| match *name {
+        "_raw_params" => "(a bare line)",
+        name => name,
     });
     let presence = match &option.default {
         Some(Value::Text(text)) if text.is_empty() => String::new(),
@@ -167,12 +146,7 @@ fn describe(option: &Spec, indent: usize) -> String {
         .join(" | ");
     let mut text = format!("{:indent$}{}: {kind}{presence}\n", "", names.format(", "));
     text += &wrapped(option.help, indent + 4);
-    text.extend(
-        option
-            .nested
-            .iter()
-            .map(|nested| describe(nested, indent + 4)),
-    );
+    text.extend(option.nested.iter().map(|it| describe(it, indent + 4)));
     text
 }
 

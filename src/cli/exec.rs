@@ -50,12 +50,9 @@ pub fn run(args: &ExecArgs) -> Result<ExitCode> {
     let project = args.launch.load(&[], false)?;
     if args.launch.list_hosts {
         let mut hosts = project.inventory.select(&args.pattern)?;
-        hosts.retain(|host| {
-            project
-                .limit
-                .as_ref()
-                .is_none_or(|limit| limit.contains(host))
-        });
+        if let Some(limit) = &project.limit {
+            hosts.retain(|host| limit.contains(host));
+        }
         let names: String = hosts
             .iter()
             .map(|host| format!("    {}\n", project.inventory.name(*host)))
@@ -68,16 +65,13 @@ pub fn run(args: &ExecArgs) -> Result<ExitCode> {
     let line =
         (args.args.clone()).unwrap_or_else(|| settings::DEFAULT_MODULE_ARGS.value(&project.config));
     if line.is_empty() && ["command", "shell", "raw", "script"].contains(&module.as_str()) {
-        let is_playbook = [".yml", ".yaml"]
-            .iter()
-            .any(|ending| args.pattern.ends_with(ending));
+        let is_playbook = args.pattern.ends_with(".yml") || args.pattern.ends_with(".yaml");
         let hint = if is_playbook {
             "a playbook is for `kspray run`"
         } else {
             "give it with -a"
         };
-        let error = kspray_data::Error::new(format!("`{module}` needs a command")).hint(hint);
-        return Err(error.of_kind(kspray_data::error::Kind::Usage));
+        return Err(super::usage(format!("`{module}` needs a command")).hint(hint));
     }
     let is_json =
         line.starts_with('{') && serde_json::from_str::<serde::de::IgnoredAny>(&line).is_ok();
@@ -91,17 +85,12 @@ pub fn run(args: &ExecArgs) -> Result<ExitCode> {
         task.merge(&map! { "async" => args.background, "poll" => args.poll });
     }
     let play = map! { "hosts" => &args.pattern, "gather_facts" => false, "tasks" => vec![Value::from(task)] };
-    let folder = args.playbook_dir.clone().or_else(|| {
-        settings::PLAYBOOK_DIR
-            .get(&project.config)
-            .map(PathBuf::from)
-    });
+    let configured = settings::PLAYBOOK_DIR.get(&project.config);
+    let folder = args.playbook_dir.clone().or(configured.map(PathBuf::from));
+    let folder = folder.unwrap_or(".".into());
 
     let (loader, _) = super::run::loader(&project, &ClusterOptions::default(), args.launch.check)?;
-    let playbook = loader.lone_play(
-        &play,
-        &files::normalize(&folder.unwrap_or_else(|| ".".into())),
-    )?;
+    let playbook = loader.lone_play(&play, &files::normalize(&folder))?;
     let mut launch = args.launch.prepare(&project)?;
     launch.report.ad_hoc = Some(report::AdHocOptions {
         one_line: args.one_line,

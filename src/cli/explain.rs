@@ -10,7 +10,7 @@ use kspray_cluster::ClusterOptions;
 use kspray_data::{Error, Result, Value, files, python, secrets};
 use kspray_engine as engine;
 use kspray_project::playbook::Step;
-use kspray_project::vars::{Definition, Subject, View};
+use kspray_project::vars::{Subject, View};
 use kspray_template::{Templar, Variables};
 
 #[derive(Clone, Debug, clap::Args)]
@@ -27,17 +27,8 @@ pub struct ExplainArgs {
 
 pub fn run(args: &ExplainArgs) -> Result<ExitCode> {
     let project = args.project.load_for(&args.playbooks, false)?;
-    let inventory = &project.inventory;
-    let names = || {
-        inventory
-            .hosts()
-            .into_iter()
-            .map(|host| inventory.name(host).clone())
-    };
-    let host = inventory.find(&args.host).ok_or_else(|| {
-        Error::new(format!("the inventory has no host `{}`", args.host))
-            .suggest(&args.host, names())
-    })?;
+    let host = project.inventory.find(&args.host);
+    let host = host.ok_or_else(|| project.no_such_host(&args.host, None))?;
     let (loader, _) = super::run::loader(&project, &ClusterOptions::default(), true)?;
     let store = Arc::new(project.store()?);
     let outside = View::of(&store, Subject::Host(host));
@@ -65,33 +56,22 @@ pub fn run(args: &ExplainArgs) -> Result<ExitCode> {
                 play: Some(Arc::new(layers)),
                 ..outside.clone()
             };
-            explanations.add(
-                &format!("on {} in the play `{}`", args.host, play.name(&scope)),
-                &in_play,
-            );
-            for task in play
-                .sections
-                .iter()
-                .flat_map(|steps| Step::tasks(steps, true))
-            {
+            let context = format!("on {} in the play `{}`", args.host, play.name(&scope));
+            explanations.add(&context, &in_play);
+            for task in play.sections.iter().flat_map(|it| Step::tasks(it, true)) {
                 let at = format!("at the task `{}`", task.title(task.name.as_deref()));
-                explanations.add(
-                    &at,
-                    &View {
-                        task: Some(task.inherited.layers.clone()),
-                        ..in_play.clone()
-                    },
-                );
+                let at_task = View {
+                    task: Some(task.inherited.layers.clone()),
+                    ..in_play.clone()
+                };
+                explanations.add(&at, &at_task);
                 explanations.note_setter(&task);
             }
         }
     }
     if explanations.out.is_empty() {
-        return Err(Error::new(format!(
-            "`{}` is not defined for {}",
-            args.variable, args.host
-        ))
-        .suggest(&args.variable, outside.names()));
+        let message = format!("`{}` is not defined for {}", args.variable, args.host);
+        return Err(Error::new(message).suggest(&args.variable, outside.names()));
     }
     report::print(secrets::mask(&explanations.out).trim_start());
     Ok(ExitCode::SUCCESS)
@@ -109,20 +89,10 @@ impl Explanations<'_> {
     fn add(&mut self, context: &str, view: &View) {
         let mut definitions = view.definitions(self.name);
         let mut places = std::collections::HashSet::new();
-        definitions.retain(|definition| {
-            definition
-                .place
-                .is_none_or(|place| places.insert(place.to_string()))
-        });
-        let places: Vec<_> = definitions
-            .iter()
-            .map(|definition| format!("{:?}", definition.place))
-            .collect();
-        let value = match self
-            .templar
-            .scope(Arc::new(view.clone()))
-            .variable(self.name)
-        {
+        definitions.retain(|it| it.place.is_none_or(|at| places.insert(at.to_string())));
+        let places = Vec::from_iter(definitions.iter().map(|it| format!("{:?}", it.place)));
+        let scope = self.templar.scope(Arc::new(view.clone()));
+        let value = match scope.variable(self.name) {
             _ if self.seen.contains(&places) => return,
             Ok(None) => return,
             Ok(Some(value)) => python::repr(&value),
@@ -130,26 +100,15 @@ impl Explanations<'_> {
         };
         self.seen.push(places);
         let _ = writeln!(self.out, "\n{} {context}: {value}", self.name);
-        for (
-            index,
-            Definition {
-                origin,
-                value,
-                place,
-            },
-        ) in definitions.iter().enumerate()
-        {
-            let written = if matches!(value, Value::Encrypted(_)) {
-                "(encrypted)".into()
-            } else {
-                python::repr(value)
+        for (index, definition) in definitions.iter().enumerate() {
+            let written = match &definition.value {
+                Value::Encrypted(_) => "(encrypted)".into(),
+                value => python::repr(value),
             };
-            let place = place.map(|place| format!(", {place}")).unwrap_or_default();
-            let _ = writeln!(
-                self.out,
-                "  {} {origin}{place}: {written}",
-                if index == 0 { "wins " } else { "loses" }
-            );
+            let place = definition.place.map(|place| format!(", {place}"));
+            let (origin, place) = (&definition.origin, place.unwrap_or_default());
+            let outcome = if index == 0 { "wins " } else { "loses" };
+            let _ = writeln!(self.out, "  {outcome} {origin}{place}: {written}");
         }
         if let [first, second, ..] = &definitions[..] {
             let _ = writeln!(

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::project::ProjectArgs;
+use super::usage;
 use crate::report;
-use kspray_data::error::{Attempt, Kind};
-use kspray_data::{Error, Map, Result, files, json, settings, yaml};
+use kspray_data::error::Attempt;
+use kspray_data::{Map, Result, files, json, settings, yaml};
 use kspray_project::inventory::{HostId, Inventory, Listing};
 use kspray_template::Dialect;
 
@@ -45,7 +46,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     if usize::from(args.list) + usize::from(args.graph) + usize::from(args.host.is_some()) != 1 {
-        return Err(Error::new("give one of --list, --graph and --host").of_kind(Kind::Usage));
+        return Err(usage("give one of --list, --graph and --host"));
     }
     let mut project = args.project.load(false)?;
     let configured = settings::PLAYBOOK_DIR
@@ -88,11 +89,9 @@ fn one_host(inventory: &Inventory, pattern: &str) -> Result<HostId> {
     match inventory.select(pattern)?[..] {
         [host] => Ok(host),
         ref hosts => {
-            let message = format!(
-                "--host needs one host, but `{pattern}` matches {}",
-                hosts.len()
-            );
-            Err(Error::new(message).of_kind(Kind::Usage))
+            let count = hosts.len();
+            let message = format!("--host needs one host, but `{pattern}` matches {count}");
+            Err(usage(message))
         }
     }
 }

@@ -52,9 +52,8 @@ pub fn remember(all: &ArgMatches) {
 pub fn flags(config: &Map) -> Map {
     let given = |name| -> Vec<Value> {
         let words = GIVEN.get().and_then(|all| all.try_get_raw(name).ok()?);
+        let words = words.into_iter().flatten();
         words
-            .into_iter()
-            .flatten()
             .map(|word| word.to_string_lossy().as_ref().into())
             .collect()
     };

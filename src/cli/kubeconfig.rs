@@ -43,17 +43,10 @@ pub struct Args {
 }
 
 fn seconds(typed: &str) -> Result<i64, &'static str> {
-    let total = |span: Span| {
-        span.total((Unit::Second, SpanRelativeTo::days_are_24_hours()))
-            .ok()
-    };
-    let seconds = typed
-        .to_lowercase()
-        .parse()
-        .ok()
-        .and_then(total)
-        .filter(|seconds| (1.0..=YEAR).contains(seconds));
-    seconds
+    let span = typed.to_lowercase().parse::<Span>().ok();
+    let unit = (Unit::Second, SpanRelativeTo::days_are_24_hours());
+    span.and_then(|span| span.total(unit).ok())
+        .filter(|seconds| (1.0..=YEAR).contains(seconds))
         .map(|seconds| seconds as i64)
         .ok_or("give a time from 1s to 365d, such as 30m, 8h or 7d")
 }

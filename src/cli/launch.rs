@@ -7,9 +7,9 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::connection::ConnectionArgs;
 use super::project::{Project, ProjectArgs};
+use super::usage;
 use crate::report;
-use kspray_data::error::Kind;
-use kspray_data::{Error, Map, Result, Value, map, settings, warnings};
+use kspray_data::{Error, Map, Result, Value, files, map, settings, warnings};
 use kspray_engine as engine;
 use kspray_engine::history::{Header, History};
 use kspray_engine::{Engine, Event, Events, Gathering, Journal, Recap};
@@ -89,24 +89,18 @@ impl LaunchArgs {
     pub fn load(&self, playbooks: &[String], for_cluster: bool) -> Result<Project> {
         let mut project = self.project.load_for(playbooks, for_cluster)?;
         let configured = settings::DEFAULT_MODULE_PATH.value(&project.config);
-        let folders = self
-            .module_path
-            .iter()
-            .map(|folder| kspray_data::files::normalize(folder).display().to_string());
-        project.config.insert(
-            settings::DEFAULT_MODULE_PATH.name,
-            folders.chain(configured).collect::<Value>(),
-        );
+        let given = self.module_path.iter().map(|it| files::normalize(it));
+        let folders = given.map(|it| it.display().to_string()).chain(configured);
+        let name = settings::DEFAULT_MODULE_PATH.name;
+        project.config.insert(name, folders.collect::<Value>());
         Ok(project)
     }
 
     pub fn prepare(&self, project: &Project) -> Result<Launch> {
         let config = &project.config;
         project.inventory.warn_if_empty();
-        let verbosity = self
-            .project
-            .verbose
-            .max(settings::DEFAULT_VERBOSITY.value(config) as u8);
+        let configured = settings::DEFAULT_VERBOSITY.value(config) as u8;
+        let verbosity = self.project.verbose.max(configured);
         let keywords = [
             ("strategy", settings::DEFAULT_STRATEGY.name),
             ("no_log", settings::DEFAULT_NO_LOG.name),
@@ -177,11 +171,9 @@ impl LaunchArgs {
             "ansible_verbosity" => u32::from(verbosity),
         });
         if self.flush_cache {
-            project
-                .inventory
-                .hosts()
-                .into_iter()
-                .for_each(|host| store.clear_facts(host));
+            for host in project.inventory.hosts() {
+                store.clear_facts(host);
+            }
         }
         Ok(Launch {
             store,
@@ -199,11 +191,10 @@ fn gathering(config: &Map) -> Result<Gathering> {
         None | Some("implicit") => Ok(Gathering::Implicit),
         Some("explicit") => Ok(Gathering::Explicit),
         Some("smart") => Ok(Gathering::Smart),
-        Some(other) => Err(Error::new(format!(
-            "`gathering` must be implicit, explicit or smart, not `{other}`"
-        ))
-        .at(settings::DEFAULT_GATHERING.place(config))
-        .of_kind(Kind::Usage)),
+        Some(other) => {
+            let message = format!("`gathering` must be implicit, explicit or smart, not `{other}`");
+            Err(usage(message).at(settings::DEFAULT_GATHERING.place(config)))
+        }
     }
 }
 
@@ -215,17 +206,15 @@ impl Launch {
         command: String,
         playbook_folder: Option<PathBuf>,
     ) -> Result<()> {
-        let is_on = match std::env::var("KSPRAY_UNDO")
-            .ok()
-            .filter(|it| !it.is_empty())
-        {
-            Some(word) => Value::from(word).to_bool().ok_or_else(|| {
-                Error::new("KSPRAY_UNDO must be true or false").of_kind(Kind::Usage)
-            })?,
+        let word = std::env::var("KSPRAY_UNDO").ok();
+        let is_on = match word.filter(|it| !it.is_empty()) {
+            Some(word) => Value::from(word)
+                .to_bool()
+                .ok_or_else(|| usage("KSPRAY_UNDO must be true or false"))?,
             None => settings::KSPRAY_UNDO.value(&project.config),
         };
         let header = Header {
-            folder: kspray_data::files::normalize(".".as_ref()),
+            folder: files::normalize(".".as_ref()),
             command,
             inventory: project.sources.clone(),
             playbook_folder,
@@ -249,20 +238,15 @@ impl Launch {
         self.engine.awaits_reporters = callbacks.is_some();
         self.engine.watch = self.report.follow;
         self.engine.shows_results = self.report.shows_results();
-        let trace = self
-            .trace
-            .as_deref()
-            .map(report::Trace::start)
-            .transpose()?;
+        let trace = self.trace.as_deref().map(report::Trace::start);
+        let trace = trace.transpose()?;
         let history = self.engine.history.clone();
         let (events, received) = Events::channel();
         let reporter = report::follow(received, self.report, callbacks)?;
         let engine = Engine::new(loader, store, events.clone(), self.engine, self.journal);
         let code = super::block_on(async {
-            let (mut interrupt, mut terminate) = (
-                signal(SignalKind::interrupt())?,
-                signal(SignalKind::terminate())?,
-            );
+            let mut interrupt = signal(SignalKind::interrupt())?;
+            let mut terminate = signal(SignalKind::terminate())?;
             let all = async {
                 let mut left = playbooks;
                 while let [playbook, rest @ ..] = left {

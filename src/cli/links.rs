@@ -9,7 +9,7 @@ use clap::error::ErrorKind;
 
 use super::project;
 use crate::report;
-use kspray_data::{Error, Result, settings};
+use kspray_data::{Error, Result, settings, warnings};
 use kspray_project::config;
 use kspray_python::installation;
 
@@ -29,11 +29,8 @@ const PROGRAMS: [(&str, Option<&str>); 9] = [
 /// The name of the Ansible program that kspray stands in for, and its subcommand.
 pub fn program() -> Option<(&'static str, Option<&'static str>)> {
     let called = std::env::args_os().next()?;
-    PROGRAMS.into_iter().find(|(name, _)| {
-        Path::new(&called)
-            .file_name()
-            .is_some_and(|called| called == *name)
-    })
+    let called = Path::new(&called).file_name()?;
+    PROGRAMS.into_iter().find(|(name, _)| called == *name)
 }
 
 /// kspray's own arguments, or `None` if `--version` has been answered.
@@ -47,10 +44,8 @@ pub fn arguments() -> Result<Option<Vec<OsString>>> {
     }
     let Some(subcommand) = subcommand else {
         hand_over();
-        let error = Error::new(format!(
-            "kspray has no `{program}`, and found no Ansible to hand it to"
-        ));
-        return Err(error.of_kind(kspray_data::error::Kind::Usage));
+        let message = format!("kspray has no `{program}`, and found no Ansible to hand it to");
+        return Err(super::usage(message));
     };
     arguments.splice(..1, ["kspray".into(), subcommand.into()]);
     Ok(Some(arguments))
@@ -68,13 +63,11 @@ fn print_version(program: &str) -> Result<()> {
         .flatten();
     let installed =
         installed.filter(|it| chosen.is_none() || minor(&it.version) == minor(followed));
+    let file = settings::CONFIG_FILE.get(&config);
     report::print(&format!(
         "{program} [core {}]\n  config file = {}\n  kspray version = {}, following ansible-core {followed}\n",
         installed.map_or(followed, |it| &it.version),
-        settings::CONFIG_FILE
-            .get(&config)
-            .as_deref()
-            .unwrap_or("None"),
+        file.as_deref().unwrap_or("None"),
         env!("CARGO_PKG_VERSION")
     ));
     Ok(())
@@ -91,9 +84,7 @@ pub fn hand_over() {
         .args(["-P", "-m", "ansible", name])
         .args(std::env::args_os().skip(1))
         .exec();
-    kspray_data::warnings::warn(
-        Error::from(error).during(format!("cannot start Ansible's {program}")),
-    );
+    warnings::warn(Error::from(error).during(format!("cannot start Ansible's {program}")));
 }
 
 /// A tool's subcommand or flag that kspray lacks goes to Ansible. What changes hosts never does.

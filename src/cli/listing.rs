@@ -29,35 +29,22 @@ impl Listing {
         let mut out = String::new();
         for playbook in playbooks {
             let _ = writeln!(out, "\nplaybook: {}", playbook.name);
-            for (index, play) in playbook
-                .plays
-                .iter()
-                .enumerate()
-                .filter(|_| self.hosts || self.tasks || self.tags)
-            {
+            if !(self.hosts || self.tasks || self.tags) {
+                continue;
+            }
+            for (number, play) in (1..).zip(&playbook.plays) {
                 let (_, scope) = engine::layers_of(play, loader, store)?;
                 let patterns = play.patterns(&scope)?;
                 let tags = sorted(&play.inherited.tags).into_iter().join(",");
-                let _ = writeln!(
-                    out,
-                    "\n  play #{} ({}): {}\tTAGS: [{tags}]",
-                    index + 1,
-                    patterns.join(","),
-                    play.name(&scope)
-                );
+                let (named, name) = (patterns.join(","), play.name(&scope));
+                let _ = writeln!(out, "\n  play #{number} ({named}): {name}\tTAGS: [{tags}]");
                 if self.hosts {
                     let hosts = engine::hosts_of(play, &scope, store, options.limit.as_deref())?;
-                    let _ = writeln!(
-                        out,
-                        "    pattern: {}\n    hosts ({}):",
-                        Value::from(patterns),
-                        hosts.len()
-                    );
-                    out.extend(
-                        hosts
-                            .iter()
-                            .map(|host| format!("      {}\n", store.name(*host))),
-                    );
+                    let (patterns, count) = (Value::from(patterns), hosts.len());
+                    let _ = writeln!(out, "    pattern: {patterns}\n    hosts ({count}):");
+                    for host in hosts {
+                        let _ = writeln!(out, "      {}", store.name(host));
+                    }
                 }
                 self.write_tasks(&mut out, play, options);
             }
@@ -67,13 +54,8 @@ impl Listing {
     }
 
     fn write_tasks(&self, out: &mut String, play: &Play, options: &engine::Options) {
-        let tasks = play
-            .sections
-            .iter()
-            .flat_map(|steps| Step::tasks(steps, false));
-        let tasks: Vec<_> = tasks
-            .filter(|task| options.tags.keeps(&task.inherited.tags))
-            .collect();
+        let tasks = play.sections.iter().flat_map(|it| Step::tasks(it, false));
+        let tasks = Vec::from_iter(tasks.filter(|task| options.tags.keeps(&task.inherited.tags)));
         if self.tasks {
             out.push_str("    tasks:\n");
             for task in &tasks {
@@ -81,11 +63,8 @@ impl Listing {
                     .name
                     .as_deref()
                     .map_or_else(|| task.call.name.to_string(), |name| task.title(Some(name)));
-                let _ = writeln!(
-                    out,
-                    "      {name}\tTAGS: [{}]",
-                    sorted(&task.inherited.tags).into_iter().join(", ")
-                );
+                let tags = sorted(&task.inherited.tags).into_iter().join(", ");
+                let _ = writeln!(out, "      {name}\tTAGS: [{tags}]");
             }
         }
         if self.tags {

@@ -32,13 +32,14 @@ mod tunnel;
 mod undo;
 mod vault;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::report;
-use kspray_data::Result;
 use kspray_data::error::Kind;
+use kspray_data::{Error, Result};
 
 /// Templates recurse through variables, and plays through includes. Only what is used costs memory.
 const STACK: usize = 256 << 20;
@@ -153,6 +154,17 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Completions(args) => manuals::completions(&args),
         Command::Man(args) => manuals::man(&args),
     }
+}
+
+/// An error in what the user has asked for.
+pub fn usage(message: impl std::fmt::Display) -> Error {
+    Error::new(message).of_kind(Kind::Usage)
+}
+
+/// Makes the file's folder too.
+fn write_file(path: &Path, content: impl AsRef<[u8]>) -> std::io::Result<()> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    std::fs::write(path, content)
 }
 
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {

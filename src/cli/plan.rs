@@ -9,8 +9,8 @@ use super::plan_file::PlanFile;
 use super::project::Project;
 use super::run::{Ready, RunArgs};
 use crate::report::{self, drift::Drift, plan::Overview};
-use kspray_data::error::{Attempt, Kind};
-use kspray_data::{Error, Result, files};
+use kspray_data::error::Attempt;
+use kspray_data::{Result, files};
 use kspray_engine::Intent;
 use kspray_engine::planning::{Forecast, Planner, Verdict};
 
@@ -56,11 +56,7 @@ pub fn foresee(
 ) -> Result<Option<Arc<Planner>>> {
     let (launch, is_cluster) = (&mut ready.launch, !project.built_in.is_empty());
     let planner = Planner::new(earlier, is_cluster);
-    launch
-        .store
-        .write()
-        .magic
-        .insert("ansible_check_mode", is_cluster);
+    (launch.store.write().magic).insert("ansible_check_mode", is_cluster);
     launch.engine.intent = Intent::Plan(planner.clone());
     launch.engine.diff = true;
     launch.report.is_silent = true;
@@ -74,7 +70,7 @@ pub fn foresee(
 
 fn load(args: &RunArgs) -> Result<(Project, Ready)> {
     if let Some(flag) = args.flag_for_runs_only() {
-        return Err(Error::new(format!("a plan cannot be made with {flag}")).of_kind(Kind::Usage));
+        return Err(super::usage(format!("a plan cannot be made with {flag}")));
     }
     let project = args.load()?;
     let ready = args.prepare(&project, true)?;
@@ -114,21 +110,18 @@ pub fn drift(args: &DriftArgs) -> Result<ExitCode> {
         return Ok(INTERRUPTED.into());
     };
     let drift = Drift::of(&planner.forecast());
-    report::print(&if args.json {
-        drift.json()
-    } else {
-        drift.text()
+    report::print(&match args.json {
+        true => drift.json(),
+        false => drift.text(),
     });
     if let Some(path) = &args.prometheus {
         let metrics = drift.prometheus(&args.run.playbooks.join(" "));
         super::plan_file::replace(path, &metrics, 0o644)
             .attempt(|| format!("cannot write {}", files::shown(path)))?;
     }
-    Ok(ExitCode::from(
-        match (drift.has_drifted(), drift.is_known()) {
-            (true, _) => DRIFTED,
-            (_, false) => UNKNOWN,
-            _ => 0,
-        },
-    ))
+    Ok(match (drift.has_drifted(), drift.is_known()) {
+        (true, _) => DRIFTED.into(),
+        (_, false) => UNKNOWN.into(),
+        _ => ExitCode::SUCCESS,
+    })
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::project::{Project, read_extra_vars};
 use super::run::RunArgs;
+use kspray_data::checksum::sha256;
 use kspray_data::error::Attempt;
 use kspray_data::{Error, Result, Source, Value, bail, files, secrets};
 use kspray_engine::planning::{Forecast, Planner, digest};
@@ -47,32 +48,21 @@ impl Inputs {
     /// Call it after the plan, which reads includes and templates as it goes.
     pub fn of(project: &Project, salt: &str) -> Self {
         let mut all = BTreeMap::new();
+        let mut add = |name: String, text: &str| all.insert(name, digest(salt, text));
         for source in Source::all().into_iter().unique_by(|source| &source.path) {
             // The file as it is stored, so that a digest says nothing of what a vault holds.
             if let Ok(bytes) = files::read(&source.path) {
-                all.insert(
-                    files::shown(&source.path),
-                    digest(salt, &kspray_data::checksum::sha256(&bytes)),
-                );
+                add(files::shown(&source.path), &sha256(&bytes));
             }
         }
         for (name, value) in &project.extra_vars {
-            all.insert(
-                format!("the variable `{name}`"),
-                digest(salt, &value.to_string()),
-            );
+            add(format!("the variable `{name}`"), &value.to_string());
         }
         let inventory = &project.inventory;
-        let address = |host| {
-            inventory
-                .variable(host, "ansible_host")
-                .map(|it| it.to_string())
-        };
+        let address = |host| Some(inventory.variable(host, "ansible_host")?.to_string());
         let addresses = inventory.hosts().into_iter().map(address).collect_vec();
-        all.insert(
-            "the inventory".into(),
-            digest(salt, &format!("{}{addresses:?}", inventory.groups())),
-        );
+        let hosts = format!("{}{addresses:?}", inventory.groups());
+        add("the inventory".into(), &hosts);
         Self(all)
     }
 
@@ -120,13 +110,8 @@ impl PlanFile {
             .skip(2)
             .map(|word| word.to_string_lossy().into_owned());
         let (mut arguments, mut withheld) = (words.collect_vec(), Vec::new());
-        for given in args
-            .launch
-            .project
-            .extra_vars
-            .iter()
-            .filter(|it| !it.starts_with('@'))
-        {
+        let extra_vars = &args.launch.project.extra_vars;
+        for given in extra_vars.iter().filter(|it| !it.starts_with('@')) {
             let variables = read_extra_vars(given, project.templar.keyring()).unwrap_or_default();
             if variables.iter().any(is_secret) {
                 withheld.extend(variables.names().map(String::from));
@@ -157,10 +142,8 @@ impl PlanFile {
         let name = files::shown(path);
         let text = std::fs::read(path).attempt(|| format!("cannot read {name}"))?;
         let text = String::from_utf8_lossy(&text);
-        match text
-            .split_once('\n')
-            .map(|(first, rest)| (first.trim(), rest))
-        {
+        let parts = text.split_once('\n');
+        match parts.map(|(first, rest)| (first.trim(), rest)) {
             Some((VERSION, rest)) => {
                 serde_json::from_str(rest).attempt(|| format!("{name} is damaged"))
             }

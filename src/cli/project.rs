@@ -5,6 +5,7 @@ use std::path::Path;
 use clap::ValueEnum;
 use itertools::Itertools;
 
+use super::usage;
 use super::vault::VaultArgs;
 use kspray_contract::Registry;
 use kspray_data::error::Kind;
@@ -63,14 +64,10 @@ pub fn chosen_dialect(config: &Map) -> Result<Option<Dialect>> {
         .ok()
         .or_else(|| settings::KSPRAY_ANSIBLE_VERSION.get(config));
     let read = |name: String| {
-        let error = || {
-            Error::new(format!(
-                "the Ansible version must be 2.18, 2.19 or 2.22, not `{name}`"
-            ))
-            .of_kind(Kind::Usage)
-        };
-        Dialect::from_str(&name, false)
-            .map_err(|_| error().at(settings::KSPRAY_ANSIBLE_VERSION.place(config)))
+        Dialect::from_str(&name, false).map_err(|_| {
+            let message = format!("the Ansible version must be 2.18, 2.19 or 2.22, not `{name}`");
+            usage(message).at(settings::KSPRAY_ANSIBLE_VERSION.place(config))
+        })
     };
     named.map(read).transpose()
 }
@@ -96,15 +93,11 @@ impl ProjectArgs {
             self.vault.keyring(&config)?,
             config.clone(),
         );
-        templar
-            .plugins()
-            .set_command_line(super::invocation::flags(&config));
-        for playbook in playbooks
-            .iter()
-            .map(files::expand_home)
-            .filter(|path| path.is_file())
-        {
-            templar.plugins().add_folder(&playbook.join(".."));
+        let plugins = templar.plugins();
+        plugins.set_command_line(super::invocation::flags(&config));
+        let paths = playbooks.iter().map(files::expand_home);
+        for playbook in paths.filter(|path| path.is_file()) {
+            plugins.add_folder(&playbook.join(".."));
         }
         let mut extra_vars = Map::new();
         for argument in &self.extra_vars {
@@ -115,19 +108,11 @@ impl ProjectArgs {
                 extra_vars.merge(&variables)
             }
         }
-        let system = || {
-            Vec::from_iter(
-                Path::new(SYSTEM_INVENTORY)
-                    .exists()
-                    .then(|| SYSTEM_INVENTORY.to_owned()),
-            )
-        };
-        let sources = if self.inventory.is_empty() {
-            settings::DEFAULT_HOST_LIST
-                .get(&config)
-                .unwrap_or_else(system)
-        } else {
-            self.inventory.clone()
+        let sources = match settings::DEFAULT_HOST_LIST.get(&config) {
+            _ if !self.inventory.is_empty() => self.inventory.clone(),
+            Some(configured) => configured,
+            None if Path::new(SYSTEM_INVENTORY).exists() => vec![SYSTEM_INVENTORY.into()],
+            None => Vec::new(),
         };
         let built_in = built_in(playbooks, &config, &templar, &extra_vars);
         let options = inventory::Options {
@@ -137,21 +122,12 @@ impl ProjectArgs {
             config: config.clone(),
         };
         let inventory = Inventory::load_with(&options, &extra_vars, &templar)?;
-        let limit_pattern = self
-            .limit
-            .as_deref()
-            .filter(|pattern| !pattern.is_empty())
-            .map(expand_limit)
-            .transpose()?;
-        let limit = limit_pattern
-            .as_deref()
-            .map(|pattern| inventory.select(pattern))
-            .transpose()?;
+        let typed = self.limit.as_deref().filter(|pattern| !pattern.is_empty());
+        let limit_pattern = typed.map(expand_limit).transpose()?;
+        let limit = limit_pattern.as_deref().map(|it| inventory.select(it));
+        let limit = limit.transpose()?;
         if limit.as_ref().is_some_and(Vec::is_empty) && !inventory.hosts().is_empty() {
-            bail!(
-                "--limit `{}` leaves no host",
-                self.limit.as_deref().unwrap_or_default()
-            );
+            bail!("--limit `{}` leaves no host", typed.unwrap_or_default());
         }
         Ok(Project {
             config,
@@ -191,8 +167,8 @@ pub fn read_extra_vars(argument: &str, keyring: &Keyring) -> Result<Map> {
         return vars::as_variables(yaml::load(&files::normalize(&path), keyring)?, &path);
     }
     if argument.starts_with(['/', '.']) {
-        let error = Error::new("--extra-vars takes a file only with `@` before its name");
-        return Err(error.of_kind(Kind::Usage));
+        let message = "--extra-vars takes a file only with `@` before its name";
+        return Err(usage(message));
     }
     // The argument may hold a password, so errors never quote it.
     let source = Source::keep("--extra-vars", argument.to_owned(), true);
@@ -229,6 +205,14 @@ fn expand_limit(pattern: &str) -> Result<String> {
 }
 
 impl Project {
+    /// The name of a host that is spelled alike takes the place of `hint`.
+    pub fn no_such_host(&self, name: &str, hint: Option<&str>) -> Error {
+        let mut error = Error::new(format!("the inventory has no host `{name}`"));
+        error.hint = hint.map(String::from);
+        let hosts = self.inventory.hosts().into_iter();
+        error.suggest(name, hosts.map(|host| self.inventory.name(host)))
+    }
+
     /// `variables` are known before any host is.
     pub fn loader(&self, modules: Registry, variables: &Map) -> Loader {
         let config = &self.config;
@@ -266,13 +250,9 @@ impl Project {
             "ansible_skip_tags" => Vec::<Value>::new(),
             "ansible_version" => self.templar.dialect().version(),
         };
-        magic.merge(
-            &self
-                .limit_as_typed
-                .iter()
-                .map(|pattern| ("ansible_limit", pattern))
-                .collect(),
-        );
+        if let Some(pattern) = &self.limit_as_typed {
+            magic.insert("ansible_limit", pattern);
+        }
         let cache = FactCache::choose(&self.config, self.templar.plugins())?;
         let mut store = Store::new(self.inventory.clone(), magic, cache)?;
         store.extra = self.extra_vars.clone();

@@ -1,13 +1,14 @@
 //! `kspray pull`: checks playbooks out with git, and runs one on this machine.
 
-use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use crate::report;
-use kspray_data::error::{Attempt, Kind};
+use kspray_data::error::Attempt;
 use kspray_data::{Error, Result, Value, files, json, map};
 
 #[derive(clap::Args)]
@@ -143,28 +144,19 @@ fn own_names() -> Vec<String> {
         let output = Command::new("hostname").args(flags).output().ok()?;
         Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
     };
-    let node = rustix::system::uname()
-        .nodename()
-        .to_string_lossy()
-        .into_owned();
-    let full: Vec<_> = printed(&["-f"])
-        .into_iter()
-        .chain([node])
-        .filter(|it| !it.is_empty())
-        .collect();
-    let short = full
-        .iter()
-        .filter_map(|name| name.split('.').next())
-        .map(String::from);
-    itertools::Itertools::unique(full.iter().cloned().chain(short)).collect()
+    let uname = rustix::system::uname();
+    let node = uname.nodename().to_string_lossy().into_owned();
+    let mut full = Vec::from_iter(printed(&["-f"]).into_iter().chain([node]));
+    full.retain(|it| !it.is_empty());
+    let short = full.iter().filter_map(|name| name.split('.').next());
+    let all = full.iter().map(String::as_str).chain(short);
+    all.unique().map(String::from).collect()
 }
 
 /// The checkout's own ansible.cfg counts for the run, so each step is a process of its own.
-fn kspray<W: Into<OsString>>(words: impl IntoIterator<Item = W>) -> Result<Command> {
+fn kspray(words: &[&str]) -> Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
-    command
-        .arg0("kspray")
-        .args(words.into_iter().map(Into::into));
+    command.arg0("kspray").args(words);
     Ok(command)
 }
 
@@ -184,21 +176,8 @@ impl Args {
         };
         arguments.entries_mut().retain(|_, value| value.is_truthy());
         let arguments = json::dump(&arguments.into(), Default::default());
-        let words = [
-            "exec",
-            "localhost",
-            "-i",
-            "localhost,",
-            "-c",
-            "local",
-            "-m",
-            "git",
-            "--output",
-            "json",
-            "-a",
-        ];
-        let output = kspray(words)?
-            .arg(arguments)
+        let output = kspray(&["exec", "localhost", "-i", "localhost,", "-c", "local"])?
+            .args(["-m", "git", "--output", "json", "-a", &arguments])
             .env("KSPRAY_UNDO", "false")
             .stderr(Stdio::inherit())
             .output()?;
@@ -216,23 +195,13 @@ impl Args {
 
     fn playbooks(&self, folder: &Path, names: &[String]) -> Result<Vec<String>> {
         if !self.playbooks.is_empty() {
-            return Ok(self
-                .playbooks
-                .iter()
-                .map(|name| folder.join(name).display().to_string())
-                .collect());
+            let path = |name| folder.join(name).display().to_string();
+            return Ok(self.playbooks.iter().map(path).collect());
         }
-        let usual: Vec<_> = names
-            .iter()
-            .map(String::as_str)
-            .chain(["local"])
-            .map(|name| format!("{name}.yml"))
-            .collect();
+        let stems = names.iter().map(String::as_str).chain(["local"]);
+        let usual = stems.map(|name| format!("{name}.yml")).collect_vec();
         let found = usual.iter().find(|name| folder.join(name).is_file());
-        let missing = || {
-            Error::new(format!("the repository has none of {}", usual.join(", ")))
-                .of_kind(Kind::Usage)
-        };
+        let missing = || super::usage(format!("the repository has none of {}", usual.join(", ")));
         Ok(vec![found.ok_or_else(missing)?.clone()])
     }
 }
@@ -241,12 +210,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let names = own_names();
     let usual =
         || Path::new("~/.ansible/pull").join(names.first().map_or("localhost", String::as_str));
-    let folder = files::normalize(&files::expand_home(
-        args.directory.clone().unwrap_or_else(usual),
-    ));
-    std::thread::sleep(Duration::from_secs(fastrand::u64(
-        0..=args.sleep.unwrap_or(0),
-    )));
+    let folder = args.directory.clone().unwrap_or_else(usual);
+    let folder = files::normalize(&files::expand_home(folder));
+    let pause = fastrand::u64(0..=args.sleep.unwrap_or(0));
+    std::thread::sleep(Duration::from_secs(pause));
     match args.fetch(&folder) {
         Ok(false) if args.only_if_changed => {
             report::print("Repository has not changed, quitting.\n");
@@ -265,14 +232,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         .limit
         .as_ref()
         .map_or(own.clone(), |limit| format!("{own},&{limit}"));
-    let mut command = kspray(["run", "--connection=local"])?;
-    command
+    let status = kspray(&["run", "--connection=local"])?
         .args(args.playbooks(&folder, &names)?)
-        .args(args.passed.words());
-    command
+        .args(args.passed.words())
         .arg(format!("--limit={limit}"))
-        .env("ANSIBLE_HOST_PATTERN_MISMATCH", "ignore");
-    let status = command
+        .env("ANSIBLE_HOST_PATTERN_MISMATCH", "ignore")
         .current_dir(&folder)
         .status()
         .attempt(|| format!("cannot run in {}", files::shown(&folder)))?;
@@ -280,9 +244,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         std::fs::remove_dir_all(&folder)
             .attempt(|| format!("cannot delete {}", files::shown(&folder)))?;
     }
-    Ok(ExitCode::from(
-        status
-            .code()
-            .map_or(super::launch::INTERRUPTED, |code| code as u8),
-    ))
+    let code = status.code().map(|code| code as u8);
+    Ok(code.unwrap_or(super::launch::INTERRUPTED).into())
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::connection::LoginArgs;
 use super::project::{Project, ProjectArgs};
 use crate::report::Terminal;
-use kspray_data::{Error, Result, Value};
+use kspray_data::{Result, Value};
 use kspray_engine::HostSettings;
 use kspray_host::transport::{Connection, Connector, Target};
 use kspray_project::inventory::{HostId, ROUTE_KEY};
@@ -33,9 +33,7 @@ impl ReachArgs {
         let mut store = project.store()?;
         store.connection_defaults = self.login.defaults(&project.config)?;
         let groups = inventory.groups();
-        let members = groups
-            .as_map()
-            .and_then(|groups| groups.get(kspray_cluster::LAYOUT.gateways));
+        let members = groups.get(kspray_cluster::LAYOUT.gateways);
         let names = members.map(Value::one_or_many).unwrap_or_default();
         let control_plane: Vec<_> = names
             .iter()
@@ -56,26 +54,15 @@ impl ReachArgs {
 
 impl Fleet {
     pub fn find(&self, name: &str) -> Result<HostId> {
-        let inventory = &self.project.inventory;
-        inventory.find(name).ok_or_else(|| {
-            let names = inventory
-                .hosts()
-                .into_iter()
-                .map(|host| inventory.name(host).clone());
-            let error = Error::new(format!("the inventory has no host `{name}`"));
-            error
-                .hint("name the inventory with -i")
-                .suggest(name, names)
-        })
+        let hint = Some("name the inventory with -i");
+        let host = self.project.inventory.find(name);
+        host.ok_or_else(|| self.project.no_such_host(name, hint))
     }
 
     pub fn connection(&self, host: HostId) -> Result<Connection> {
         let settings = HostSettings::of(&self.store, host, &self.project.templar);
         let target = Target::read(self.project.inventory.name(host), &settings)?;
-        Ok(Connection::new(
-            target,
-            self.connector.clone(),
-            Arc::default(),
-        ))
+        let connector = self.connector.clone();
+        Ok(Connection::new(target, connector, Arc::default()))
     }
 }

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use super::launch::{Launch, LaunchArgs};
 use super::listing::Listing;
 use super::project::Project;
+use super::{usage, write_file};
 use kspray_cluster as cluster;
 use kspray_cluster::ClusterOptions;
-use kspray_data::error::{Attempt, Kind};
+use kspray_data::error::Attempt;
 use kspray_data::settings::{self, Setting};
 use kspray_data::{Error, Map, Result, files, map, warnings};
 use kspray_engine::{Journal, Recap};
@@ -98,11 +99,7 @@ impl RunArgs {
         let playbooks = match (self.cluster.drill, &self.playbooks[..]) {
             (false, all) => all.to_vec(),
             (true, [name]) if name == "restore" => vec!["restore-drill".into()],
-            _ => {
-                return Err(
-                    Error::new("--drill goes with the playbook `restore`").of_kind(Kind::Usage)
-                );
-            }
+            _ => return Err(usage("--drill goes with the playbook `restore`")),
         };
         Ok(Self {
             playbooks,
@@ -129,11 +126,9 @@ impl RunArgs {
     pub fn prepare(&self, project: &Project, is_dry: bool) -> Result<Ready> {
         let (mut loader, variables) = loader(project, &self.cluster, is_dry)?;
         let tags = |given: &[String], setting: Setting<Vec<String>>| {
-            given
-                .iter()
-                .map(|tag| tag.trim().to_owned())
-                .chain(setting.get(&project.config).unwrap_or_default())
-                .collect()
+            let configured = setting.get(&project.config).unwrap_or_default();
+            let given = given.iter().map(|tag| tag.trim().to_owned());
+            given.chain(configured).collect()
         };
         let filter = TagFilter {
             only: tags(&self.tags, settings::TAGS_RUN),
@@ -153,12 +148,8 @@ impl RunArgs {
         );
         launch.store.write().magic.merge(&variables);
         for host in cluster::leaving(&project.built_in, &project.extra_vars) {
-            if project
-                .inventory
-                .groups()
-                .get("all")
-                .is_some_and(|all| all.one_or_many().contains(&host.as_str().into()))
-            {
+            let all = project.inventory.groups().get("all").cloned();
+            if all.is_some_and(|all| all.one_or_many().contains(&host.as_str().into())) {
                 *launch.engine.limit.get_or_insert("all".into()) += &format!(",!{host}");
             }
         }
@@ -190,11 +181,8 @@ impl RunArgs {
         if !is_cluster {
             let mut plays = playbooks.iter().flat_map(|playbook| &playbook.plays);
             let folder = plays.next().map(|play| play.folder().to_owned());
-            launch.keep_history(
-                project,
-                format!("{verb} {}", self.playbooks.join(" ")),
-                folder,
-            )?;
+            let command = format!("{verb} {}", self.playbooks.join(" "));
+            launch.keep_history(project, command, folder)?;
         }
         launch.engine.undoes_failures = self.undo_on_failure;
         if self.undo_on_failure && launch.engine.history.is_none() {
@@ -203,9 +191,7 @@ impl RunArgs {
             } else {
                 "undo is turned off"
             };
-            return Err(
-                Error::new(format!("--undo-on-failure cannot work: {why}")).of_kind(Kind::Usage)
-            );
+            return Err(usage(format!("--undo-on-failure cannot work: {why}")));
         }
         let code = launch.run(loader, &playbooks, |playbook, recap| {
             if let Some(name) = &recap.missed_task {
@@ -218,10 +204,8 @@ impl RunArgs {
                 cluster::advise(project.inventory.folder(), project.templar.keyring());
             }
             write_retry_file(playbook, recap, &project.config)?;
-            let goes_on = recap
-                .custom
-                .get("_run")
-                .and_then(|stats| stats.get(cluster::GOES_ON));
+            let stats = recap.custom.get("_run");
+            let goes_on = stats.and_then(|stats| stats.get(cluster::GOES_ON));
             Ok(Loader::built_in_playbook(&playbook.name).is_some()
                 && goes_on.is_some_and(|it| it.is_truthy()))
         });
@@ -239,11 +223,10 @@ pub fn run(args: &RunArgs) -> Result<ExitCode> {
     let built_in = &project.built_in;
     let is_own = |name: &String| Loader::built_in_playbook(name).is_none();
     if args.resume && !built_in.is_empty() && args.playbooks.iter().any(is_own) {
-        return Err(Error::new(
-            "a run that has a built-in playbook keeps no journal, so it cannot be resumed",
-        )
-        .of_kind(Kind::Usage)
-        .hint("run it again without --resume: the built-in plays do only what is left"));
+        let message =
+            "a run that has a built-in playbook keeps no journal, so it cannot be resumed";
+        let hint = "run it again without --resume: the built-in plays do only what is left";
+        return Err(usage(message).hint(hint));
     }
     let listing = Listing {
         hosts: args.launch.list_hosts,
@@ -298,16 +281,10 @@ fn write_retry_file(playbook: &Playbook, recap: &Recap, config: &Map) -> Result<
         return Ok(());
     }
     let beside = files::normalize(Path::new(&playbook.name)).with_extension("retry");
-    let path = match (
-        settings::RETRY_FILES_SAVE_PATH.get(config),
-        beside.file_name(),
-    ) {
+    let folder = settings::RETRY_FILES_SAVE_PATH.get(config);
+    let path = match (folder, beside.file_name()) {
         (Some(folder), Some(name)) => PathBuf::from(folder).join(name),
         _ => beside,
     };
-    let written = path
-        .parent()
-        .map_or(Ok(()), std::fs::create_dir_all)
-        .and_then(|()| std::fs::write(&path, hosts));
-    written.attempt(|| format!("cannot write {}", files::shown(&path)))
+    write_file(&path, hosts).attempt(|| format!("cannot write {}", files::shown(&path)))
 }

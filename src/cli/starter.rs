@@ -6,7 +6,8 @@ use std::process::ExitCode;
 
 use itertools::Itertools;
 
-use kspray_data::error::{Attempt, Kind};
+use super::{usage, write_file};
+use kspray_data::error::Attempt;
 use kspray_data::{Error, Result, files};
 
 const STARTER: [(&str, &str); 2] = [
@@ -34,10 +35,8 @@ pub struct ExportArgs {
 pub fn init(args: &InitArgs) -> Result<ExitCode> {
     write_new(&STARTER.map(|(name, text)| (args.folder.join(name), text.into())))?;
     let inventory = args.folder.join(STARTER[0].0);
-    println!(
-        "Wrote inventory.yaml and cluster.yaml in {}",
-        args.folder.display()
-    );
+    let folder = args.folder.display();
+    println!("Wrote inventory.yaml and cluster.yaml in {folder}");
     println!(
         "Put your hosts in the inventory, then: kspray run -i {}",
         inventory.strip_prefix(".").unwrap_or(&inventory).display()
@@ -52,38 +51,25 @@ pub fn export(args: &ExportArgs) -> Result<ExitCode> {
         .iter()
         .filter_map(|role| role.file_name()?.to_str())
         .collect_vec();
-    if let Some(unknown) = args
-        .role
-        .iter()
-        .find(|role| !names.contains(&role.as_str()))
-    {
-        let error =
-            Error::new(format!("there is no built-in role `{unknown}`")).of_kind(Kind::Usage);
-        return Err(error
-            .hint(format!("the roles are {}", names.join(", ")))
-            .suggest(unknown, &names));
+    if let Some(unknown) = args.role.iter().find(|it| !names.contains(&it.as_str())) {
+        let error = usage(format!("there is no built-in role `{unknown}`"));
+        let hint = format!("the roles are {}", names.join(", "));
+        return Err(error.hint(hint).suggest(unknown, &names));
     }
-    let mut waiting = match args.role.as_slice() {
-        [] => vec![
-            root.join("roles"),
-            root.join("playbooks"),
-            root.join("addons"),
-        ],
-        chosen => chosen
-            .iter()
-            .unique()
-            .map(|role| root.join("roles").join(role))
-            .collect(),
+    let role = |name| root.join("roles").join(name);
+    let mut waiting: Vec<_> = match args.role.as_slice() {
+        [] => ["roles", "playbooks", "addons"]
+            .map(|it| root.join(it))
+            .into(),
+        chosen => chosen.iter().unique().map(role).collect(),
     };
     let mut all = Vec::new();
     while let Some(path) = waiting.pop() {
         if files::is_dir(&path) {
             waiting.extend(files::list(&path)?);
         } else {
-            all.push((
-                args.folder.join(path.strip_prefix(root).unwrap_or(&path)),
-                files::read(&path)?,
-            ));
+            let copy = args.folder.join(path.strip_prefix(root).unwrap_or(&path));
+            all.push((copy, files::read(&path)?));
         }
     }
     write_new(&all)?;
@@ -102,11 +88,7 @@ fn write_new(all: &[(PathBuf, Vec<u8>)]) -> Result<()> {
             .hint("move it away, or name another folder")
     }))?;
     for (path, content) in all {
-        let written = path
-            .parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(path, content));
-        written.attempt(|| format!("cannot write {}", path.display()))?;
+        write_file(path, content).attempt(|| format!("cannot write {}", path.display()))?;
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::reach::ReachArgs;
 use crate::report;
 use kspray_cluster::AdminKubeconfig;
-use kspray_data::error::{Attempt, Kind};
+use kspray_data::error::Attempt;
 use kspray_data::{Error, Result};
 use kspray_host::remote::quote;
 use kspray_host::transport::{Connection, Stream};
@@ -88,27 +88,20 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         None => fleet.control_plane.clone(),
     };
     if hosts.is_empty() {
-        let error = Error::new("the inventory has no control-plane host").of_kind(Kind::Usage);
+        let error = super::usage("the inventory has no control-plane host");
         return Err(error.hint("name the inventory with -i, or a host of it as the far end"));
     }
+    let project = &fleet.project;
     let kubeconfig = match args.to {
         Some(_) => None,
-        None => AdminKubeconfig::find(
-            fleet.project.inventory.folder(),
-            fleet.project.templar.keyring(),
-        )?,
+        None => AdminKubeconfig::find(project.inventory.folder(), project.templar.keyring())?,
     };
-    let api_port = kubeconfig
-        .as_ref()
-        .and_then(AdminKubeconfig::api_port)
-        .unwrap_or(USUAL_API_PORT);
+    let api_port = kubeconfig.as_ref().and_then(AdminKubeconfig::api_port);
+    let api_port = api_port.unwrap_or(USUAL_API_PORT);
     let (address, port) = args.to.clone().unwrap_or((LOOPBACK.into(), api_port));
-    let hosts = hosts
-        .into_iter()
-        .map(|host| fleet.connection(host))
-        .collect::<Result<_>>()?;
+    let hosts = hosts.into_iter().map(|host| fleet.connection(host));
     let far = Arc::new(FarEnd {
-        hosts,
+        hosts: hosts.collect::<Result<_>>()?,
         address,
         port,
         favourite: 0.into(),
@@ -122,18 +115,14 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             .map_err(|error| error.hint("choose another with --port"))?;
         // Passwords are asked for, and mistakes shown, before the tunnel is said to be open.
         drop(far.open().await?);
-        let (mut interrupt, mut terminate) = (
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-        );
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let mut terminate = signal(SignalKind::terminate())?;
         let near = listener.local_addr()?;
         report::print_warnings();
         if let Some(kubeconfig) = kubeconfig {
             let path = kubeconfig.save_for_tunnel(near)?;
-            report::print(&format!(
-                "export KUBECONFIG={}\n",
-                quote(&path.to_string_lossy())
-            ));
+            let path = path.to_string_lossy();
+            report::print(&format!("export KUBECONFIG={}\n", quote(&path)));
         }
         report::print(&format!(
             "The tunnel is open at {near}. Ctrl-C closes it.\n"

@@ -58,14 +58,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut options = args.project.clone();
     if options.inventory.is_empty() {
         let folder = &run.header.folder;
-        let attempt = || {
-            format!(
-                "cannot enter {}, where the run was started",
-                folder.display()
-            )
-        };
+        let shown = folder.display();
         std::env::set_current_dir(folder)
-            .attempt(attempt)
+            .attempt(|| format!("cannot enter {shown}, where the run was started"))
             .map_err(|error| error.hint("name the inventory with -i"))?;
         options.inventory.clone_from(&run.header.inventory);
     }
@@ -80,20 +75,14 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let (store, pool) = (Arc::new(store), Pool::new(Arc::new(Terminal)));
     let chosen = (project.limit.as_ref())
         .map(|hosts| HashSet::<_>::from_iter(hosts.iter().map(|it| &**inventory.name(*it))));
-    let is_wanted = |step: &Step| {
-        chosen
-            .as_ref()
-            .is_none_or(|names| names.contains(&*step.host))
-    };
+    let is_wanted = |step: &Step| chosen.as_ref().is_none_or(|it| it.contains(&*step.host));
     let reach = |way: usize| {
         let way = &run.ways[way];
         let subject = inventory
             .find(&way.target)
             .map_or(Subject::Stranger, Subject::Host);
-        pool.session(
-            &way.target,
-            &way.settings(&HostSettings::of_subject(&store, subject, &project.templar)),
-        )
+        let others = HostSettings::of_subject(&store, subject, &project.templar);
+        pool.session(&way.target, &way.settings(&others))
     };
     super::block_on(async {
         reversals.find(&run, is_wanted, reach).await;
@@ -105,20 +94,17 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
 /// Prints each machine's errors.
 fn exit_code(all: &[Reversal]) -> u8 {
-    let errors = all.iter().flat_map(|it| {
-        it.errors
-            .iter()
-            .map(|error| error.clone().during(&it.target))
-    });
-    let code = |error: Error| {
-        report::print_error(&error);
-        if error.kind == Kind::Unreachable {
-            UNREACHABLE
-        } else {
-            FAILED
+    let mut code = 0;
+    for reversal in all {
+        for error in &reversal.errors {
+            report::print_error(&error.clone().during(&reversal.target));
+            code = code.max(match error.kind {
+                Kind::Unreachable => UNREACHABLE,
+                _ => FAILED,
+            });
         }
-    };
-    errors.map(code).max().unwrap_or(0)
+    }
+    code
 }
 
 async fn decide_and_perform(args: &Args, run: &PastRun, reversals: &mut Reversals) -> Result<u8> {
@@ -129,12 +115,9 @@ async fn decide_and_perform(args: &Args, run: &PastRun, reversals: &mut Reversal
     }
     report::print(&report::history::undo_plan(run, &reversals.all));
     if !args.keep_changed && reversals.all.iter().any(|it| !it.conflicts.is_empty()) {
-        let error = Error::new(
-            "undo would overwrite what has changed since the run, so no host was changed",
-        );
-        report::print_error(
-            &error.hint("undo the later runs first, or leave those things with --keep-changed"),
-        );
+        let message = "undo would overwrite what has changed since the run, so no host was changed";
+        let hint = "undo the later runs first, or leave those things with --keep-changed";
+        report::print_error(&Error::new(message).hint(hint));
         return Ok(CHANGED_SINCE);
     }
     if args.check {
@@ -142,8 +125,8 @@ async fn decide_and_perform(args: &Args, run: &PastRun, reversals: &mut Reversal
     }
     if !args.yes && reversals.all.iter().any(|it| !it.changes().is_empty()) {
         let Some(answer) = Terminal.ask("Undo this? [y/N] ", false) else {
-            let error = Error::new("there is no terminal to ask, so no host was changed");
-            return Err(error.hint("add --yes").of_kind(Kind::Usage));
+            let error = super::usage("there is no terminal to ask, so no host was changed");
+            return Err(error.hint("add --yes"));
         };
         if !["y", "yes"].contains(&&*answer.trim().to_lowercase()) {
             bail!("no host was changed");
@@ -157,15 +140,10 @@ async fn decide_and_perform(args: &Args, run: &PastRun, reversals: &mut Reversal
         }
     }
     let code = exit_code(&reversals.all);
+    let (id, hosts) = (&run.id, report::counted(reversals.all.len(), "host"));
     match code {
-        0 => report::print(&format!(
-            "Undone on {}.\n",
-            report::counted(reversals.all.len(), "host")
-        )),
-        _ => report::print_hint(&format!(
-            "`kspray undo {}` goes on with what is left",
-            run.id
-        )),
+        0 => report::print(&format!("Undone on {hosts}.\n")),
+        _ => report::print_hint(&format!("`kspray undo {id}` goes on with what is left")),
     }
     Ok(code)
 }

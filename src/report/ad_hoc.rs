@@ -28,13 +28,8 @@ impl AdHoc {
     }
 
     fn text(&self, report: &Report) -> String {
-        let (host, field) = (&report.host, |name| {
-            report
-                .result
-                .get(name)
-                .map(Value::to_string)
-                .unwrap_or_default()
-        });
+        let (host, result) = (&report.host, &report.result);
+        let field = |name| result.get(name).map(Value::to_string).unwrap_or_default();
         let is_command = matches!(report.task.action.as_str(), "command" | "shell" | "raw")
             && report.result.contains("rc");
         let word = match report.status {
@@ -55,34 +50,24 @@ impl AdHoc {
                     fields.insert("hint", hint.as_str());
                 }
             }
-            return format!(
-                "{host} | {word} => {}",
-                lines::as_json(&fields, !self.own.one_line)
-            );
+            let fields = lines::as_json(&fields, !self.own.one_line);
+            return format!("{host} | {word} => {fields}");
         }
+        let rc = field("rc");
         if !self.own.one_line {
-            return format!(
-                "{host} | {word} | rc={} >>\n{}{}{}\n",
-                field("rc"),
-                field("stdout"),
-                field("stderr"),
-                field("msg")
-            );
+            let output = ["stdout", "stderr", "msg"].map(field).concat();
+            return format!("{host} | {word} | rc={rc} >>\n{output}\n");
         }
         let flat = |name| {
             kspray_data::secrets::mask(&field(name))
                 .replace('\n', "\\n")
                 .replace('\r', "\\r")
         };
-        let stderr = Some(flat("stderr"))
-            .filter(|text| !text.is_empty())
-            .map(|text| format!(" (stderr) {text}"));
-        format!(
-            "{host} | {word} | rc={} | (stdout) {}{}",
-            field("rc"),
-            flat("stdout"),
-            stderr.unwrap_or_default()
-        )
+        let line = format!("{host} | {word} | rc={rc} | (stdout) {}", flat("stdout"));
+        match flat("stderr").as_str() {
+            "" => line,
+            stderr => format!("{line} (stderr) {stderr}"),
+        }
     }
 }
 

@@ -32,16 +32,10 @@ macro_rules! values {
 
 impl PythonCallbacks {
     pub fn start(templar: &Templar, chosen: &[Choice], store: &Arc<Store>) -> Result<Self> {
-        let (groups, extra) = (
-            store.read().inventory.groups(),
-            lines::masked(&store.extra.clone().into()),
-        );
-        let started = Callbacks::start(
-            templar.plugins(),
-            chosen,
-            [&groups, &extra],
-            console::colors_enabled(),
-        );
+        let groups = store.read().inventory.groups();
+        let extra = lines::masked(&store.extra.clone().into());
+        let in_colour = console::colors_enabled();
+        let started = Callbacks::start(templar.plugins(), chosen, [&groups, &extra], in_colour);
         let names = itertools::join(chosen.iter().map(|choice| &choice.name), ",");
         let process = started.map_err(|error| {
             let advice = format!("KSPRAY_SKIP_CALLBACKS={names} runs without them");
@@ -72,11 +66,10 @@ impl PythonCallbacks {
                 if printed.amended.is_truthy() {
                     self.amended = printed.amended;
                 }
-                *if self.keeps_off_stdout {
-                    &mut printed.stderr
-                } else {
-                    out
-                } += &printed.stdout;
+                match self.keeps_off_stdout {
+                    true => printed.stderr += &printed.stdout,
+                    false => *out += &printed.stdout,
+                }
                 eprint!("{}", secrets::mask(&printed.stderr));
                 if printed.has_exited {
                     self.process = Err(Error::new("a callback plugin has stopped the run"));
@@ -123,11 +116,8 @@ impl PythonCallbacks {
             "no_log" => report.result.contains("censored").then_some(true),
         };
         let task = self.task(&report.task);
-        self.tell(
-            "result",
-            values![format!("v2_{method}"), task, told, named],
-            out,
-        );
+        let arguments = values![format!("v2_{method}"), task, told, named];
+        self.tell("result", arguments, out);
     }
 
     fn finish(&mut self, report: &Report, is_item: bool, out: &mut String) {
@@ -161,12 +151,11 @@ fn variables(question: &str, about: &[Value], view: &View, templar: &Templar) ->
     let name = about.first().and_then(Value::as_str);
     let host = name.and_then(|name| view.store.read().inventory.find(name));
     let subject = host.map_or(Subject::Nobody, Subject::Host);
-    let mut all = templar
-        .scope(Arc::new(View {
-            subject,
-            ..view.clone()
-        }))
-        .written_variables();
+    let own = View {
+        subject,
+        ..view.clone()
+    };
+    let mut all = templar.scope(Arc::new(own)).written_variables();
     if let ("play", Some(play)) = (question, &view.play) {
         all.entries_mut()
             .retain(|name, _| play.vars.entries().contains_key(name));
@@ -175,9 +164,7 @@ fn variables(question: &str, about: &[Value], view: &View, templar: &Templar) ->
 }
 
 fn path(place: Option<Place>) -> String {
-    place.map_or_else(String::new, |it| {
-        format!("{}:{}", it.source.path.display(), it.line)
-    })
+    place.map(lines::path).unwrap_or_default()
 }
 
 fn keywords(task: &Task) -> Map {
@@ -220,9 +207,7 @@ fn keywords(task: &Task) -> Map {
             all.insert(name, value);
         }
     }
-    all.iter()
-        .map(|(name, value)| (name, lines::masked(value)))
-        .collect()
+    lines::masked_values(&all)
 }
 
 fn play(play: &Play, name: &str) -> Value {
@@ -246,23 +231,11 @@ fn play(play: &Play, name: &str) -> Value {
         .map_or(&[][..], Value::one_or_many);
     about.insert("hosts", hosts.to_vec());
     about.insert("tags", play.inherited.tags.iter().collect::<Value>());
-    Value::Map(
-        about
-            .iter()
-            .map(|(name, value)| (name, lines::masked(value)))
-            .collect(),
-    )
+    lines::masked_values(&about).into()
 }
 
 fn fields(report: &Report) -> Map {
-    let masked = report
-        .result
-        .iter()
-        .map(|(name, value)| (name, lines::masked(value)));
-    let mut fields: Map = masked.collect();
-    fields.remove("failed");
-    fields.remove("skipped");
-    fields.remove("ansible_parsed");
+    let mut fields = lines::for_callbacks(report);
     fields.insert("_ansible_no_log", report.result.contains("censored"));
     if report.show {
         fields.insert("_ansible_verbose_always", true);
@@ -280,14 +253,8 @@ fn fields(report: &Report) -> Map {
 }
 
 fn stats(recap: &Recap) -> Value {
-    let hosts = recap
-        .hosts
-        .iter()
-        .map(|(host, counts)| (host.clone(), Map::from_iter(counts.columns())));
-    values![
-        hosts.collect::<Map>(),
-        lines::masked(&recap.custom.clone().into())
-    ]
+    let custom = lines::masked(&recap.custom.clone().into());
+    values![super::recap::counts(recap), custom]
 }
 
 impl Reporter for PythonCallbacks {
@@ -301,13 +268,11 @@ impl Reporter for PythonCallbacks {
                     .map(|it| files::normalize(&it.path))
                     .map(|it| Value::from(it.as_path()))
                     .collect();
-                let title = |play: &Play| {
-                    play.written
-                        .get("name")
-                        .map(Value::to_string)
-                        .unwrap_or_default()
-                };
-                let plays: Value = plays.iter().map(|it| play(it, &title(it))).collect();
+                let title = |play: &Play| play.written.get("name").map(Value::to_string);
+                let plays: Value = plays
+                    .iter()
+                    .map(|it| play(it, &title(it).unwrap_or_default()))
+                    .collect();
                 ("playbook", values![name, files, plays])
             }
             Event::PlayStarted {
@@ -318,10 +283,8 @@ impl Reporter for PythonCallbacks {
             } => {
                 self.view = view.clone();
                 let patterns = own.patterns(&self.templar.scope(Arc::new(view.clone())));
-                (
-                    "play",
-                    values![play(own, name), patterns.unwrap_or_default()],
-                )
+                let patterns = patterns.unwrap_or_default();
+                ("play", values![play(own, name), patterns])
             }
             Event::NoHostsMatched => ("notice", values!["v2_playbook_on_no_hosts_matched"]),
             Event::Aborted => ("notice", values!["v2_playbook_on_no_hosts_remaining"]),
@@ -363,10 +326,8 @@ impl Reporter for PythonCallbacks {
                     .iter()
                     .map(|item| ("_ansible_item_label", lines::masked(item)))
                     .collect();
-                (
-                    "include",
-                    values![self.task(task), what, hosts.clone(), variables],
-                )
+                let task = self.task(task);
+                ("include", values![task, what, hosts.clone(), variables])
             }
             Event::Recap(recap) => ("stats", stats(recap)),
             Event::End => ("end", values![]),
@@ -384,15 +345,11 @@ impl Reporter for PythonCallbacks {
             let part = amended.one_or_many().get(index).map(secrets::marked);
             part.and_then(|it| it.as_map().cloned()).unwrap_or_default()
         };
-        Some(
-            self.process
-                .as_ref()
-                .map_err(Error::clone)
-                .map(|_| Amendments {
-                    play_variables: part(0),
-                    host_variables: part(1),
-                    group_priorities: part(2),
-                }),
-        )
+        let process = self.process.as_ref().map_err(Error::clone);
+        Some(process.map(|_| Amendments {
+            play_variables: part(0),
+            host_variables: part(1),
+            group_priorities: part(2),
+        }))
     }
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use console::Style;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
@@ -30,11 +29,7 @@ impl Reporter for Changes {
             Event::ItemFinished(report) | Event::HostFinished(report)
                 if report.status == Status::Changed && !report.looped =>
             {
-                let diff = report
-                    .diffs
-                    .iter()
-                    .map(|diff| lines::unified(diff, self.diff_context))
-                    .collect();
+                let diff = lines::each_diff(report, self.diff_context).collect();
                 self.hosts
                     .entry((report.task.title.clone(), diff))
                     .or_default()
@@ -49,7 +44,7 @@ impl Reporter for Changes {
                     let count = super::counted(hosts.len(), "host");
                     let heading =
                         format!("{title}, on {count}: {}", hosts.iter().sorted().join(", "));
-                    lines::coloured(out, &Style::new().bold(), &heading);
+                    lines::bold(out, &heading);
                     lines::diff(out, &diff);
                 }
             }

@@ -3,8 +3,8 @@
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
-use super::terminal::harmless;
-use kspray_data::{Map, secrets, settings};
+use super::terminal::printable;
+use kspray_data::{Map, settings};
 
 /// The program, and the cows to choose from.
 static HERD: OnceLock<(String, Vec<String>)> = OnceLock::new();
@@ -32,11 +32,8 @@ pub fn choose_cows(config: &Map) {
 
 pub(super) fn say(title: &str) -> Option<String> {
     let (program, cows) = HERD.get()?;
-    let title = harmless(&secrets::mask(title));
-    output(
-        program,
-        &["-W", "60", "-f", fastrand::choice(cows)?, &title],
-    )
+    let (title, cow) = (printable(title), fastrand::choice(cows)?);
+    output(program, &["-W", "60", "-f", cow, &title])
 }
 
 fn output(program: &str, arguments: &[&str]) -> Option<String> {

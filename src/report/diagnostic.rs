@@ -4,9 +4,9 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 
 use super::colours::palette;
-use super::terminal::harmless;
+use super::terminal::printable;
 use kspray_data::error::Kind;
-use kspray_data::{Error, Place, secrets, warnings};
+use kspray_data::{Error, Place, warnings};
 
 /// Lines longer than this are cut around the place.
 const WIDEST: usize = 120;
@@ -33,23 +33,16 @@ pub fn print_warning(warning: &Error) {
         Kind::Deprecation => palette().deprecation.apply_to("[DEPRECATION WARNING]:"),
         _ => palette().warning.apply_to("[WARNING]:"),
     };
-    let _ = write!(
-        std::io::stderr(),
-        "{} {}",
-        label.for_stderr(),
-        describe(warning)
-    );
+    let label = label.for_stderr();
+    let _ = write!(std::io::stderr(), "{label} {}", describe(warning));
 }
 
 /// The message, place, notes and hint, ending in a newline.
 pub fn describe(error: &Error) -> String {
     let mut text = format!("{}\n", error.message);
     if let Some(place) = error.place {
-        let _ = write!(
-            text,
-            "  --> {place}\n{}",
-            snippet(place).unwrap_or_default()
-        );
+        let snippet = snippet(place).unwrap_or_default();
+        let _ = write!(text, "  --> {place}\n{snippet}");
     }
     for note in &error.notes {
         let _ = writeln!(text, "note: {note}");
@@ -57,23 +50,17 @@ pub fn describe(error: &Error) -> String {
     if let Some(hint) = &error.hint {
         let _ = writeln!(text, "hint: {hint}");
     }
-    harmless(&secrets::mask(&text))
+    printable(&text)
 }
 
 fn snippet(place: Place) -> Option<String> {
     let source = Some(place.source).filter(|source| !source.secret)?;
-    let line = source
-        .text
-        .lines()
-        .nth((place.line as usize).checked_sub(1)?)?;
+    let index = (place.line as usize).checked_sub(1)?;
+    let line = source.text.lines().nth(index)?;
     let column = (place.column as usize).saturating_sub(1);
     let skipped = column.saturating_sub(WIDEST - 20);
-    let shown: String = line
-        .replace('\t', " ")
-        .chars()
-        .skip(skipped)
-        .take(WIDEST)
-        .collect();
+    let shown: String = line.chars().skip(skipped).take(WIDEST).collect();
+    let shown = shown.replace('\t', " ");
     let word = line
         .chars()
         .skip(column)

@@ -39,11 +39,7 @@ impl Span {
 impl Task {
     fn fields(&self) -> Map {
         let mut task = self.span.fields();
-        let place = self.label.place;
-        task.insert(
-            "path",
-            place.map(|it| format!("{}:{}", it.source.path.display(), it.line)),
-        );
+        task.insert("path", self.label.place.map(lines::path));
         map! { "task" => task, "hosts" => self.hosts.clone() }
     }
 }
@@ -84,13 +80,7 @@ impl Document {
         let task = tasks
             .iter_mut()
             .rfind(|task| Arc::ptr_eq(&task.label, &report.task))?;
-        let fields = report.result.iter();
-        let mut result: Map = fields
-            .map(|(key, value)| (key, lines::masked(value)))
-            .collect();
-        result.remove("failed");
-        result.remove("skipped");
-        result.remove("ansible_parsed");
+        let mut result = lines::for_callbacks(report);
         if matches!(report.status, Status::Failed | Status::Skipped) {
             result.insert(report.status.word(), true);
         }
@@ -109,10 +99,10 @@ impl Document {
             let renamed = |(name, count)| (if name == "failed" { "failures" } else { name }, count);
             (host.clone(), Map::from_iter(counts.columns().map(renamed)))
         });
-        let shown = recap.custom.iter().filter(|_| self.custom_stats);
-        let mut custom: Map = shown
-            .map(|(owner, stats)| (owner, lines::masked(stats)))
-            .collect();
+        let mut custom = match self.custom_stats {
+            true => lines::masked_values(&recap.custom),
+            false => Map::new(),
+        };
         map! {
             "plays" => plays.collect::<Value>(),
             "stats" => stats.collect::<Map>(),

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::json;
 
-use super::lines::coloured;
+use super::lines::{bold, coloured};
 use kspray_engine::planning::{Forecast, Verdict};
 
 #[derive(Default)]
@@ -51,14 +51,10 @@ impl Drift {
                 // A handler only follows from another task.
                 _ if entry.is_handler || entry.is_inert => continue,
                 Verdict::Undecided(why) => (&mut host.unknown, vec![why.clone()]),
-                _ if entry.is_changed => (
-                    &mut host.drifted,
-                    entry
-                        .changes
-                        .iter()
-                        .map(|it| it.wording.text.clone())
-                        .collect(),
-                ),
+                _ if entry.is_changed => {
+                    let changes = entry.changes.iter().map(|it| it.wording.text.clone());
+                    (&mut host.drifted, changes.collect())
+                }
                 _ => continue,
             };
             let (task, place) = (entry.task.clone(), entry.place.clone());
@@ -87,11 +83,7 @@ impl Drift {
     pub fn text(&self) -> String {
         let mut out = String::new();
         for (name, host) in self.0.iter().filter(|it| it.1.state() != "clean") {
-            coloured(
-                &mut out,
-                &Style::new().bold(),
-                &format!("{name}: {}", host.state()),
-            );
+            bold(&mut out, &format!("{name}: {}", host.state()));
             for (sign, style, list) in [
                 ('~', Style::new().yellow(), &host.drifted),
                 ('?', Style::new().magenta(), &host.unknown),
@@ -102,11 +94,8 @@ impl Drift {
                     details,
                 } in list
                 {
-                    coloured(
-                        &mut out,
-                        &style,
-                        &format!("  {sign} {task} ({place}): {}", details.join("; ")),
-                    );
+                    let line = format!("  {sign} {task} ({place}): {}", details.join("; "));
+                    coloured(&mut out, &style, &line);
                 }
             }
         }
@@ -116,10 +105,8 @@ impl Drift {
 
     pub fn json(&self) -> String {
         let host = |(name, it): (&String, &Host)| {
-            (
-                name.clone(),
-                json!({"state": it.state(), "drifted": it.drifted, "unknown": it.unknown}),
-            )
+            let about = json!({"state": it.state(), "drifted": it.drifted, "unknown": it.unknown});
+            (name.clone(), about)
         };
         let hosts = serde_json::Map::from_iter(self.0.iter().map(host));
         format!("{:#}\n", json!({"version": 1, "hosts": hosts}))
@@ -133,52 +120,33 @@ impl Drift {
         };
         let (mut out, playbook) = (String::new(), format!("playbook=\"{}\"", label(playbook)));
         let mut metric = |name: &str, help: &str, samples: Vec<(String, i64)>| {
-            let _ = writeln!(
-                out,
-                "# HELP kspray_drift_{name} {help}\n# TYPE kspray_drift_{name} gauge"
-            );
-            out.extend(samples.iter().map(|(labels, value)| {
-                format!("kspray_drift_{name}{{{playbook}{labels}}} {value}\n")
-            }));
+            let name = format!("kspray_drift_{name}");
+            let _ = writeln!(out, "# HELP {name} {help}\n# TYPE {name} gauge");
+            for (labels, value) in samples {
+                let _ = writeln!(out, "{name}{{{playbook}{labels}}} {value}");
+            }
         };
         let hosts = self
             .0
             .iter()
-            .map(|(name, host)| (format!(",host=\"{}\"", label(name)), host))
-            .collect_vec();
-        let states = hosts.iter().cartesian_product(STATES);
+            .map(|(name, host)| (format!(",host=\"{}\"", label(name)), host));
+        let states = hosts.clone().cartesian_product(STATES);
         let states = states.map(|((labels, host), state)| {
-            (
-                format!("{labels},state=\"{state}\""),
-                (host.state() == state).into(),
-            )
+            let is_so = host.state() == state;
+            (format!("{labels},state=\"{state}\""), is_so.into())
         });
-        metric(
-            "state",
-            "1 for the state that the host is in.",
-            states.collect(),
-        );
+        let help = "1 for the state that the host is in.";
+        metric("state", help, states.collect());
         let count = |list: fn(&Host) -> usize| {
-            hosts
-                .iter()
-                .map(|(labels, host)| (labels.clone(), list(host) as i64))
-                .collect()
+            let sample = |(labels, host)| (labels, list(host) as i64);
+            hosts.clone().map(sample).collect()
         };
-        metric(
-            "tasks",
-            "Tasks that would change the host.",
-            count(|host| host.drifted.len()),
-        );
-        metric(
-            "unknown_tasks",
-            "Tasks whose outcome cannot be told.",
-            count(|host| host.unknown.len()),
-        );
-        metric(
-            "timestamp_seconds",
-            "When the hosts were checked.",
-            vec![(String::new(), jiff::Timestamp::now().as_second())],
-        );
+        let help = "Tasks that would change the host.";
+        metric("tasks", help, count(|host| host.drifted.len()));
+        let help = "Tasks whose outcome cannot be told.";
+        metric("unknown_tasks", help, count(|host| host.unknown.len()));
+        let now = vec![(String::new(), jiff::Timestamp::now().as_second())];
+        metric("timestamp_seconds", "When the hosts were checked.", now);
         out
     }
 }

@@ -3,9 +3,11 @@
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
+use super::colours::palette;
+use super::junit_callback::JunitCallback;
 use super::{
     AdHocOptions, Callback, Format, Options, PythonCallbacks, Reporter, Terminal, ad_hoc, changes,
-    diagnostic, document, json, junit, live, log, plain, profile,
+    diagnostic, document, json, junit, lines, live, log, plain, profile,
 };
 use kspray_data::{Result, secrets, warnings};
 use kspray_engine::Event;
@@ -25,9 +27,8 @@ pub struct Following(Receiver<()>);
 impl Following {
     /// Waits until all is printed. In a hurry it does not wait for an open prompt.
     pub fn finish(self, in_a_hurry: bool) {
-        let _ = self
-            .0
-            .recv_timeout(if in_a_hurry { PATIENCE } else { Duration::MAX });
+        let limit = if in_a_hurry { PATIENCE } else { Duration::MAX };
+        let _ = self.0.recv_timeout(limit);
     }
 }
 
@@ -67,11 +68,7 @@ pub fn follow(
         && !options.is_silent;
     if options.verbosity > 0 && is_for_people {
         let mut line = String::new();
-        super::lines::coloured(
-            &mut line,
-            &super::colours::palette().verbose,
-            &options.preface,
-        );
+        lines::coloured(&mut line, &palette().verbose, &options.preface);
         match options.preface_to_stderr {
             true => eprint!("{line}"),
             false => super::print(&line),
@@ -80,13 +77,11 @@ pub fn follow(
     if options.summarise_changes && is_for_people {
         reporters.push(Box::new(changes::Changes::new(&options)));
     }
-    if let Some(file) = &options.junit.clone().filter(|_| !options.is_silent) {
-        reporters.push(Box::new(junit::Junit::new(Some(file.clone()))));
+    if options.junit.is_some() && !options.is_silent {
+        reporters.push(Box::new(junit::Junit::new(options.junit.clone())));
     }
     if options.junit_callback {
-        reporters.push(Box::new(
-            super::junit_callback::JunitCallback::from_environment(),
-        ));
+        reporters.push(Box::new(JunitCallback::from_environment()));
     }
     if let Some(mut callbacks) = callbacks {
         callbacks.keeps_off_stdout = matches!(options.format, Format::Json | Format::Junit);
@@ -96,11 +91,8 @@ pub fn follow(
         reporters.push(Box::new(profile::Profile::default()));
     }
     if let Some(path) = options.log.as_ref().filter(|_| !options.is_silent) {
-        reporters.extend(
-            log::Log::open(path, &options)
-                .map(|log| Box::new(log) as _)
-                .map_err(warnings::warn),
-        );
+        let log = log::Log::open(path, &options).map_err(warnings::warn);
+        reporters.extend(log.map(|log| Box::new(log) as _));
     }
     let (done, finished) = mpsc::channel();
     std::thread::Builder::new().spawn(move || {
@@ -161,11 +153,10 @@ fn flush(reporter: &dyn Reporter, out: &mut String) {
     let warnings = warnings::take();
     if !out.is_empty() || !warnings.is_empty() {
         reporter.aside(&mut || {
-            super::print(&if reporter.masks_itself() {
-                out.as_str().into()
-            } else {
-                secrets::mask(out)
-            });
+            match reporter.masks_itself() {
+                true => super::print(out),
+                false => super::print(&secrets::mask(out)),
+            }
             warnings.iter().for_each(diagnostic::print_warning);
         });
         out.clear();

@@ -4,8 +4,9 @@ use console::Style;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::plan::{change_line, on_hosts};
-use super::{counted, lines::coloured};
+use super::counted;
+use super::lines::{bold, coloured};
+use super::plan::{change_lines, on_hosts};
 use kspray_engine::history::{PastRun, Reversal};
 use kspray_host::{Delta, Direction, Wording};
 
@@ -33,11 +34,8 @@ pub fn table(runs: &[PastRun]) -> String {
     let row = |run: &PastRun| {
         let changes: usize = run.steps.iter().map(|step| step.deltas.len()).sum();
         let hosts = run.ways.iter().unique_by(|way| &way.target).count();
-        let command = format!(
-            "{} (in {})",
-            run.header.command,
-            run.header.folder.display()
-        );
+        let header = &run.header;
+        let command = format!("{} (in {})", header.command, header.folder.display());
         [
             run.id.clone(),
             started(run),
@@ -60,14 +58,10 @@ pub fn table(runs: &[PastRun]) -> String {
 }
 
 fn title(out: &mut String, verb: &str, run: &PastRun) {
-    let title = format!(
-        "{verb} {}: {}, started {}, {}",
-        run.id,
-        run.header.command,
-        started(run),
-        outcome(run)
-    );
-    coloured(out, &Style::new().bold(), &title);
+    let (id, command) = (&run.id, &run.header.command);
+    let (started, outcome) = (started(run), outcome(run));
+    let title = format!("{verb} {id}: {command}, started {started}, {outcome}");
+    bold(out, &title);
 }
 
 pub fn changes(run: &PastRun) -> String {
@@ -83,30 +77,20 @@ pub fn changes(run: &PastRun) -> String {
             _ => delta.wording(),
         };
         let key = (&step.task, &*run.ways[step.way].target);
-        by_host
-            .entry(key)
-            .or_default()
-            .extend(step.deltas.iter().map(wording));
+        let wordings = step.deltas.iter().map(wording);
+        by_host.entry(key).or_default().extend(wordings);
     }
     let mut groups = IndexMap::<_, IndexSet<&str>>::new();
     for ((task, host), changes) in by_host.into_iter().filter(|it| !it.1.is_empty()) {
-        groups
-            .entry((task, changes.into_iter().dedup().collect_vec()))
-            .or_default()
-            .insert(host);
+        let key = (task, changes.into_iter().dedup().collect_vec());
+        groups.entry(key).or_default().insert(host);
     }
     let mut out = String::new();
     title(&mut out, "Run", run);
     for ((task, changes), hosts) in groups {
         out.push('\n');
-        coloured(
-            &mut out,
-            &Style::new().bold(),
-            &format!("{task}, {}", on_hosts(&hosts)),
-        );
-        changes
-            .iter()
-            .for_each(|change| change_line(&mut out, change));
+        bold(&mut out, &format!("{task}, {}", on_hosts(&hosts)));
+        change_lines(&mut out, &changes);
     }
     out
 }
@@ -121,38 +105,21 @@ pub fn undo_plan(run: &PastRun, all: &[Reversal]) -> String {
     }
     for ((changes, conflicts, left), hosts) in groups {
         out.push('\n');
-        coloured(
-            &mut out,
-            &Style::new().bold(),
-            &on_hosts(&hosts).replacen("on", "On", 1),
-        );
-        changes
-            .into_iter()
-            .for_each(|change| change_line(&mut out, change));
+        bold(&mut out, &on_hosts(&hosts).replacen("on", "On", 1));
+        change_lines(&mut out, changes);
         for what in left {
-            coloured(
-                &mut out,
-                &Style::new().magenta(),
-                &format!("  ? cannot take back {what}"),
-            );
+            let line = format!("  ? cannot take back {what}");
+            coloured(&mut out, &Style::new().magenta(), &line);
         }
         for what in conflicts {
-            coloured(
-                &mut out,
-                &Style::new().red().bold(),
-                &format!("  ! {what} has changed since"),
-            );
+            let line = format!("  ! {what} has changed since");
+            coloured(&mut out, &Style::new().red().bold(), &line);
         }
     }
     let sum = |count: fn(&Reversal) -> usize| all.iter().map(count).sum::<usize>();
-    let (changes, left) = (
-        counted(sum(|it| it.changes().len()), "change"),
-        sum(|it| it.left.len()),
-    );
-    out += &format!(
-        "\nUndo: {changes} on {}; {left} cannot be taken back.\n",
-        counted(all.len(), "host")
-    );
+    let changes = counted(sum(|it| it.changes().len()), "change");
+    let (hosts, left) = (counted(all.len(), "host"), sum(|it| it.left.len()));
+    out += &format!("\nUndo: {changes} on {hosts}; {left} cannot be taken back.\n");
     if run.exit_code.is_none() {
         out += "The run was cut short, so a command that it had started is not listed.\n";
     }

@@ -21,10 +21,7 @@ impl Json {
     }
 
     fn result(&self, report: &Report) -> Map {
-        let diffs = report
-            .diffs
-            .iter()
-            .map(|diff| lines::unified(diff, self.diff_context));
+        let diffs = lines::each_diff(report, self.diff_context);
         let mut fields = map! {
             "host" => report.host.clone(),
             "delegate" => report.delegate.clone(),
@@ -52,12 +49,8 @@ fn about(task: &TaskLabel, more: &Map) -> Map {
 }
 
 fn recap(recap: &Recap) -> Map {
-    let hosts = recap
-        .hosts
-        .iter()
-        .map(|(host, counts)| (host.clone(), Map::from_iter(counts.columns())));
     map! {
-        "hosts" => hosts.collect::<Map>(),
+        "hosts" => super::recap::counts(recap),
         "failed" => recap.failed.clone(),
         "unreachable" => recap.unreachable.clone(),
         "stats" => recap.custom.clone(),
@@ -71,12 +64,7 @@ fn masked_field(name: &Value, value: &Value) -> Value {
             "host" | "hosts" | "delegate" | "failed" | "unreachable" | "status" | "action" | "file",
             _,
         ) => value.clone(),
-        ("result" | "stats", Value::Map(fields)) => {
-            let fields = fields
-                .iter()
-                .map(|(key, value)| (key, lines::masked(value)));
-            Value::Map(fields.collect())
-        }
+        ("result" | "stats", Value::Map(fields)) => lines::masked_values(fields).into(),
         _ => lines::masked(value),
     }
 }
@@ -85,11 +73,10 @@ fn masked_field(name: &Value, value: &Value) -> Value {
 fn with_text_keys(value: &Value) -> Value {
     match value {
         Value::List(items) => items.iter().map(with_text_keys).collect(),
-        Value::Map(map) => Value::Map(
-            map.iter()
-                .map(|(key, value)| (key.to_string(), with_text_keys(value)))
-                .collect(),
-        ),
+        Value::Map(map) => {
+            let entry = |(key, value): (&Value, _)| (key.to_string(), with_text_keys(value));
+            Value::Map(map.iter().map(entry).collect())
+        }
         other => other.clone(),
     }
 }
@@ -106,17 +93,14 @@ impl Reporter for Json {
                 host,
                 retries_left,
                 ..
-            } => (
-                "retry",
-                about(
-                    task,
-                    &map! { "host" => host.clone(), "retries_left" => *retries_left },
-                ),
-            ),
-            Event::Output { task, host, line } => (
-                "output",
-                about(task, &map! { "host" => host.clone(), "text" => line }),
-            ),
+            } => {
+                let more = map! { "host" => host.clone(), "retries_left" => *retries_left };
+                ("retry", about(task, &more))
+            }
+            Event::Output { task, host, line } => {
+                let more = map! { "host" => host.clone(), "text" => line };
+                ("output", about(task, &more))
+            }
             Event::ItemFinished(report) => ("item", self.result(report)),
             Event::HostFinished(report) => ("result", self.result(report)),
             Event::Included {
@@ -129,17 +113,11 @@ impl Reporter for Json {
             _ => return,
         };
         let mut line = map! { "version" => VERSION, "event" => name, "time" => jiff::Timestamp::now().to_string() };
-        line.merge(
-            &fields
-                .iter()
-                .map(|(key, value)| (key, masked_field(key, value)))
-                .collect(),
-        );
-        let _ = writeln!(
-            out,
-            "{}",
-            serde_json::to_string(&with_text_keys(&line.into())).unwrap_or_default()
-        );
+        for (key, value) in &fields {
+            line.insert(key, masked_field(key, value));
+        }
+        let text = serde_json::to_string(&with_text_keys(&line.into()));
+        let _ = writeln!(out, "{}", text.unwrap_or_default());
     }
 
     fn masks_itself(&self) -> bool {

@@ -40,16 +40,11 @@ impl Junit {
     }
 
     fn case(&mut self, report: &Report) -> Case {
-        let (since, items) = self
-            .running
-            .remove(&report.host)
-            .unwrap_or((Instant::now(), String::new()));
-        let cause = || {
-            if report.looped {
-                items
-            } else {
-                lines::cause(report)
-            }
+        let running = self.running.remove(&report.host);
+        let (since, items) = running.unwrap_or((Instant::now(), String::new()));
+        let cause = || match report.looped {
+            true => items,
+            false => lines::cause(report),
         };
         let verdict = match report.status {
             Status::Skipped => Some(("skipped", String::new())),
@@ -89,16 +84,8 @@ pub fn document(all: &[(String, Vec<Case>)]) -> io::Result<Vec<u8>> {
 }
 
 fn write_suite(xml: &mut Writer<Vec<u8>>, name: &str, cases: &[Case]) -> io::Result<()> {
-    let count = |wanted| {
-        cases
-            .iter()
-            .filter(|case| {
-                case.verdict
-                    .as_ref()
-                    .is_some_and(|(kind, _)| *kind == wanted)
-            })
-            .count()
-    };
+    let verdicts = || cases.iter().flat_map(|case| &case.verdict);
+    let count = |wanted| verdicts().filter(|(kind, _)| *kind == wanted).count();
     let counts = [
         ("tests", cases.len()),
         ("failures", count("failure")),
@@ -125,11 +112,8 @@ fn write_case(xml: &mut Writer<Vec<u8>>, case: &Case) -> io::Result<()> {
     let Some((kind, text)) = &case.verdict else {
         return element.write_empty().map(drop);
     };
-    let message = text
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .trim_start_matches("error: ");
+    let first_line = text.lines().next().unwrap_or_default();
+    let message = first_line.trim_start_matches("error: ");
     let verdict = |xml: &mut Writer<_>| {
         xml.create_element(*kind)
             .with_attributes((*kind != "system-out").then_some(("message", message)))

@@ -8,10 +8,10 @@ use std::time::Instant;
 use itertools::Itertools;
 
 use super::junit::{Case, document};
-use super::terminal::harmless;
+use super::terminal::{harmless, printable};
 use super::{Reporter, lines};
 use kspray_data::error::Attempt;
-use kspray_data::{Value, files, secrets, warnings};
+use kspray_data::{Value, files, warnings};
 use kspray_engine::{Event, Report, Status, TaskLabel};
 
 #[derive(Default)]
@@ -35,10 +35,9 @@ fn switch(name: &str) -> Option<bool> {
 
 impl JunitCallback {
     pub fn from_environment() -> Self {
+        let folder = setting("OUTPUT_DIR");
         Self {
-            folder: files::expand_home(
-                setting("OUTPUT_DIR").as_deref().unwrap_or("~/.ansible.log"),
-            ),
+            folder: files::expand_home(folder.as_deref().unwrap_or("~/.ansible.log")),
             ..Self::default()
         }
     }
@@ -58,7 +57,7 @@ impl JunitCallback {
         let name = format!("[{host}] {}: {} {}", self.play, task.title, arguments(task));
         self.cases.push(Case {
             class: class(task),
-            name: harmless(&secrets::mask(name.trim_end())),
+            name: printable(name.trim_end()),
             seconds: since.map_or(0.0, |since| since.elapsed().as_secs_f64()),
             verdict: Some(verdict),
         });
@@ -108,18 +107,11 @@ fn class(task: &TaskLabel) -> String {
 
 fn verdict(report: &Report) -> (&'static str, String) {
     let title = &report.task.title;
+    let text = |name| Some(lines::masked(report.result.get(name)?).to_string());
     let has_failed = match report.status {
         Status::Skipped => {
-            let reason = report
-                .result
-                .get("skip_reason")
-                .or(report.result.get("msg"));
-            return (
-                "skipped",
-                reason
-                    .map(|it| lines::masked(it).to_string())
-                    .unwrap_or_default(),
-            );
+            let reason = text("skip_reason").or_else(|| text("msg"));
+            return ("skipped", reason.unwrap_or_default());
         }
         Status::Unreachable => return ("error", lines::cause(report)),
         Status::Failed => !report.ignored || switch("FAIL_ON_IGNORE") == Some(true),
@@ -129,14 +121,8 @@ fn verdict(report: &Report) -> (&'static str, String) {
     let result = harmless(&lines::as_json(&lines::fields(report), true));
     match has_failed != title.contains("TOGGLE RESULT") {
         true if !(has_failed && title.contains("EXPECTED FAILURE")) => {
-            let message = report
-                .result
-                .get("msg")
-                .map(|it| harmless(&lines::masked(it).to_string()));
-            (
-                "failure",
-                format!("{}\n{result}", message.unwrap_or_default()),
-            )
+            let message = harmless(&text("msg").unwrap_or_default());
+            ("failure", format!("{message}\n{result}"))
         }
         _ => ("system-out", result),
     }
@@ -157,20 +143,14 @@ impl Reporter for JunitCallback {
                 task, what, hosts, ..
             } => {
                 let text = format!("{what}: [{}]", hosts.join(", "));
-                self.add(
-                    "include",
-                    task,
-                    ("system-out", harmless(&secrets::mask(&text))),
-                );
+                self.add("include", task, ("system-out", printable(&text)));
             }
-            Event::Recap(_) => (self.write())
-                .attempt(|| {
-                    format!(
-                        "cannot write a JUnit report into {}",
-                        files::shown(&self.folder)
-                    )
-                })
-                .unwrap_or_else(warnings::warn),
+            Event::Recap(_) => {
+                let (written, folder) = (self.write(), files::shown(&self.folder));
+                written
+                    .attempt(|| format!("cannot write a JUnit report into {folder}"))
+                    .unwrap_or_else(warnings::warn);
+            }
             _ => {}
         }
     }

@@ -5,10 +5,10 @@ use std::fmt::Write;
 use console::Style;
 
 use super::colours::palette;
-use super::terminal::harmless;
+use super::terminal::{harmless, printable};
 use super::{Options, diagnostic};
 use kspray_contract::Diff;
-use kspray_data::{Error, Map, Value, json, secrets, yaml};
+use kspray_data::{Error, Map, Place, Value, json, secrets, yaml};
 use kspray_engine::{Report, Status};
 
 const WIDTH: usize = 79;
@@ -39,9 +39,18 @@ pub fn banner(out: &mut String, title: &str) {
 }
 
 pub fn coloured(out: &mut String, style: &Style, text: &str) {
-    for line in harmless(&secrets::mask(text)).lines() {
+    for line in printable(text).lines() {
         let _ = writeln!(out, "{}", style.apply_to(line));
     }
+}
+
+pub fn bold(out: &mut String, text: &str) {
+    coloured(out, &Style::new().bold(), text);
+}
+
+/// As Ansible writes a place.
+pub fn path(place: Place) -> String {
+    format!("{}:{}", place.source.path.display(), place.line)
 }
 
 /// Masks secrets before JSON's escapes disguise them.
@@ -58,15 +67,27 @@ pub fn masked(value: &Value) -> Value {
     }
 }
 
+/// The keys stay whole.
+pub fn masked_values(map: &Map) -> Map {
+    map.iter().map(|(key, it)| (key, masked(it))).collect()
+}
+
+/// A result as Ansible's callbacks get it, without what its status tells.
+pub fn for_callbacks(report: &Report) -> Map {
+    let mut fields = masked_values(&report.result);
+    for name in ["failed", "skipped", "ansible_parsed"] {
+        fields.remove(name);
+    }
+    fields
+}
+
 pub fn as_json(result: &Map, indented: bool) -> String {
-    json::dump(
-        &masked(&result.clone().into()),
-        json::Style {
-            indent: indented.then_some(4),
-            sort_keys: true,
-            ensure_ascii: false,
-        },
-    )
+    let style = json::Style {
+        indent: indented.then_some(4),
+        sort_keys: true,
+        ensure_ascii: false,
+    };
+    json::dump(&masked(&result.clone().into()), style)
 }
 
 fn as_yaml(mut result: Map) -> String {
@@ -96,10 +117,8 @@ pub fn fields(report: &Report) -> Map {
         "changed" | "ansible_loop_var" | "ansible_index_var" => !is_debug,
         name => !IMPLIED.contains(&name),
     };
-    report
-        .result
-        .iter()
-        .filter(|(key, _)| key.as_str().is_none_or(is_shown))
+    let all = report.result.iter();
+    all.filter(|(key, _)| key.as_str().is_none_or(is_shown))
         .collect()
 }
 
@@ -123,10 +142,8 @@ pub fn result(out: &mut String, report: &Report, options: &Options) {
         if options.results_as_yaml {
             return format!(" => \n{}", as_yaml(fields(report)));
         }
-        format!(
-            " => {}",
-            as_json(&fields(report), indented || options.verbosity > 2)
-        )
+        let indented = indented || options.verbosity > 2;
+        format!(" => {}", as_json(&fields(report), indented))
     };
     let line = match (report.status, &item) {
         (Status::Failed | Status::Unreachable, Some(item)) => {
@@ -168,9 +185,7 @@ pub fn result(out: &mut String, report: &Report, options: &Options) {
 
 /// A failure that stands, and has a cause of its own.
 pub fn is_fault(report: &Report) -> bool {
-    matches!(report.status, Status::Failed | Status::Unreachable)
-        && !report.ignored
-        && !report.looped
+    report.status.is_failure() && !report.ignored && !report.looped
 }
 
 /// The first few names, and how many more there are.
@@ -185,37 +200,25 @@ pub fn some_of(names: impl ExactSizeIterator<Item = impl std::fmt::Display>) -> 
 }
 
 pub fn one_line(text: &str) -> String {
-    harmless(&secrets::mask(text)).replace(['\n', '\t'], " ")
+    printable(text).replace(['\n', '\t'], " ")
 }
 
 /// Why a task failed, where it is written, and what its command said.
 pub fn cause(report: &Report) -> String {
-    let text = |name| {
-        report
-            .result
-            .get(name)
-            .map(Value::to_string)
-            .filter(|text| !text.trim().is_empty())
-    };
+    let text = |name| Some(report.result.get(name)?.to_string()).filter(|it| !it.trim().is_empty());
     let message = text("msg")
         .or_else(|| text("censored"))
         .unwrap_or_else(|| kspray_engine::JUDGED_FAILED.into());
     let mut error = report.error.clone().unwrap_or_else(|| Error::new(message));
-    if let Some(task) = report.task.place.filter(|task| {
-        error
-            .place
-            .is_some_and(|own| !std::ptr::eq(own.source, task.source))
-    }) {
-        error = error.note(format!("in the task at {task}"));
+    let note = |task: Place| format!("in the task at {task}");
+    if let (Some(task), Some(own)) = (report.task.place, error.place)
+        && !std::ptr::eq(own.source, task.source)
+    {
+        error = error.note(note(task));
     }
     if report.result.contains("censored") {
         // The quoted line could hold the secret.
-        error.notes.extend(
-            report
-                .task
-                .place
-                .map(|task| format!("in the task at {task}")),
-        );
+        error.notes.extend(report.task.place.map(note));
     } else {
         error = error.at(report.task.place);
     }
@@ -223,20 +226,20 @@ pub fn cause(report: &Report) -> String {
         .into_each()
         .map(|error| format!("error: {}", diagnostic::describe(&error)))
         .collect();
-    for line in harmless(&secrets::mask(&text("stderr").unwrap_or_default())).lines() {
+    for line in printable(&text("stderr").unwrap_or_default()).lines() {
         let _ = writeln!(cause, "stderr: {line}");
     }
     cause
 }
 
 pub fn diffs(out: &mut String, report: &Report, options: &Options) {
-    for diff in report
-        .diffs
-        .iter()
-        .filter(|_| report.status == Status::Changed)
-    {
-        self::diff(out, &unified(diff, options.diff_context));
+    if report.status == Status::Changed {
+        each_diff(report, options.diff_context).for_each(|text| diff(out, &text));
     }
+}
+
+pub fn each_diff(report: &Report, context: usize) -> impl Iterator<Item = String> {
+    report.diffs.iter().map(move |diff| unified(diff, context))
 }
 
 pub fn diff(out: &mut String, unified: &str) {
@@ -253,12 +256,9 @@ pub fn diff(out: &mut String, unified: &str) {
 }
 
 pub fn unified(diff: &Diff, context: usize) -> String {
-    let header = |side: &str, name: &str| {
-        if name.is_empty() {
-            side.to_owned()
-        } else {
-            format!("{side}: {name}")
-        }
+    let header = |side: &str, name: &str| match name {
+        "" => side.to_owned(),
+        name => format!("{side}: {name}"),
     };
     let (before, after) = (secrets::mask(&diff.before), secrets::mask(&diff.after));
     let lines = similar::TextDiff::from_lines(before.as_ref(), after.as_ref());
@@ -274,10 +274,6 @@ pub fn unified(diff: &Diff, context: usize) -> String {
 
 /// A line of a running command, under `--follow`.
 pub fn output(out: &mut String, host: &str, line: &str) {
-    let _ = writeln!(
-        out,
-        "{} {}",
-        Style::new().dim().apply_to(format!("{} |", one_line(host))),
-        harmless(&secrets::mask(line))
-    );
+    let host = Style::new().dim().apply_to(format!("{} |", one_line(host)));
+    let _ = writeln!(out, "{host} {}", printable(line));
 }

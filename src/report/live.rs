@@ -40,13 +40,8 @@ impl Live {
     pub fn new(options: &Options) -> Self {
         let bars = MultiProgress::with_draw_target(ProgressDrawTarget::stdout());
         let bar = |template| {
-            bars.add(
-                ProgressBar::no_length().with_style(
-                    ProgressStyle::with_template(template)
-                        .expect("a valid template")
-                        .progress_chars("━╸─"),
-                ),
-            )
+            let style = ProgressStyle::with_template(template).expect("a valid template");
+            bars.add(ProgressBar::no_length().with_style(style.progress_chars("━╸─")))
         };
         let play = bar("{prefix:.bold} {pos} tasks, {elapsed}");
         let task = bar("{spinner:.cyan} {bar:20.cyan/dim} {pos}/{len} {elapsed:>3} {wide_msg}");
@@ -71,60 +66,37 @@ impl Live {
         }
         let width = console::Term::stdout().size().1 as usize;
         let line = |(host, doing)| {
-            console::truncate_str(
-                &one_line(&format!("    {host}  {doing}")),
-                width.saturating_sub(1),
-                "…",
-            )
-            .into_owned()
+            let whole = one_line(&format!("    {host}  {doing}"));
+            console::truncate_str(&whole, width.saturating_sub(1), "…").into_owned()
         };
-        let more = self
-            .busy
-            .len()
-            .checked_sub(HOSTS_SHOWN + 1)
-            .map(|more| format!("    and {} more", more + 1));
-        self.hosts.set_message(
-            self.busy
-                .iter()
-                .take(HOSTS_SHOWN)
-                .map(line)
-                .chain(more)
-                .join("\n"),
-        );
+        let more = self.busy.len().saturating_sub(HOSTS_SHOWN);
+        let more = (more > 0).then(|| format!("    and {more} more"));
+        let shown = self.busy.iter().take(HOSTS_SHOWN).map(line);
+        self.hosts.set_message(shown.chain(more).join("\n"));
     }
 
     fn collect(&mut self, report: &Report, ends_host: bool, out: &mut String) {
         let details = self.details(report);
-        let Some(index) = self
-            .running
-            .iter()
-            .position(|running| Arc::ptr_eq(&running.task, &report.task))
-        else {
+        let is_own = |running: &Running| Arc::ptr_eq(&running.task, &report.task);
+        let Some(index) = self.running.iter().position(is_own) else {
             // An include can fail after its task has ended.
             return lines::coloured(out, &lines::colour(report.status), &details);
         };
         let running = &mut self.running[index];
         if !details.is_empty() {
-            let item = report
-                .item
-                .as_ref()
-                .map(|item| format!(" ({})", lines::masked(item)))
-                .unwrap_or_default();
-            running
-                .details
-                .entry((report.status, details))
-                .or_default()
-                .push(format!("{}{item}", lines::who(report)));
+            let mut who = lines::who(report);
+            if let Some(item) = &report.item {
+                who += &format!(" ({})", lines::masked(item));
+            }
+            let key = (report.status, details);
+            running.details.entry(key).or_default().push(who);
         }
         if ends_host {
-            running.results.push((
-                report.host.clone(),
-                if report.ignored {
-                    Status::Ok
-                } else {
-                    report.status
-                },
-            ));
+            let status = match report.ignored {
+                true => Status::Ok,
+                false => report.status,
+            };
+            running.results.push((report.host.clone(), status));
             running.left -= 1;
             self.task.inc(1);
             if running.left == 0 {
@@ -135,48 +107,34 @@ impl Live {
     }
 
     fn details(&self, report: &Report) -> String {
-        let mut text = String::new();
         match report.status {
-            _ if report.looped => {}
+            _ if report.looped => String::new(),
             Status::Failed | Status::Unreachable if report.ignored => {
-                text = format!(
-                    "ignored: {}",
-                    report.result.get("msg").unwrap_or(&Value::Null)
-                )
+                let message = report.result.get("msg").unwrap_or(&Value::Null);
+                format!("ignored: {message}")
             }
-            Status::Failed | Status::Unreachable => text = lines::cause(report),
+            Status::Failed | Status::Unreachable => lines::cause(report),
             _ if report.show => {
                 let fields = lines::fields(report);
-                text = match fields.get("msg").filter(|_| report.task.action == "debug") {
+                match fields.get("msg").filter(|_| report.task.action == "debug") {
                     Some(message @ (Value::Text(_) | Value::List(_))) => {
                         message.one_or_many().iter().map(lines::masked).join("\n")
                     }
                     _ if report.task.action == "assert" => String::new(),
                     _ => lines::as_json(&fields, true),
-                };
+                }
             }
-            Status::Changed => {
-                text = report
-                    .diffs
-                    .iter()
-                    .map(|diff| lines::unified(diff, self.options.diff_context))
-                    .collect()
-            }
-            _ => {}
+            Status::Changed => lines::each_diff(report, self.options.diff_context).collect(),
+            _ => String::new(),
         }
-        text
     }
 }
 
 /// A task that every host skipped leaves no line.
 fn summarise(running: &Running, out: &mut String) {
     let with = |wanted| {
-        running
-            .results
-            .iter()
-            .filter(|(_, status)| *status == wanted)
-            .map(|(host, _)| host)
-            .sorted()
+        let results = running.results.iter().filter(|it| it.1 == wanted);
+        results.map(|(host, _)| host).sorted()
     };
     let kinds = [
         (Status::Unreachable, "✗", "unreachable"),
@@ -192,32 +150,22 @@ fn summarise(running: &Running, out: &mut String) {
         return;
     };
     let tally = |(status, _, word): &(Status, &str, &str)| {
-        let hosts = if *status == Status::Ok {
-            with(*status).len().to_string()
-        } else {
-            some_of(with(*status))
+        let hosts = match status {
+            Status::Ok => with(*status).len().to_string(),
+            _ => some_of(with(*status)),
         };
         lines::colour(*status).apply_to(format!("{word}: {hosts}"))
     };
     let took = style(format!("{:.1} s", running.since.elapsed().as_secs_f64())).dim();
-    let _ = writeln!(
-        out,
-        "{} {}  {}  {took}",
-        lines::colour(*worst).apply_to(mark),
-        one_line(&running.task.title),
-        present.iter().map(tally).join("  ")
-    );
+    let mark = lines::colour(*worst).apply_to(mark);
+    let title = one_line(&running.task.title);
+    let tallies = present.iter().map(tally).join("  ");
+    let _ = writeln!(out, "{mark} {title}  {tallies}  {took}");
     for ((status, text), hosts) in &running.details {
-        let _ = writeln!(
-            out,
-            "  {}",
-            lines::colour(*status).apply_to(some_of(hosts.iter()))
-        );
-        lines::coloured(
-            out,
-            &Style::new(),
-            &text.lines().map(|line| format!("    {line}")).join("\n"),
-        );
+        let hosts = lines::colour(*status).apply_to(some_of(hosts.iter()));
+        let _ = writeln!(out, "  {hosts}");
+        let indented = text.lines().map(|line| format!("    {line}")).join("\n");
+        lines::coloured(out, &Style::new(), &indented);
     }
 }
 
@@ -231,12 +179,8 @@ impl Reporter for Live {
                     ""
                 };
                 let title = format!("PLAY [{}]", one_line(name));
-                let _ = writeln!(
-                    out,
-                    "\n{} {}",
-                    style(&title).bold(),
-                    style(format!("{}{mode}", super::counted(*hosts, "host"))).dim()
-                );
+                let hosts = style(super::counted(*hosts, "host") + mode).dim();
+                let _ = writeln!(out, "\n{} {hosts}", style(&title).bold());
                 self.play.reset();
                 self.play.set_prefix(title);
             }
@@ -256,14 +200,10 @@ impl Reporter for Live {
                 self.task.set_length(*hosts as u64);
                 self.task.set_message(one_line(&task.title));
             }
-            Event::HostStarted { task, host } => self.note(
-                host,
-                Some(if self.running.len() > 1 {
-                    task.title.clone()
-                } else {
-                    String::new()
-                }),
-            ),
+            Event::HostStarted { task, host } => {
+                let title = (self.running.len() > 1).then(|| task.title.clone());
+                self.note(host, Some(title.unwrap_or_default()));
+            }
             Event::Retrying {
                 host, retries_left, ..
             } => self.note(host, Some(format!("retrying, {retries_left} left"))),
@@ -274,13 +214,8 @@ impl Reporter for Live {
                 "These failures end the playbook for every host.",
             ),
             Event::ItemFinished(report) => {
-                self.note(
-                    &report.host,
-                    report
-                        .item
-                        .as_ref()
-                        .map(|item| format!("after {}", lines::masked(item))),
-                );
+                let item = report.item.as_ref().map(lines::masked);
+                self.note(&report.host, item.map(|item| format!("after {item}")));
                 self.collect(report, false, out);
             }
             Event::HostFinished(report) => {

@@ -40,11 +40,8 @@ impl Log {
         let text = console::strip_ansi_codes(text.trim());
         if !text.is_empty() {
             let time = jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S,%3f");
-            let entry = format!(
-                "{time} p={} | {}\n",
-                std::process::id(),
-                secrets::mask(&text)
-            );
+            let process = std::process::id();
+            let entry = format!("{time} p={process} | {}\n", secrets::mask(&text));
             self.file
                 .write_all(entry.as_bytes())
                 .attempt(|| "cannot write the log")

@@ -2,7 +2,7 @@
 
 use super::{Reporter, lines};
 use kspray_data::{Error, Value, warnings};
-use kspray_engine::{Event, Status};
+use kspray_engine::Event;
 
 pub struct Messages;
 
@@ -11,16 +11,10 @@ impl Reporter for Messages {
         let Event::HostFinished(report) = event else {
             return;
         };
-        let message = report
-            .result
-            .get("msg")
-            .map(Value::one_or_many)
-            .unwrap_or_default();
-        if matches!(report.status, Status::Failed | Status::Unreachable) {
-            let mut fault = report
-                .error
-                .clone()
-                .unwrap_or_else(|| Error::new(itertools::join(message, "\n")));
+        let message = report.result.get("msg").map_or(&[][..], Value::one_or_many);
+        if report.status.is_failure() {
+            let said = || Error::new(itertools::join(message, "\n"));
+            let mut fault = report.error.clone().unwrap_or_else(said);
             fault.place = None;
             warnings::warn(if report.ignored {
                 fault.during(&report.host)

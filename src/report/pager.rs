@@ -19,10 +19,7 @@ pub fn page(text: &[u8], config: &Map) {
             .ok()?;
         // The person may leave before the end.
         let _ = child.stdin.take()?.write_all(text);
-        child
-            .wait()
-            .ok()
-            .filter(|status| status.code() != Some(NOT_FOUND))
+        child.wait().ok().filter(|it| it.code() != Some(NOT_FOUND))
     };
     if !std::io::stdout().is_terminal() || pager.is_empty() || show().is_none() {
         super::print_bytes(text);

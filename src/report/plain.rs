@@ -43,11 +43,8 @@ impl Plain {
         let mark = self.check_mark(written);
         lines::banner(out, &format!("{kind} [{}{arguments}]{mark}", task.title));
         if let Some(place) = task.place.filter(|_| self.options.verbosity > 1) {
-            lines::coloured(
-                out,
-                &palette().debug,
-                &format!("task path: {}:{}", place.source.path.display(), place.line),
-            );
+            let line = format!("task path: {}", lines::path(place));
+            lines::coloured(out, &palette().debug, &line);
         }
         self.shown = Some(task.clone());
         self.causes.clear();
@@ -66,11 +63,7 @@ impl Plain {
     }
 
     fn ensure_banner(&mut self, task: &Arc<TaskLabel>, out: &mut String) {
-        if !self
-            .shown
-            .as_ref()
-            .is_some_and(|shown| Arc::ptr_eq(shown, task))
-        {
+        if !self.shown.as_ref().is_some_and(|it| Arc::ptr_eq(it, task)) {
             self.banner(task, out);
         }
     }
@@ -87,18 +80,14 @@ impl Plain {
                     && report.item.is_none()
                     && self.options.verbosity == 0 =>
             {
-                let word = if report.status == Status::Failed {
-                    "FAILED"
-                } else {
-                    "UNREACHABLE"
+                let word = match report.status {
+                    Status::Failed => "FAILED",
+                    _ => "UNREACHABLE",
                 };
                 let result =
                     lines::as_json(&map! { "msg" => format!("the same as on {first}") }, false);
-                lines::coloured(
-                    out,
-                    &lines::colour(report.status),
-                    &format!("fatal: [{}]: {word}! => {result}", lines::who(report)),
-                );
+                let line = format!("fatal: [{}]: {word}! => {result}", lines::who(report));
+                lines::coloured(out, &lines::colour(report.status), &line);
             }
             Some(_) => lines::result(out, report, &self.options),
             None => {
@@ -130,10 +119,8 @@ fn arguments(label: &TaskLabel) -> Option<String> {
     }
     let pairs = (task.call.arguments.iter())
         .map(|(name, value)| format!("{name}={}", lines::masked(value)));
-    Some(format!(
-        " {}",
-        lines::one_line(&itertools::join(pairs, ", "))
-    ))
+    let pairs = lines::one_line(&itertools::join(pairs, ", "));
+    Some(format!(" {pairs}"))
 }
 
 impl Reporter for Plain {
@@ -154,11 +141,9 @@ impl Reporter for Plain {
                 let line = format!(" [started {kind}: {} on {host}]", task.title);
                 lines::coloured(out, &palette().ok, &line);
             }
-            Event::NoHostsMatched => lines::coloured(
-                out,
-                &lines::colour(Status::Skipped),
-                "skipping: no hosts matched",
-            ),
+            Event::NoHostsMatched => {
+                lines::coloured(out, &palette().skipped, "skipping: no hosts matched");
+            }
             Event::TaskStarted {
                 task,
                 in_lockstep: true,
@@ -171,14 +156,10 @@ impl Reporter for Plain {
                 ..
             } => {
                 self.ensure_banner(task, out);
-                lines::coloured(
-                    out,
-                    &palette().debug,
-                    &format!(
-                        "FAILED - RETRYING: [{host}]: {} ({retries_left} retries left).",
-                        task.title
-                    ),
-                );
+                let title = &task.title;
+                let line =
+                    format!("FAILED - RETRYING: [{host}]: {title} ({retries_left} retries left).");
+                lines::coloured(out, &palette().debug, &line);
             }
             Event::ItemFinished(report) | Event::HostFinished(report)
                 if !self.is_hidden(report) =>
@@ -201,15 +182,11 @@ impl Reporter for Plain {
                 if !self.options.hide_skipped && !self.options.hide_ok {
                     self.ensure_banner(task, out);
                 }
-                let item = item
-                    .as_ref()
-                    .map(|item| format!(" => (item={})", lines::masked(item)))
-                    .unwrap_or_default();
-                lines::coloured(
-                    out,
-                    &palette().included,
-                    &format!("included: {what} for {}{item}", hosts.join(", ")),
-                );
+                let mut line = format!("included: {what} for {}", hosts.join(", "));
+                if let Some(item) = item {
+                    line += &format!(" => (item={})", lines::masked(item));
+                }
+                lines::coloured(out, &palette().included, &line);
             }
             Event::Output { task, host, line } if self.options.follow => {
                 self.ensure_banner(task, out);

@@ -7,12 +7,13 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::lines::{self, coloured};
+use super::lines::{self, bold, coloured};
 use super::{counted, terminal::harmless};
 use kspray_engine::planning::{Entry, Forecast, Verdict};
 use kspray_host::{Direction, Wording};
 
 const MOST_NAMED: usize = 12;
+const OPEN_HEADING: &str = "Expected to change nothing, but decided at apply time";
 
 /// A task with one outcome.
 #[derive(PartialEq, Eq, Hash)]
@@ -52,9 +53,11 @@ fn sign(direction: Direction) -> (char, Style) {
     }
 }
 
-pub(super) fn change_line(out: &mut String, change: &Wording) {
-    let (sign, style) = sign(change.direction);
-    coloured(out, &style, &format!("  {sign} {}", change.text));
+pub(super) fn change_lines<'a>(out: &mut String, changes: impl IntoIterator<Item = &'a Wording>) {
+    for change in changes {
+        let (sign, style) = sign(change.direction);
+        coloured(out, &style, &format!("  {sign} {}", change.text));
+    }
 }
 
 /// The verdict's name, and its reason.
@@ -71,10 +74,9 @@ fn named(verdict: &Verdict) -> (&'static str, Option<&str>) {
 impl Group<'_> {
     fn heading(&self, hosts: &IndexSet<&str>) -> String {
         let kind = if self.is_handler { "Handler " } else { "" };
-        let mark = if matches!(self.verdict, Verdict::Expected { .. }) {
-            " (expected)"
-        } else {
-            ""
+        let mark = match self.verdict {
+            Verdict::Expected { .. } => " (expected)",
+            _ => "",
         };
         format!("{kind}{}, {}{mark}", self.task, on_hosts(hosts))
     }
@@ -98,10 +100,8 @@ impl Group<'_> {
 impl<'a> Overview<'a> {
     pub fn of(forecast: &'a Forecast, diff_context: usize) -> Self {
         let entries = &forecast.entries[..];
-        let (mut groups, mut open) = (
-            IndexMap::<_, IndexSet<_>>::new(),
-            IndexMap::<_, Vec<_>>::new(),
-        );
+        let mut groups = IndexMap::<_, IndexSet<_>>::new();
+        let mut open = IndexMap::<_, Vec<_>>::new();
         for entry in entries {
             match &entry.verdict {
                 Verdict::Decided if entry.changes.is_empty() => continue,
@@ -132,10 +132,8 @@ impl<'a> Overview<'a> {
         // Hosts finish a task in any order.
         let order = IndexSet::<_>::from_iter(entries.iter().map(|it| (&*it.place, &*it.task)));
         groups.sort_by_cached_key(|group, hosts| {
-            (
-                order.get_index_of(&(group.place, group.task)),
-                hosts.iter().min().copied(),
-            )
+            let position = order.get_index_of(&(group.place, group.task));
+            (position, hosts.iter().min().copied())
         });
         Self {
             groups,
@@ -177,10 +175,8 @@ impl<'a> Overview<'a> {
         let counts = counts
             .map(|(_, (count, words))| format!("{count} {words}"))
             .join(", ");
-        format!(
-            "Plan: {counts}, on {} of {all}.",
-            self.groups.values().flatten().unique().count()
-        )
+        let touched = self.groups.values().flatten().unique().count();
+        format!("Plan: {counts}, on {touched} of {all}.")
     }
 
     fn open_lines(&self) -> impl Iterator<Item = String> {
@@ -194,11 +190,8 @@ impl<'a> Overview<'a> {
     pub fn text(&self) -> String {
         let (mut out, mut told) = (String::new(), "");
         for (group, hosts) in &self.groups {
-            coloured(&mut out, &Style::new().bold(), &group.heading(hosts));
-            group
-                .changes
-                .iter()
-                .for_each(|change| change_line(&mut out, change));
+            bold(&mut out, &group.heading(hosts));
+            change_lines(&mut out, group.changes.iter().copied());
             if let Some(remark) = group.remark(&mut told) {
                 let style = if remark.starts_with('!') {
                     Style::new().red().bold()
@@ -213,14 +206,10 @@ impl<'a> Overview<'a> {
             out.push('\n');
         }
         if !self.open.is_empty() {
-            coloured(
-                &mut out,
-                &Style::new().bold(),
-                "Expected to change nothing, but decided at apply time",
-            );
-            (self.open_lines()).for_each(|line| {
-                coloured(&mut out, &Style::new().magenta(), &format!("  ? {line}"))
-            });
+            bold(&mut out, OPEN_HEADING);
+            for line in self.open_lines() {
+                coloured(&mut out, &Style::new().magenta(), &format!("  ? {line}"));
+            }
             out.push('\n');
         }
         out + &self.total() + "\n"
@@ -234,19 +223,14 @@ impl<'a> Overview<'a> {
                 .iter()
                 .map(|it| format!("{} {}", sign(it.direction).0, it.text));
             let body = changes.chain(group.remark(&mut told)).join("\n") + "\n" + &group.diff;
-            let _ = write!(
-                out,
-                "\n### {}\n\n{}",
-                escaped(&group.heading(hosts)),
-                fenced(&body)
-            );
+            let heading = escaped(&group.heading(hosts));
+            let _ = write!(out, "\n### {heading}\n\n{}", fenced(&body));
         }
         if !self.open.is_empty() {
-            out += "\n### Expected to change nothing, but decided at apply time\n\n";
-            out.extend(
-                self.open_lines()
-                    .map(|line| format!("- {}\n", escaped(&line))),
-            );
+            let _ = writeln!(out, "\n### {OPEN_HEADING}\n");
+            for line in self.open_lines() {
+                let _ = writeln!(out, "- {}", escaped(&line));
+            }
         }
         out
     }
@@ -261,18 +245,10 @@ impl<'a> Overview<'a> {
             })
         });
         let open = self.open.iter().flat_map(|(reason, entries)| {
-            let by_task = entries
-                .iter()
-                .into_group_map_by(|it| (&it.place, &it.task))
-                .into_iter()
-                .sorted_by_key(|it| it.0);
+            let by_task = entries.iter().into_group_map_by(|it| (&it.place, &it.task));
+            let by_task = by_task.into_iter().sorted_by_key(|it| it.0);
             by_task.map(move |((place, task), entries)| {
-                let hosts = entries
-                    .iter()
-                    .map(|it| &it.host)
-                    .sorted()
-                    .dedup()
-                    .collect_vec();
+                let hosts = Vec::from_iter(entries.iter().map(|it| &it.host).sorted().dedup());
                 json!({"task": task, "place": place, "hosts": hosts, "reason": reason})
             })
         });

@@ -76,11 +76,8 @@ impl Profile {
         self.critical_path.write(out);
         let tasks = self.tasks.iter().map(|(task, took)| (task.as_str(), *took));
         slowest(out, "SLOWEST TASKS", tasks);
-        slowest(
-            out,
-            "SLOWEST HOSTS",
-            self.hosts.iter().map(|(host, took)| (host.as_str(), *took)),
-        );
+        let hosts = self.hosts.iter().map(|(host, took)| (host.as_str(), *took));
+        slowest(out, "SLOWEST HOSTS", hosts);
         lines::banner(out, "TRAFFIC");
         for (host, traffic) in recap.traffic.iter().sorted_by_key(|(host, _)| host) {
             let _ = writeln!(

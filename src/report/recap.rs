@@ -6,8 +6,16 @@ use console::Style;
 
 use super::terminal::harmless;
 use super::{Options, lines};
-use kspray_data::json;
+use kspray_data::{Map, json};
 use kspray_engine::{Recap, Status};
+
+/// Each host's counts, by name.
+pub fn counts(recap: &Recap) -> Map {
+    let hosts = recap.hosts.iter();
+    hosts
+        .map(|(host, it)| (host.clone(), Map::from_iter(it.columns())))
+        .collect()
+}
 
 pub fn write(out: &mut String, recap: &Recap, options: &Options) {
     lines::banner(out, "PLAY RECAP");
@@ -17,26 +25,14 @@ pub fn write(out: &mut String, recap: &Recap, options: &Options) {
             (_, 1..) => Status::Changed,
             _ => Status::Ok,
         };
-        let _ = write!(
-            out,
-            "{:<26} :",
-            lines::colour(overall).apply_to(harmless(host))
-        );
-        use Status::{Changed, Failed, Skipped, Unreachable};
-        let colours = [
-            Status::Ok,
-            Changed,
-            Unreachable,
-            Failed,
-            Skipped,
-            Status::Ok,
-            Changed,
-        ];
+        let host = lines::colour(overall).apply_to(harmless(host));
+        let _ = write!(out, "{host:<26} :");
+        use Status::{Changed, Failed, Ok, Skipped, Unreachable};
+        let colours = [Ok, Changed, Unreachable, Failed, Skipped, Ok, Changed];
         for ((name, count), status) in counts.columns().into_iter().zip(colours) {
-            let style = if count == 0 {
-                Style::new()
-            } else {
-                lines::colour(status)
+            let style = match count {
+                0 => Style::new(),
+                _ => lines::colour(status),
             };
             let _ = write!(out, " {}", style.apply_to(format!("{name}={count:<4}")));
         }

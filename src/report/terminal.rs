@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, Write};
 
-use kspray_data::python;
+use kspray_data::{python, secrets};
 use kspray_host::remote::Prompter;
 
 pub struct Terminal;
@@ -25,6 +25,11 @@ impl Terminal {
         write!(std::io::stderr(), "{}", harmless(prompt)).ok()?;
         std::io::stdin().lines().next()?.ok()
     }
+}
+
+/// Harmless, and with its secrets masked.
+pub fn printable(text: &str) -> String {
+    harmless(&secrets::mask(text))
 }
 
 /// Spells out control characters, so that text from a host cannot move the cursor or retitle the window.

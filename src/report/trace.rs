@@ -54,10 +54,8 @@ fn write(out: &mut impl Write) -> std::io::Result<()> {
             write!(out, ",\n{name}")?;
         }
         // Rounding both ends the same way keeps spans inside one another.
-        let (start, end) = (
-            span.start.as_micros(),
-            (span.start + span.length).as_micros(),
-        );
+        let start = span.start.as_micros();
+        let end = (span.start + span.length).as_micros();
         let event = json!({
             "ph": "X", "pid": 1, "tid": thread, "cat": span.category,
             "name": secrets::mask(&span.name), "ts": start as u64, "dur": (end - start) as u64,

@@ -55,10 +55,8 @@ pub fn run(args: &InitArgs, content: Content) -> Result<ExitCode> {
     };
     let folder = files::expand_home(&args.init_path).join(path);
     if folder.exists() && !args.force {
-        return Err(
-            Error::new(format!("{} already exists", files::shown(&folder)))
-                .hint("--force writes over its files"),
-        );
+        let error = Error::new(format!("{} already exists", files::shown(&folder)));
+        return Err(error.hint("--force writes over its files"));
     }
     let skeleton = match args.skeleton.clone().or(own.get(&config)) {
         None => usual,
@@ -68,16 +66,10 @@ pub fn run(args: &InitArgs, content: Content) -> Result<ExitCode> {
                 .unwrap_or(vec!["^.git$".into(), "^.*/.git_keep$".into()]);
             let ignored = regex::RegexSet::new(patterns)
                 .attempt(|| format!("cannot read {}", ignored.name))?;
-            let templar = Templar::new(
-                chosen_dialect(&config)?.unwrap_or_default(),
-                Default::default(),
-                config,
-            );
-            Skeleton::read(
-                &files::normalize(&files::expand_home(own)),
-                &ignored,
-                &templar.scope(Arc::new(variables)),
-            )?
+            let dialect = chosen_dialect(&config)?.unwrap_or_default();
+            let templar = Templar::new(dialect, Default::default(), config);
+            let own = files::normalize(&files::expand_home(own));
+            Skeleton::read(&own, &ignored, &templar.scope(Arc::new(variables)))?
         }
     };
     skeleton.write(&folder)?;

@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use super::Content;
+use crate::cli::usage;
 use crate::report;
-use kspray_data::error::{Attempt, Kind};
-use kspray_data::{Error, Map, Result, Value, files, secrets, settings, warnings, yaml};
+use kspray_data::error::Attempt;
+use kspray_data::{Error, Map, Result, Value, bail, files, secrets, settings, warnings, yaml};
 use kspray_project::config;
 use kspray_project::galaxy::{Force, Grant, Installer, Login, Requirements, Server, Verifier};
 
@@ -93,9 +94,8 @@ pub fn run(args: &InstallArgs, only: Option<Content>) -> Result<ExitCode> {
     let with_roles = only != Some(Content::Collections);
     // As in Ansible, the folder is for roles, and collections are then left out.
     let with_collections = only.map_or(args.path.is_none(), |only| only == Content::Collections);
-    let mut needs = args
-        .requirements_file
-        .as_deref()
+    let file = args.requirements_file.as_deref();
+    let mut needs = file
         .map(Requirements::read)
         .transpose()?
         .unwrap_or_default();
@@ -121,10 +121,7 @@ pub fn run(args: &InstallArgs, only: Option<Content>) -> Result<ExitCode> {
         need.signatures.extend_from_slice(&args.signature);
     }
     let installer = args.installer(&config)?;
-    let signed = needs
-        .collections
-        .iter()
-        .find(|it| !it.signatures.is_empty());
+    let signed = (needs.collections.iter()).find(|it| !it.signatures.is_empty());
     if let Some(need) =
         signed.filter(|_| installer.verifier.is_none() && !args.skips_signatures(&config))
     {
@@ -163,10 +160,8 @@ fn saved_token(config: &Map) -> Result<Option<String>> {
     // Errors in data quote no line, and so no token.
     let saved = yaml::parse_data(&String::from_utf8_lossy(&files::read(&path)?));
     let saved = saved.map_err(|error| error.during(format!("in {}", files::shown(&path))))?;
-    Ok(saved
-        .get("token")
-        .filter(|token| token.is_truthy())
-        .map(Value::to_string))
+    let token = saved.get("token").filter(|token| token.is_truthy());
+    Ok(token.map(Value::to_string))
 }
 
 impl InstallArgs {
@@ -185,7 +180,7 @@ impl InstallArgs {
             _ if self.skips_signatures(config) => Ok(None),
             Some(keyring) => Verifier::new(&keyring, &count, ignored).map(Some),
             None if count.starts_with('+') => {
-                Err(Error::new("a count of signatures with `+` needs a keyring"))
+                bail!("a count of signatures with `+` needs a keyring")
             }
             None => Ok(None),
         }
@@ -229,23 +224,18 @@ impl InstallArgs {
             .iter()
             .map(|name| self.listed_server(name, config))
             .collect::<Result<Vec<_>>>()?;
-        listed.retain(|server| {
-            self.server
-                .as_ref()
-                .is_none_or(|chosen| server.is_called(chosen))
-        });
+        if let Some(chosen) = &self.server {
+            listed.retain(|server| server.is_called(chosen));
+        }
         if !listed.is_empty() {
             return Ok(listed);
         }
-        let url = self
-            .server
-            .clone()
-            .or(settings::GALAXY_SERVER.get(config))
-            .unwrap_or(PUBLIC_SERVER.into());
-        let token = self
-            .token
-            .clone()
-            .map_or_else(|| saved_token(config), |given| Ok(Some(given)))?;
+        let url = self.server.clone().or(settings::GALAXY_SERVER.get(config));
+        let url = url.unwrap_or(PUBLIC_SERVER.into());
+        let token = match &self.token {
+            None => saved_token(config)?,
+            given => given.clone(),
+        };
         let login = token.map_or(Login::Anonymous, Login::Token);
         Ok(vec![self.connect(&url, &url, login, None, config)?])
     }
@@ -259,9 +249,7 @@ impl InstallArgs {
                 .or(section.get(key).map(Value::to_string))
                 .filter(|value| !value.is_empty())
         };
-        let refuse = |problem: &str| {
-            Error::new(format!("the Galaxy server `{name}` {problem}")).of_kind(Kind::Usage)
-        };
+        let refuse = |problem: &str| usage(format!("the Galaxy server `{name}` {problem}"));
         let url = setting("url").ok_or_else(|| {
             refuse("has no `url`").hint(format!("set it under [galaxy_server.{name}]"))
         })?;
@@ -273,9 +261,8 @@ impl InstallArgs {
             (None, refresh_token) if let Some(auth_url) = setting("auth_url") => {
                 let client_secret = setting("client_secret");
                 if refresh_token.is_none() && client_secret.is_none() {
-                    return Err(refuse(
-                        "has an `auth_url`, but no `token` or `client_secret`",
-                    ));
+                    let problem = "has an `auth_url`, but no `token` or `client_secret`";
+                    return Err(refuse(problem));
                 }
                 let client_id = setting("client_id").unwrap_or("cloud-services".into());
                 Login::SingleSignOn(Grant {
@@ -301,10 +288,8 @@ impl InstallArgs {
     ) -> Result<Server> {
         let verify =
             !self.ignore_certs && verify.unwrap_or(!settings::GALAXY_IGNORE_CERTS.is_on(config));
-        let timeout = self
-            .timeout
-            .or(settings::GALAXY_SERVER_TIMEOUT.get(config))
-            .unwrap_or(60);
-        Server::new(name, url, login, verify, Duration::from_secs(timeout))
+        let timeout = self.timeout.or(settings::GALAXY_SERVER_TIMEOUT.get(config));
+        let timeout = Duration::from_secs(timeout.unwrap_or(60));
+        Server::new(name, url, login, verify, timeout)
     }
 }

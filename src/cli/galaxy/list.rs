@@ -5,8 +5,9 @@ use std::process::ExitCode;
 
 use itertools::Itertools;
 
+use crate::cli::usage;
 use crate::report;
-use kspray_data::error::{Attempt, Kind};
+use kspray_data::error::Attempt;
 use kspray_data::settings::{self, Setting};
 use kspray_data::{Error, Map, Result, Value, files, json, map, warnings, yaml};
 use kspray_project::config;
@@ -51,11 +52,8 @@ impl Folders {
     fn all(&self, setting: Setting<Vec<String>>) -> Result<Vec<PathBuf>> {
         let configured = setting.folders(&config::load()?);
         let all = self.path.iter().map(files::expand_home).chain(configured);
-        Ok(all
-            .map(|folder| files::normalize(&folder))
-            .filter(|folder| folder.is_dir())
-            .unique()
-            .collect())
+        let all = all.map(|folder| files::normalize(&folder));
+        Ok(all.filter(|folder| folder.is_dir()).unique().collect())
     }
 
     fn of_roles(&self) -> Result<Vec<PathBuf>> {
@@ -72,7 +70,7 @@ impl ListArgs {
 
 pub fn roles(args: &ListArgs) -> Result<ExitCode> {
     if args.format != Format::Human {
-        return Err(Error::new("--format is for `collection list`").of_kind(Kind::Usage));
+        return Err(usage("--format is for `collection list`"));
     }
     for folder in args.folders.of_roles()? {
         let roles = args.chosen(installed::roles(&folder)?);
@@ -81,10 +79,8 @@ pub fn roles(args: &ListArgs) -> Result<ExitCode> {
         }
         report::print(&format!("# {}\n", folder.display()));
         for Installed { name, version, .. } in roles {
-            report::print(&format!(
-                "- {name}, {}\n",
-                version.as_deref().unwrap_or("(unknown version)")
-            ));
+            let version = version.as_deref().unwrap_or("(unknown version)");
+            report::print(&format!("- {name}, {version}\n"));
         }
         if args.name.is_some() {
             return Ok(ExitCode::SUCCESS);
@@ -127,13 +123,8 @@ pub fn collections(args: &ListArgs) -> Result<ExitCode> {
 
 fn table(rows: &[[String; 2]]) -> String {
     let heading = ["Collection", "Version"].map(String::from);
-    let widths = [0, 1].map(|column| {
-        rows.iter()
-            .chain([&heading])
-            .map(|row| row[column].len())
-            .max()
-    });
-    let [left, right] = widths.map(Option::unwrap_or_default);
+    let all = || rows.iter().chain([&heading]);
+    let [left, right] = [0, 1].map(|column| all().map(|row| row[column].len()).max().unwrap_or(0));
     let rule = [left, right].map(|width| "-".repeat(width));
     let rows = [&heading, &rule].into_iter().chain(rows);
     rows.map(|[name, version]| format!("{name:left$} {version:right$}\n"))
@@ -141,12 +132,10 @@ fn table(rows: &[[String; 2]]) -> String {
 }
 
 pub fn remove(args: &RemoveArgs) -> Result<ExitCode> {
-    let folders = args.folders.of_roles()?;
-    let mut roles: Vec<_> = folders
-        .iter()
-        .map(|folder| installed::roles(folder))
-        .flatten_ok()
-        .try_collect()?;
+    let mut roles = Vec::new();
+    for folder in args.folders.of_roles()? {
+        roles.extend(installed::roles(&folder)?);
+    }
     for name in &args.names {
         let Some(index) = roles.iter().position(|role| role.name == *name) else {
             report::print(&format!("- {name} is not installed, skipping.\n"));

@@ -65,18 +65,12 @@ pub fn edited(path: &Path, text: &[u8], config: &Map) -> Result<Vec<u8>> {
         .path()
         .join(path.file_name().unwrap_or("vault".as_ref()));
     write(&copy, text, Mode::Private)?;
-    let chosen = |name| {
-        std::env::var(name)
-            .ok()
-            .filter(|editor| !editor.trim().is_empty())
-    };
-    let editor = chosen("ANSIBLE_EDITOR")
-        .or_else(|| chosen("EDITOR"))
-        .or_else(|| {
-            settings::EDITOR
-                .get(config)
-                .filter(|it| !it.trim().is_empty())
-        })
+    let variables = ["ANSIBLE_EDITOR", "EDITOR"].map(|name| std::env::var(name).ok());
+    let editor = variables
+        .into_iter()
+        .flatten()
+        .chain(settings::EDITOR.get(config))
+        .find(|editor| !editor.trim().is_empty())
         .unwrap_or("vi".into());
     let words = shlex::split(&editor).unwrap_or_default();
     let (program, arguments) = words
@@ -92,10 +86,8 @@ pub fn edited(path: &Path, text: &[u8], config: &Map) -> Result<Vec<u8>> {
             .attempt(|| format!("cannot start the editor `{editor}`"))
     })?;
     if !status.success() {
-        bail!(
-            "the editor ended with {status}, so {} was not changed",
-            files::shown(path)
-        );
+        let name = files::shown(path);
+        bail!("the editor ended with {status}, so {name} was not changed");
     }
     files::read(&copy)
 }

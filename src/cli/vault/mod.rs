@@ -10,9 +10,10 @@ use std::process::ExitCode;
 use itertools::Itertools;
 pub use passwords::VaultArgs;
 
+use super::usage;
 use crate::report::{self, Terminal};
 use files::{Mode, STANDARD};
-use kspray_data::error::{Attempt, Kind};
+use kspray_data::error::Attempt;
 use kspray_data::files::shown;
 use kspray_data::vault::{DEFAULT_LABEL, Envelope, Identity, Keyring, is_vault};
 use kspray_data::{Error, Map, Result, bail, settings};
@@ -147,16 +148,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         Action::Encrypt { targets, sealing } => {
             let identity = sealing.identity(&config)?;
-            targets.convert(
-                |bytes| {
-                    if is_vault(bytes) {
-                        bail!("it is already encrypted");
-                    }
-                    Ok(seal(bytes, &identity, &config)?.into())
-                },
-                "encrypt",
-                Mode::Private,
-            )?;
+            let encrypted = |bytes: &[u8]| {
+                if is_vault(bytes) {
+                    bail!("it is already encrypted");
+                }
+                Ok(seal(bytes, &identity, &config)?.into())
+            };
+            targets.convert(encrypted, "encrypt", Mode::Private)?;
             report::confirm("Encryption successful");
         }
         Action::Decrypt { targets, passwords } => {
@@ -196,31 +194,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
             };
             let rekeyed =
                 |bytes: &[u8]| Ok(seal(&keyring.open(bytes)?.0, &identity, &config)?.into());
-            Targets {
-                files,
-                output: None,
-            }
-            .convert(rekeyed, "rekey", Mode::Kept)?;
+            let output = None;
+            Targets { files, output }.convert(rekeyed, "rekey", Mode::Kept)?;
             report::confirm("Rekey successful");
         }
         Action::EncryptString { strings, sealing } => {
             let identity = sealing.identity(&config)?;
-            let values = strings
-                .gather()?
-                .into_iter()
-                .map(|(name, text)| inline_value(name, &text, &identity, &config));
-            files::write(
-                &strings.output,
-                values.collect::<Result<String>>()?.as_bytes(),
-                Mode::Private,
-            )?;
+            let inline = |(name, text): (_, Vec<u8>)| inline_value(name, &text, &identity, &config);
+            let values: String = strings.gather()?.into_iter().map(inline).try_collect()?;
+            files::write(&strings.output, values.as_bytes(), Mode::Private)?;
         }
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn usage(message: impl std::fmt::Display) -> Error {
-    Error::new(message).of_kind(Kind::Usage)
 }
 
 /// With no password given, one is asked for.
@@ -259,9 +244,9 @@ impl Sealing {
                 .ok_or_else(|| unknown_id(&label, labels()))?,
             (None, [only]) => only,
             _ => {
+                let all = labels().join(", ");
                 let error = usage(format!(
-                    "there are several vault ids to encrypt with: {}",
-                    labels().join(", ")
+                    "there are several vault ids to encrypt with: {all}"
                 ));
                 return Err(error.hint("choose one with --encrypt-vault-id"));
             }
@@ -298,16 +283,12 @@ fn open(keyring: &Keyring, path: &Path) -> Result<(Vec<u8>, Identity)> {
     let (plain, identity) = keyring
         .open(&vault)
         .attempt(|| format!("cannot decrypt {}", shown(path)))?;
-    let label = Envelope::parse(&vault)?
-        .label
-        .unwrap_or(DEFAULT_LABEL.into());
-    Ok((
-        plain,
-        Identity {
-            label,
-            ..identity.clone()
-        },
-    ))
+    let label = Envelope::parse(&vault)?.label;
+    let identity = Identity {
+        label: label.unwrap_or(DEFAULT_LABEL.into()),
+        ..identity.clone()
+    };
+    Ok((plain, identity))
 }
 
 fn create(path: &Path, sealing: &Sealing, config: &Map) -> Result<()> {
@@ -317,11 +298,8 @@ fn create(path: &Path, sealing: &Sealing, config: &Map) -> Result<()> {
     let identity = sealing.identity(config)?;
     std::fs::create_dir_all(path.parent().unwrap_or(path))
         .attempt(|| format!("cannot make the folder of {}", shown(path)))?;
-    files::write(
-        path,
-        seal(&files::edited(path, b"", config)?, &identity, config)?.as_bytes(),
-        Mode::Private,
-    )
+    let vault = seal(&files::edited(path, b"", config)?, &identity, config)?;
+    files::write(path, vault.as_bytes(), Mode::Private)
 }
 
 fn edit(path: &Path, keyring: &Keyring, label: Option<&str>, config: &Map) -> Result<()> {
@@ -354,10 +332,8 @@ impl Strings {
                 Some(name) => name.clone(),
                 None => ask("Variable name (enter for no name): ", false)?,
             };
-            gathered.push((
-                Some(name).filter(|name| !name.is_empty()),
-                ask("String to encrypt: ", !self.show_input)?.into(),
-            ));
+            let text = ask("String to encrypt: ", !self.show_input)?;
+            gathered.push((Some(name).filter(|name| !name.is_empty()), text.into()));
         }
         let (dashes, texts): (Vec<_>, Vec<_>) =
             self.texts.iter().partition(|text| *text == STANDARD);
@@ -367,17 +343,13 @@ impl Strings {
                     "Type the text, then Ctrl-D twice. A line break would be part of it.",
                 );
             }
-            let name = self
-                .stdin_name
-                .as_ref()
-                .or(self.name.first().filter(|_| texts.is_empty()));
+            let first = self.name.first().filter(|_| texts.is_empty());
+            let name = self.stdin_name.as_ref().or(first);
             gathered.push((name.cloned(), files::read(STANDARD.as_ref())?));
         }
-        let named = texts
-            .iter()
-            .enumerate()
-            .map(|(index, text)| (self.name.get(index).cloned(), text.as_bytes().into()));
-        gathered.extend(named);
+        for (index, text) in texts.iter().enumerate() {
+            gathered.push((self.name.get(index).cloned(), text.as_bytes().into()));
+        }
         Ok(gathered)
     }
 }
@@ -400,11 +372,6 @@ fn inline_value(
     }
     let key = name.map(|name| name + ": ").unwrap_or_default();
     let vault = seal(text, identity, config)?;
-    Ok(format!(
-        "{key}!vault |\n{}\n",
-        vault
-            .lines()
-            .map(|line| format!("          {line}"))
-            .join("\n")
-    ))
+    let mut lines = vault.lines().map(|line| format!("          {line}"));
+    Ok(format!("{key}!vault |\n{}\n", lines.join("\n")))
 }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::cli::connection::{first_input_line, script_output};
+use crate::cli::usage;
 use crate::report::Terminal;
-use kspray_data::error::Kind;
 use kspray_data::vault::{DEFAULT_LABEL, Identity, Keyring};
 use kspray_data::{Error, Map, Result, bail, files, secrets, settings, warnings};
 use kspray_host::remote::Prompter;
@@ -39,13 +39,9 @@ pub struct Origin {
 impl VaultArgs {
     /// In the order in which they are tried.
     pub fn origins(&self, config: &Map) -> Vec<Origin> {
-        let ids = settings::DEFAULT_VAULT_IDENTITY_LIST
-            .get(config)
-            .unwrap_or_default();
-        let ids = ids
-            .iter()
-            .chain(&self.vault_id)
-            .map(|id| Origin::of_id(id, config));
+        let ids = settings::DEFAULT_VAULT_IDENTITY_LIST.get(config);
+        let ids = ids.iter().flatten().chain(&self.vault_id);
+        let ids = ids.map(|id| Origin::of_id(id, config));
         let asks = self.ask_vault_password || settings::DEFAULT_ASK_VAULT_PASS.is_on(config);
         let others = (self.vault_password_file.iter().cloned())
             .chain(settings::DEFAULT_VAULT_PASSWORD_FILE.get(config))
@@ -73,10 +69,8 @@ pub fn keyring(origins: &[Origin], config: &Map) -> Result<Keyring> {
     } else {
         problems.into_iter().for_each(warnings::warn);
     }
-    Ok(Keyring::new(
-        identities,
-        settings::DEFAULT_VAULT_ID_MATCH.is_on(config),
-    ))
+    let matches_ids = settings::DEFAULT_VAULT_ID_MATCH.is_on(config);
+    Ok(Keyring::new(identities, matches_ids))
 }
 
 impl Origin {
@@ -131,9 +125,7 @@ impl Origin {
             bail!("the vault password from `{}` is empty", self.source);
         }
         if self.label.contains([';', '\n']) {
-            return Err(
-                Error::new("a vault id cannot hold `;` or a line break").of_kind(Kind::Usage)
-            );
+            return Err(usage("a vault id cannot hold `;` or a line break"));
         }
         secrets::register(&String::from_utf8_lossy(&password));
         Ok(Identity {
@@ -151,10 +143,8 @@ impl Origin {
         let answer = Terminal
             .ask(&question, true)
             .or_else(|| rpassword::prompt_password(&question).ok());
-        Ok(answer
-            .map_or_else(first_input_line, Ok)?
-            .trim_ascii()
-            .into())
+        let answer = answer.map_or_else(first_input_line, Ok)?;
+        Ok(answer.trim_ascii().into())
     }
 
     fn stored(&self, earlier: &Keyring) -> Result<Vec<u8>> {
