@@ -5,6 +5,7 @@ use jiff::Timestamp;
 
 use super::invocation::{Guards, Invocation};
 use crate::prelude::*;
+use crate::system::common::given_path;
 use kspray_contract::declare::is_secret;
 use kspray_contract::job;
 use kspray_host::platform::launch::command::{in_shell, program};
@@ -71,10 +72,10 @@ impl Module for Command {
                 Error::new("`command` does not use `executable`").hint("use the `shell` module");
             kspray_data::warnings::warn(warning);
         }
-        let words = self
-            .cmd
-            .as_deref()
-            .map_or(Ok(self.argv.clone()), split_words)?;
+        let words = match &self.cmd {
+            Some(line) => split_words(line)?,
+            None => self.argv.clone(),
+        };
         let word = |word: &String| match self.expand_argument_vars {
             true => HostPath::expanding(word),
             false => word.into(),
@@ -98,11 +99,14 @@ impl Module for ShellCommand {
     .demands(Demand::Commands);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let script = self
-            .cmd
-            .clone()
-            .unwrap_or_else(|| Program::default().args(&self.argv).line().into());
-        let executable = match self.executable.clone().filter(|it| !it.as_str().is_empty()) {
+        let (script, cmd): (Text, Value) = match &self.cmd {
+            Some(text) => (text.clone(), text.clone().untrusted().into()),
+            None => {
+                let line = Program::default().args(&self.argv).line();
+                (line.into(), self.argv.clone().into())
+            }
+        };
+        let executable = match given_path(&self.executable).cloned() {
             Some(executable) => executable,
             None => match remote::read_shell(&*context.settings)? {
                 // One with arguments only starts the session.
@@ -110,14 +114,8 @@ impl Module for ShellCommand {
                 shell => HostPath::expanding(shell),
             },
         };
-        let cmd: Value = self
-            .cmd
-            .clone()
-            .map_or_else(|| self.argv.clone().into(), |text| text.untrusted().into());
-        let (is_secret, folder) = (
-            context.no_log || is_secret(&script),
-            self.common.guards.folder(),
-        );
+        let is_secret = context.no_log || is_secret(&script);
+        let folder = self.common.guards.folder();
         let command =
             (!script.trim().is_empty()).then(|| in_shell(&executable, &script, is_secret, folder));
         self.common.run(cmd, command, context).await

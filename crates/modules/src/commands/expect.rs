@@ -88,13 +88,11 @@ impl Expect {
     async fn converse(&self, mut screen: DuplexStream, terminal: &Terminal) -> Result<Vec<u8>> {
         let mut printed = Vec::new();
         let prompt = |(pattern, answers): (&Value, _)| {
-            let pattern = Regex::with_flags(
-                &pattern.to_string(),
-                Flags {
-                    dot_all: true,
-                    ..Flags::default()
-                },
-            )?;
+            let flags = Flags {
+                dot_all: true,
+                ..Flags::default()
+            };
+            let pattern = Regex::with_flags(&pattern.to_string(), flags)?;
             Ok(Prompt {
                 pattern,
                 answers,
@@ -115,12 +113,8 @@ impl Expect {
             let give_up = |why: &str| {
                 Error::new(why).with_fields(map! { "cmd" => &self.command, "rc" => Value::Null, "stdout" => heard.trim_end() })
             };
-            match tokio::time::timeout(
-                self.timeout.0.saturating_sub(since.elapsed()),
-                screen.read_buf(&mut printed),
-            )
-            .await
-            {
+            let patience = self.timeout.0.saturating_sub(since.elapsed());
+            match tokio::time::timeout(patience, screen.read_buf(&mut printed)).await {
                 Err(_) => return Err(give_up("command exceeded timeout")),
                 Ok(Ok(0) | Err(_)) => break,
                 Ok(_) if printed.len() > MOST_OUTPUT => {
@@ -139,25 +133,21 @@ fn next_answer(prompts: &mut [Prompt], heard: &str) -> Result<Option<(usize, Str
     let mut found = Vec::new();
     for prompt in prompts {
         let range = prompt.pattern.search(heard)?.map(|found| found.range());
-        found.extend(
-            range
-                .filter(|range| range.end > 0)
-                .map(|range| (range, prompt)),
-        );
+        if let Some(range) = range.filter(|range| range.end > 0) {
+            found.push((range, prompt));
+        }
     }
     let Some((range, prompt)) = found.into_iter().min_by_key(|(range, _)| range.start) else {
         return Ok(None);
     };
-    let answer = prompt
-        .answers
-        .as_list()
-        .map_or(Some(prompt.answers), |answers| answers.get(prompt.asked));
-    let answer = answer.attempt(|| {
-        format!(
-            "No remaining responses for '{}', output was '{heard}'",
-            prompt.pattern.as_str()
-        )
-    })?;
+    let answer = match prompt.answers {
+        Value::List(answers) => answers.get(prompt.asked),
+        only => Some(only),
+    };
+    let Some(answer) = answer else {
+        let pattern = prompt.pattern.as_str();
+        bail!("No remaining responses for '{pattern}', output was '{heard}'");
+    };
     prompt.asked += 1;
     Ok(Some((range.end, answer.to_string())))
 }

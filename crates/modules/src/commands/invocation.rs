@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::prelude::*;
+use crate::system::common::given_path;
 use kspray_contract::job::Record;
 use kspray_host::platform::launch::command::{Obstacle, enter};
 use kspray_host::platform::launch::job::Work;
@@ -38,13 +39,9 @@ impl Excuse {
 
 const NO_FOLDER: &str = "Unable to change directory before execution";
 
-fn given(path: &Option<HostPath>) -> Option<&HostPath> {
-    path.as_ref().filter(|path| !path.as_str().is_empty())
-}
-
 impl Guards {
     pub fn can_tell(&self) -> bool {
-        given(&self.creates).or(given(&self.removes)).is_some()
+        given_path(&self.creates).is_some() || given_path(&self.removes).is_some()
     }
 
     /// One round trip without a fork, or none if there is nothing to ask.
@@ -53,7 +50,7 @@ impl Guards {
             return Ok(None);
         }
         let matches = |pattern: &HostPath| Matches(pattern.clone());
-        let (creates, removes) = (given(&self.creates), given(&self.removes));
+        let (creates, removes) = (given_path(&self.creates), given_path(&self.removes));
         let enter = self.folder().map(enter);
         let (entered, created, present) = context
             .probe(&(enter, creates.map(matches), removes.map(matches)))
@@ -70,7 +67,7 @@ impl Guards {
     }
 
     pub fn folder(&self) -> Option<&HostPath> {
-        given(&self.chdir)
+        given_path(&self.chdir)
     }
 }
 
@@ -104,11 +101,9 @@ impl Invocation {
     pub fn excused(&self, excuse: &Excuse, check_mode: bool) -> Outcome {
         let (path, state) = (&excuse.path, excuse.state());
         let verb = if check_mode { "Would" } else { "Did" };
-        self.not_run(
-            0,
-            &format!("skipped, since {path} {state}"),
-            &format!("{verb} not run command since '{path}' {state}"),
-        )
+        let stdout = format!("skipped, since {path} {state}");
+        let message = format!("{verb} not run command since '{path}' {state}");
+        self.not_run(0, &stdout, &message)
     }
 
     pub fn finished(

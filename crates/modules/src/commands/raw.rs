@@ -1,6 +1,7 @@
 //! `raw`: hand a line to the host's login shell.
 
 use crate::prelude::*;
+use crate::system::common::warn;
 
 options! {
     /// Runs a command straight over the connection, even on a host without a POSIX shell.
@@ -35,9 +36,7 @@ impl Module for Raw {
             ("chdir", &self.chdir),
         ];
         for (name, _) in idle.iter().filter(|(_, value)| value.is_some()) {
-            kspray_data::warnings::warn(Error::new(format!(
-                "`raw` does nothing with `{name}`, as in Ansible"
-            )));
+            warn(format!("`raw` does nothing with `{name}`, as in Ansible"));
         }
         let line = match &self.executable {
             Some(shell) => format!("{shell} -c {}", quote(&self._raw_params)),

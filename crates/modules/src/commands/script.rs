@@ -41,11 +41,9 @@ impl Module for Script {
     async fn run(&self, context: &Context) -> Result<Outcome> {
         if let Some(excuse) = self.guards.excuse(context).await? {
             let option = if excuse.exists { "creates" } else { "removes" };
-            return Ok(Outcome::skipped(&format!(
-                "{} {}, matching {option} option",
-                excuse.path,
-                excuse.state()
-            )));
+            let (path, state) = (&excuse.path, excuse.state());
+            let reason = format!("{path} {state}, matching {option} option");
+            return Ok(Outcome::skipped(&reason));
         }
         let words = split_words(&self.cmd)?;
         let (name, arguments) = words.split_first().attempt(|| "no script given")?;

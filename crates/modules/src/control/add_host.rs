@@ -28,40 +28,27 @@ impl Module for AddHost {
         if self.name.trim().is_empty() {
             bail!("a host needs a name");
         }
-        let groups: Vec<_> = self
-            .groups
-            .iter()
-            .map(|group| group.trim().to_owned())
-            .collect();
+        let groups = Vec::from_iter(self.groups.iter().map(|group| group.trim().to_owned()));
         let mut variables = self.variables.0.clone();
         let (name, port) = kspray_project::inventory::split_port(&self.name);
-        variables.merge(
-            &port
-                .map(|port| ("ansible_ssh_port", port))
-                .into_iter()
-                .collect(),
-        );
-        let changed = !context
-            .scope
-            .variables()
-            .hosts()
-            .and_then(|hosts| hosts.variables(name))
-            .is_some_and(|known| {
-                let joined = known.get("group_names").unwrap_or_default();
-                groups
-                    .iter()
-                    .all(|group| joined.one_or_many().contains(&group.into()))
-                    && variables
-                        .iter()
-                        .all(|(name, value)| known.get(&name.to_string()).as_ref() == Some(value))
-            });
+        if let Some(port) = port {
+            variables.merge(&map! { "ansible_ssh_port" => port });
+        }
+        let hosts = context.scope.variables().hosts();
+        let known = hosts.and_then(|hosts| hosts.variables(name));
+        let changed = known.is_none_or(|known| {
+            let joined = known.get("group_names").unwrap_or_default();
+            let is_in = |group: &String| joined.one_or_many().contains(&group.into());
+            let has =
+                |(name, value): (&Value, _)| known.get(&name.to_string()).as_ref() == Some(value);
+            !groups.iter().all(is_in) || !variables.iter().all(has)
+        });
         let added = map! { "host_name" => name, "groups" => groups.clone(), "host_vars" => variables.clone() };
-        Ok(
-            Outcome::new(changed, map! { "add_host" => added }).with_effect(Effect::AddHost {
-                name: self.name.clone(),
-                groups,
-                variables,
-            }),
-        )
+        let effect = Effect::AddHost {
+            name: self.name.clone(),
+            groups,
+            variables,
+        };
+        Ok(Outcome::new(changed, map! { "add_host" => added }).with_effect(effect))
     }
 }

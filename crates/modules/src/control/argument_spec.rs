@@ -37,7 +37,7 @@ fn listed<'a>(spec: &'a Value, key: &str) -> &'a [Value] {
     spec.get(key).map_or(&[], Value::one_or_many)
 }
 
-fn is_on(spec: &Value, key: &str) -> bool {
+pub fn is_on(spec: &Value, key: &str) -> bool {
     spec.get(key).and_then(Value::to_bool) == Some(true)
 }
 
@@ -58,11 +58,8 @@ impl Check {
                 );
                 return self.problems.push(problem);
             }
-            match names
-                .iter()
-                .find_map(|name| values.entries().get(name))
-                .or(default)
-            {
+            let written = names.iter().find_map(|name| values.entries().get(name));
+            match written.or(default) {
                 Some(value) => drop(given.insert(name, value)),
                 None if is_on(spec, "required") => missing.push(name.to_string()),
                 None if is_on(spec, "apply_defaults") => drop(given.insert(name, Map::new())),
@@ -70,20 +67,16 @@ impl Check {
             }
             known.extend(names.iter().map(Value::to_string));
         }
-        for name in values
-            .names()
-            .filter(|name| !known.iter().any(|known| known == name))
-        {
+        let is_known = |name: &str| known.iter().any(|known| known == name);
+        for name in values.names().filter(|name| !is_known(name)) {
             self.strangers
                 .push(path.iter().map(String::as_str).chain([name]).join("."));
             self.known = Some(known.iter().sorted().join(", "));
         }
         let mut broken = broken_relations(owner, values, &given);
         if !missing.is_empty() {
-            broken.push(format!(
-                "missing required arguments: {}",
-                missing.iter().sorted().join(", ")
-            ));
+            let missing = missing.iter().sorted().join(", ");
+            broken.push(format!("missing required arguments: {missing}"));
         }
         (self.problems).extend(broken.into_iter().map(|problem| problem + &inside));
         for (name, value) in &given {
@@ -149,32 +142,22 @@ fn broken_relations(spec: &Value, written: &Map, given: &Map) -> Vec<String> {
     let groups = |key| listed(spec, key).iter().map(Value::one_or_many);
     let mut broken = Vec::new();
     for names in groups("mutually_exclusive") {
-        if names
-            .iter()
-            .filter(|name| written.entries().contains_key(*name))
-            .count()
-            > 1
-        {
-            broken.push(format!(
-                "parameters are mutually exclusive: {}",
-                names.iter().join("|")
-            ));
+        let is_written = |name: &&Value| written.entries().contains_key(*name);
+        if names.iter().filter(is_written).count() > 1 {
+            let names = names.iter().join("|");
+            broken.push(format!("parameters are mutually exclusive: {names}"));
         }
     }
     for names in groups("required_together") {
         if (1..names.len()).contains(&names.iter().filter(has).count()) {
-            broken.push(format!(
-                "parameters are required together: {}",
-                names.iter().join(", ")
-            ));
+            let names = names.iter().join(", ");
+            broken.push(format!("parameters are required together: {names}"));
         }
     }
     for names in groups("required_one_of") {
         if !names.iter().any(|name| has(&name)) {
-            broken.push(format!(
-                "one of the following is required: {}",
-                lacking(names)
-            ));
+            let missing = lacking(names);
+            broken.push(format!("one of the following is required: {missing}"));
         }
     }
     for rule in groups("required_if") {

@@ -37,22 +37,14 @@ impl Module for Assert {
             }
         };
         // `that: "{{ conditions }}"` may give a list.
-        let listed = self
-            .that
-            .as_text()
-            .filter(|text| text.starts_with("{{"))
-            .and_then(|_| context.scope.resolve(&self.that).ok());
-        for condition in listed
-            .as_ref()
-            .filter(|list| list.as_list().is_some())
-            .unwrap_or(&self.that)
-            .one_or_many()
-        {
-            if !context
-                .scope
-                .condition(condition)
-                .map_err(|error| error.at(condition.place()))?
-            {
+        let is_template = self.that.as_str().is_some_and(|it| it.starts_with("{{"));
+        let conditions = match is_template.then(|| context.scope.resolve(&self.that)) {
+            Some(Ok(list @ Value::List(_))) => list,
+            _ => self.that.clone(),
+        };
+        for condition in conditions.one_or_many() {
+            let holds = context.scope.condition(condition);
+            if !holds.map_err(|error| error.at(condition.place()))? {
                 let assertion = condition
                     .as_text()
                     .map_or_else(|| condition.clone(), |text| text.clone().untrusted().into());
@@ -60,8 +52,7 @@ impl Module for Assert {
                 return Ok(shown(Outcome::unchanged(fields).failing()));
             }
         }
-        Ok(shown(Outcome::unchanged(
-            map! { "msg" => &self.success_msg },
-        )))
+        let fields = map! { "msg" => &self.success_msg };
+        Ok(shown(Outcome::unchanged(fields)))
     }
 }

@@ -26,17 +26,12 @@ impl Module for GroupBy {
         let dashed = |name: &String| name.replace(' ', "-");
         let fields = map! { "add_group" => dashed(&self.key), "parent_groups" => self.parents.iter().map(dashed).collect::<Value>() };
         let keeps_names = context.dialect().keeps_names();
-        let named = |name: &String| {
-            if keeps_names {
-                name.clone()
-            } else {
-                dashed(name)
-            }
+        let named = |name: &String| match keeps_names {
+            true => name.clone(),
+            false => dashed(name),
         };
-        let (group, parents) = (
-            named(&self.key),
-            Vec::from_iter(self.parents.iter().map(named)),
-        );
+        let group = named(&self.key);
+        let parents = Vec::from_iter(self.parents.iter().map(named));
         let joined = context.scope.variable("group_names")?.unwrap_or_default();
         let is_in = |name: &String| name == "all" || joined.one_or_many().contains(&name.into());
         let changed = !is_in(&group) || !parents.iter().all(is_in);

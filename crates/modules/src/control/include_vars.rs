@@ -65,10 +65,8 @@ impl IncludeVars {
         };
         let mut variables = Map::new();
         for path in &paths {
-            variables.merge(&vars::as_variables(
-                yaml::load(path, scope.templar().keyring())?,
-                path,
-            )?);
+            let loaded = yaml::load(path, scope.templar().keyring())?;
+            variables.merge(&vars::as_variables(loaded, path)?);
         }
         if let Some(name) = &self.name {
             variables = map! { name => variables };
@@ -98,10 +96,8 @@ impl IncludeVars {
                 paths.push(path);
             }
         }
-        for folder in folders
-            .iter()
-            .filter(|folder| (self.depth == 0 || level < self.depth) && !folder.is_symlink())
-        {
+        let may_descend = self.depth == 0 || level < self.depth;
+        for folder in folders.iter().filter(|it| may_descend && !it.is_symlink()) {
             paths.extend(self.files_in(folder, level + 1)?);
         }
         Ok(paths)
@@ -114,21 +110,16 @@ impl IncludeVars {
                 return Ok(false);
             }
         }
-        if !self
-            .files_matching
-            .as_ref()
-            .map_or(Ok(true), |pattern| pattern.is_match(&name))?
+        if let Some(pattern) = &self.files_matching
+            && !pattern.is_match(&name)?
         {
             return Ok(false);
         }
         let extension = path.extension().unwrap_or_default().to_string_lossy();
         let is_known = self.extensions.iter().any(|known| *known == extension);
         if !is_known && !self.ignore_unknown_extensions {
-            bail!(
-                "{} has none of the extensions {}",
-                files::shown(path),
-                self.extensions.join(", ")
-            );
+            let (file, known) = (files::shown(path), self.extensions.join(", "));
+            bail!("{file} has none of the extensions {known}");
         }
         Ok(is_known)
     }

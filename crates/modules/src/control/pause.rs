@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use crate::prelude::*;
-use kspray_data::{secrets, warnings};
+use crate::system::common::warn;
+use kspray_data::secrets;
 
 const CLOCK: &str = "%Y-%m-%d %H:%M:%S%.6f";
 
@@ -37,10 +38,8 @@ impl Module for Pause {
         }
         let (start, since) = (jiff::ZonedDateTime::now(), Instant::now());
         let mut typed = String::new();
-        match self
-            .seconds
-            .or(self.minutes.map(|minutes| minutes.trunc() * 60.0))
-        {
+        let whole_minutes = self.minutes.map(|minutes| minutes.trunc() * 60.0);
+        match self.seconds.or(whole_minutes) {
             Some(seconds) => tokio::time::sleep(Duration::from_secs(seconds.max(1.0) as u64)).await,
             None => typed = self.ask(context).await?,
         }
@@ -65,18 +64,14 @@ impl Module for Pause {
 
 impl Pause {
     async fn ask(&self, context: &Context) -> Result<String> {
-        let question = format!(
-            "{}: ",
-            self.prompt.as_deref().unwrap_or("Press Enter to continue")
-        );
+        let prompt = self.prompt.as_deref().unwrap_or("Press Enter to continue");
+        let question = format!("{prompt}: ");
         let (prompter, secret) = (context.prompter.clone(), !self.echo);
         let typed = tokio::task::spawn_blocking(move || prompter.ask(&question, secret))
             .await
             .attempt(|| "cannot ask")?;
         match &typed {
-            None => warnings::warn(Error::new(
-                "`pause` does not wait for an answer, since there is no terminal",
-            )),
+            None => warn("`pause` does not wait for an answer, since there is no terminal"),
             Some(typed) if secret => secrets::register(typed),
             Some(_) => {}
         }

@@ -26,12 +26,11 @@ impl Module for SetStats {
         let (data, per_host, aggregate) = (self.data.clone(), self.per_host, self.aggregate);
         let stats =
             map! { "data" => data.clone(), "per_host" => per_host, "aggregate" => aggregate };
-        Ok(
-            Outcome::unchanged(map! { "ansible_stats" => stats }).with_effect(Effect::SetStats {
-                data,
-                per_host,
-                aggregate,
-            }),
-        )
+        let effect = Effect::SetStats {
+            data,
+            per_host,
+            aggregate,
+        };
+        Ok(Outcome::unchanged(map! { "ansible_stats" => stats }).with_effect(effect))
     }
 }

@@ -28,21 +28,17 @@ impl Module for ValidateArgumentSpec {
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let mut values = Map::new();
         for name in self.argument_spec.names() {
-            if let Some(value) = context
-                .scope
-                .variable(name)?
-                .filter(|value| *value != Value::Omit)
-            {
+            let value = context.scope.variable(name)?;
+            if let Some(value) = value.filter(|value| *value != Value::Omit) {
                 values.insert(name, value);
             }
         }
         values.merge(&self.provided_arguments);
         for (name, spec) in &self.argument_spec {
-            if spec.get("no_log").and_then(Value::to_bool) == Some(true) {
-                values
-                    .entries()
-                    .get(name)
-                    .inspect(|value| kspray_data::secrets::register_all(value));
+            if argument_spec::is_on(spec, "no_log")
+                && let Some(value) = values.entries().get(name)
+            {
+                kspray_data::secrets::register_all(value);
             }
         }
         let problems = argument_spec::problems(&self.argument_spec, &values);

@@ -9,10 +9,7 @@ use kspray_data::error::Attempt;
 pub(super) fn patterns<'a>(
     texts: impl IntoIterator<Item = &'a String>,
 ) -> Result<Vec<glob::Pattern>> {
-    texts
-        .into_iter()
-        .map(|text| {
-            glob::Pattern::new(text).attempt(|| format!("cannot read the pattern `{text}`"))
-        })
-        .collect()
+    let read =
+        |it: &String| glob::Pattern::new(it).attempt(|| format!("cannot read the pattern `{it}`"));
+    texts.into_iter().map(read).collect()
 }

@@ -38,10 +38,8 @@ impl Module for MountFacts {
         .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let (devices, fstypes) = (
-            super::patterns(&self.devices)?,
-            super::patterns(&self.fstypes)?,
-        );
+        let devices = super::patterns(&self.devices)?;
+        let fstypes = super::patterns(&self.fstypes)?;
         let sources = self
             .sources
             .iter()
@@ -77,19 +75,15 @@ impl Module for MountFacts {
             .enumerate()
             .map(|(index, source)| (source, reading.section(&format!("source{index}"))));
         for (source, table) in tables.unique_by(|(_, table)| *table) {
-            let entries = table
-                .lines()
-                .filter_map(|line| Some((line, MountEntry::parse(line)?)))
-                .collect_vec();
-            for (line, entry) in entries
-                .iter()
-                .filter(|(_, entry)| fits(&devices, &entry.device) && fits(&fstypes, &entry.fstype))
-            {
-                let mut facts = details.describe(entry);
-                facts.insert(
-                    "ansible_context",
-                    map! { "source" => *source, "source_data" => *line },
-                );
+            let is_asked =
+                |it: &MountEntry| fits(&devices, &it.device) && fits(&fstypes, &it.fstype);
+            for line in table.lines() {
+                let Some(entry) = MountEntry::parse(line).filter(is_asked) else {
+                    continue;
+                };
+                let mut facts = details.describe(&entry);
+                let origin = map! { "source" => *source, "source_data" => line };
+                facts.insert("ansible_context", origin);
                 if !points.contains(&entry.path) {
                     points.insert(&entry.path, facts.clone());
                 }

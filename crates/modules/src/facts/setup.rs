@@ -40,10 +40,8 @@ impl Module for Setup {
             .merge(&map! { "gather_subset" => self.gather_subset.clone(), "module_setup" => true });
         let is_wanted = |name: &str| {
             let short = name.strip_prefix("ansible_").unwrap_or(name);
-            patterns.is_empty()
-                || patterns
-                    .iter()
-                    .any(|pattern| pattern.matches(name) || pattern.matches(short))
+            let fits = |pattern: &glob::Pattern| pattern.matches(name) || pattern.matches(short);
+            patterns.is_empty() || patterns.iter().any(fits)
         };
         named
             .entries_mut()

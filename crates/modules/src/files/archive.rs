@@ -39,10 +39,8 @@ fn has_archive_name(path: &str) -> bool {
 fn common_root<'a>(paths: impl Iterator<Item = &'a str>) -> &'a str {
     let folder = |path: &'a str| &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
     let shared = |a: &'a str, b: &'a str| {
-        let ends = a.rmatch_indices('/').map(|(slash, _)| &a[..=slash]);
-        ends.into_iter()
-            .find(|start| b.starts_with(start))
-            .unwrap_or_default()
+        let mut ends = a.rmatch_indices('/').map(|(slash, _)| &a[..=slash]);
+        ends.find(|start| b.starts_with(start)).unwrap_or_default()
     };
     paths.map(folder).reduce(shared).unwrap_or_default()
 }
@@ -64,35 +62,20 @@ impl Module for Archive {
         expanded.retain(|path| {
             !(is_pattern(path) && self.path.iter().any(|written| written.as_str() == path))
         });
-        let paths: Vec<&String> = expanded
-            .iter()
-            .filter(|path| !excluded.contains(path))
-            .sorted()
-            .dedup()
-            .collect();
+        let paths = expanded.iter().filter(|path| !excluded.contains(path));
+        let paths = paths.sorted().dedup().collect_vec();
         let Some(first) = paths.first() else {
             bail!("Error, no source paths were found")
         };
-        let dest = self
-            .dest
-            .clone()
-            .unwrap_or_else(|| format!("{first}.{}", self.format.ending()).into());
-        let looks: Vec<_> = paths
-            .iter()
-            .map(|path| {
-                (
-                    Look::at(*path),
-                    if packers.tar {
-                        Tree::under(*path)
-                    } else {
-                        Tree::under(*path).links()
-                    },
-                )
-            })
-            .collect();
-        let (sources, dest) = context
-            .probe(&(looks, Look::at(dest).for_setting(&self.attributes)))
-            .await?;
+        let beside_first = || format!("{first}.{}", self.format.ending()).into();
+        let dest = self.dest.clone().unwrap_or_else(beside_first);
+        let look = |&path: &&String| match packers.tar {
+            true => (Look::at(path), Tree::under(path)),
+            false => (Look::at(path), Tree::under(path).links()),
+        };
+        let looks = paths.iter().map(look).collect_vec();
+        let probe = (looks, Look::at(dest).for_setting(&self.attributes));
+        let (sources, dest) = context.probe(&probe).await?;
 
         let is_archive = self.force_archive
             || paths.len() > 1
@@ -112,11 +95,8 @@ impl Module for Archive {
         }
         let root = common_root(paths.iter().map(|path| path.as_str()));
         let members = self.members(&sources, root, &dest)?;
-        let missing: Vec<&String> = sources
-            .iter()
-            .filter(|(source, _)| !source.exists())
-            .map(|(source, _)| &source.path)
-            .collect();
+        let missing = sources.iter().filter(|(source, _)| !source.exists());
+        let missing = missing.map(|(source, _)| &source.path).collect_vec();
         let state = match missing.len() {
             count if count == sources.len() && !dest.exists() => "absent",
             count if count > 0 && sources.len() > 1 => "incomplete",
@@ -168,12 +148,9 @@ fn remove(plan: &mut Plan, sources: &[(Found, Vec<Node>)], root: &str, members: 
     let mut folders = Vec::new();
     for (source, inside) in sources.iter().filter(|(source, _)| source.is_directory()) {
         folders.push(source.path.clone());
-        folders.extend(
-            inside
-                .iter()
-                .filter(|node| node.metadata().kind() == FileKind::Directory)
-                .map(|node| source.child(&node.path)),
-        );
+        let is_folder = |node: &&Node| node.metadata().kind() == FileKind::Directory;
+        let subfolders = inside.iter().filter(is_folder);
+        folders.extend(subfolders.map(|node| source.child(&node.path)));
     }
     folders.sort();
     let files = members
@@ -191,11 +168,8 @@ impl Archive {
         root: &str,
         dest: &Found,
     ) -> Result<Vec<String>> {
-        let patterns: Vec<_> = self
-            .exclusion_patterns
-            .iter()
-            .map(|pattern| wildcard::fnmatch(pattern))
-            .try_collect()?;
+        let patterns = self.exclusion_patterns.iter();
+        let patterns: Vec<_> = patterns.map(|it| wildcard::fnmatch(it)).try_collect()?;
         let mut members = Vec::new();
         for (source, inside) in sources.iter().filter(|(source, _)| source.exists()) {
             let paths = match source.is_directory() {

@@ -40,13 +40,9 @@ impl Module for Assemble {
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let on_host =
             (self.remote_src).then(|| (tools::may_list(&self.src), tools::files_in(&self.src)));
-        let (on_host, found, target) = context
-            .probe(&(
-                on_host,
-                self.care.look(&self.dest).follow(false),
-                Look::at(&self.dest).follow(true),
-            ))
-            .await?;
+        let own = self.care.look(&self.dest).follow(false);
+        let target = Look::at(&self.dest).follow(true);
+        let (on_host, found, target) = context.probe(&(on_host, own, target)).await?;
         let (may_list, mut on_host) = on_host.unwrap_or((Some(true), Vec::new()));
         if may_list != Some(true) {
             let src = &self.src;
@@ -88,10 +84,8 @@ impl Module for Assemble {
         {
             plan.set_attributes(&target, &self.care.attributes);
         } else {
-            plan.write(
-                self.care
-                    .write(Write::new(&found, source).modelled_on(&target)),
-            )?;
+            let write = Write::new(&found, source).modelled_on(&target);
+            plan.write(self.care.write(write))?;
         }
         plan.describe(&found);
         plan.apply(context).await
@@ -100,12 +94,11 @@ impl Module for Assemble {
 
 impl Assemble {
     fn is_wanted(&self, name: &str) -> Result<bool> {
-        let is_hidden = self.ignore_hidden && name.starts_with('.');
-        Ok(!is_hidden
-            && self
-                .regexp
-                .as_ref()
-                .map_or(Ok(true), |regexp| regexp.is_match(name))?)
+        match &self.regexp {
+            _ if self.ignore_hidden && name.starts_with('.') => Ok(false),
+            Some(regexp) => regexp.is_match(name),
+            None => Ok(true),
+        }
     }
 
     fn join(&self, parts: &[Source]) -> Result<Vec<u8>> {

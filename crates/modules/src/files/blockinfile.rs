@@ -57,18 +57,15 @@ impl Planned for BlockInFile {
         let is_present = self.state == Presence::Present;
         edit::require_file(&found, "Path", self.create)?;
         if !found.exists() && !is_present {
-            return Ok(Plan::reporting(
-                map! { "msg" => format!("File {} not present", found.path) },
-            ));
+            let message = format!("File {} not present", found.path);
+            return Ok(Plan::reporting(map! { "msg" => message }));
         }
         let original = self.encoding.decode(found.bytes())?;
         let mut lines = edit::lines(&original);
         let markers = [&self.marker_begin, &self.marker_end]
             .map(|mark| self.marker.replace("{mark}", mark) + "\n");
-        let mut index = match markers
-            .each_ref()
-            .map(|marker| lines.iter().rposition(|line| line == marker))
-        {
+        let place = |marker: &String| lines.iter().rposition(|line| line == marker);
+        let mut index = match markers.each_ref().map(place) {
             [Some(first), Some(last)] => {
                 lines.drain(first.min(last)..=first.max(last));
                 first.min(last)
@@ -95,12 +92,8 @@ impl Planned for BlockInFile {
             (true, true) => "Block inserted",
             (true, false) => "Block removed",
         };
-        self.care.save(
-            &found,
-            self.encoding.encode(&lines.concat())?,
-            message,
-            true,
-        )
+        let content = self.encoding.encode(&lines.concat())?;
+        self.care.save(&found, content, message, true)
     }
 }
 
@@ -112,21 +105,12 @@ impl BlockInFile {
             (_, Some(before)) => (before, false),
             _ => return Ok(lines.len()),
         };
-        let flags = landmark
-            .as_str()
-            .strip_prefix("(?")
-            .and_then(|rest| rest.split_once(')'));
+        let flags = landmark.as_str().strip_prefix("(?");
+        let flags = flags.and_then(|rest| Some(rest.split_once(')')?.0));
         let mut line = None;
-        if flags
-            .is_some_and(|(flags, _)| flags.contains('m') && flags.chars().all(char::is_alphabetic))
-        {
-            let edge = landmark.search(original)?.map(|found| {
-                if is_after {
-                    found.range().end
-                } else {
-                    found.range().start
-                }
-            });
+        if flags.is_some_and(|it| it.contains('m') && it.chars().all(char::is_alphabetic)) {
+            let range = landmark.search(original)?.map(|found| found.range());
+            let edge = range.map(|it| if is_after { it.end } else { it.start });
             line = edge.map(|edge| original[..edge].matches('\n').count());
         } else {
             for (index, text) in lines.iter().enumerate() {

@@ -6,10 +6,10 @@ use super::local_tree::{self, LocalKind};
 use super::placement::{Placement, local_mode, preserving};
 use crate::files::reach;
 use crate::prelude::*;
+use crate::system::common::given;
 use kspray_contract::bundle::Bundle;
 use kspray_data::{files, json};
-use kspray_host::Entry;
-use kspray_host::Source;
+use kspray_host::{Entry, Source};
 
 options! {
     /// Copies a file, a directory or some text to the host. A directory travels as one tar stream.
@@ -49,16 +49,11 @@ impl Module for Copy {
     .sends(reach::src_unless_remote);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let src = match (
-            self.src.as_deref().filter(|src| !src.is_empty()),
-            &self.content,
-        ) {
+        let src = match (given(&self.src), &self.content) {
             (Some(src), None) => src,
             (None, Some(content)) => {
-                return self
-                    .placement
-                    .send(content_source(content), None, context)
-                    .await;
+                let source = content_source(content);
+                return self.placement.send(source, None, context).await;
             }
             (Some(_), Some(_)) => bail!("src and content are mutually exclusive"),
             (None, None) => bail!("src (or content) is required"),
@@ -70,24 +65,12 @@ impl Module for Copy {
         if files::is_dir(&path) {
             return self.copy_folder(&path, src.ends_with('/'), context).await;
         }
-        self.placement
-            .send(
-                self.source(&path, context)?.loaded_if_small()?,
-                Some(&path),
-                context,
-            )
-            .await
+        let source = context.load(&path, self.decrypt)?.loaded_if_small()?;
+        self.placement.send(source, Some(&path), context).await
     }
 }
 
 impl Copy {
-    fn source(&self, path: &Path, context: &Context) -> Result<Source> {
-        Source::of_file(
-            path,
-            self.decrypt.then(|| context.scope.templar().keyring()),
-        )
-    }
-
     async fn copy_folder(
         &self,
         root: &Path,
@@ -123,7 +106,8 @@ impl Copy {
                 }
                 LocalKind::File => {
                     let attributes = preserving(&care.attributes, || local_mode(&local.path));
-                    Entry::file(path, self.source(&local.path, context)?).attributes(attributes)
+                    Entry::file(path, context.load(&local.path, self.decrypt)?)
+                        .attributes(attributes)
                 }
             });
         }
@@ -133,9 +117,9 @@ impl Copy {
         bundle.options.validate = care.validate.clone();
         bundle.options.show_content = true;
         let mut outcome = bundle.send(context).await?;
-        outcome
-            .fields
-            .merge(&map! { "src" => root, "dest" => placement.dest.join("").as_str() });
+        let dest = placement.dest.join("");
+        outcome.fields.insert("src", root);
+        outcome.fields.insert("dest", dest.as_str());
         Ok(outcome)
     }
 }

@@ -6,13 +6,10 @@ use super::copy::Copy;
 use super::placement::preserving;
 use crate::prelude::*;
 use kspray_contract::extras::read_extras;
-use kspray_host::{Algorithm, FileKind, Filling, Tree};
+use kspray_host::{Algorithm, FileKind, Filling, Metadata, Tree};
 
 fn mode_of(found: &Found) -> u32 {
-    found
-        .metadata
-        .as_ref()
-        .map_or(0o644, |metadata| metadata.mode())
+    found.metadata.as_ref().map_or(0o644, Metadata::mode)
 }
 
 fn copied(source: &Found, to: &Found) -> Write {
@@ -28,13 +25,9 @@ impl Copy {
             placement.dest.join(src.file_name())
         };
         let tree = |root: &HostPath| Tree::under(root).checksums(Some(Algorithm::Sha1)).links();
-        let files = (
-            Look::at(src).follow(true).checksum().may_be_large(true),
-            placement
-                .look(Some(src.file_name()), context)
-                .checksum()
-                .may_be_large(true),
-        );
+        let hashed = |look: Look| look.checksum().may_be_large(true);
+        let dest = placement.look(Some(src.file_name()), context);
+        let files = (hashed(Look::at(src).follow(true)), hashed(dest));
         let trees = (
             tree(src).follow(self.local_follow == Some(true)),
             Look::at(&root).follow(true),
@@ -57,14 +50,9 @@ impl Copy {
                 let attributes = &placement.care.attributes;
                 let all = there.values_mut().chain([&mut root]);
                 read_extras(all.map(|it| (it, attributes)).collect(), context).await?;
-                self.plan_tree(
-                    wanted
-                        .iter()
-                        .map(|node| (&*node.path, node.found_in(&source))),
-                    &root,
-                    there,
-                    keeps_mode.then(|| Mode::Bits(mode_of(&source) | 0o700)),
-                )?
+                let wanted = wanted.iter().map(|it| (&*it.path, it.found_in(&source)));
+                let root_mode = keeps_mode.then(|| Mode::Bits(mode_of(&source) | 0o700));
+                self.plan_tree(wanted, &root, there, root_mode)?
             }
             (_, None) => bail!("Source {src} not readable"),
             (_, Some(checksum)) => {
@@ -92,25 +80,18 @@ impl Copy {
     ) -> Result<Plan> {
         let (placement, care) = (&self.placement, &self.placement.care);
         let mut plan = Plan::reporting(map! { "dest" => &root.path, "checksum" => Value::Null });
-        let owners = Attributes {
-            mode: None,
+        let folder_with = |mode| Attributes {
+            mode,
             ..placement.folder_attributes()
         };
+        let owners = folder_with(None);
         // As in Ansible, `mode` is for the top folder alone.
-        let top = Attributes {
-            mode: care.attributes.mode.clone(),
-            ..owners.clone()
-        };
+        let top = folder_with(care.attributes.mode.clone());
         match root.kind() {
             None => {
                 plan.make_parents(root, &placement.folder_attributes());
-                plan.make_folder(
-                    &Found::missing(&root.path, root.umask),
-                    &Attributes {
-                        mode: top.mode.or(placement.directory_mode.clone()).or(root_mode),
-                        ..owners.clone()
-                    },
-                );
+                let mode = top.mode.or(placement.directory_mode.clone()).or(root_mode);
+                plan.make_folder(&Found::missing(&root.path, root.umask), &folder_with(mode));
             }
             Some(FileKind::Directory) => drop(plan.set_attributes(root, &top)),
             Some(_) => bail!("{} is not a directory", root.path),
@@ -121,13 +102,9 @@ impl Copy {
             let found = there.remove(path).unwrap_or_else(absent);
             let is_same = (found.kind(), &found.checksum, &found.link)
                 == (source.kind(), &source.checksum, &source.link);
+            let preserves = care.attributes.mode == Some(Mode::Preserve);
             let mut attributes = Attributes {
-                mode: care
-                    .attributes
-                    .mode
-                    .clone()
-                    .filter(|mode| *mode == Mode::Preserve)
-                    .map(|_| Mode::Bits(mode_of(&source))),
+                mode: preserves.then(|| Mode::Bits(mode_of(&source))),
                 ..care.attributes.clone()
             };
             match source.kind() {
@@ -135,17 +112,9 @@ impl Copy {
                 Some(FileKind::File) if is_same => drop(plan.set_attributes(&found, &attributes)),
                 _ if is_same => drop(plan.set_attributes(&found, &owners)),
                 Some(FileKind::Directory) => {
-                    let mode = placement
-                        .directory_mode
-                        .clone()
-                        .or(Some(Mode::Bits(mode_of(&source) | 0o700)));
-                    plan.make_folder(
-                        &found,
-                        &Attributes {
-                            mode,
-                            ..owners.clone()
-                        },
-                    );
+                    let own_mode = Mode::Bits(mode_of(&source) | 0o700);
+                    let mode = placement.directory_mode.clone().unwrap_or(own_mode);
+                    plan.make_folder(&found, &folder_with(Some(mode)));
                 }
                 Some(FileKind::Link) => {
                     plan.link(&found, &source.link.unwrap_or_default(), false, &owners)

@@ -49,20 +49,9 @@ impl Care {
                             != 0o666 & !found.umask)
             }
         };
-        let parts = [
-            (is_edited, message),
-            (is_adjusted, "ownership, perms or SE linux context changed"),
-        ];
-        plan.field(
-            "msg",
-            itertools::join(
-                parts
-                    .iter()
-                    .filter(|(applies, _)| *applies)
-                    .map(|(_, part)| part),
-                " and ",
-            ),
-        );
+        let adjusted = is_adjusted.then_some("ownership, perms or SE linux context changed");
+        let parts = is_edited.then_some(message).into_iter().chain(adjusted);
+        plan.field("msg", itertools::join(parts, " and "));
         Ok(plan)
     }
 }

@@ -27,12 +27,10 @@ options! {
 
 /// A path on the controller that the user wrote.
 pub fn on_controller(path: &str, context: &Context) -> Result<PathBuf> {
-    let base = context
-        .scope
-        .variable("playbook_dir")?
-        .map(|folder| PathBuf::from(folder.to_string()));
+    let base = context.scope.variable("playbook_dir")?;
+    let base = base.map(|folder| PathBuf::from(folder.to_string()));
     let base = base
-        .filter(|folder| !files::is_built_in(folder))
+        .filter(|it| !files::is_built_in(it))
         .unwrap_or_default();
     Ok(files::normalize(&base.join(files::expand_home(path))))
 }
@@ -80,15 +78,11 @@ impl Module for Fetch {
             let checksum = self.download(&found, &dest, context).await?;
             fields.merge(&map! { "checksum" => checksum, "remote_checksum" => remote_checksum, "remote_md5sum" => Value::Null });
         }
-        let is_small = local.size()? <= 16 << 20;
-        fields.insert(
-            "md5sum",
-            if is_small {
-                Some(local.checksum(Algorithm::Md5).await?)
-            } else {
-                None
-            },
-        );
+        let md5 = match local.size()? <= 16 << 20 {
+            true => Some(local.checksum(Algorithm::Md5).await?),
+            false => None,
+        };
+        fields.insert("md5sum", md5);
         Ok(Outcome::new(changed, fields))
     }
 }
@@ -124,15 +118,12 @@ impl Fetch {
     /// Returns the checksum of what arrived.
     async fn download(&self, found: &Found, dest: &Path, context: &Context) -> Result<String> {
         let staged = tools::receive::stage_beside(dest)?;
-        let mut sink = tokio::io::BufWriter::with_capacity(
-            1 << 20,
-            tokio::fs::File::from_std(staged.reopen()?),
-        );
+        let file = tokio::fs::File::from_std(staged.reopen()?);
+        let mut sink = tokio::io::BufWriter::with_capacity(1 << 20, file);
         tools::transfer::fetch(&found.path, &mut sink, &context.session()?).await?;
         sink.flush().await?;
-        let checksum = Source::File(staged.path().into())
-            .checksum(Algorithm::Sha1)
-            .await?;
+        let arrived = Source::File(staged.path().into());
+        let checksum = arrived.checksum(Algorithm::Sha1).await?;
         if self.validate_checksum && found.checksum.as_ref() != Some(&checksum) {
             return Err(Error::new("checksum mismatch").with_fields(
                 map! { "checksum" => checksum, "remote_checksum" => found.checksum.clone() },

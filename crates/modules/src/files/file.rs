@@ -2,8 +2,9 @@
 
 use super::file_times::Times;
 use crate::prelude::*;
+use crate::system::common::given_path;
 use kspray_contract::extras::read_extras;
-use kspray_host::{Change, FileKind, Node, Tree};
+use kspray_host::{Change, FileKind, Metadata, Node, Tree};
 
 options! {
     /// Makes or removes files, directories and links, and sets their attributes.
@@ -36,6 +37,10 @@ choices! {
 
 const SRC_WITHOUT_LINK: &str = "src option requires state to be 'link' or 'hard'";
 
+pub fn state_of(found: &Found) -> &'static str {
+    found.metadata.as_ref().map_or("absent", Metadata::state)
+}
+
 built_in!(File);
 
 impl Module for File {
@@ -46,7 +51,7 @@ impl Module for File {
     .manner(Manner::Probes);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let src = self.src.as_ref().filter(|src| !src.as_str().is_empty());
+        let src = given_path(&self.src);
         if self.recurse && self.state.is_some_and(|state| state != State::Directory) {
             return Err(self.refusal("recurse option requires state to be 'directory'"));
         }
@@ -74,11 +79,7 @@ impl File {
         let tree = self.recurse.then(|| Tree::under(&self.path));
         let (mut found, inside, times) = context.probe(&(look, tree, self.times.probe()?)).await?;
         // Without a state, a link of either kind stays one.
-        let is_hard = found.link.is_none()
-            && found
-                .metadata
-                .as_ref()
-                .is_some_and(|metadata| metadata.state() == "hard");
+        let is_hard = found.link.is_none() && state_of(&found) == "hard";
         if self.state.is_none() && !self.recurse && (is_hard || found.link.is_some()) {
             return self.link(src, is_hard, context).await;
         }
@@ -89,13 +90,11 @@ impl File {
             (&found.link, found.kind(), self.state, self.follow)
         {
             let missing = std::path::Path::new(found.parent()).join(target);
-            found = context
-                .probe(&Look::at(&*missing.to_string_lossy()))
-                .await?;
+            let look = Look::at(&*missing.to_string_lossy());
+            found = context.probe(&look).await?;
         }
-        let mut plan = self
-            .ensure(&found, &inside.unwrap_or_default(), &times, context)
-            .await?;
+        let inside = inside.unwrap_or_default();
+        let mut plan = self.ensure(&found, &inside, &times, context).await?;
         plan.describe(&found);
         Ok(plan)
     }
@@ -107,19 +106,12 @@ impl File {
         if let Some(metadata) = &found.metadata {
             let mut before = map! { "state" => metadata.state() };
             if let Some(inside) = inside.filter(|_| found.is_directory()) {
-                let (folders, files): (Vec<_>, Vec<_>) = inside
-                    .iter()
-                    .partition(|node| node.metadata().kind() == FileKind::Directory);
-                let paths = |nodes: Vec<&Node>| {
-                    nodes
-                        .iter()
-                        .map(|node| found.child(&node.path))
-                        .collect::<Value>()
-                };
-                before.insert(
-                    "path_content",
-                    map! { "directories" => paths(folders), "files" => paths(files) },
-                );
+                let is_folder = |node: &&Node| node.metadata().kind() == FileKind::Directory;
+                let (folders, files): (Vec<_>, Vec<_>) = inside.iter().partition(is_folder);
+                let path = |node: &Node| found.child(&node.path);
+                let paths = |nodes: Vec<&Node>| Value::from_iter(nodes.into_iter().map(path));
+                let content = map! { "directories" => paths(folders), "files" => paths(files) };
+                before.insert("path_content", content);
             }
             plan.diff_properties(&found.path, &before, &map! { "state" => "absent" });
             plan.remove(&found);
@@ -134,20 +126,15 @@ impl File {
         times: &[Option<i64>],
         context: &Context,
     ) -> Result<Plan> {
-        let path = &found.path;
-        let current = found
-            .metadata
-            .as_ref()
-            .map_or("absent", |metadata| metadata.state());
+        let (path, current) = (&found.path, state_of(found));
         let is_touch = self.state == Some(State::Touch);
         let is_folder = self.state == Some(State::Directory)
             || self.state.is_none() && (self.recurse || found.is_directory());
         let mut plan = Plan::reporting(map! { if is_touch { "dest" } else { "path" } => path });
         match found.kind() {
             None if is_folder && found.is_blocked && !context.is_planning => {
-                return Err(self.refusal(format!(
-                    "cannot make {path}: a file is in the way of its parent"
-                )));
+                let message = format!("cannot make {path}: a file is in the way of its parent");
+                return Err(self.refusal(message));
             }
             None if is_folder => plan.make_folder(found, &self.attributes),
             None if is_touch => plan.add(Change::Touch {
@@ -161,19 +148,14 @@ impl File {
             Some(FileKind::File | FileKind::Other) => {}
             Some(FileKind::Link) if self.state != Some(State::File) => {}
             _ => {
-                let message = format!("file ({path}) is {current}, cannot continue");
-                return Err(self
-                    .refusal(message)
-                    .with_fields(map! { "state" => current }));
+                let error = self.refusal(format!("file ({path}) is {current}, cannot continue"));
+                return Err(error.with_fields(map! { "state" => current }));
             }
         }
         if !found.exists() {
             let after = if is_touch { "touch" } else { "directory" };
-            plan.diff_properties(
-                path,
-                &map! { "state" => "absent" },
-                &map! { "state" => after },
-            );
+            let [before, after] = ["absent", after].map(|state| map! { "state" => state });
+            plan.diff_properties(path, &before, &after);
         }
         plan.set_attributes(found, &self.attributes);
         self.times.set(&mut plan, found, is_touch, times)?;
@@ -192,22 +174,16 @@ impl File {
     ) -> Result<()> {
         let mut all: Vec<Found> = inside.iter().map(|node| node.found_in(root)).collect();
         if self.follow {
-            let links = all
-                .iter()
-                .filter(|found| found.kind() == Some(FileKind::Link));
-            let looks: Vec<_> = links
-                .map(|link| (Look::at(&link.path).follow(true), Tree::under(&link.path)))
-                .collect();
+            let links = all.iter().filter(|it| it.kind() == Some(FileKind::Link));
+            let look = |it: &Found| (Look::at(&it.path).follow(true), Tree::under(&it.path));
+            let looks: Vec<_> = links.map(look).collect();
             for (target, inside) in context.probe(&looks).await? {
                 all.extend(inside.iter().map(|node| node.found_in(&target)));
                 all.push(target);
             }
         }
-        read_extras(
-            all.iter_mut().map(|it| (it, &self.attributes)).collect(),
-            context,
-        )
-        .await?;
+        let wanted = all.iter_mut().map(|it| (it, &self.attributes)).collect();
+        read_extras(wanted, context).await?;
         plan.set_all_attributes(&all, &self.attributes);
         all.iter()
             .try_for_each(|found| self.times.set(plan, found, false, times))

@@ -5,7 +5,6 @@ use super::placement::{local_mode, preserving};
 use crate::prelude::*;
 use kspray_contract::bundle::Bundle;
 use kspray_host::Entry;
-use kspray_host::Source;
 use kspray_template::FileOptions;
 
 options! {
@@ -74,18 +73,13 @@ files:
   - {path: current.conf, state: link, src: app.conf}";
 
 fn sent_files(arguments: &Map) -> Vec<String> {
-    let entries = arguments
-        .get("files")
-        .into_iter()
-        .flat_map(Value::one_or_many);
-    let is_file = |it: &&Value| {
-        it.get("state")
-            .is_none_or(|state| state.as_str() == Some("file"))
-    };
-    entries
+    let entries = arguments.get("files").map_or(&[][..], Value::one_or_many);
+    let is_file = |it: &&Value| it.get("state").is_none_or(|it| it.as_str() == Some("file"));
+    let sources = entries
+        .iter()
         .filter(is_file)
-        .filter_map(|it| Some(it.get("src")?.to_string()))
-        .collect()
+        .filter_map(|it| it.get("src"));
+    sources.map(Value::to_string).collect()
 }
 
 built_in!(FileBundle);
@@ -97,11 +91,8 @@ impl Module for FileBundle {
         .sends(sent_files);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let entries: Result<Vec<Entry>> = self
-            .files
-            .iter()
-            .map(|item| self.entry(item, context))
-            .collect();
+        let entry = |item| self.entry(item, context);
+        let entries: Result<Vec<Entry>> = self.files.iter().map(entry).collect();
         let mut bundle = Bundle::new(&self.dest).extend(entries?);
         bundle.options.new_folders = Attributes {
             owner: self.owner.clone(),
@@ -139,10 +130,7 @@ impl FileBundle {
                         .hint("`copy` sends a whole directory as one stream"));
                 }
                 attributes = preserving(&attributes, || local_mode(&file));
-                Entry::file(
-                    path,
-                    Source::of_file(&file, Some(scope.templar().keyring()))?,
-                )
+                Entry::file(path, context.load(&file, true)?)
             }
             (State::File, None, None, Some(template)) => {
                 let file = scope.find("templates", template)?;
@@ -151,10 +139,8 @@ impl FileBundle {
                     destination: Some(self.dest.join(path).to_string()),
                     ..FileOptions::default()
                 };
-                Entry::file(
-                    path,
-                    &context.render_file(&scope.with(item.vars.clone()), &file, &options)?,
-                )
+                let text = context.render_file(&scope.with(item.vars.clone()), &file, &options)?;
+                Entry::file(path, &text)
             }
             (State::Directory, None, None, None) => Entry::directory(path),
             (State::Link, None, Some(target), None) => Entry::link(path, target),

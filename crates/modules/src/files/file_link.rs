@@ -1,6 +1,6 @@
 //! The `file` module's symbolic and hard links.
 
-use super::file::File;
+use super::file::{File, state_of};
 use crate::prelude::*;
 use kspray_host::Expansion;
 
@@ -23,9 +23,8 @@ impl File {
             if own.link.is_none() && !(is_hard && own.exists()) {
                 return Err(self.refusal("src is required for creating new links"));
             }
-            let mut plan = Plan::reporting(
-                map! { "dest" => &own.path, "src" => own.link.clone().filter(|_| is_reachable) },
-            );
+            let src = own.link.clone().filter(|_| is_reachable);
+            let mut plan = Plan::reporting(map! { "dest" => &own.path, "src" => src });
             if is_reachable || !self.follow {
                 plan.set_attributes(&target, &self.attributes);
                 self.times.set(&mut plan, &target, false, &times)?;
@@ -46,30 +45,19 @@ impl File {
         };
         let needs_target =
             is_hard || self.follow && (!self.attributes.is_empty() || self.times.is_given());
-        let target = needs_target.then(|| {
-            Look::at(&reached)
-                .follow(!is_hard)
-                .for_setting(&self.attributes)
-        });
+        let look = || Look::at(&reached).follow(!is_hard);
+        let target = needs_target.then(|| look().for_setting(&self.attributes));
         let expanded = (Expansion(src.clone()), Exists::at(&reached));
         let (own, (src, is_reachable), target, times) = context
             .probe(&(own, expanded, target, self.times.probe()?))
             .await?;
 
-        let identity = |found: &Found| {
-            found
-                .metadata
-                .as_ref()
-                .map(|metadata| (metadata.device, metadata.inode))
-        };
+        let identity = |found: &Found| found.metadata.as_ref().map(|it| (it.device, it.inode));
         let is_in_place = match &target {
             Some(target) if is_hard => own.exists() && identity(&own) == identity(target),
             _ => own.link.as_ref() == Some(&src),
         };
-        let current = own
-            .metadata
-            .as_ref()
-            .map_or("absent", |metadata| metadata.state());
+        let current = state_of(&own);
         let refuse =
             |message: String| Err(self.refusal(message).with_fields(map! { "src" => &src }));
         if !is_reachable && is_hard {
@@ -97,11 +85,8 @@ impl File {
         } else {
             plan.link(&own, &src, is_hard, on_link);
             let after = map! { "state" => if is_hard { "hard" } else { "link" }, "src" => &src };
-            plan.diff_properties(
-                &own.path,
-                &map! { "state" => current, "src" => own.link.clone() },
-                &after,
-            );
+            let before = map! { "state" => current, "src" => own.link.clone() };
+            plan.diff_properties(&own.path, &before, &after);
         }
         if let Some(target) = target.filter(Found::exists) {
             plan.set_attributes(&target, &self.attributes);

@@ -20,12 +20,10 @@ options! {
 
 impl Times {
     fn both(&self) -> [(Option<&str>, &str); 2] {
+        let (modified, accessed) = (&self.modification_time, &self.access_time);
         [
-            (
-                self.modification_time.as_deref(),
-                &self.modification_time_format,
-            ),
-            (self.access_time.as_deref(), &self.access_time_format),
+            (modified.as_deref(), &self.modification_time_format),
+            (accessed.as_deref(), &self.access_time_format),
         ]
     }
 
@@ -55,10 +53,7 @@ impl Times {
         is_touch: bool,
         answers: &[Option<i64>],
     ) -> Result<()> {
-        let current = found
-            .metadata
-            .as_ref()
-            .map(|metadata| [metadata.mtime, metadata.atime]);
+        let current = found.metadata.as_ref().map(|it| [it.mtime, it.atime]);
         let mut answers = answers.iter();
         let mut times = [None; 2];
         for (index, (time, _)) in self.both().into_iter().enumerate() {

@@ -4,10 +4,8 @@ use std::collections::HashSet;
 
 use super::stat;
 use crate::prelude::*;
-use kspray_data::python::Encoding;
-use kspray_data::python::Regex;
-use kspray_data::python::wildcard;
-use kspray_data::warnings::warn;
+use crate::system::common::warn;
+use kspray_data::python::{Encoding, Regex, wildcard};
 use kspray_host::{Algorithm, Details, Expansion, FileKind, Node, Tree, text};
 
 options! {
@@ -73,6 +71,22 @@ choices! {
     }
 }
 
+const AGES: [(char, i64); 5] = [
+    ('s', 1),
+    ('m', 60),
+    ('h', 3600),
+    ('d', 86_400),
+    ('w', 604_800),
+];
+
+const SIZES: [(char, i64); 5] = [
+    ('b', 1),
+    ('k', 1 << 10),
+    ('m', 1 << 20),
+    ('g', 1 << 30),
+    ('t', 1 << 40),
+];
+
 /// A signed amount with an optional unit.
 fn amount(option: &str, text: Option<&str>, units: &[(char, i64)]) -> Result<Option<i64>> {
     let Some(text) = text.map(str::to_lowercase) else {
@@ -82,22 +96,15 @@ fn amount(option: &str, text: Option<&str>, units: &[(char, i64)]) -> Result<Opt
         .iter()
         .find_map(|(unit, factor)| Some((text.strip_suffix(*unit)?, *factor)));
     let (number, factor) = split.unwrap_or((&text, 1));
-    let amount = number
-        .parse::<i64>()
-        .ok()
-        .and_then(|number| number.checked_mul(factor));
-    amount
-        .map(Some)
-        .attempt(|| format!("failed to process {option}: `{text}`"))
+    let number = number.parse::<i64>().ok();
+    let amount = number.and_then(|number| number.checked_mul(factor));
+    (amount.map(Some)).attempt(|| format!("failed to process {option}: `{text}`"))
 }
 
 fn within(actual: f64, bound: Option<i64>) -> bool {
-    bound.is_none_or(|bound| {
-        if bound < 0 {
-            actual <= -(bound as f64)
-        } else {
-            actual >= bound as f64
-        }
+    bound.is_none_or(|bound| match bound {
+        ..0 => actual <= -(bound as f64),
+        0.. => actual >= bound as f64,
     })
 }
 
@@ -128,10 +135,8 @@ fn maybe_closed(root: &str, nodes: &[Node], depth: Option<u32>) -> Vec<String> {
 async fn closed_among(paths: Vec<String>, context: &Context) -> Result<Vec<String>> {
     let questions = Vec::from_iter(paths.iter().map(|path| tools::may_list(&path.into())));
     let answered = paths.into_iter().zip(context.probe(&questions).await?);
-    Ok(answered
-        .filter(|it| it.1 != Some(true))
-        .map(|it| it.0)
-        .collect())
+    let closed = answered.filter(|(_, may_list)| *may_list != Some(true));
+    Ok(closed.map(|(path, _)| path).collect())
 }
 
 built_in!(Find);
@@ -145,40 +150,13 @@ impl Module for Find {
     .only_observes();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let age = amount(
-            "age",
-            self.age.as_deref(),
-            &[
-                ('s', 1),
-                ('m', 60),
-                ('h', 3600),
-                ('d', 86_400),
-                ('w', 604_800),
-            ],
-        )?;
-        let size = amount(
-            "size",
-            self.size.as_deref(),
-            &[
-                ('b', 1),
-                ('k', 1 << 10),
-                ('m', 1 << 20),
-                ('g', 1 << 30),
-                ('t', 1 << 40),
-            ],
-        )?;
-        let compile = |patterns: &[String]| -> Result<Vec<Regex>> {
-            patterns
-                .iter()
-                .map(|pattern| {
-                    if self.use_regex {
-                        Regex::new(pattern)
-                    } else {
-                        wildcard::fnmatch(pattern)
-                    }
-                })
-                .collect()
+        let age = amount("age", self.age.as_deref(), &AGES)?;
+        let size = amount("size", self.size.as_deref(), &SIZES)?;
+        let regex = |pattern: &String| match self.use_regex {
+            true => Regex::new(pattern),
+            false => wildcard::fnmatch(pattern),
         };
+        let compile = |patterns: &[String]| patterns.iter().map(regex).collect::<Result<Vec<_>>>();
         let (patterns, excludes) = (compile(&self.patterns)?, compile(&self.excludes)?);
         if self.limit == Some(0) {
             bail!("limit cannot be 0 (use None for unlimited)");
@@ -191,16 +169,12 @@ impl Module for Find {
         };
         let search = |path: &HostPath| {
             let tree = Tree::under(path).depth(depth).enter_links(self.follow);
-            (
-                Expansion(path.clone()),
-                tools::may_list(path),
-                tree.partial(),
-            )
+            let expanded = Expansion(path.clone());
+            (expanded, tools::may_list(path), tree.partial())
         };
         let clock = age.map(|_| Program::new("date").arg("+%s"));
-        let (trees, now) = context
-            .probe(&(self.paths.iter().map(search).collect::<Vec<_>>(), clock))
-            .await?;
+        let searches: Vec<_> = self.paths.iter().map(search).collect();
+        let (trees, now) = context.probe(&(searches, clock)).await?;
         // The host's clock is read in whole seconds, and no file is younger than now.
         let now: f64 = now
             .and_then(|now| text(&now.stdout).parse().ok())
@@ -212,18 +186,14 @@ impl Module for Find {
             if may_list == Some(false) {
                 doubtful.push(path.clone());
             } else if may_list.is_none() {
-                warn(Error::new(format!(
-                    "`find` skipped {path}, which is not a directory"
-                )));
+                warn(format!("`find` skipped {path}, which is not a directory"));
                 skipped.insert(&path, format!("'{path}' is not a directory"));
             }
             doubtful.extend(maybe_closed(&path, &nodes, depth));
             examined += nodes.len();
             nodes.sort_by_key(|node| {
-                (
-                    node.path.matches('/').count(),
-                    node.metadata().kind() == FileKind::Directory,
-                )
+                let is_folder = node.metadata().kind() == FileKind::Directory;
+                (node.path.matches('/').count(), is_folder)
             });
             for node in nodes {
                 let is_named = (patterns.is_empty() || any_matches(&patterns, node.name())?)
@@ -232,10 +202,8 @@ impl Module for Find {
                     && self.fits(&node, size)
                     && within((now - self.stamp(&node)).max(0.0), age)
                 {
-                    matches.push((
-                        format!("{}/{}", path.trim_end_matches('/'), node.path),
-                        node.details,
-                    ));
+                    let full = format!("{}/{}", path.trim_end_matches('/'), node.path);
+                    matches.push((full, node.details));
                 }
             }
         }
@@ -248,9 +216,7 @@ impl Module for Find {
             "Not all paths examined, check warnings for details"
         };
         for path in closed_among(doubtful, context).await? {
-            warn(Error::new(format!(
-                "`find` skipped {path}, which it may not read"
-            )));
+            warn(format!("`find` skipped {path}, which it may not read"));
             skipped.insert(&path, format!("[Errno 13] Permission denied: '{path}'"));
         }
         if let Some(limit) = self.limit.filter(|limit| matches.len() >= *limit) {
@@ -286,12 +252,9 @@ impl Find {
         is_wanted_kind
             && (self.hidden || !node.name().starts_with('.'))
             && (kind != FileKind::File || within(metadata.size as f64, size))
-            && wanted_bits.is_none_or(|bits| {
-                if self.exact_mode {
-                    metadata.mode() == bits
-                } else {
-                    metadata.mode() & bits != 0
-                }
+            && wanted_bits.is_none_or(|bits| match self.exact_mode {
+                true => metadata.mode() == bits,
+                false => metadata.mode() & bits != 0,
             })
     }
 
@@ -314,11 +277,8 @@ impl Find {
             }
             let reads: Vec<_> = round.iter().map(|(path, _)| tools::content(path)).collect();
             for (candidate, read) in round.into_iter().zip(context.probe(&reads).await?) {
-                let content = self
-                    .encoding
-                    .decode(&read.unwrap_or_default())
-                    .unwrap_or_default()
-                    .replace("\r\n", "\n");
+                let content = self.encoding.decode(&read.unwrap_or_default());
+                let content = content.unwrap_or_default().replace("\r\n", "\n");
                 let is_found = match self.read_whole_file {
                     true => contains.is_match(&content)?,
                     false => content

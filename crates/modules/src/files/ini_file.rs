@@ -97,15 +97,12 @@ impl Planned for IniFile {
         } else {
             (&found, &other)
         };
-        edit::require_file(
-            if target.is_directory() {
-                target
-            } else {
-                &found
-            },
-            "Destination",
-            self.create,
-        )?;
+        let checked = if target.is_directory() {
+            target
+        } else {
+            &found
+        };
+        edit::require_file(checked, "Destination", self.create)?;
         // As with Ansible, an edit drops the BOM and the CRs, and a new file starts with an empty line.
         let text = Encoding::MarkedUtf8
             .decode(found.bytes())?
@@ -122,13 +119,9 @@ impl Planned for IniFile {
             plan.set_attributes(&found, &self.attributes);
         } else {
             let content = Encoding::Utf8.encode(&lines.concat())?;
-            plan.write(
-                Write::new(&found, content)
-                    .modelled_on(target)
-                    .attributes(&self.attributes)
-                    .backup(self.backup)
-                    .make_parents(true),
-            )?;
+            let write = Write::new(&found, content).modelled_on(target);
+            let write = write.attributes(&self.attributes).backup(self.backup);
+            plan.write(write.make_parents(true))?;
         }
         plan.describe(named);
         Ok(plan)
@@ -143,12 +136,8 @@ impl IniFile {
     /// The lines of the section, from its header on.
     fn find_section(&self, lines: &[String]) -> Option<Range<usize>> {
         let headers = lines.iter().positions(|line| line.starts_with('['));
-        let mut sections = [0]
-            .into_iter()
-            .chain(headers)
-            .chain([lines.len()])
-            .tuple_windows()
-            .map(|(start, end)| start..end);
+        let bounds = itertools::chain!([0], headers, [lines.len()]);
+        let mut sections = bounds.tuple_windows().map(|(start, end)| start..end);
         let unnamed = sections.next();
         if self.section.is_empty() {
             return unnamed;
@@ -156,11 +145,9 @@ impl IniFile {
         let name = self.section.trim();
         sections.find(|range| {
             let first = &lines[range.start];
+            let is_set = |setting: &Setting| setting.is_in(&lines[range.clone()]);
             (header(first) == Some(name) || first.starts_with(&format!("[{name}]")))
-                && self
-                    .section_has_values
-                    .iter()
-                    .all(|setting| setting.is_in(&lines[range.clone()]))
+                && self.section_has_values.iter().all(is_set)
         })
     }
 
@@ -189,21 +176,17 @@ impl IniFile {
             values.push(None);
         }
         let Some(range) = self.find_section(lines) else {
-            return Ok(if is_present {
-                self.add_section(lines, &values)
-            } else {
-                "OK"
-            });
+            if !is_present {
+                return Ok("OK");
+            }
+            return Ok(self.add_section(lines, &values));
         };
         let mut section = lines[range.clone()].to_vec();
         let mut message = "option changed";
         match (is_present, has_option) {
             (true, true) => {
-                if self.key(&self.option).set(
-                    &mut section,
-                    values,
-                    self.exclusive && !self.allow_no_value,
-                ) {
+                let exclusive = self.exclusive && !self.allow_no_value;
+                if self.key(&self.option).set(&mut section, values, exclusive) {
                     message = "option added";
                 }
             }
@@ -223,29 +206,17 @@ impl IniFile {
 
     fn add_section(&self, lines: &mut Vec<String>, values: &[Option<&str>]) -> &'static str {
         lines.push(format!("[{}]\n", self.section));
-        for setting in self
-            .section_has_values
-            .iter()
-            .filter(|setting| setting.option != self.option)
-        {
-            lines.extend(
-                setting
-                    .values()
-                    .map(|value| self.key(&setting.option).line(Some(value))),
-            );
+        let settings = self.section_has_values.iter();
+        for setting in settings.clone().filter(|it| it.option != self.option) {
+            let key = self.key(&setting.option);
+            lines.extend(setting.values().map(|value| key.line(Some(value))));
         }
         if self.option.is_empty() {
             return "only section added";
         }
-        let required = self
-            .section_has_values
-            .iter()
-            .filter(|setting| setting.option == self.option && !self.exclusive);
-        let values = values
-            .iter()
-            .copied()
-            .chain(required.flat_map(Setting::values).map(Some))
-            .unique();
+        let required = settings.filter(|it| it.option == self.option && !self.exclusive);
+        let required = required.flat_map(Setting::values).map(Some);
+        let values = values.iter().copied().chain(required).unique();
         lines.extend(values.map(|value| self.key(&self.option).line(value)));
         "section and option added"
     }

@@ -60,10 +60,8 @@ impl Key<'_> {
             let Some(current) = self.value_in(line) else {
                 continue;
             };
-            match values
-                .iter()
-                .position(|value| *value == current || value.is_none())
-            {
+            let fits = |value: &Option<&str>| *value == current || value.is_none();
+            match values.iter().position(fits) {
                 Some(position) => self.rewrite(line, values.remove(position)),
                 None => others.push(index),
             }
@@ -79,10 +77,7 @@ impl Key<'_> {
         }
         let is_setting =
             |line: &String| !matches!(line.trim_start().chars().next(), None | Some('#' | ';'));
-        let end = lines
-            .iter()
-            .rposition(is_setting)
-            .map_or(0, |last| last + 1);
+        let end = lines.iter().rposition(is_setting).map_or(0, |it| it + 1);
         lines.splice(end..end, values.iter().map(|value| self.line(*value)));
         !values.is_empty()
     }

@@ -3,8 +3,7 @@
 use super::edit::{self, Presence};
 use super::placement::Care;
 use crate::prelude::*;
-use kspray_data::python::Encoding;
-use kspray_data::python::Regex;
+use kspray_data::python::{Encoding, Regex};
 
 options! {
     /// Adds, replaces or removes one line of a text file.
@@ -58,11 +57,8 @@ impl Module for LineInFile {
 
 impl LineInFile {
     fn plan(&self, found: Found, text: String) -> Result<Plan> {
-        edit::require_file(
-            &found,
-            "Destination",
-            self.create || self.state == Presence::Absent,
-        )?;
+        let may_be_missing = self.create || self.state == Presence::Absent;
+        edit::require_file(&found, "Destination", may_be_missing)?;
         let mut lines = edit::lines(&text);
         let count = lines.len();
         let message = match self.state {
@@ -120,10 +116,8 @@ impl LineInFile {
         }
         let mut kept = Vec::new();
         for line in lines {
-            if !self
-                .is_sought(&line)?
-                .unwrap_or_else(|| self.line.as_deref() == Some(bare(&line)))
-            {
+            let is_given_line = || self.line.as_deref() == Some(bare(&line));
+            if !self.is_sought(&line)?.unwrap_or_else(is_given_line) {
                 kept.push(line);
             }
         }
@@ -132,18 +126,13 @@ impl LineInFile {
 
     /// Says what it did, should that be a change.
     fn put(&self, lines: &mut Vec<String>) -> Result<&'static str> {
-        let mut wanted = self
-            .line
-            .clone()
-            .attempt(|| "line is required with state=present")?;
-        let backrefs = self
-            .backrefs
-            .then(|| {
-                self.regexp
-                    .as_ref()
-                    .attempt(|| "regexp is required with backrefs=true")
-            })
-            .transpose()?;
+        let Some(mut wanted) = self.line.clone() else {
+            bail!("line is required with state=present");
+        };
+        if self.backrefs && self.regexp.is_none() {
+            bail!("regexp is required with backrefs=true");
+        }
+        let backrefs = self.regexp.as_ref().filter(|_| self.backrefs);
         let sought = self.position(lines, |line| Ok(self.is_sought(line)? == Some(true)))?;
         if let (Some(regexp), Some(index)) = (backrefs, sought)
             && let Some(found) = regexp.search(&lines[index])?

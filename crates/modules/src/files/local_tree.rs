@@ -12,6 +12,12 @@ pub struct Local {
     pub kind: LocalKind,
 }
 
+impl Local {
+    pub fn is_folder(&self) -> bool {
+        matches!(self.kind, LocalKind::Directory)
+    }
+}
+
 pub enum LocalKind {
     File,
     Directory,
@@ -22,13 +28,8 @@ pub enum LocalKind {
 /// that holds it, stays a link even with `follow`. Sockets, pipes and devices are left out.
 pub fn list(root: &Path, follow: bool) -> Result<Vec<Local>> {
     let mut found = Vec::new();
-    descend(
-        root,
-        "",
-        follow,
-        &mut vec![root.canonicalize().unwrap_or_default()],
-        &mut found,
-    )?;
+    let mut above = vec![root.canonicalize().unwrap_or_default()];
+    descend(root, "", follow, &mut above, &mut found)?;
     Ok(found)
 }
 
@@ -45,10 +46,8 @@ fn descend(
                 .map(String::from)
                 .attempt(|| format!("the name {} is not UTF-8", files::shown(&path)))
         };
-        let name = format!(
-            "{prefix}{}",
-            utf8(Path::new(path.file_name().unwrap_or_default()))?
-        );
+        let own_name = utf8(Path::new(path.file_name().unwrap_or_default()))?;
+        let name = format!("{prefix}{own_name}");
         let leads_on = || {
             path.canonicalize()
                 .is_ok_and(|real| !above.iter().any(|folder| folder.starts_with(&real)))

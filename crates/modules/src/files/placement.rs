@@ -1,11 +1,13 @@
 //! What `copy` and `template` share: putting one file at `dest`.
 
+use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use futures::FutureExt;
 
 use crate::prelude::*;
+use crate::system::common::given;
 use kspray_host::{Algorithm, FileKind, Source};
 
 const LARGE: u64 = 4 << 20;
@@ -88,9 +90,7 @@ impl Placement {
         origin: Option<&Path>,
         context: &Context,
     ) -> Result<Outcome> {
-        let name = origin
-            .and_then(Path::file_name)
-            .map(|name| name.to_string_lossy());
+        let name = origin.and_then(Path::file_name).map(OsStr::to_string_lossy);
         let size = source.size()?;
         let look = (self.look(name.as_deref(), context)).may_be_large(size > LARGE);
         let look = if self.force { look.checksum() } else { look };
@@ -113,20 +113,11 @@ impl Placement {
             bail!("can not use content with a dir as dest");
         }
         let attributes = preserving(&self.care.attributes, || origin.map_or(0o644, local_mode));
-        let mut plan = self.plan(
-            &found,
-            Write::new(&found, source.clone()).backing_up(target.as_ref()),
-            &checksum,
-            &attributes,
-        )?;
+        let write = Write::new(&found, source.clone()).backing_up(target.as_ref());
+        let mut plan = self.plan(&found, write, &checksum, &attributes)?;
         if plan.outcome.fields.contains("md5sum") {
-            plan.field(
-                "md5sum",
-                source
-                    .bytes()
-                    .map(|bytes| Algorithm::Md5.hash(bytes))
-                    .transpose()?,
-            );
+            let md5 = source.bytes().map(|bytes| Algorithm::Md5.hash(bytes));
+            plan.field("md5sum", md5.transpose()?);
             plan.field("src", origin);
         }
         let mut outcome = plan.apply(context).await?;
@@ -147,16 +138,10 @@ impl Placement {
         if !self.force && found.exists() {
             return Ok(plan);
         }
-        if let Some(expected) = self
-            .checksum
-            .as_ref()
-            .filter(|expected| !expected.is_empty() && *expected != checksum)
-        {
+        if let Some(expected) = given(&self.checksum).filter(|expected| *expected != checksum) {
             let fields = map! { "checksum" => checksum, "expected_checksum" => expected };
-            return Err(Error::new(
-                "Copied file does not match the expected checksum. Transfer failed.",
-            )
-            .with_fields(fields));
+            let message = "Copied file does not match the expected checksum. Transfer failed.";
+            return Err(Error::new(message).with_fields(fields));
         }
         plan.field("checksum", checksum);
         if found.kind() == Some(FileKind::File) && found.checksum.as_deref() == Some(checksum) {

@@ -3,12 +3,8 @@
 use crate::prelude::*;
 
 pub fn src_if(arguments: &Map, is_sent: bool) -> Vec<String> {
-    Vec::from_iter(
-        arguments
-            .get("src")
-            .filter(|_| is_sent)
-            .map(Value::to_string),
-    )
+    let src = arguments.get("src").filter(|_| is_sent);
+    Vec::from_iter(src.map(Value::to_string))
 }
 
 pub fn is_remote(arguments: &Map) -> Option<bool> {

@@ -3,8 +3,7 @@
 use super::edit;
 use super::placement::Care;
 use crate::prelude::*;
-use kspray_data::python::Encoding;
-use kspray_data::python::{Flags, Regex};
+use kspray_data::python::{Encoding, Flags, Regex};
 
 options! {
     /// Replaces every match of a regular expression in a text file.
@@ -47,25 +46,16 @@ impl Replace {
         let (after, before) = (&self.after, &self.before);
         let mut section = 0..text.len();
         if !after.is_empty() || !before.is_empty() {
-            let lazy = if after.is_empty() || before.is_empty() {
-                ""
-            } else {
-                "?"
-            };
+            let has_both = !after.is_empty() && !before.is_empty();
+            let lazy = if has_both { "?" } else { "" };
             let pattern = format!("{after}(?P<subsection>.*{lazy}){before}");
-            let bounds = Regex::with_flags(
-                &pattern,
-                Flags {
-                    dot_all: true,
-                    ..Flags::default()
-                },
-            )?;
-            let Some(inside) = bounds
-                .search(&text)?
-                .map(|found| found.group("subsection"))
-                .transpose()?
-                .flatten()
-            else {
+            let flags = Flags {
+                dot_all: true,
+                ..Flags::default()
+            };
+            let bounds = Regex::with_flags(&pattern, flags)?;
+            let inside = bounds.search(&text)?.map(|found| found.group("subsection"));
+            let Some(inside) = inside.transpose()?.flatten() else {
                 let message = format!(
                     "Pattern for before/after params did not match the given file: {pattern}"
                 );
@@ -74,13 +64,11 @@ impl Replace {
             let start = inside.as_ptr().addr() - text.as_ptr().addr();
             section = start..start + inside.len();
         }
-        let regexp = Regex::with_flags(
-            self.regexp.as_str(),
-            Flags {
-                multiline: true,
-                ..Flags::default()
-            },
-        )?;
+        let flags = Flags {
+            multiline: true,
+            ..Flags::default()
+        };
+        let regexp = Regex::with_flags(self.regexp.as_str(), flags)?;
         let (replaced, count) = regexp.sub(&text[section.clone()], &self.replace, 0)?;
         let is_same = replaced == text[section.clone()];
         text.replace_range(section, &replaced);
@@ -89,12 +77,8 @@ impl Replace {
         } else {
             self.encoding.encode(&text)?
         };
-        let mut plan = self.care.save(
-            &found,
-            content,
-            &format!("{count} replacements made"),
-            false,
-        )?;
+        let message = format!("{count} replacements made");
+        let mut plan = self.care.save(&found, content, &message, false)?;
         plan.field("rc", 0);
         Ok(plan)
     }

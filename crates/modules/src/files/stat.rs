@@ -78,12 +78,8 @@ impl Planned for Stat {
         let (details, mut stat) = (seen.details, map! { "exists" => true, "path" => seen.path });
         stat.merge(&describe(&details));
         stat.merge(&map! { "blocks" => details.blocks, "block_size" => details.block_size, "device_type" => details.device_type });
-        for (name, letter) in [
-            ("readable", b'r'),
-            ("writeable", b'w'),
-            ("executable", b'x'),
-        ] {
-            stat.insert(name, seen.access.as_bytes().contains(&letter));
+        for (name, letter) in [("readable", 'r'), ("writeable", 'w'), ("executable", 'x')] {
+            stat.insert(name, seen.access.contains(letter));
         }
         if let Some((target, source)) = seen.link {
             stat.merge(&map! { "lnk_source" => source, "lnk_target" => target });

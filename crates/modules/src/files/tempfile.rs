@@ -33,19 +33,14 @@ impl Module for TempFile {
     );
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        if [&self.prefix, &self.suffix]
-            .iter()
-            .any(|part| part.contains('/'))
-            && context.dialect() >= kspray_template::Dialect::V2_22
-        {
+        let has_slash = self.prefix.contains('/') || self.suffix.contains('/');
+        if has_slash && context.dialect() >= kspray_template::Dialect::V2_22 {
             bail!("`prefix` and `suffix` cannot hold a slash; give the folder as `path`");
         }
         if context.check_mode {
             return self.pretend(context).await;
         }
-        let random: String = std::iter::repeat_with(|| fastrand::digit(36))
-            .take(8)
-            .collect();
+        let random = String::from_iter((0..8).map(|_| fastrand::digit(36)));
         let name = format!("{}{random}{}", self.prefix, self.suffix);
         let make = tools::make_private(self.path.as_ref(), &name, self.state == State::Directory);
         let path = context.probe(&make).await?;
@@ -68,11 +63,8 @@ impl TempFile {
         let name = format!("{}XXXXXXXX{}", self.prefix, self.suffix);
         let found = context.probe(&Look::at(folder.join(&name))).await?;
         let mut plan = Plan::reporting(map! { "path" => &found.path });
-        let text = "choose a name by chance".into();
-        plan.add(Change::Foretold(Wording {
-            direction: Direction::Change,
-            text,
-        }));
+        let (direction, text) = (Direction::Change, "choose a name by chance".into());
+        plan.add(Change::Foretold(Wording { direction, text }));
         match self.state {
             State::Directory => plan.make_folder(&found, &Attributes::with_mode(0o700)),
             State::File => plan.add(Change::Touch {

@@ -3,6 +3,7 @@
 use crate::files::reach;
 use crate::net::{download, with_scratch_file};
 use crate::prelude::*;
+use crate::system::common::given_path;
 use kspray_contract::extras::read_extras;
 use kspray_host::platform::tools::unarchive::{Origin, Unpacking};
 use kspray_host::{Change, Direction, Wording};
@@ -66,20 +67,13 @@ impl Module for Unarchive {
     .sends(reach::src_unless_remote);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let creates = self
-            .creates
-            .as_ref()
-            .filter(|path| !path.as_str().is_empty());
-        let is_remote = self
-            .remote_src
-            .or(self.copy.map(|copy| !copy))
-            .unwrap_or(false);
+        let creates = given_path(&self.creates);
+        let is_remote = self.remote_src.unwrap_or(self.copy == Some(false));
         let dest = (!is_remote).then(|| Look::at(&self.dest).follow(true));
         let (is_created, dest) = context.probe(&(creates.map(Exists::at), dest)).await?;
         if let (Some(true), Some(creates)) = (is_created, creates) {
-            return Ok(Outcome::skipped(&format!(
-                "skipped, since {creates} exists"
-            )));
+            let reason = format!("skipped, since {creates} exists");
+            return Ok(Outcome::skipped(&reason));
         }
 
         if let Some(dest) = dest {

@@ -76,10 +76,8 @@ impl Action {
             context.scope.written_variables(),
         ]
         .map(Value::from);
-        let (plugins, plugin) = (
-            context.scope.templar().plugins().clone(),
-            self.plugin.clone(),
-        );
+        let plugins = context.scope.templar().plugins().clone();
+        let plugin = self.plugin.clone();
         let (asker, mut questions) = mpsc::channel(1);
         let running = tokio::task::spawn_blocking(move || {
             plugins.act(&plugin, given.each_ref(), &|question, arguments| {
@@ -138,11 +136,8 @@ impl Action {
                 };
                 let (name, mut arguments) = (name.to_string(), arguments.clone());
                 if is_lenient.is_truthy() {
-                    match self
-                        .library
-                        .find(&name, &[])
-                        .and_then(|it| self.library.lacks(&it, &arguments))
-                    {
+                    let module = self.library.find(&name, &[]);
+                    match module.and_then(|it| self.library.lacks(&it, &arguments)) {
                         Some((_, unknown)) => {
                             unknown.iter().for_each(|name| drop(arguments.remove(name)))
                         }

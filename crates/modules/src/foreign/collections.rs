@@ -42,16 +42,11 @@ impl Places {
             Some(root.join(namespace).join(name)).filter(|folder| folder.is_dir())
         };
         let from_pip = || {
-            (in_python && self.configured.scans_python)
-                .then(installation)?
-                .ok()?
-                .collections()
-                .find_map(inside)
+            let ansible = (in_python && self.configured.scans_python).then(installation)?;
+            ansible.ok()?.collections().find_map(inside)
         };
-        self.collections()
-            .into_iter()
-            .find_map(inside)
-            .or_else(from_pip)
+        let configured = self.collections().into_iter().find_map(inside);
+        configured.or_else(from_pip)
     }
 }
 
@@ -62,12 +57,8 @@ fn routing(file: &Path, kind: &str, name: &str) -> Option<Value> {
     let runtime = read
         .entry(file.into())
         .or_insert_with(|| yaml::parse_data(&std::fs::read_to_string(file).ok()?).ok());
-    runtime
-        .as_ref()?
-        .get("plugin_routing")?
-        .get(kind)?
-        .get(name)
-        .cloned()
+    let routes = runtime.as_ref()?.get("plugin_routing")?;
+    routes.get(kind)?.get(name).cloned()
 }
 
 impl Library {
@@ -75,10 +66,8 @@ impl Library {
     pub(super) fn in_collection(&self, full: &str, reach: Reach) -> Option<Named> {
         let (mut full, in_python) = (full.to_owned(), reach != Reach::Project);
         for _ in 0..MOST_REDIRECTIONS {
-            if let Some(module) = self
-                .built_in
-                .find(&full)
-                .filter(|_| reach != Reach::OnlyPython)
+            if reach != Reach::OnlyPython
+                && let Some(module) = self.built_in.find(&full)
             {
                 return Some(Named::plain(module));
             }
@@ -86,38 +75,24 @@ impl Library {
             if name.contains('/') {
                 return None;
             }
-            let (plugins, actions, runtime, package) =
-                if (namespace, collection) == ("ansible", "builtin") {
-                    let root = &in_python.then(installation)?.ok()?.package;
-                    (
-                        root.clone(),
-                        root.join("plugins/action"),
-                        root.join("config/ansible_builtin_runtime.yml"),
-                        "ansible".to_owned(),
-                    )
-                } else {
-                    let root = self.places.collection(namespace, collection, in_python)?;
-                    let package = format!("ansible_collections.{namespace}.{collection}.plugins");
-                    (
-                        root.join("plugins"),
-                        root.join("plugins/action"),
-                        root.join("meta/runtime.yml"),
-                        package,
-                    )
-                };
+            let is_core = (namespace, collection) == ("ansible", "builtin");
+            let (root, plugins, runtime, package) = if is_core {
+                let root = in_python.then(installation)?.ok()?.package.clone();
+                let runtime = root.join("config/ansible_builtin_runtime.yml");
+                (root.clone(), root, runtime, "ansible".to_owned())
+            } else {
+                let root = self.places.collection(namespace, collection, in_python)?;
+                let package = format!("ansible_collections.{namespace}.{collection}.plugins");
+                let (plugins, runtime) = (root.join("plugins"), root.join("meta/runtime.yml"));
+                (root, plugins, runtime, package)
+            };
             let route = routing(&runtime, "modules", name).unwrap_or_default();
             if let Some(tombstone) = route.get("tombstone") {
-                let advice = tombstone
-                    .get("warning_text")
-                    .map(Value::to_string)
-                    .unwrap_or_default();
-                return Some(Named::plain(unusable(
-                    name,
-                    Error::new(
-                        format!("the module `{full}` was removed from its collection. {advice}")
-                            .trim_end(),
-                    ),
-                )));
+                let advice = tombstone.get("warning_text").map(Value::to_string);
+                let advice = advice.unwrap_or_default();
+                let reason =
+                    format!("the module `{full}` was removed from its collection. {advice}");
+                return Some(Named::plain(unusable(name, Error::new(reason.trim_end()))));
             }
             if let Some(target) = route.get("redirect") {
                 full = target.to_string();
@@ -136,7 +111,7 @@ impl Library {
             });
             let redirected = routing(&runtime, "action", name).unwrap_or_default();
             let named = route.get("action_plugin").or(redirected.get("redirect"));
-            let own_action = python_file(&actions).map(|_| full.clone());
+            let own_action = python_file(&root.join("plugins/action")).map(|_| full.clone());
             let action = own_action.or(named.map(Value::to_string));
             let module =
                 file.map(|file| self.load(name, &format!("{package}.{subpackage}"), &file));

@@ -28,10 +28,8 @@ impl Foreign {
         let Some(limit) = context.async_limit else {
             return Ok(outcome_of(&launch.run(&session).await?, context));
         };
-        let (record, work): (Record, _) = (
-            Record::Module { limit },
-            launch.as_job(limit, &session).await?,
-        );
+        let work = launch.as_job(limit, &session).await?;
+        let record: Record = Record::Module { limit };
         record.start(Some(work), context).await
     }
 
@@ -56,10 +54,8 @@ impl Foreign {
             Takes::JsonInItsText => {
                 let source =
                     String::from_utf8_lossy(&files::read(&self.path)?).replace("\r\n", "\n");
-                (
-                    Start::Input,
-                    source.replace(JSON_MARK, &protocol::as_json(arguments)),
-                )
+                let source = source.replace(JSON_MARK, &protocol::as_json(arguments));
+                (Start::Input, source)
             }
         })
     }

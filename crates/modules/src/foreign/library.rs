@@ -61,10 +61,8 @@ pub struct Places {
 impl Places {
     fn with_bases(&self, name: &str, configured: &[PathBuf]) -> Vec<PathBuf> {
         let bases = self.bases.lock();
-        let folders = bases
-            .iter()
-            .map(|base| base.join(name))
-            .chain(configured.iter().cloned());
+        let folders = bases.iter().map(|base| base.join(name));
+        let folders = folders.chain(configured.iter().cloned());
         folders.filter(|folder| folder.is_dir()).collect()
     }
 
@@ -124,27 +122,17 @@ pub(super) fn index(
     let paths = entries
         .filter(|entry| entry.file_type().is_file())
         .map(walkdir::DirEntry::into_path);
-    let ending = |path: &Path| {
-        path.extension()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
+    let is_wanted = |path: &PathBuf| {
+        let (name, endings) = (files::name(path), &configured.ignored_endings);
+        !endings.iter().any(|it| name.ends_with(it))
+    };
+    let rank = |path: &PathBuf| {
+        let is_python = path.extension().is_some_and(|ending| ending == "py");
+        (path.components().count(), !is_python, path.clone())
     };
     paths
-        .filter(|path| {
-            let name = files::name(path);
-            !configured
-                .ignored_endings
-                .iter()
-                .any(|it| name.ends_with(it))
-        })
-        .sorted_by_key(|path| {
-            (
-                path.components().count(),
-                ending(path) != "py",
-                path.clone(),
-            )
-        })
+        .filter(is_wanted)
+        .sorted_by_key(rank)
         .filter_map(|path| Some((path.file_stem()?.to_str()?.to_owned(), path)))
 }
 
@@ -177,13 +165,10 @@ impl Library {
     }
 
     fn own(&self, name: &str) -> Option<Named> {
-        let (file, has_action) = {
-            let known = self.known.lock();
-            (
-                known.own_files.get(name).cloned(),
-                known.own_actions.contains_key(name),
-            )
-        };
+        let known = self.known.lock();
+        let file = known.own_files.get(name).cloned();
+        let has_action = known.own_actions.contains_key(name);
+        drop(known);
         let is_wrapped = file.is_some() && NEED_THEIR_ACTION.contains(&name);
         (file.is_some() || has_action).then(|| Named {
             name: name.into(),
@@ -232,23 +217,16 @@ impl Library {
             .or_else(|| self.in_collection(&in_full(short), Reach::Python))
     }
 
-    fn bound(
-        &self,
-        Named {
-            name,
-            module,
-            action,
-        }: Named,
-    ) -> Option<playbook::Module> {
-        let library = self.clone();
-        let action = action.map(|plugin| {
-            Arc::new(Action {
-                name,
-                plugin,
-                library,
-            }) as Module
-        });
-        action.or(module).map(bind)
+    fn bound(&self, named: Named) -> Option<playbook::Module> {
+        let Some(plugin) = named.action else {
+            return named.module.map(bind);
+        };
+        let action = Action {
+            name: named.name,
+            plugin,
+            library: self.clone(),
+        };
+        Some(bind(Arc::new(action)))
     }
 
     /// What an action plugin means by a module. Such a call may have options that only Ansible's own takes.
@@ -291,17 +269,9 @@ impl Catalog for Library {
         arguments: &Map,
     ) -> Option<(&'static str, Vec<String>)> {
         let manual = kspray_contract::definition(module).manual()?;
-        let is_known = |name: &&str| {
-            manual
-                .options
-                .iter()
-                .any(|option| option.names.contains(name))
-        };
-        let lacking = arguments
-            .names()
-            .filter(|name| !is_known(name))
-            .map(String::from)
-            .collect_vec();
+        let is_known = |name: &&str| manual.options.iter().any(|it| it.names.contains(name));
+        let lacking = arguments.names().filter(|name| !is_known(name));
+        let lacking = lacking.map(String::from).collect_vec();
         let is_closed = !manual.about.any_option && !module.is_free_form();
         (is_closed && !lacking.is_empty()).then_some((manual.about.full_name, lacking))
     }
@@ -330,19 +300,13 @@ impl Catalog for Library {
 
     fn advice(&self, name: &str) -> Option<String> {
         let (namespace, collection, _) = name.splitn(3, '.').collect_tuple()?;
-        match (namespace, collection) {
-            ("ansible", "builtin" | "legacy") => None,
-            _ if self
-                .places
-                .collection(namespace, collection, true)
-                .is_some() =>
-            {
-                None
-            }
-            _ => Some(format!(
-                "the collection {namespace}.{collection} is not installed; its modules also need ansible-core on the controller"
-            )),
+        let is_core = matches!((namespace, collection), ("ansible", "builtin" | "legacy"));
+        if is_core || (self.places.collection(namespace, collection, true)).is_some() {
+            return None;
         }
+        Some(format!(
+            "the collection {namespace}.{collection} is not installed; its modules also need ansible-core on the controller"
+        ))
     }
 }
 

@@ -49,21 +49,14 @@ impl Style {
         if IMPORT.is_match(&text) || text.contains(IMPORT_MARK) {
             return Ok(Self::Python);
         }
-        let first_line = text
-            .trim_start_matches('\u{feff}')
-            .lines()
-            .next()
-            .and_then(|line| line.strip_prefix("#!"));
-        let interpreter: Vec<String> = first_line
-            .unwrap_or_default()
-            .split_whitespace()
-            .map(String::from)
-            .collect();
+        let first_line = text.trim_start_matches('\u{feff}').lines().next();
+        let line = first_line
+            .and_then(|it| it.strip_prefix("#!"))
+            .unwrap_or("");
+        let interpreter = line.split_whitespace().map(String::from).collect_vec();
         if interpreter.is_empty() {
-            bail!(
-                "the module {} has no `#!` line to name its interpreter",
-                shown(path)
-            );
+            let file = shown(path);
+            bail!("the module {file} has no `#!` line to name its interpreter");
         }
         let takes = match (text.contains(JSON_MARK), text.contains("WANT_JSON")) {
             (true, _) => Takes::JsonInItsText,
@@ -119,8 +112,5 @@ pub fn as_key_value(arguments: &Map) -> Result<String> {
         };
         Ok(format!("{key}={} ", quote(&text)))
     };
-    arguments
-        .iter()
-        .map(pair)
-        .process_results(|mut pairs| pairs.join(""))
+    arguments.iter().map(pair).collect()
 }

@@ -9,22 +9,15 @@ pub fn outcome_of(output: &Output, context: &Context) -> Outcome {
     let printed = python::from_bytes(&output.stdout);
     let Some((fields, json)) = first_object(&printed) else {
         let stderr = String::from_utf8_lossy(&output.stderr);
-        let reason = stderr
-            .trim_end()
-            .lines()
-            .last()
-            .map(|line| format!(": {line}"))
-            .unwrap_or_default();
+        let last_line = stderr.trim_end().lines().last();
+        let reason = last_line.map(|it| format!(": {it}")).unwrap_or_default();
         let fields = map! {
             "msg" => format!("the module printed no JSON result{reason}"),
             "module_stdout" => &*printed,
             "module_stderr" => &*stderr,
             "rc" => output.status,
         };
-        return Outcome {
-            failed: true,
-            ..Outcome::unchanged(fields)
-        };
+        return Outcome::unchanged(fields).failing();
     };
     if settings::MODULE_STRICT_UTF8_RESPONSE.value(context.config())
         && str::from_utf8(&python::to_bytes(json)).is_err()
@@ -47,11 +40,9 @@ pub fn outcome_from(mut fields: Map, context: &Context) -> Outcome {
         settings::ACTION_WARNINGS.value(templar.config()) || templar.dialect().always_warns();
     if let Some(warnings) = fields.get_mut("warnings") {
         *warnings = warnings.one_or_many().iter().map(message).collect();
-        warnings
-            .one_or_many()
-            .iter()
-            .filter(|_| is_heard)
-            .for_each(|warning| warn(Error::new(warning)));
+        for warning in warnings.one_or_many().iter().filter(|_| is_heard) {
+            warn(Error::new(warning));
+        }
     }
     if let Some(deprecations) = fields.get_mut("deprecations") {
         let tidy =
@@ -65,20 +56,14 @@ pub fn outcome_from(mut fields: Map, context: &Context) -> Outcome {
         *exception = message(exception);
     }
     let flag = |name| fields.get(name).map(Value::is_truthy);
-    let has_bad_code = fields
-        .get("rc")
-        .is_some_and(|code| code.to_int() != Some(0));
+    let has_bad_code = fields.get("rc").is_some_and(|it| it.to_int() != Some(0));
+    let diffs = fields.get("diff").filter(|_| context.diff);
+    let diffs = diffs.map_or(&[][..], Value::one_or_many);
     Outcome {
         changed: flag("changed") == Some(true),
         failed: flag("failed").unwrap_or(has_bad_code),
         skipped: flag("skipped") == Some(true),
-        diffs: fields
-            .get("diff")
-            .filter(|_| context.diff)
-            .map_or(&[][..], Value::one_or_many)
-            .iter()
-            .map(diff)
-            .collect(),
+        diffs: diffs.iter().map(diff).collect(),
         fields,
         ..Outcome::default()
     }
@@ -101,23 +86,17 @@ fn first_object(printed: &str) -> Option<(Map, &str)> {
 fn untagged(value: &Value) -> Value {
     match (value, value.get("__ansible_type").and(value.get("value"))) {
         (_, Some(inner)) => untagged(inner),
-        (Value::Map(map), _) => map
-            .iter()
-            .map(|(key, value)| (key, untagged(value)))
-            .collect::<Map>()
-            .into(),
+        (Value::Map(map), _) => {
+            Value::Map(map.iter().map(|(key, it)| (key, untagged(it))).collect())
+        }
         (Value::List(items), _) => items.iter().map(untagged).collect(),
         _ => value.clone(),
     }
 }
 
 fn message(notice: &Value) -> Value {
-    notice
-        .get("event")
-        .unwrap_or(notice)
-        .get("msg")
-        .unwrap_or(notice)
-        .clone()
+    let event = notice.get("event").unwrap_or(notice);
+    event.get("msg").unwrap_or(notice).clone()
 }
 
 fn diff(described: &Value) -> Diff {

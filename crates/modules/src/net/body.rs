@@ -15,11 +15,10 @@ pub fn encode(context: &Context, format: Format, body: &Value) -> Result<(String
     const FORM: &str = "application/x-www-form-urlencoded";
     let (kind, text) = match (format, body) {
         (Format::Multipart, _) => {
-            return multipart(
-                context,
-                body.as_map()
-                    .attempt(|| "`form-multipart` needs a mapping as `body`")?,
-            );
+            let Some(parts) = body.as_map() else {
+                bail!("`form-multipart` needs a mapping as `body`");
+            };
+            return multipart(context, parts);
         }
         (Format::Json, Value::Text(text)) => ("application/json", text.to_string()),
         (Format::Json, _) => ("application/json", json::dump(body, json::ASCII)),
@@ -42,15 +41,12 @@ fn form(body: &Value) -> Result<String> {
             .collect(),
     };
     let mut form = url::form_urlencoded::Serializer::new(String::new());
-    for (name, values) in
-        pairs.attempt(|| "`form-urlencoded` needs a mapping or a list of pairs as `body`")?
-    {
-        form.extend_pairs(
-            values
-                .one_or_many()
-                .iter()
-                .map(|value| (name.to_string(), value.to_string())),
-        );
+    let pairs =
+        pairs.attempt(|| "`form-urlencoded` needs a mapping or a list of pairs as `body`")?;
+    for (name, values) in pairs {
+        for value in values.one_or_many() {
+            form.append_pair(&name.to_string(), &value.to_string());
+        }
     }
     Ok(form.finish())
 }
@@ -73,25 +69,15 @@ fn multipart(context: &Context, parts: &Map) -> Result<(String, Vec<u8>)> {
             }
             _ => part.to_string().into_bytes(),
         };
-        let file = field("filename").map(|path| {
-            format!(
-                "; filename=\"{}\"",
-                escape(path.rsplit('/').next().unwrap_or_default())
-            )
-        });
-        let kind = field("mime_type").unwrap_or_else(|| {
-            if file.is_some() {
-                "application/octet-stream"
-            } else {
-                "text/plain"
+        let (file, default_kind) = match field("filename") {
+            Some(path) => {
+                let name = escape(path.rsplit('/').next().unwrap_or_default());
+                (format!("; filename=\"{name}\""), "application/octet-stream")
             }
-            .into()
-        });
-        let (name, file, kind) = (
-            escape(&name.to_string()),
-            file.unwrap_or_default(),
-            escape(&kind),
-        );
+            None => (String::new(), "text/plain"),
+        };
+        let kind = escape(field("mime_type").as_deref().unwrap_or(default_kind));
+        let name = escape(&name.to_string());
         bytes.extend(format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"{file}\r\nContent-Type: {kind}\r\n\r\n").bytes());
         bytes.extend(content);
         bytes.extend(b"\r\n");

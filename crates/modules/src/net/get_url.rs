@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::http::{self, Access, Request};
 use super::scratch::with_scratch_file;
 use crate::prelude::*;
-use crate::system::common::given;
+use crate::system::common::{given, split_off};
 use kspray_contract::declare::OptionType;
 use kspray_data::checksum::listed_digest;
 use kspray_host::platform::tools::digest;
@@ -38,11 +38,8 @@ struct Checksum {
 
 /// The header that asks for the body only if it is newer than the file.
 pub fn unless_newer(request: &mut Request, found: &Found, force: bool) {
-    let modified = found
-        .metadata
-        .as_ref()
-        .filter(|_| !found.is_directory())
-        .and_then(|file| jiff::Timestamp::from_second(file.mtime).ok());
+    let file = found.metadata.as_ref().filter(|_| !found.is_directory());
+    let modified = file.and_then(|file| jiff::Timestamp::from_second(file.mtime).ok());
     match modified {
         _ if force => request.default_header("Cache-Control", "no-cache"),
         Some(time) => request.default_header(
@@ -73,11 +70,8 @@ pub async fn keep(
     if found.checksum.as_ref() == Some(&digest) {
         plan.set_attributes(&found, attributes);
     } else {
-        plan.write(
-            Write::filled(&found, Filling::Copied(download.into()))
-                .attributes(attributes)
-                .backup(backup),
-        )?;
+        let write = Write::filled(&found, Filling::Copied(download.into()));
+        plan.write(write.attributes(attributes).backup(backup))?;
     }
     plan.describe(&found);
     Ok((plan, found, digest))
@@ -94,38 +88,23 @@ impl Module for GetUrl {
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let start = Instant::now();
         let checksum = self.wanted_checksum(context).await?;
-        let digest = checksum
-            .as_ref()
-            .map(|checksum| digest(checksum.algorithm, &self.dest));
-        let (found, digest) = context
-            .probe(&(
-                Look::at(&self.dest)
-                    .follow(true)
-                    .for_setting(&self.attributes),
-                digest,
-            ))
-            .await?;
-        let is_right = checksum
-            .as_ref()
-            .zip(digest)
+        let digest = checksum.as_ref().map(|it| digest(it.algorithm, &self.dest));
+        let look = Look::at(&self.dest).follow(true);
+        let probe = (look.for_setting(&self.attributes), digest);
+        let (found, digest) = context.probe(&probe).await?;
+        let is_right = (checksum.as_ref().zip(digest))
             .map(|(checksum, digest)| digest.is_ok_and(|it| it == checksum.digest));
         let mut outcome = if is_right == Some(true) && !self.force {
-            self.leave(&found, map! { "msg" => "file already exists", "checksum_src" => Value::Null, "checksum_dest" => Value::Null })
-                .apply(context)
-                .await?
+            let fields = map! { "msg" => "file already exists", "checksum_src" => Value::Null, "checksum_dest" => Value::Null };
+            self.leave(&found, fields).apply(context).await?
         } else {
             let force = self.force || is_right.is_some();
-            with_scratch_file(context, self.tmp_dest.as_ref(), "download", |path| {
-                self.download(context, path, &found, checksum, force)
-            })
-            .await
-            .map_err(|error| {
-                error.with_fields(map! { "url" => &self.url, "dest" => &found.path })
-            })?
+            let work = |path| self.download(context, path, &found, checksum, force);
+            let done = with_scratch_file(context, self.tmp_dest.as_ref(), "download", work).await;
+            done.map_err(|it| it.with_fields(map! { "url" => &self.url, "dest" => &found.path }))?
         };
-        outcome
-            .fields
-            .merge(&map! { "url" => &self.url, "elapsed" => start.elapsed().as_secs() });
+        outcome.fields.insert("url", &self.url);
+        outcome.fields.insert("elapsed", start.elapsed().as_secs());
         Ok(outcome)
     }
 }
@@ -149,21 +128,15 @@ impl GetUrl {
         let mut digest = digest.trim().to_owned();
         if digest.contains("://") {
             let list = text(&http::fetch(self.request(&digest)?, context, None).await?);
-            let name = self
-                .url
-                .split('?')
-                .next()
-                .and_then(|path| path.rsplit('/').next())
-                .unwrap_or_default();
+            let (path, _) = split_off(&self.url, "?");
+            let name = path.rsplit('/').next().unwrap_or_default();
             digest = listed_digest(&list, name)
                 .attempt(|| format!("Unable to find a checksum for file '{name}' in '{digest}'"))?
                 .into();
         }
         hex::decode(&digest).attempt(|| "The checksum format is invalid")?;
-        Ok(Some(Checksum {
-            algorithm,
-            digest: digest.to_lowercase(),
-        }))
+        let digest = digest.to_lowercase();
+        Ok(Some(Checksum { algorithm, digest }))
     }
 
     fn leave(&self, found: &Found, fields: Map) -> Plan {
@@ -191,37 +164,25 @@ impl GetUrl {
             200 => {}
             304 => return self.leave(found, fields).apply(context).await,
             status => {
-                let fields = map! { "status_code" => status, "response" => response.summary() };
+                let summary = response.summary();
+                let error = Error::new(format!("Request failed: {summary}"));
                 return Err(
-                    Error::new(format!("Request failed: {}", response.summary()))
-                        .with_fields(fields),
+                    error.with_fields(map! { "status_code" => status, "response" => summary })
                 );
             }
         }
-        let digests = (
-            context
-                .is_result_read
-                .then(|| digest(Algorithm::Md5, &file)),
-            checksum
-                .as_ref()
-                .map(|checksum| digest(checksum.algorithm, &file)),
-        );
-        let (md5, digest) = context.probe(&digests).await?;
+        let md5 = (context.is_result_read).then(|| digest(Algorithm::Md5, &file));
+        let digest = checksum.as_ref().map(|it| digest(it.algorithm, &file));
+        let (md5, digest) = context.probe(&(md5, digest)).await?;
         if let Some((Checksum { digest: wanted, .. }, digest)) = checksum.zip(digest.transpose()?)
             && digest != wanted
         {
             let dest = &self.dest;
             bail!("The checksum for {dest} did not match {wanted}; it was {digest}.");
         }
-        let (mut plan, old, sha1) = keep(
-            context,
-            &path,
-            &self.dest,
-            &response.file_name(),
-            &self.attributes,
-            self.backup,
-        )
-        .await?;
+        let (dest, name) = (&self.dest, response.file_name());
+        let (mut plan, old, sha1) =
+            keep(context, &path, dest, &name, &self.attributes, self.backup).await?;
         plan.outcome.fields.merge(&fields);
         plan.outcome.fields.merge(&map! { "dest" => old.path, "checksum_src" => sha1, "checksum_dest" => old.checksum, "md5sum" => md5.and_then(Result::ok), "src" => path });
         plan.apply(context).await

@@ -1,7 +1,6 @@
 //! HTTP requests that leave from the host, with redirects followed from here.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -74,23 +73,15 @@ impl Access {
             .password()
             .inspect(|password| secrets::register(password))
             .map(|password| (decode(url.username()), decode(password)));
-        let given = self.url_username.clone().map(|user| {
-            (
-                user,
-                self.url_password.as_deref().unwrap_or_default().to_owned(),
-            )
-        });
+        let password = self.url_password.as_deref().unwrap_or_default();
+        let given = (self.url_username.clone()).map(|user| (user, password.to_owned()));
         let login = given.or(embedded);
         let _ = (url.set_username(""), url.set_password(None));
-        let headers = self
-            .headers
-            .iter()
-            .map(|(name, value)| (name.to_string(), value.to_string()))
-            .collect();
+        let header = |(name, value): (&Value, &Value)| (name.to_string(), value.to_string());
         let mut request = Request {
             url,
             method: "GET".into(),
-            headers,
+            headers: self.headers.iter().map(header).collect(),
             body: Body::None,
             timeout: 10,
             follows_redirects: true,
@@ -108,13 +99,8 @@ impl Access {
         };
         request.default_header("User-Agent", &self.http_agent);
         if let Some((user, password)) = request.login.take_if(|_| self.force_basic_auth) {
-            request.default_header(
-                "Authorization",
-                &format!(
-                    "Basic {}",
-                    BASE64_STANDARD.encode(format!("{user}:{password}"))
-                ),
-            );
+            let login = BASE64_STANDARD.encode(format!("{user}:{password}"));
+            request.default_header("Authorization", &format!("Basic {login}"));
         }
         Ok(request)
     }
@@ -131,17 +117,10 @@ pub async fn send(mut request: Request, context: &Context, out: Option<&str>) ->
             response.was_redirected = hop > 0;
             return Ok(response);
         };
-        let next = request
-            .url
-            .join(location)
-            .ok()
-            .filter(|next| ["http", "https", "ftp"].contains(&next.scheme()));
+        let next = request.url.join(location).ok();
+        let next = next.filter(|next| ["http", "https", "ftp"].contains(&next.scheme()));
         let next = next.attempt(|| format!("cannot follow the redirect to {location}"))?;
-        let mut dropped = request
-            .unredirected_headers
-            .iter()
-            .map(String::as_str)
-            .collect_vec();
+        let mut dropped = Vec::from_iter(request.unredirected_headers.iter().map(String::as_str));
         // Credentials are only for the server that the task names.
         if next.host() != request.url.host()
             || next.scheme() != "https" && request.url.scheme() == "https"
@@ -153,17 +132,12 @@ pub async fn send(mut request: Request, context: &Context, out: Option<&str>) ->
             (request.method, request.body) = ("GET".into(), Body::None);
             dropped.extend(["content-type", "content-length"]);
         }
-        request.headers.retain(|(name, _)| {
-            !dropped
-                .iter()
-                .any(|dropped| name.eq_ignore_ascii_case(dropped))
-        });
+        let is_dropped = |name: &str| dropped.iter().any(|it| name.eq_ignore_ascii_case(it));
+        request.headers.retain(|(name, _)| !is_dropped(name));
         request.url = next;
     }
-    bail!(
-        "more than {MOST_REDIRECTS} redirects, the last to {}",
-        request.url
-    )
+    let last = request.url;
+    bail!("more than {MOST_REDIRECTS} redirects, the last to {last}")
 }
 
 async fn send_once(request: &Request, context: &Context, out: Option<&str>) -> Result<Response> {
@@ -194,9 +168,7 @@ async fn send_once(request: &Request, context: &Context, out: Option<&str>) -> R
 /// The body of a response that must be a success.
 pub async fn fetch(request: Request, context: &Context, out: Option<&str>) -> Result<Vec<u8>> {
     let attempt = format!("cannot download {}", request.url);
-    let response = send(request, context, out)
-        .await
-        .map_err(|error| error.during(&attempt))?;
+    let response = send(request, context, out).await.attempt(|| &attempt)?;
     if response.status != 200 {
         bail!("{attempt}: {}", response.summary());
     }
@@ -213,37 +185,29 @@ impl Response {
         for line in head.lines() {
             if line.starts_with("HTTP/") {
                 let mut words = line.splitn(3, ' ').skip(1);
-                let status = words
-                    .next()
-                    .and_then(|code| code.parse().ok())
-                    .unwrap_or(-1);
+                let status = words.next().and_then(|code| code.parse().ok());
                 response = Self {
-                    status,
+                    status: status.unwrap_or(-1),
                     reason: words.next().unwrap_or_default().trim().into(),
                     ..Self::default()
                 };
             } else if let Some((name, value)) = line.split_once(':') {
-                response
-                    .headers
-                    .push((name.to_lowercase(), value.trim().into()));
+                let header = (name.to_lowercase(), value.trim().into());
+                response.headers.push(header);
             }
         }
         response
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers
-            .iter()
-            .find(|(own, _)| own == name)
-            .map(|(_, value)| value.as_str())
+        let (_, value) = self.headers.iter().find(|(own, _)| own == name)?;
+        Some(value)
     }
 
     pub fn summary(&self) -> String {
+        let length = self.header("content-length").unwrap_or("unknown");
         match self.status {
-            200..300 => format!(
-                "OK ({} bytes)",
-                self.header("content-length").unwrap_or("unknown")
-            ),
+            200..300 => format!("OK ({length} bytes)"),
             status => format!("HTTP Error {status}: {}", self.reason),
         }
     }

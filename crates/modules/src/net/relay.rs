@@ -67,10 +67,8 @@ pub async fn send(request: &Request, context: &Context, out: Option<&str>) -> Re
         std::io::copy(&mut plain, &mut response.body)?;
     }
     if response.body.len() as u64 > MOST_BYTES_IN_A_RESULT {
-        bail!(
-            "the response has more than {} MiB: save it with `dest`",
-            MOST_BYTES_IN_A_RESULT >> 20
-        );
+        let most = MOST_BYTES_IN_A_RESULT >> 20;
+        bail!("the response has more than {most} MiB: save it with `dest`");
     }
     Ok(response)
 }
@@ -94,15 +92,13 @@ async fn prepare(request: &Request, context: &Context) -> Result<(ClientBuilder,
         (is_secure && request.validate_certs).then(|| Vec::from(TRUST_STORES.map(tools::content)));
     let probe = (Vec::from(names.map(tools::variable)), stores);
     let (variables, stores) = context.probe(&probe).await?;
-    let (has_proxy, exempt) = (
-        !variables[..2].concat().is_empty(),
-        variables[2..].join(","),
-    );
+    let has_proxy = variables[..2].iter().any(|it| !it.is_empty());
+    let mut exempt = variables[2..]
+        .iter()
+        .flat_map(|it| it.split(','))
+        .map(str::trim);
     let host = request.url.host_str().unwrap_or_default();
-    let is_exempt = exempt
-        .split(',')
-        .map(str::trim)
-        .any(|name| name == "*" || !name.is_empty() && host.ends_with(name));
+    let is_exempt = exempt.any(|name| name == "*" || !name.is_empty() && host.ends_with(name));
     if request.use_proxy && has_proxy && !is_exempt {
         bail!("a proxy needs curl or wget on the host");
     }
@@ -112,8 +108,8 @@ async fn prepare(request: &Request, context: &Context) -> Result<(ClientBuilder,
     }
     // A host that trusts no authority at all gets those of the controller.
     let store = stores
+        .unwrap_or_default()
         .into_iter()
-        .flatten()
         .flatten()
         .find(|it| !it.is_empty());
     let rules = Rules {
@@ -168,25 +164,17 @@ async fn exchange(
     };
     let mut answer = asking().send().await.attempt(attempt)?;
     if let Some((user, password)) = request.login.as_ref().filter(|_| answer.status() == 401) {
-        answer = asking()
-            .basic_auth(user, Some(password))
-            .send()
-            .await
-            .attempt(attempt)?;
+        let logged_in = asking().basic_auth(user, Some(password));
+        answer = logged_in.send().await.attempt(attempt)?;
     }
     let headers = answer.headers().iter().map(|(name, value)| {
-        (
-            name.to_string(),
-            String::from_utf8_lossy(value.as_bytes()).into_owned(),
-        )
+        let value = String::from_utf8_lossy(value.as_bytes());
+        (name.to_string(), value.into_owned())
     });
+    let status = answer.status();
     let response = Response {
-        status: answer.status().as_u16().into(),
-        reason: answer
-            .status()
-            .canonical_reason()
-            .unwrap_or_default()
-            .into(),
+        status: status.as_u16().into(),
+        reason: status.canonical_reason().unwrap_or_default().into(),
         headers: headers.collect(),
         ..Response::default()
     };

@@ -10,12 +10,10 @@ pub async fn with_scratch_file<T, F: Future<Output = Result<T>>>(
     work: impl FnOnce(String) -> F,
 ) -> Result<T> {
     let folder = format!("kspray.{:016x}", fastrand::u64(..));
-    let folder = context
-        .probe(&tools::make_private(inside, &folder, true))
-        .await?;
+    let make = tools::make_private(inside, &folder, true);
+    let folder = context.probe(&make).await?;
     let result = work(format!("{folder}/{name}")).await;
-    let removed = context
-        .probe(&Program::new("rm").args(["-rf", &folder]))
-        .await;
+    let remove = Program::new("rm").args(["-rf", &folder]);
+    let removed = context.probe(&remove).await;
     result.and_then(|value| removed.map(|_| value))
 }

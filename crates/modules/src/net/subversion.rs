@@ -71,7 +71,8 @@ impl Module for Subversion {
         if self.export || found.metadata.is_none() {
             return self.create(context, dest).await;
         }
-        let Ok(before) = self.position(context, &pegless(dest), None).await else {
+        let copy = pegless(dest);
+        let Ok(before) = self.position(context, &copy, None).await else {
             if !self.in_place {
                 bail!("{dest} exists, but is no working copy");
             }
@@ -80,13 +81,7 @@ impl Module for Subversion {
         if !self.update {
             return Ok(Outcome::unchanged(Map::new()));
         }
-        let status = [
-            "status",
-            "--quiet",
-            "--ignore-externals",
-            "--",
-            &pegless(dest),
-        ];
+        let status = ["status", "--quiet", "--ignore-externals", "--", &copy];
         let status = text(&self.svn(&status).run(context).await?.stdout);
         let is_modified = status.lines().any(|line| !line.starts_with(['?', 'X']));
         if is_modified && !self.force {
@@ -94,11 +89,7 @@ impl Module for Subversion {
         }
         let after = match context.check_mode {
             true => {
-                let target = if self.switch {
-                    &self.repo
-                } else {
-                    &pegless(dest)
-                };
+                let target = if self.switch { &self.repo } else { &copy };
                 (self.position(context, target, Some(&self.revision))).await?
             }
             false => self.bring_up(context, dest).await?,
@@ -135,10 +126,8 @@ impl Subversion {
         target: &str,
         revision: Option<&str>,
     ) -> Result<Position> {
-        let info = self
-            .svn(&["info"])
-            .option("-r", revision)
-            .args(["--", target]);
+        let info = self.svn(&["info"]).option("-r", revision);
+        let info = info.args(["--", target]);
         let printed = text(&info.run(context).await?.stdout);
         let line = |start| {
             let line = printed.lines().find(|line| line.starts_with(start));
@@ -174,10 +163,8 @@ impl Subversion {
             self.revert(context, dest).await?;
         }
         let after = self.position(context, &pegless(dest), None).await?;
-        Ok(Outcome::new(
-            true,
-            map! { "before" => Value::Null, "after" => &after },
-        ))
+        let fields = map! { "before" => Value::Null, "after" => &after };
+        Ok(Outcome::new(true, fields))
     }
 
     async fn revert(&self, context: &Context, dest: &str) -> Result<Output> {

@@ -8,6 +8,7 @@ use super::get_url::{keep, unless_newer};
 use super::http::{self, Access, Body, Request, Response};
 use super::scratch::with_scratch_file;
 use crate::prelude::*;
+use crate::system::common::split_off;
 use kspray_data::json;
 
 choices! {
@@ -89,10 +90,8 @@ impl Module for Uri {
         unless_newer(&mut request, &dest.unwrap_or_default(), self.force);
         let sent = match &self.dest {
             Some(dest) => {
-                with_scratch_file(context, None, "body", |path| {
-                    self.save(context, request, path, dest)
-                })
-                .await
+                let work = |path| self.save(context, request, path, dest);
+                with_scratch_file(context, None, "body", work).await
             }
             None => http::send(request, context, None)
                 .await
@@ -122,9 +121,8 @@ impl Module for Uri {
             ),
             false => summary,
         };
-        outcome
-            .fields
-            .merge(&map! { "msg" => message, "elapsed" => start.elapsed().as_secs() });
+        outcome.fields.insert("msg", message);
+        outcome.fields.insert("elapsed", start.elapsed().as_secs());
         Ok(outcome)
     }
 }
@@ -168,23 +166,15 @@ impl Uri {
     ) -> Result<(Response, Outcome)> {
         let mut response = http::send(request, context, Some(&path)).await?;
         if self.return_content || is_json(&response) {
-            response.body = context
-                .probe(&Content::of(&path))
-                .await?
-                .unwrap_or_default();
+            let content = context.probe(&Content::of(&path)).await?;
+            response.body = content.unwrap_or_default();
         }
         if response.status == 304 || !self.status_code.contains(&response.status) {
             return Ok((response, Outcome::default()));
         }
-        let (mut plan, found, _) = keep(
-            context,
-            &path,
-            dest,
-            &response.file_name(),
-            &self.attributes,
-            false,
-        )
-        .await?;
+        let name = response.file_name();
+        let (mut plan, found, _) =
+            keep(context, &path, dest, &name, &self.attributes, false).await?;
         plan.field("path", found.path);
         Ok((response, plan.apply(context).await?))
     }
@@ -192,45 +182,27 @@ impl Uri {
     fn describe(&self, response: &Response) -> Map {
         // Headers are the server's to name, so none may pose as a field that steers the run.
         let is_reserved = |name: &str| {
-            name.starts_with("ansible")
+            let is_verdict = matches!(name, "changed" | "failed" | "skipped" | "unreachable");
+            is_verdict
+                || matches!(name, "rc" | "results")
+                || name.starts_with("ansible")
                 || name.starts_with('_')
-                || [
-                    "changed",
-                    "failed",
-                    "skipped",
-                    "unreachable",
-                    "rc",
-                    "results",
-                ]
-                .contains(&name)
         };
-        let grouped = response
-            .headers
-            .iter()
-            .map(|(name, value)| (name.replace('-', "_"), value))
-            .filter(|(name, _)| !is_reserved(name))
-            .into_group_map();
-        let mut fields: Map = grouped
-            .into_iter()
-            .sorted()
-            .map(|(name, values)| (name, values.iter().join(", ")))
-            .collect();
-        let cookies = response
-            .headers
-            .iter()
-            .filter(|(name, _)| name == "set-cookie");
+        let headers = response.headers.iter();
+        let named = headers
+            .clone()
+            .map(|(name, value)| (name.replace('-', "_"), value));
+        let grouped = named.filter(|it| !is_reserved(&it.0)).into_group_map();
+        let field = |(name, values): (_, Vec<_>)| (name, values.iter().join(", "));
+        let mut fields: Map = grouped.into_iter().sorted().map(field).collect();
+        let cookies = headers.filter(|(name, _)| name == "set-cookie");
         let cookies = cookies
             .filter_map(|(_, cookie)| cookie.split(';').next()?.split_once('='))
             .collect_vec();
         fields.merge(&map! { "status" => response.status, "url" => &response.url, "redirected" => response.was_redirected });
         if (200..300).contains(&response.status) {
-            fields.insert(
-                "cookies_string",
-                cookies
-                    .iter()
-                    .map(|(name, value)| format!("{name}={value}"))
-                    .join("; "),
-            );
+            let pair = |(name, value): &(&str, &str)| format!("{name}={value}");
+            fields.insert("cookies_string", cookies.iter().map(pair).join("; "));
             fields.insert("cookies", Map::from_iter(cookies));
         }
         if let Some(location) = response
@@ -240,9 +212,8 @@ impl Uri {
             fields.insert("location", location.as_str());
         }
         let content = String::from_utf8_lossy(&response.body);
-        if let Some(parsed) = is_json(response)
-            .then(|| json::parse(&content).ok())
-            .flatten()
+        if is_json(response)
+            && let Ok(parsed) = json::parse(&content)
         {
             fields.insert("json", parsed);
         }
@@ -257,9 +228,6 @@ impl Uri {
 }
 
 fn is_json(response: &Response) -> bool {
-    let kind = response
-        .header("content-type")
-        .and_then(|kind| kind.split(';').next())
-        .unwrap_or_default();
+    let (kind, _) = split_off(response.header("content-type").unwrap_or_default(), ";");
     kind.trim().ends_with("json") || kind.contains("javascript")
 }

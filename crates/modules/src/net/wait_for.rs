@@ -73,11 +73,8 @@ impl Module for WaitFor {
             multiline: true,
             ..Flags::default()
         };
-        let pattern = self
-            .search_regex
-            .as_deref()
-            .map(|pattern| Regex::with_flags(pattern, flags))
-            .transpose()?;
+        let compile = |pattern| Regex::with_flags(pattern, flags);
+        let pattern = self.search_regex.as_deref().map(compile).transpose()?;
         sleep(Duration::from_secs(self.delay)).await;
         let mut fields = map! {
             "state" => self.state.as_str(), "port" => self.port, "path" => self.path.as_ref().map(HostPath::as_str),
@@ -114,13 +111,12 @@ impl WaitFor {
             (Some(_), _) if self.state == State::Drained => bail!("`state: drained` needs a port"),
             (Some(path), _) => {
                 let look = Look::at(path).follow(true);
-                let found = context
-                    .probe(&if pattern.is_some() {
-                        look.content()
-                    } else {
-                        look
-                    })
-                    .await?;
+                let look = if pattern.is_some() {
+                    look.content()
+                } else {
+                    look
+                };
+                let found = context.probe(&look).await?;
                 let is_there = found.exists() && found.kind() != Some(FileKind::Link);
                 if is_there && self.wants_it_there() {
                     fields.merge(&found.fields());
@@ -138,18 +134,11 @@ impl WaitFor {
             let found = pattern.search(&said)?;
             is_there = found.is_some();
             if let Some(found) = found {
-                let names = pattern
-                    .as_str()
-                    .split("(?P<")
-                    .skip(1)
-                    .filter_map(|rest| Some(rest.split_once('>')?.0));
+                let groups = pattern.as_str().split("(?P<").skip(1);
+                let names = groups.filter_map(|rest| Some(rest.split_once('>')?.0));
+                let named = names.filter_map(|name| Some((name, found.group(name).ok()?)));
                 fields.insert("match_groups", found.groups());
-                fields.insert(
-                    "match_groupdict",
-                    names
-                        .filter_map(|name| Some((name, found.group(name).ok()?)))
-                        .collect::<Map>(),
-                );
+                fields.insert("match_groupdict", Map::from_iter(named));
             }
         }
         Ok(is_there == self.wants_it_there())
@@ -172,21 +161,12 @@ impl WaitFor {
             text.parse::<IpAddr>()
                 .attempt(|| format!("`state: drained` needs an address, not `{text}`"))
         };
-        let (own, excluded) = (
-            address(&self.host)?,
-            self.exclude_hosts
-                .iter()
-                .map(address)
-                .collect::<Result<Vec<_>>>()?,
-        );
-        if let Some(unknown) = self
-            .active_connection_states
-            .iter()
-            .find(|state| !TCP_STATES.contains(&state.as_str()))
-        {
-            return Err(
-                Error::new(format!("`{unknown}` is not a TCP state")).suggest(unknown, TCP_STATES)
-            );
+        let own = address(&self.host)?;
+        let excluded: Vec<_> = self.exclude_hosts.iter().map(address).try_collect()?;
+        let states = &self.active_connection_states;
+        if let Some(unknown) = states.iter().find(|it| !TCP_STATES.contains(&it.as_str())) {
+            let error = Error::new(format!("`{unknown}` is not a TCP state"));
+            return Err(error.suggest(unknown, TCP_STATES));
         }
         let table = Program::new("cat").args(["/proc/net/tcp", "/proc/net/tcp6"]);
         let table = text(&context.probe(&table).await?.stdout);
@@ -195,14 +175,7 @@ impl WaitFor {
             let ((address, own_port), (peer, _)) = (endpoint(local)?, endpoint(remote)?);
             let state = TCP_STATES.get(usize::from_str_radix(state, 16).ok()?.checked_sub(1)?)?;
             let is_ours = own_port == port && (own.is_unspecified() || own == address);
-            Some(
-                is_ours
-                    && !excluded.contains(&peer)
-                    && self
-                        .active_connection_states
-                        .iter()
-                        .any(|active| active == state),
-            )
+            Some(is_ours && !excluded.contains(&peer) && states.iter().any(|it| it == state))
         };
         Ok(!table.lines().any(|line| is_active(line) == Some(true)))
     }
@@ -212,11 +185,8 @@ impl WaitFor {
             || format!("{}:{}", self.host, self.port.unwrap_or_default()),
             HostPath::to_string,
         );
-        let awaited = match (
-            self.wants_it_there(),
-            &self.search_regex,
-            self.path.is_some(),
-        ) {
+        let is_file = self.path.is_some();
+        let awaited = match (self.wants_it_there(), &self.search_regex, is_file) {
             _ if self.state == State::Drained => format!("{target} to drain"),
             (false, _, true) => format!("{target} to be absent."),
             (false, _, false) => format!("{target} to stop."),

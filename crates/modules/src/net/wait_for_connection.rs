@@ -34,11 +34,8 @@ impl Module for WaitForConnection {
         sleep(Duration::from_secs(self.delay)).await;
         let waited = self.until(context, ":", |_| true).await;
         let fields = map! { "elapsed" => start.elapsed().as_secs() };
-        waited.map_err(|error| {
-            error
-                .during("timed out waiting for ping module test")
-                .with_fields(fields.clone())
-        })?;
+        let waited = waited.attempt(|| "timed out waiting for ping module test");
+        waited.map_err(|error| error.with_fields(fields.clone()))?;
         Ok(Outcome::unchanged(fields))
     }
 }
@@ -53,13 +50,9 @@ impl WaitForConnection {
         is_ready: impl Fn(&Output) -> bool,
     ) -> Result<()> {
         let (start, session) = (Instant::now(), context.session()?);
+        let limit = Duration::from_secs(self.connect_timeout.max(1));
         loop {
-            let reason = match timeout(
-                Duration::from_secs(self.connect_timeout.max(1)),
-                session.script(script),
-            )
-            .await
-            {
+            let reason = match timeout(limit, session.script(script)).await {
                 Ok(Ok(output)) if output.status != 0 => {
                     failure(format!("`{script}` failed"), &output).to_string()
                 }

@@ -31,11 +31,8 @@ options! {
 
 /// The package in a line such as `(1/3) Installing curl (8.0-r0)`.
 fn acted_on(line: &str) -> Option<&str> {
-    line.strip_prefix('(')?
-        .split_once(") ")?
-        .1
-        .split(' ')
-        .nth(1)
+    let (_, action) = line.strip_prefix('(')?.split_once(") ")?;
+    action.split(' ').nth(1)
 }
 
 built_in!(Apk);
@@ -51,26 +48,18 @@ impl Module for Apk {
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let names = super::names(&self.name)?;
-        let apk = (Program::new("apk").arg_if(self.no_cache, "--no-cache"))
-            .args(
-                self.repository
-                    .iter()
-                    .flat_map(|repository| ["--repository", repository]),
-            )
-            .option(
-                "--repositories-file",
-                (!self.repository.is_empty()).then_some("/dev/null"),
-            );
+        let mut apk = Program::new("apk").arg_if(self.no_cache, "--no-cache");
+        if !self.repository.is_empty() {
+            let repositories = self.repository.iter().flat_map(|it| ["--repository", it]);
+            apk = (apk.args(repositories)).args(["--repositories-file", "/dev/null"]);
+        }
         if self.update_cache && !context.check_mode {
             apk.clone().arg("update").run(context).await?;
         }
-        let questions = names
-            .iter()
-            .map(|name| Program::new("apk").args(["info", "--installed", name]))
-            .collect_vec();
-        let (answers, world) = context
-            .probe(&(questions, Content::of(&self.world)))
-            .await?;
+        let ask = |name: &&str| Program::new("apk").args(["info", "--installed", name]);
+        let questions = names.iter().map(ask).collect_vec();
+        let probe = (questions, Content::of(&self.world));
+        let (answers, world) = context.probe(&probe).await?;
         let world = text(&world.unwrap_or_default());
         // A package that is only there as a dependency would go when that is removed.
         let is_kept = |name: &str| {
@@ -88,21 +77,18 @@ impl Module for Apk {
             });
         let pending = pending.map(|(name, _)| *name).collect_vec();
         let database = Installed::by(Packager::Apk);
-        let upgrade = apk
-            .clone()
-            .arg("upgrade")
-            .arg_if(self.available, "--available");
-        let mut steps = Vec::from_iter(
-            self.upgrade
-                .then(|| Packages::adding(&database, &pending[..0], upgrade)),
-        );
+        let mut steps = Vec::new();
+        if self.upgrade {
+            let upgrade = apk.clone().arg("upgrade");
+            let upgrade = upgrade.arg_if(self.available, "--available");
+            steps.push(Packages::adding(&database, &pending[..0], upgrade));
+        }
         if !pending.is_empty() {
             steps.push(match self.state {
-                State::Absent => Packages::removing(
-                    &database,
-                    &pending,
-                    apk.args(["del", "--purge"]).args(&pending),
-                ),
+                State::Absent => {
+                    let remove = apk.args(["del", "--purge"]).args(&pending);
+                    Packages::removing(&database, &pending, remove)
+                }
                 state => {
                     let add = apk.arg("add").arg_if(state == State::Latest, "--upgrade");
                     Packages::adding(&database, &pending, add.args(&pending))
@@ -114,9 +100,8 @@ impl Module for Apk {
             step.program = step.program.arg_if(context.check_mode, "--simulate");
             let program = step.program.clone();
             let has_work = |output: &Output, _: &mut _| {
-                text(&output.stdout)
-                    .lines()
-                    .any(|it| acted_on(it).is_some())
+                let printed = text(&output.stdout);
+                printed.lines().any(|it| acted_on(it).is_some())
             };
             let output = program.succeeded(context.transact(step, has_work).await?)?;
             stdout += &String::from_utf8_lossy(&output.stdout);
@@ -132,17 +117,12 @@ impl Module for Apk {
         }
         let changed = !packages.is_empty()
             || self.state != State::Absent && pending.iter().any(|name| !is_kept(name));
-        let mut outcome = Outcome::new(
-            changed,
-            map! { "packages" => packages, "stdout" => &stdout, "stderr" => stderr },
-        );
-        outcome.diffs.extend((context.diff && changed).then(|| {
-            Diff::new(
-                "",
-                "",
-                joined(stdout.lines().filter(|line| acted_on(line).is_some())),
-            )
-        }));
+        let fields = map! { "packages" => packages, "stdout" => &stdout, "stderr" => stderr };
+        let mut outcome = Outcome::new(changed, fields);
+        if context.diff && changed {
+            let actions = stdout.lines().filter(|line| acted_on(line).is_some());
+            outcome.diffs.push(Diff::new("", "", joined(actions)));
+        }
         Ok(outcome)
     }
 }

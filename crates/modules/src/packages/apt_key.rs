@@ -38,19 +38,12 @@ struct Ring {
 
 /// Where a key server offers a key over HTTP.
 pub fn key_server_url(server: &str, id: &str) -> String {
-    let (scheme, host) = server
-        .trim_end_matches('/')
-        .split_once("://")
-        .unwrap_or(("hkp", server));
-    let port = if scheme == "hkp" && !host.contains(':') {
-        ":11371"
-    } else {
-        ""
-    };
-    format!(
-        "{}://{host}{port}/pks/lookup?op=get&options=mr&search=0x{id}",
-        scheme.replace("hkp", "http")
-    )
+    let parts = server.trim_end_matches('/').split_once("://");
+    let (scheme, host) = parts.unwrap_or(("hkp", server));
+    let needs_port = scheme == "hkp" && !host.contains(':');
+    let port = if needs_port { ":11371" } else { "" };
+    let scheme = scheme.replace("hkp", "http");
+    format!("{scheme}://{host}{port}/pks/lookup?op=get&options=mr&search=0x{id}")
 }
 
 fn long_ids<'a>(keys: impl Iterator<Item = &'a Key>) -> Vec<&'a str> {
@@ -61,10 +54,7 @@ fn long_ids<'a>(keys: impl Iterator<Item = &'a Key>) -> Vec<&'a str> {
 
 /// apt reads a ring as its name says.
 fn ring_content(path: &str, keys: &[Key]) -> Vec<u8> {
-    let packets = keys
-        .iter()
-        .flat_map(|key| key.packets.clone())
-        .collect_vec();
+    let packets = Vec::from_iter(keys.iter().flat_map(|key| key.packets.clone()));
     if !path.ends_with(".asc") {
         return packets;
     }
@@ -100,12 +90,8 @@ impl Module for AptKey {
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let (rings, file) = self.rings(context).await?;
-        let is_trusted = |id: &str| {
-            rings
-                .iter()
-                .flat_map(|ring| &ring.keys)
-                .any(|key| key.has_id(id))
-        };
+        let trusted = || rings.iter().flat_map(|ring| &ring.keys);
+        let is_trusted = |id: &str| trusted().any(|key| key.has_id(id));
         let id = given(&self.id).map(openpgp::normalized).transpose()?;
         let is_settled = id
             .as_deref()
@@ -121,38 +107,23 @@ impl Module for AptKey {
         if !is_settled && !offered.iter().any(|key| key.has_id(&id)) {
             bail!("the key that was given does not have the id {id}");
         }
-        let before = long_ids(rings.iter().flat_map(|ring| &ring.keys));
-        let (shown, long) = (
-            self.id.as_deref().unwrap_or(last_digits(&id, 16)),
-            last_digits(&id, 16),
-        );
+        let (before, long) = (long_ids(trusted()), last_digits(&id, 16));
+        let shown = self.id.as_deref().unwrap_or(long);
         let mut plan = Plan::reporting(
             map! { "id" => shown, "key_id" => shown, "fp" => long, "short_id" => last_digits(&id, 8), "before" => before },
         );
         let mut edits = Vec::new();
-        let missing = offered
-            .into_iter()
-            .filter(|key| !is_trusted(key.fingerprint()))
-            .collect_vec();
+        let mut missing = offered;
+        missing.retain(|key| !is_trusted(key.fingerprint()));
         if self.state == Presence::Absent {
-            for ring in rings
-                .iter()
-                .filter(|ring| ring.keys.iter().any(|key| key.has_id(&id)))
-            {
-                edits.push((
-                    HostPath::from(&ring.path),
-                    ring.keys
-                        .iter()
-                        .filter(|key| !key.has_id(&id))
-                        .cloned()
-                        .collect_vec(),
-                ));
+            let is_named = |key: &Key| key.has_id(&id);
+            for ring in rings.iter().filter(|ring| ring.keys.iter().any(is_named)) {
+                let kept = ring.keys.iter().filter(|key| !is_named(key)).cloned();
+                edits.push((HostPath::from(&ring.path), kept.collect_vec()));
             }
         } else if !missing.is_empty() {
-            let path = self
-                .keyring
-                .clone()
-                .unwrap_or_else(|| format!("/etc/apt/trusted.gpg.d/{long}.gpg").into());
+            let own_file = || format!("/etc/apt/trusted.gpg.d/{long}.gpg").into();
+            let path = self.keyring.clone().unwrap_or_else(own_file);
             let kept = rings
                 .iter()
                 .filter(|ring| self.keyring.is_some() || ring.path == path.as_str())
@@ -161,20 +132,14 @@ impl Module for AptKey {
             edits.push((path, keys));
         }
         if !edits.is_empty() {
-            let untouched = rings.iter().filter(|ring| {
-                edits
-                    .iter()
-                    .all(|(path, _)| self.keyring.is_none() && path.as_str() != ring.path)
-            });
-            let keys = edits
-                .iter()
-                .flat_map(|(_, keys)| keys)
-                .chain(untouched.flat_map(|ring| &ring.keys));
+            let is_edited = |ring: &Ring| edits.iter().any(|(path, _)| path.as_str() == ring.path);
+            let untouched = (rings.iter()).filter(|it| self.keyring.is_none() && !is_edited(it));
+            let edited = edits.iter().flat_map(|(_, keys)| keys);
+            let keys = edited.chain(untouched.flat_map(|ring| &ring.keys));
             plan.field("after", long_ids(keys));
         }
-        let found = context
-            .probe(&edits.iter().map(|(path, _)| text_file(path)).collect_vec())
-            .await?;
+        let looks = edits.iter().map(|(path, _)| text_file(path)).collect_vec();
+        let found = context.probe(&looks).await?;
         // apt checks signatures as a user of its own.
         let readable = Attributes::with_mode(0o644);
         for (found, (_, keys)) in found.iter().zip(edits) {
@@ -183,15 +148,11 @@ impl Module for AptKey {
             if long_ids(planned_on.iter().flat_map(|ring| &ring.keys)) != long_ids(now.iter()) {
                 return Err(Race::before_writing(&found.path));
             }
-            match keys.is_empty() {
-                true => plan.remove(found),
-                false => drop(
-                    plan.write(
-                        Write::new(found, ring_content(&found.path, &keys))
-                            .attributes(&readable)
-                            .make_parents(true),
-                    )?,
-                ),
+            if keys.is_empty() {
+                plan.remove(found);
+            } else {
+                let write = Write::new(found, ring_content(&found.path, &keys));
+                plan.write(write.attributes(&readable).make_parents(true))?;
             }
         }
         plan.apply(context).await
@@ -230,11 +191,8 @@ impl AptKey {
         let from_server = given(&self.keyserver)
             .zip(id)
             .map(|(server, id)| key_server_url(server, id));
-        let data = match (
-            &self.data,
-            &self.file,
-            self.url.as_ref().or(from_server.as_ref()),
-        ) {
+        let url = self.url.as_ref().or(from_server.as_ref());
+        let data = match (&self.data, &self.file, url) {
             (Some(data), ..) => data.clone().into_bytes(),
             (_, Some(path), _) => {
                 file.attempt(|| format!("cannot read {path}: it does not exist"))?

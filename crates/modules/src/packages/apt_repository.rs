@@ -6,7 +6,7 @@ use super::apt::cache::Retries;
 use super::apt_key::key_server_url;
 use crate::net::download;
 use crate::prelude::*;
-use crate::system::common::{Presence, given, joined, one_line, text_file};
+use crate::system::common::{Presence, given, joined, one_line, split_off, text_file};
 use kspray_data::json;
 use kspray_data::openpgp;
 use kspray_host::platform::facts::pairs;
@@ -36,11 +36,7 @@ options! {
 
 /// A line's source, with single spaces and no comment.
 fn source(line: &str) -> String {
-    line.split('#')
-        .next()
-        .unwrap_or_default()
-        .split_whitespace()
-        .join(" ")
+    split_off(line, "#").0.split_whitespace().join(" ")
 }
 
 fn file_name(source: &str) -> String {
@@ -50,13 +46,9 @@ fn file_name(source: &str) -> String {
         .find(|word| !["deb", "deb-src"].contains(word))
         .unwrap_or_default();
     let place = url.split_once("://").map_or(url, |(_, rest)| rest);
-    place
-        .rsplit('@')
-        .next()
-        .unwrap_or(place)
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|part| !part.is_empty())
-        .join("_")
+    let place = place.rsplit('@').next().unwrap_or(place);
+    let parts = place.split(|c: char| !c.is_ascii_alphanumeric());
+    parts.filter(|part| !part.is_empty()).join("_")
 }
 
 built_in!(AptRepository);
@@ -81,28 +73,20 @@ impl Module for AptRepository {
             Some((owner, archive)) => {
                 let release = text(&release.flatten().unwrap_or_default());
                 let release = pairs(&release, '=');
-                let codename = given(&self.codename)
-                    .or(release
-                        .get("UBUNTU_CODENAME")
-                        .or(release.get("VERSION_CODENAME"))
-                        .copied())
-                    .attempt(|| "`codename` is needed")?;
-                (
-                    format!(
-                        "deb https://ppa.launchpadcontent.net/{owner}/{archive}/ubuntu {codename} main"
-                    ),
-                    file_name(&format!("{repo}_{codename}")),
-                )
+                let setting = |name| release.get(name).copied();
+                let own = setting("UBUNTU_CODENAME").or(setting("VERSION_CODENAME"));
+                let codename = given(&self.codename).or(own);
+                let codename = codename.attempt(|| "`codename` is needed")?;
+                let url = format!("https://ppa.launchpadcontent.net/{owner}/{archive}/ubuntu");
+                let name = file_name(&format!("{repo}_{codename}"));
+                (format!("deb {url} {codename} main"), name)
             }
             None => (repo.to_owned(), file_name(&source(repo))),
         };
         let wanted = source(&line);
-        if !matches!(
-            wanted.split(' ').next_tuple(),
-            Some(("deb" | "deb-src", _, _))
-        ) {
+        let Some(("deb" | "deb-src", _, _)) = wanted.split(' ').next_tuple() else {
             bail!("Invalid repository string: {repo}");
-        }
+        };
         let holders = lines.into_iter().filter(|(_, line)| source(line) == wanted);
         let holders = holders.map(|(path, _)| path);
         let paths = match (self.state, holders.unique().collect_vec()) {
@@ -113,48 +97,38 @@ impl Module for AptRepository {
             )],
             _ => Vec::new(),
         };
-        let files = context
-            .probe(&paths.iter().map(text_file).collect_vec())
-            .await?;
+        let looks = paths.iter().map(text_file).collect_vec();
+        let files = context.probe(&looks).await?;
+        let is_present = self.state == Presence::Present;
         let mut plan =
             Plan::reporting(map! { "repo" => &self.repo, "state" => self.state.as_str() });
         let (mut added, mut removed) = (Vec::new(), Vec::new());
         for file in &files {
             // A line that was commented out comes back rather than being there twice.
-            let kept = file.text()?.lines().filter(|old| {
-                source(if self.state == Presence::Present {
-                    old.trim_start_matches(['#', ' '])
-                } else {
-                    old
-                }) != wanted
+            let kept = file.text()?.lines().filter(|old| match is_present {
+                true => source(old.trim_start_matches(['#', ' '])) != wanted,
+                false => source(old) != wanted,
             });
-            let content = joined(kept.chain((self.state == Presence::Present).then_some(&*wanted)));
-            let mode = self
-                .mode
-                .clone()
-                .or((!file.exists()).then_some(Mode::Bits(0o644)));
+            let content = joined(kept.chain(is_present.then_some(&*wanted)));
+            let default_mode = (!file.exists()).then_some(Mode::Bits(0o644));
             if content.trim().is_empty() && file.path != "/etc/apt/sources.list" {
                 plan.diff(Diff::new(&file.path, file.text()?, ""));
                 plan.remove(file);
                 removed.push(&file.path);
             } else {
-                plan.write(
-                    Write::new(file, content)
-                        .attributes(&Attributes {
-                            mode,
-                            ..Attributes::default()
-                        })
-                        .make_parents(true),
-                )?;
+                let attributes = Attributes {
+                    mode: self.mode.clone().or(default_mode),
+                    ..Attributes::default()
+                };
+                let write = Write::new(file, content).attributes(&attributes);
+                plan.write(write.make_parents(true))?;
                 added.extend((!file.exists()).then_some(&file.path));
             }
         }
-        plan.outcome
-            .fields
-            .merge(&map! { "sources_added" => added, "sources_removed" => removed });
+        plan.field("sources_added", added);
+        plan.field("sources_removed", removed);
         let is_acting = plan.is_changed() && !context.check_mode;
-        if let Some((owner, archive)) = ppa.filter(|_| is_acting && self.state == Presence::Present)
-        {
+        if let Some((owner, archive)) = ppa.filter(|_| is_acting && is_present) {
             self.trust_ppa(context, &mut plan, owner, archive, &name)
                 .await?;
         }
@@ -172,11 +146,8 @@ impl Module for AptRepository {
 
 async fn restore(context: &Context, files: &[Found]) -> Result<()> {
     let mut plan = Plan::new();
-    for (before, now) in files.iter().zip(
-        context
-            .probe(&files.iter().map(|file| text_file(&file.path)).collect_vec())
-            .await?,
-    ) {
+    let looks = files.iter().map(|file| text_file(&file.path)).collect_vec();
+    for (before, now) in files.iter().zip(context.probe(&looks).await?) {
         match before.exists() {
             true => drop(plan.write(Write::new(&now, before.bytes().to_vec()))?),
             false => plan.remove(&now),
@@ -194,36 +165,17 @@ impl AptRepository {
         archive: &str,
         name: &str,
     ) -> Result<()> {
-        let about = download(
-            context,
-            &format!("https://api.launchpad.net/1.0/~{owner}/+archive/{archive}"),
-            self.validate_certs,
-            None,
-        )
-        .await?;
+        let url = format!("https://api.launchpad.net/1.0/~{owner}/+archive/{archive}");
+        let about = download(context, &url, self.validate_certs, None).await?;
         let about = json::parse(&text(&about))?;
-        let id = openpgp::normalized(
-            about
-                .get("signing_key_fingerprint")
-                .and_then(Value::as_str)
-                .attempt(|| "the PPA has no signing key")?,
-        )?;
-        let keys = openpgp::keys(
-            &download(
-                context,
-                &key_server_url("hkps://keyserver.ubuntu.com", &id),
-                self.validate_certs,
-                None,
-            )
-            .await?,
-        )?;
-        let key = keys
-            .into_iter()
-            .find(|key| key.has_id(&id))
-            .attempt(|| format!("the key server does not have the key {id}"))?;
-        let ring = context
-            .probe(&text_file(format!("/etc/apt/trusted.gpg.d/{name}.gpg")))
-            .await?;
+        let id = about.get("signing_key_fingerprint").and_then(Value::as_str);
+        let id = openpgp::normalized(id.attempt(|| "the PPA has no signing key")?)?;
+        let url = key_server_url("hkps://keyserver.ubuntu.com", &id);
+        let keys = openpgp::keys(&download(context, &url, self.validate_certs, None).await?)?;
+        let key = keys.into_iter().find(|key| key.has_id(&id));
+        let key = key.attempt(|| format!("the key server does not have the key {id}"))?;
+        let ring = text_file(format!("/etc/apt/trusted.gpg.d/{name}.gpg"));
+        let ring = context.probe(&ring).await?;
         plan.write(Write::new(&ring, key.packets).attributes(&Attributes::with_mode(0o644)))
             .map(drop)
     }

@@ -78,12 +78,8 @@ impl Module for Deb822Repository {
     .for_linux();
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let dashed = self
-            .name
-            .to_lowercase()
-            .replace('_', " ")
-            .split_whitespace()
-            .join("-");
+        let spaced = self.name.to_lowercase().replace('_', " ");
+        let dashed = spaced.split_whitespace().join("-");
         let mut slug = dashed.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "");
         let as_written = self.name.replace([' ', '/'], "-");
         // A second file for one repository would make apt refuse both.
@@ -115,11 +111,8 @@ impl Module for Deb822Repository {
         {
             let key = download(context, url, true, None).await?;
             let ring = if is_armored(&key) { &armored } else { &binary };
-            plan.write(
-                Write::new(ring, key)
-                    .attributes(&Attributes::with_mode(0o644))
-                    .make_parents(true),
-            )?;
+            let write = Write::new(ring, key).attributes(&Attributes::with_mode(0o644));
+            plan.write(write.make_parents(true))?;
             plan.field("key_filename", &ring.path);
             signer = Some(&ring.path);
         }
@@ -140,24 +133,16 @@ impl Deb822Repository {
         let flag =
             |value: Option<bool>| value.map(|is_on| if is_on { "yes" } else { "no" }.to_owned());
         let list = |values: &[String]| (!values.is_empty()).then(|| values.join(" "));
-        let fold = |key: &str| {
-            key.trim()
-                .lines()
-                .map(|line| {
-                    format!(
-                        "\n    {}",
-                        Some(line.trim())
-                            .filter(|line| !line.is_empty())
-                            .unwrap_or(".")
-                    )
-                })
-                .join("")
+        let continued = |line: &str| match line.trim() {
+            "" => "\n    .".to_owned(),
+            line => format!("\n    {line}"),
         };
+        let fold = |key: &str| key.trim().lines().map(continued).join("");
+        let may_downgrade = flag(self.allow_downgrade_to_insecure);
+        let max_future = self.date_max_future.map(|seconds| seconds.to_string());
+        let types = self.types.iter().map(|kind| kind.as_str()).join(" ");
         let fields = [
-            (
-                "Allow-Downgrade-To-Insecure",
-                flag(self.allow_downgrade_to_insecure),
-            ),
+            ("Allow-Downgrade-To-Insecure", may_downgrade),
             ("Allow-Insecure", flag(self.allow_insecure)),
             ("Allow-Weak", flag(self.allow_weak)),
             ("Architectures", list(&self.architectures)),
@@ -165,10 +150,7 @@ impl Deb822Repository {
             ("Check-Date", flag(self.check_date)),
             ("Check-Valid-Until", flag(self.check_valid_until)),
             ("Components", list(&self.components)),
-            (
-                "Date-Max-Future",
-                self.date_max_future.map(|seconds| seconds.to_string()),
-            ),
+            ("Date-Max-Future", max_future),
             ("Enabled", flag(self.enabled)),
             ("Exclude", list(&self.exclude)),
             ("Include", list(&self.include)),
@@ -180,10 +162,7 @@ impl Deb822Repository {
             ("Suites", list(&self.suites)),
             ("Targets", list(&self.targets)),
             ("Trusted", flag(self.trusted)),
-            (
-                "Types",
-                Some(self.types.iter().map(|kind| kind.as_str()).join(" ")),
-            ),
+            ("Types", Some(types)),
             ("URIs", list(&self.uris)),
         ];
         let lines = fields

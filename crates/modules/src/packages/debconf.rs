@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::prelude::*;
-use crate::system::common::{not_an_option, one_line};
+use crate::system::common::{line_diff, not_an_option, one_line};
 use kspray_host::text;
 
 choices! {
@@ -41,16 +41,10 @@ impl Planned for Debconf {
 
     fn probe(&self) -> Self::Probe {
         // debconf-show leaves passwords out.
-        let question = self
-            .question
-            .as_ref()
-            .filter(|question| self.vtype == Some(Kind::Password) && !question.contains('\n'));
-        (
-            Program::new("debconf-show").args(["--", &self.name]),
-            question.map(|question| {
-                Program::new("debconf-communicate").stdin(format!("GET {question}\n"))
-            }),
-        )
+        let is_hidden = |it: &&String| self.vtype == Some(Kind::Password) && !it.contains('\n');
+        let ask = |it| Program::new("debconf-communicate").stdin(format!("GET {it}\n"));
+        let show = Program::new("debconf-show").args(["--", &self.name]);
+        (show, self.question.as_ref().filter(is_hidden).map(ask))
     }
 
     fn plan(&self, (shown, password): Seen<Self>) -> Result<Plan> {
@@ -65,10 +59,8 @@ impl Planned for Debconf {
             plan.field("current", answers);
             return Ok(plan);
         };
-        let (kind, value) = self
-            .vtype
-            .zip(self.value.as_ref())
-            .attempt(|| "`question` needs `vtype` and `value`")?;
+        let answer = self.vtype.zip(self.value.as_ref());
+        let (kind, value) = answer.attempt(|| "`question` needs `vtype` and `value`")?;
         let wanted = match kind {
             Kind::Boolean => value.to_string().to_lowercase(),
             Kind::Multiselect => value.one_or_many().iter().join(", "),
@@ -92,23 +84,15 @@ impl Planned for Debconf {
             kind.as_str(),
             one_line("value", &wanted)?
         );
-        plan.run(
-            Program::new("debconf-set-selections")
-                .arg_if(self.unseen, "-u")
-                .stdin(line),
-        );
+        let set = Program::new("debconf-set-selections").arg_if(self.unseen, "-u");
+        plan.run(set.stdin(line));
         if kind != Kind::Password {
             let current = current.unwrap_or_default();
-            plan.diff(Diff::new(
-                question,
-                format!("{current}\n"),
-                format!("{wanted}\n"),
-            ));
+            plan.diff(line_diff(question, &current, &wanted));
             let mut previous = answers;
             previous.insert(question, current);
-            plan.outcome
-                .fields
-                .merge(&map! { "current" => map! { question => wanted }, "previous" => previous });
+            plan.field("current", map! { question => wanted });
+            plan.field("previous", previous);
         }
         Ok(plan)
     }

@@ -38,11 +38,8 @@ impl Difference {
     pub fn outcome(&self, context: &Context, fields: Map) -> Outcome {
         let mut outcome = Outcome::new(!self.added.is_empty() || !self.removed.is_empty(), fields);
         if context.diff && outcome.changed {
-            outcome.diffs.push(Diff::new(
-                "packages",
-                joined(&self.removed),
-                joined(&self.added),
-            ));
+            let (before, after) = (joined(&self.removed), joined(&self.added));
+            outcome.diffs.push(Diff::new("packages", before, after));
         }
         outcome
     }

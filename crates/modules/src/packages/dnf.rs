@@ -102,22 +102,16 @@ impl Module for Dnf {
         });
         let keeps_newer = state == State::Present && !self.allow_downgrade;
         let questions = names.iter().map(|name| {
-            (
-                rpm::is_installed(root, name),
-                rpm::newer_is_installed(root, name).filter(|_| keeps_newer),
-            )
+            let newer = rpm::newer_is_installed(root, name).filter(|_| keeps_newer);
+            (rpm::is_installed(root, name), newer)
         });
         let programs = match self.use_backend {
             Backend::Auto => vec!["dnf", "dnf5", "yum"],
             Backend::Dnf5 => vec!["dnf5"],
         };
-        let (answers, found, dnf_is_dnf5) = context
-            .probe(&(
-                questions.collect_vec(),
-                programs.iter().copied().map(Which::is).collect_vec(),
-                rpm::dnf_is_dnf5(),
-            ))
-            .await?;
+        let searches = programs.iter().copied().map(Which::is).collect_vec();
+        let probe = (questions.collect_vec(), searches, rpm::dnf_is_dnf5());
+        let (answers, found, dnf_is_dnf5) = context.probe(&probe).await?;
         let path = (found.into_iter().flatten().next())
             .attempt(|| format!("the host has no {}", programs.join(" or ")))?;
         let is_dnf5 = dnf_is_dnf5 || path.ends_with("dnf5");
@@ -148,16 +142,9 @@ impl Module for Dnf {
             steps.push(("autoremove", Vec::new()));
         }
         if self.update_cache && !context.check_mode {
-            manager
-                .clone()
-                .args(["clean", "expire-cache"])
-                .run(context)
-                .await?;
-            manager
-                .clone()
-                .args(["-y", "makecache"])
-                .run(context)
-                .await?;
+            for arguments in [["clean", "expire-cache"], ["-y", "makecache"]] {
+                manager.clone().args(arguments).run(context).await?;
+            }
         }
         if steps.is_empty() {
             let message = if self.update_cache && names.is_empty() {
@@ -191,57 +178,34 @@ impl Dnf {
             ("enableplugin", &self.enable_plugin),
             ("disableplugin", &self.disable_plugin),
         ];
-        let switches = [
-            (self.cacheonly, "--cacheonly"),
-            (self.disable_gpg_check, "--nogpgcheck"),
-            (!self.disable_gpg_check, "--setopt=localpkg_gpgcheck=1"),
-            (!self.install_weak_deps, "--setopt=install_weak_deps=0"),
-            (
-                !self.sslverify || !self.validate_certs,
-                "--setopt=sslverify=0",
-            ),
-        ];
+        let listed = lists.iter().flat_map(|(flag, values)| {
+            let values = values.iter().filter(|value| !value.is_empty());
+            values.map(move |value| format!("--{flag}={}", value.trim()))
+        });
+        let trusts_anyone = !self.sslverify || !self.validate_certs;
+        let root = Some(&*self.installroot).filter(|root| *root != "/");
+        let downloads = given(&self.download_dir).filter(|_| self.download_only);
+        let best = self.best.or(self.nobest.map(|nobest| !nobest));
+        let digit = |is_on| if is_on { "1" } else { "0" };
+        let cleans = Some(digit(self.autoremove));
         let valued = [
             ("config", given(&self.conf_file)),
-            (
-                "installroot",
-                Some(&*self.installroot).filter(|root| *root != "/"),
-            ),
-            (
-                "setopt=destdir",
-                given(&self.download_dir).filter(|_| self.download_only),
-            ),
+            ("installroot", root),
+            ("setopt=destdir", downloads),
             ("releasever", given(&self.releasever)),
             ("setopt=disable_excludes", given(&self.disable_excludes)),
-            (
-                "setopt=best",
-                self.best
-                    .or(self.nobest.map(|nobest| !nobest))
-                    .map(|best| if best { "1" } else { "0" }),
-            ),
-            (
-                "setopt=clean_requirements_on_remove",
-                Some(if self.autoremove { "1" } else { "0" }),
-            ),
+            ("setopt=best", best.map(digit)),
+            ("setopt=clean_requirements_on_remove", cleans),
         ];
+        let valued = valued.map(|(flag, value)| Some(format!("--{flag}={}", value?)));
         Program::new(path)
-            .args(lists.iter().flat_map(|(flag, values)| {
-                values
-                    .iter()
-                    .filter(|value| !value.is_empty())
-                    .map(move |value| format!("--{flag}={}", value.trim()))
-            }))
-            .args(
-                switches
-                    .iter()
-                    .filter(|(is_on, _)| *is_on)
-                    .map(|(_, flag)| flag),
-            )
-            .args(
-                valued
-                    .iter()
-                    .filter_map(|(flag, value)| Some(format!("--{flag}={}", (*value)?))),
-            )
+            .args(listed)
+            .arg_if(self.cacheonly, "--cacheonly")
+            .arg_if(self.disable_gpg_check, "--nogpgcheck")
+            .arg_if(!self.disable_gpg_check, "--setopt=localpkg_gpgcheck=1")
+            .arg_if(!self.install_weak_deps, "--setopt=install_weak_deps=0")
+            .arg_if(trusts_anyone, "--setopt=sslverify=0")
+            .args(valued.iter().flatten())
             .env("LC_ALL", "C")
     }
 
@@ -258,24 +222,19 @@ impl Dnf {
         };
         let before = context.probe(&database).await?;
         let (mut has_work, mut foreseen) = (false, Vec::new());
+        let is_trial = context.check_mode;
+        let consent = if is_trial { "--assumeno" } else { "-y" };
         for (verb, names) in steps {
             let (is_adding, is_upgrade) =
                 (["install", "upgrade"].contains(&verb), verb == "upgrade");
-            let program = (manager
-                .clone()
-                .arg(if context.check_mode {
-                    "--assumeno"
-                } else {
-                    "-y"
-                })
-                .arg(verb))
-            .arg_if(is_adding && self.allowerasing, "--allowerasing")
-            .arg_if(is_adding && self.skip_broken, "--skip-broken")
-            .arg_if(is_dnf5 && is_upgrade, "--skip-unavailable")
-            .arg_if(is_adding && self.download_only, "--downloadonly")
-            .arg_if(is_upgrade && self.security, "--security")
-            .arg_if(is_upgrade && self.bugfix, "--bugfix")
-            .args(names.iter().filter(|name| !is_upgrade || **name != "*"));
+            let program = (manager.clone().args([consent, verb]))
+                .arg_if(is_adding && self.allowerasing, "--allowerasing")
+                .arg_if(is_adding && self.skip_broken, "--skip-broken")
+                .arg_if(is_dnf5 && is_upgrade, "--skip-unavailable")
+                .arg_if(is_adding && self.download_only, "--downloadonly")
+                .arg_if(is_upgrade && self.security, "--security")
+                .arg_if(is_upgrade && self.bugfix, "--bugfix")
+                .args(names.iter().filter(|name| !is_upgrade || **name != "*"));
             let packages = match is_adding {
                 true => Packages::adding(&database, &names, program.clone()),
                 false => Packages::removing(&database, &names, program.clone()),
@@ -299,28 +258,17 @@ impl Dnf {
             }
         }
         let difference = Difference::of_packages(&before, &context.probe(&database).await?);
-        let results = [
-            ("Installed", &difference.added),
-            ("Removed", &difference.removed),
-        ]
-        .map(|(verb, all)| {
-            all.iter()
-                .map(|package| format!("{verb}: {package}"))
-                .collect_vec()
-        });
-        let mut outcome = difference.outcome(
-            context,
-            map! { "rc" => 0, "results" => [foreseen, results.concat()].concat() },
-        );
+        let mut results = foreseen;
+        results.extend(difference.added.iter().map(|it| format!("Installed: {it}")));
+        results.extend(difference.removed.iter().map(|it| format!("Removed: {it}")));
+        let mut outcome = difference.outcome(context, map! { "rc" => 0, "results" => results });
         outcome.changed |= has_work && (context.check_mode || self.download_only);
-        outcome.fields.insert(
-            "msg",
-            match (outcome.changed, context.check_mode) {
-                (false, _) => "Nothing to do",
-                (true, true) => "Check mode: No changes made, but would have if not in check mode",
-                (true, false) => "",
-            },
-        );
+        let message = match (outcome.changed, context.check_mode) {
+            (false, _) => "Nothing to do",
+            (true, true) => "Check mode: No changes made, but would have if not in check mode",
+            (true, false) => "",
+        };
+        outcome.fields.insert("msg", message);
         Ok(outcome)
     }
 }

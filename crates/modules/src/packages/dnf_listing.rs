@@ -14,10 +14,8 @@ pub fn failures(printed: &str) -> Vec<String> {
 /// The `results` that the table of a transaction foretells. A row may wrap, so its words are counted.
 pub fn planned(printed: &str) -> Vec<String> {
     let (mut results, mut verb, mut row) = (Vec::new(), None, Vec::new());
-    for line in printed
-        .lines()
-        .filter(|line| !line.trim_start().starts_with("replacing"))
-    {
+    let is_note = |line: &str| line.trim_start().starts_with("replacing");
+    for line in printed.lines().filter(|line| !is_note(line)) {
         if !line.starts_with(' ') {
             row.clear();
             verb = match line.split([' ', ':']).next() {
@@ -43,17 +41,11 @@ pub async fn list(
     what: &str,
     is_dnf5: bool,
 ) -> Result<Outcome> {
-    let query = |selection: &str| {
-        manager.clone().args([
-            "-q",
-            "repoquery",
-            "--qf",
-            "%{name} %{epoch} %{version} %{release} %{arch} %{repoid}\n",
-            selection,
-        ])
-    };
+    let format = "%{name} %{epoch} %{version} %{release} %{arch} %{repoid}\n";
+    let repoquery = manager.clone().args(["-q", "repoquery", "--qf", format]);
+    let query = |selection: &str| repoquery.arg(selection);
     let program = match what {
-        "repos" | "repositories" => manager.clone().args(["-q", "repolist"]),
+        "repos" | "repositories" => manager.args(["-q", "repolist"]),
         "installed" | "available" | "upgrades" => query(&format!("--{what}")),
         "updates" => query("--upgrades"),
         name => query(crate::system::common::not_an_option("list", name)?),

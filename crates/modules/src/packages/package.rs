@@ -54,16 +54,14 @@ impl Module for Package {
         let short = manager
             .rsplit('.')
             .next()
-            .filter(|short| MANAGERS.contains(short));
+            .filter(|it| MANAGERS.contains(it));
         let module = crate::all().into_iter().find(|module| {
             Some(module.name()) == short
                 || module.aliases().iter().any(|alias| Some(*alias) == short)
         });
         let module = module.attempt(|| {
-            format!(
-                "the package manager is `{manager}`, which is none of {}",
-                MANAGERS.join(", ")
-            )
+            let known = MANAGERS.join(", ");
+            format!("the package manager is `{manager}`, which is none of {known}")
         })?;
         if module.about().manner != Manner::Probes {
             context.engine.stand_aside()?;

@@ -82,10 +82,8 @@ impl Planned for PackageFacts {
         let mut packages = IndexMap::<String, Vec<Map>>::new();
         for (manager, reply) in self.managers().into_iter().zip(replies) {
             let pattern = regex::Regex::new(manager.query().1).expect("a valid pattern");
-            for row in text(&reply.stdout)
-                .lines()
-                .filter_map(|it| pattern.captures(it))
-            {
+            let listed = text(&reply.stdout);
+            for row in listed.lines().filter_map(|it| pattern.captures(it)) {
                 let value = |column| match &row[column] {
                     "(none)" => (column, Value::Null),
                     text if column == "epoch" => (column, text.parse::<i64>().ok().into()),
@@ -93,23 +91,16 @@ impl Planned for PackageFacts {
                 };
                 let mut package: Map = pattern.capture_names().flatten().map(value).collect();
                 package.insert("source", manager.as_str());
-                packages
-                    .entry(row["name"].into())
-                    .or_default()
-                    .push(package);
+                let versions = packages.entry(row["name"].into()).or_default();
+                versions.push(package);
             }
             if self.strategy == Strategy::First && !packages.is_empty() {
                 break;
             }
         }
         if packages.is_empty() {
-            bail!(
-                "Could not detect a supported package manager among {}",
-                self.managers()
-                    .iter()
-                    .map(|manager| manager.as_str())
-                    .join(", ")
-            );
+            let asked = self.managers().iter().map(|it| it.as_str()).join(", ");
+            bail!("Could not detect a supported package manager among {asked}");
         }
         Ok(Plan::reporting(
             map! { "ansible_facts" => map! { "packages" => Map::from_iter(packages) } },

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::State;
 use super::difference::Difference;
 use crate::prelude::*;
-use crate::system::common::words;
+use crate::system::common::{split_off, words};
 use kspray_host::{Installed, Packager, Packages, text};
 
 choices! {
@@ -68,81 +68,47 @@ impl Module for Pacman {
         let mut is_refreshed = self.update_cache;
         if self.update_cache && !context.check_mode {
             let lists = context.probe(&pacman().arg("-Sl")).await?.stdout;
-            pacman()
-                .arg(if self.force { "-Syy" } else { "-Sy" })
-                .args(words(
-                    "update_cache_extra_args",
-                    self.update_cache_extra_args.as_deref(),
-                )?)
-                .run(context)
-                .await?;
+            let refresh = pacman().arg(if self.force { "-Syy" } else { "-Sy" });
+            let extra = self.update_cache_extra_args.as_deref();
+            let refresh = refresh.args(words("update_cache_extra_args", extra)?);
+            refresh.run(context).await?;
             is_refreshed = self.force || lists != context.probe(&pacman().arg("-Sl")).await?.stdout;
             fields.insert("cache_updated", is_refreshed);
         }
-        let others = self
-            .reason
-            .filter(|_| self.reason_for == Whose::All)
-            .map(|reason| {
-                pacman().arg(if reason == Reason::Explicit {
-                    "-Qqd"
-                } else {
-                    "-Qqe"
-                })
-            });
+        let others = match (self.reason, self.reason_for) {
+            (Some(Reason::Explicit), Whose::All) => Some(pacman().arg("-Qqd")),
+            (Some(Reason::Dependency), Whose::All) => Some(pacman().arg("-Qqe")),
+            _ => None,
+        };
         let database = Installed::by(Packager::Pacman);
-        let (before, unmet, others) = context
-            .probe(&(
-                database.clone(),
-                pacman().args(["-T", "--"]).args(&names),
-                others,
-            ))
-            .await?;
+        let unmet = pacman().args(["-T", "--"]).args(&names);
+        let (before, unmet, others) = context.probe(&(database.clone(), unmet, others)).await?;
         let unmet = text(&unmet.stdout);
         let is_wanted = |name: &&str| {
             self.state == State::Latest
                 || unmet.lines().contains(name) == (self.state == State::Present)
         };
-        let (files, packages): (Vec<_>, Vec<_>) = names
-            .iter()
-            .copied()
-            .filter(is_wanted)
-            .partition(|name| name.contains(".pkg.tar"));
+        let wanted = names.iter().copied().filter(is_wanted);
+        let (files, packages): (Vec<_>, Vec<_>) = wanted.partition(|it| it.contains(".pkg.tar"));
         let extra = words("extra_args", self.extra_args.as_deref())?;
-        let reason = self.reason.map(|reason| {
-            if reason == Reason::Explicit {
-                "--asexplicit"
-            } else {
-                "--asdeps"
-            }
+        let reason = self.reason.map(|reason| match reason {
+            Reason::Explicit => "--asexplicit",
+            Reason::Dependency => "--asdeps",
         });
         let adding = |verb| pacman().args([verb, "--needed"]).args(reason).args(&extra);
         let removing = pacman()
             .arg(if self.force { "-Rdd" } else { "-R" })
             .arg_if(self.remove_nosave && !context.check_mode, "--nosave")
             .args(&extra);
-        let mut steps = vec![
-            (
-                if self.state == State::Absent {
-                    removing
-                } else {
-                    adding("-S")
-                },
-                packages,
-            ),
-            (adding("-U"), files),
-        ];
+        let by_name = match self.state {
+            State::Absent => removing,
+            _ => adding("-S"),
+        };
+        let mut steps = vec![(by_name, packages), (adding("-U"), files)];
         steps.retain(|(_, names)| !names.is_empty());
         if self.upgrade {
-            steps.insert(
-                0,
-                (
-                    pacman().arg("-Su").args(words(
-                        "upgrade_extra_args",
-                        self.upgrade_extra_args.as_deref(),
-                    )?),
-                    Vec::new(),
-                ),
-            );
+            let extra = words("upgrade_extra_args", self.upgrade_extra_args.as_deref())?;
+            steps.insert(0, (pacman().arg("-Su").args(extra), Vec::new()));
         }
         let mut outcome = Outcome::unchanged(fields.clone());
         let mut touched = Vec::new();
@@ -158,47 +124,29 @@ impl Module for Pacman {
                 text(&output.stdout).lines().any(|it| !it.contains(' '))
             };
             let output = program.succeeded(context.transact(packages, has_work).await?)?;
-            touched.extend(
-                text(&output.stdout)
-                    .lines()
-                    .filter(|line| context.check_mode && !line.contains(' '))
-                    .map(String::from),
-            );
-            fields.merge(
-                &map! { "stdout" => text(&output.stdout), "stderr" => text(&output.stderr) },
-            );
+            let printed = text(&output.stdout);
+            let is_foreseen = |line: &&str| context.check_mode && !line.contains(' ');
+            touched.extend(printed.lines().filter(is_foreseen).map(String::from));
+            fields.merge(&map! { "stdout" => printed, "stderr" => text(&output.stderr) });
         }
         if !steps.is_empty() {
             let difference = Difference::of_packages(&before, &context.probe(&database).await?);
-            touched.extend(
-                difference
-                    .added
-                    .iter()
-                    .chain(&difference.removed)
-                    .filter_map(|line| line.split(' ').next())
-                    .map(String::from),
-            );
+            let labels = difference.added.iter().chain(&difference.removed);
+            touched.extend(labels.map(|label| split_off(label, " ").0.to_owned()));
             outcome = difference.outcome(context, fields);
         }
-        let others = others
-            .map(|output| text(&output.stdout))
-            .unwrap_or_default();
+        let others = text(&others.unwrap_or_default().stdout);
         let mislabelled = names
             .iter()
             .filter(|name| self.state != State::Absent && others.lines().contains(*name))
             .collect_vec();
         if !mislabelled.is_empty() && !context.check_mode {
-            pacman()
-                .arg("-D")
-                .args(reason)
-                .args(&mislabelled)
-                .run(context)
-                .await?;
+            let relabel = pacman().arg("-D").args(reason).args(&mislabelled);
+            relabel.run(context).await?;
         }
         outcome.changed = is_refreshed || !touched.is_empty() || !mislabelled.is_empty();
-        outcome
-            .fields
-            .insert("packages", touched.into_iter().unique().collect_vec());
+        let touched = touched.into_iter().unique().collect_vec();
+        outcome.fields.insert("packages", touched);
         Ok(outcome)
     }
 }

@@ -45,14 +45,14 @@ options! {
     }
 }
 
+/// What the bound of a version starts with.
+const OPERATORS: [char; 5] = ['<', '>', '=', '!', '~'];
+
 /// Names compare without regard to case or punctuation.
 fn canonical(text: &str) -> String {
     let (name, version) = text.split_once("==").unwrap_or((text, ""));
-    format!(
-        "{}=={}",
-        name.trim().to_lowercase().replace(['_', '.'], "-"),
-        version.trim()
-    )
+    let name = name.trim().to_lowercase().replace(['_', '.'], "-");
+    format!("{name}=={}", version.trim())
 }
 
 built_in!(Pip);
@@ -82,12 +82,8 @@ impl Module for Pip {
             _ => start.clone().args(["python3", "-m", "pip"]),
         };
         let listing = pip.clone().args(["list", "--format=freeze"]);
-        let exists = (self.virtualenv.as_ref()).map(|folder| {
-            start
-                .clone()
-                .args(["test", "-e"])
-                .path(&folder.join("bin/activate"))
-        });
+        let activator = self.virtualenv.as_ref().map(|it| it.join("bin/activate"));
+        let exists = activator.map(|path| start.clone().args(["test", "-e"]).path(&path));
         let probe = (listing.clone(), exists, Which::is("virtualenv"));
         let (mut before, exists, virtualenv) = context.probe(&probe).await?;
         let is_new = exists.is_some_and(|reply| reply.status != 0);
@@ -122,13 +118,11 @@ impl Module for Pip {
             return Ok(Outcome::new(true, fields));
         }
         let run = async |program: Program| {
-            let line = map! { "cmd" => shlex::split(&program.line()) };
+            let mut fields = map! { "cmd" => shlex::split(&program.line()) };
             let output = program.output(context).await?.or_fail("pip failed");
-            let output = output.map_err(|error| error.with_fields(line.clone()))?;
-            let mut fields = line;
-            fields.merge(
-                &map! { "stdout" => text(&output.stdout), "stderr" => text(&output.stderr) },
-            );
+            let output = output.map_err(|error| error.with_fields(fields.clone()))?;
+            fields.insert("stdout", text(&output.stdout));
+            fields.insert("stderr", text(&output.stderr));
             Ok::<_, Error>(fields)
         };
         if let Some(folder) = self.virtualenv.as_ref().filter(|_| is_new) {
@@ -136,10 +130,7 @@ impl Module for Pip {
             before = context.probe(&listing).await?;
         }
         let printed = run(pip).await?;
-        let said = printed
-            .get("stdout")
-            .map(Value::to_string)
-            .unwrap_or_default();
+        let said = printed.get("stdout").and_then(Value::as_str).unwrap_or("");
         let mut outcome = Difference::of_listings(&before, &context.probe(&listing).await?)
             .outcome(context, fields);
         outcome.changed |=
@@ -156,7 +147,7 @@ impl Pip {
             // `a>1,<2` was split at its comma.
             match specs.last_mut() {
                 Some(last)
-                    if part.starts_with(['<', '>', '=', '!', '~']) && !part.starts_with("~/")
+                    if part.starts_with(OPERATORS) && !part.starts_with("~/")
                         || last.contains('[') && !last.contains(']') =>
                 {
                     last.extend([",", part])
@@ -169,14 +160,8 @@ impl Pip {
             (Some(_), _) if self.state == State::Latest => {
                 bail!("`version` cannot be used with `state: latest`")
             }
-            (Some(version), [only]) => only.extend([
-                if version.starts_with(['<', '>', '=', '!', '~']) {
-                    ""
-                } else {
-                    "=="
-                },
-                version,
-            ]),
+            (Some(version), [only]) if version.starts_with(OPERATORS) => only.push_str(version),
+            (Some(version), [only]) => only.extend(["==", version]),
             _ => bail!("`version` needs exactly one `name`"),
         }
         Ok(specs)
@@ -185,13 +170,11 @@ impl Pip {
     /// What makes a virtual environment, but for its folder.
     fn creation(&self, start: Program, has_virtualenv: bool) -> Result<Program> {
         let python = given(&self.virtualenv_python);
-        let program =
-            match given(&self.virtualenv_command).or(has_virtualenv.then_some("virtualenv")) {
-                Some(line) => start
-                    .args(words("virtualenv_command", Some(line))?)
-                    .option("-p", python),
-                None => start.args([python.unwrap_or("python3"), "-m", "venv"]),
-            };
+        let command = given(&self.virtualenv_command).or(has_virtualenv.then_some("virtualenv"));
+        let program = match command {
+            Some(_) => (start.args(words("virtualenv_command", command)?)).option("-p", python),
+            None => start.args([python.unwrap_or("python3"), "-m", "venv"]),
+        };
         Ok(program.arg_if(self.virtualenv_site_packages, "--system-site-packages"))
     }
 
@@ -207,10 +190,8 @@ impl Pip {
             .arg_if(check_mode, "--dry-run")
             .args(words("extra_args", self.extra_args.as_deref())?);
         let program = program.option("-r", given(&self.requirements));
-        Ok(specs.iter().fold(program, |program, spec| {
-            program
-                .arg_if(self.editable && self.state != State::Absent, "-e")
-                .arg(spec)
-        }))
+        let is_editable = self.editable && self.state != State::Absent;
+        let add = |program: Program, spec| program.arg_if(is_editable, "-e").arg(spec);
+        Ok(specs.iter().fold(program, add))
     }
 }

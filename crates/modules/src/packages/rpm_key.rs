@@ -1,7 +1,5 @@
 //! `rpm_key`: the keys that RPM trusts.
 
-use itertools::Itertools;
-
 use super::rpm::{import_key, rpm};
 use crate::net::download;
 use crate::prelude::*;
@@ -43,50 +41,30 @@ impl Module for RpmKey {
         } else {
             file
         };
-        let keys = data
-            .as_deref()
-            .map(openpgp::keys)
-            .transpose()
-            .map_err(|error| error.during(&self.key))?
-            .unwrap_or_default();
-        let ids = match data {
-            Some(_) => keys
-                .iter()
-                .map(|key| key.fingerprint().to_owned())
-                .collect_vec(),
-            None => vec![
-                openpgp::normalized(&self.key)
-                    .map_err(|_| Error::new(format!("Not a valid key {}", self.key)))?,
-            ],
+        let keys = data.as_deref().map_or(Ok(Vec::new()), openpgp::keys);
+        let keys = keys.attempt(|| &self.key)?;
+        let ids = match (&data, openpgp::normalized(&self.key)) {
+            (Some(_), _) => keys.iter().map(|key| key.fingerprint().into()).collect(),
+            (None, Ok(id)) => vec![id],
+            (None, Err(_)) => bail!("Not a valid key {}", self.key),
         };
         // RPM names a key by the end of its fingerprint or, since version 6, by all of it.
         let version_of = |id: &String| {
-            listed
-                .lines()
-                .find(|version| version.to_uppercase().ends_with(last_digits(id, 8)))
+            let is_of_id = |version: &&str| version.to_uppercase().ends_with(last_digits(id, 8));
+            listed.lines().find(is_of_id)
         };
         let mut plan = Plan::new();
         if self.state == Presence::Absent {
             for version in ids.iter().filter_map(version_of) {
-                plan.run(rpm("/").args([
-                    "--erase",
-                    "--allmatches",
-                    &format!("gpg-pubkey-{version}"),
-                ]));
+                let package = format!("gpg-pubkey-{version}");
+                plan.run(rpm("/").args(["--erase", "--allmatches", &package]));
             }
         } else if ids.iter().any(|id| version_of(id).is_none()) {
             let data = data.attempt(|| "When importing a key, a valid file must be given")?;
-            let expected: Vec<_> = self
-                .fingerprint
-                .iter()
-                .map(|id| openpgp::normalized(id))
-                .collect::<Result<_>>()?;
-            if !expected.is_empty()
-                && !keys
-                    .iter()
-                    .flat_map(|key| &key.fingerprints)
-                    .any(|own| expected.contains(own))
-            {
+            let expected = self.fingerprint.iter().map(|id| openpgp::normalized(id));
+            let expected = expected.collect::<Result<Vec<_>>>()?;
+            let mut offered = keys.iter().flat_map(|key| &key.fingerprints);
+            if !expected.is_empty() && !offered.any(|own| expected.contains(own)) {
                 bail!(
                     "The specified fingerprint, '{}', does not match any key fingerprints in '{}'",
                     expected.join(", "),

@@ -52,47 +52,28 @@ impl YumRepository {
         let mut settings = BTreeMap::new();
         for (name, value) in self.others.0.iter().filter(|(_, value)| !value.is_null()) {
             let typed = name.to_string();
-            let name = ALIASES
-                .iter()
-                .find(|(alias, _)| *alias == typed)
-                .map_or(&*typed, |(_, name)| name);
-            let mut known = SWITCHES.split(' ').chain(TEXTS.split(' '));
+            let alias = ALIASES.iter().find(|(alias, _)| *alias == typed);
+            let name = alias.map_or(&*typed, |(_, name)| name);
+            let known = SWITCHES.split(' ').chain(TEXTS.split(' '));
             let Some(name) = known.clone().find(|known| *known == name) else {
-                return Err(
-                    Error::new(format!("`yum_repository` has no option `{name}`"))
-                        .suggest(name, &mut known),
-                );
+                let error = Error::new(format!("`yum_repository` has no option `{name}`"));
+                return Err(error.suggest(name, known));
             };
-            let text = match SWITCHES.split(' ').contains(&name) {
-                true => u8::from(
-                    value
-                        .to_bool()
-                        .attempt(|| format!("`{name}` must be a boolean"))?,
-                )
-                .to_string(),
-                false => value.to_string(),
+            let text = match (SWITCHES.split(' ').contains(&name), value.to_bool()) {
+                (true, Some(is_on)) => u8::from(is_on).to_string(),
+                (true, None) => bail!("`{name}` must be a boolean"),
+                (false, _) => value.to_string(),
             };
             settings.insert(name, vec![text]);
         }
         let secret =
             |secret: &Option<Secret>| secret.iter().map(|secret| secret.to_string()).collect();
-        let spaced = |values: &[String]| {
-            values
-                .iter()
-                .cloned()
-                .reduce(|all, next| format!("{all} {next}"))
-                .into_iter()
-                .collect()
+        let spaced = |all: &[String]| Vec::from_iter((!all.is_empty()).then(|| all.join(" ")));
+        let Some(description) = &self.description else {
+            bail!("`description` is needed with `state: present`");
         };
         settings.extend([
-            (
-                "name",
-                vec![
-                    self.description
-                        .clone()
-                        .attempt(|| "`description` is needed with `state: present`")?,
-                ],
-            ),
+            ("name", vec![description.clone()]),
             ("baseurl", self.baseurl.clone()),
             ("gpgkey", self.gpgkey.clone()),
             ("exclude", spaced(&self.exclude)),
@@ -101,23 +82,16 @@ impl YumRepository {
             ("proxy_password", secret(&self.proxy_password)),
         ]);
         settings.retain(|_, values| !values.is_empty());
-        if !["baseurl", "metalink", "mirrorlist"]
-            .iter()
-            .any(|name| settings.contains_key(name))
-        {
+        let sources = ["baseurl", "metalink", "mirrorlist"];
+        if !sources.iter().any(|name| settings.contains_key(name)) {
             bail!("one of `baseurl`, `metalink` and `mirrorlist` is needed with `state: present`");
         }
         let lines = settings.iter().map(|(name, values)| {
-            format!(
-                "{name} = {}",
-                values.iter().flat_map(|value| value.lines()).join("\n\t")
-            )
+            let value = values.iter().flat_map(|value| value.lines()).join("\n\t");
+            format!("{name} = {value}")
         });
-        Ok([format!("[{}]", one_line("name", &self.name)?)]
-            .into_iter()
-            .chain(lines)
-            .chain([String::new()])
-            .collect())
+        let header = format!("[{}]", one_line("name", &self.name)?);
+        Ok(itertools::chain!([header], lines, [String::new()]).collect())
     }
 }
 
@@ -133,27 +107,17 @@ impl Planned for YumRepository {
     type Probe = Look;
 
     fn probe(&self) -> Look {
-        text_file(
-            self.reposdir
-                .join(&format!("{}.repo", given(&self.file).unwrap_or(&self.name))),
-        )
-        .for_setting(&self.attributes)
+        let name = format!("{}.repo", given(&self.file).unwrap_or(&self.name));
+        text_file(self.reposdir.join(&name)).for_setting(&self.attributes)
     }
 
     fn plan(&self, file: Found) -> Result<Plan> {
         let mut lines = file.text()?.lines().map(String::from).collect_vec();
-        let start = lines
-            .iter()
-            .position(|line| line.trim() == format!("[{}]", self.name));
-        let end = start.and_then(|start| {
-            Some(
-                start
-                    + 1
-                    + lines[start + 1..]
-                        .iter()
-                        .position(|line| line.starts_with('['))?,
-            )
-        });
+        let header = format!("[{}]", self.name);
+        let start = lines.iter().position(|line| line.trim() == header);
+        let next_header =
+            |start| (start + 1..lines.len()).find(|&it: &usize| lines[it].starts_with('['));
+        let end = start.and_then(next_header);
         let range = start.unwrap_or(lines.len())..end.unwrap_or(lines.len());
         let section = if self.state == Presence::Present {
             self.section()?

@@ -72,31 +72,20 @@ impl Module for Zypper {
         let names = super::names(&self.name)?;
         let is_decidable =
             self.r#type == Kind::Package && matches!(self.state, State::Present | State::Absent);
-        let answers = context
-            .probe(
-                &names
-                    .iter()
-                    .map(|name| rpm::is_installed("/", name).filter(|_| is_decidable))
-                    .collect_vec(),
-            )
-            .await?;
-        let is_pending = |answer: &Option<bool>| *answer != Some(self.state != State::Absent);
-        let pending = names
-            .iter()
-            .zip(&answers)
-            .filter(|(_, answer)| is_pending(answer))
-            .map(|(name, _)| *name)
-            .collect_vec();
-        let zypper = (Program::new("zypper")
+        let ask = |name: &&str| rpm::is_installed("/", name).filter(|_| is_decidable);
+        let questions = names.iter().map(ask).collect_vec();
+        let answers = context.probe(&questions).await?;
+        let settled = Some(self.state != State::Absent);
+        let pending = names.iter().zip(answers).filter(|(_, it)| *it != settled);
+        let pending = pending.map(|(name, _)| *name).collect_vec();
+        let extra = self.extra_args_precommand.as_deref();
+        let zypper = Program::new("zypper")
+            .env("LC_ALL", "C")
             .arg("--non-interactive")
-            .env("LC_ALL", "C"))
-        .arg_if(self.quiet && !context.check_mode, "--quiet")
-        .arg_if(self.auto_import_keys, "--gpg-auto-import-keys")
-        .arg_if(self.disable_gpg_check, "--no-gpg-checks")
-        .args(words(
-            "extra_args_precommand",
-            self.extra_args_precommand.as_deref(),
-        )?);
+            .arg_if(self.quiet && !context.check_mode, "--quiet")
+            .arg_if(self.auto_import_keys, "--gpg-auto-import-keys")
+            .arg_if(self.disable_gpg_check, "--no-gpg-checks")
+            .args(words("extra_args_precommand", extra)?);
         if self.update_cache && !context.check_mode {
             zypper.clone().arg("refresh").run(context).await?;
         }
@@ -148,25 +137,19 @@ impl Zypper {
             _ => "install",
         };
         let (is_adding, is_install) = (verb != "remove", verb == "install");
+        let kind = (!["patch", "dist-upgrade"].contains(&verb)).then(|| self.r#type.as_str());
+        let has_version = names.iter().any(|name| name.contains(['=', '<', '>']));
+        let may_downgrade = is_install && (self.oldpackage || has_version);
+        let may_change_vendor = verb == "dist-upgrade" && self.allow_vendor_change;
         let program = (zypper.arg(verb).arg_if(check_mode, "--dry-run"))
-            .option(
-                "--type",
-                (!["patch", "dist-upgrade"].contains(&verb)).then(|| self.r#type.as_str()),
-            )
+            .option("--type", kind)
             .arg_if(is_adding, "--auto-agree-with-licenses")
             .arg_if(is_adding && self.disable_recommends, "--no-recommends")
             .arg_if(is_adding && self.replacefiles, "--replacefiles")
             .arg_if(is_install && self.force, "--force")
-            .arg_if(
-                is_install
-                    && (self.oldpackage || names.iter().any(|name| name.contains(['=', '<', '>']))),
-                "--oldpackage",
-            )
+            .arg_if(may_downgrade, "--oldpackage")
             .arg_if(self.force_resolution, "--force-resolution")
-            .arg_if(
-                verb == "dist-upgrade" && self.allow_vendor_change,
-                "--allow-vendor-change",
-            )
+            .arg_if(may_change_vendor, "--allow-vendor-change")
             .arg_if(!is_adding && self.clean_deps, "--clean-deps")
             .args(words("extra_args", self.extra_args.as_deref())?);
         Ok(if is_install || !is_adding {

@@ -89,31 +89,21 @@ impl Module for ZypperRepository {
         let offered = text(&offered);
         let mut key = None;
         if let Some((offered_alias, settings)) = sections(&offered).first() {
-            (alias, url, key) = (
-                alias.or(Some(offered_alias)),
-                settings.get("baseurl").copied(),
-                settings.get("gpgkey").copied(),
-            );
+            alias = alias.or(Some(offered_alias));
+            url = settings.get("baseurl").copied();
+            key = settings.get("gpgkey").copied();
         }
         let known = tools::lines(&["/etc/zypp/repos.d/*.repo"]);
-        let known = context
-            .probe(&known)
-            .await?
-            .iter()
-            .map(|it| &it.1)
-            .join("\n");
+        let known = context.probe(&known).await?;
+        let known = known.iter().map(|(_, line)| line).join("\n");
         let bare = |url: &str| url.trim_end_matches('/').replace(":///", ":/");
         let has_url = |settings: &HashMap<&str, &str>| {
             url.is_some() && settings.get("baseurl").map(|own| bare(own)) == url.map(bare)
         };
-        let matching = sections(&known)
-            .into_iter()
-            .filter(|(own, settings)| Some(*own) == alias || has_url(settings))
-            .collect_vec();
-        let (priority, digit) = (
-            self.priority.map(|priority| priority.to_string()),
-            |is_on| Some(if is_on { "1" } else { "0" }),
-        );
+        let mut matching = sections(&known);
+        matching.retain(|(own, settings)| Some(*own) == alias || has_url(settings));
+        let priority = self.priority.map(|priority| priority.to_string());
+        let digit = |is_on| Some(if is_on { "1" } else { "0" });
         let wanted = [
             ("name", given(&self.description), ""),
             ("enabled", digit(self.enabled), "1"),
@@ -124,12 +114,9 @@ impl Module for ZypperRepository {
         let is_settled = matches!(&matching[..], [(own, settings)] if Some(*own) == alias && has_url(settings)
             && wanted.iter().all(|(name, value, default)| value.is_none_or(|value| value == *settings.get(name).unwrap_or(default))));
         let mut repodata = map! { "alias" => alias, "url" => url };
-        repodata.merge(
-            &wanted
-                .iter()
-                .map(|(name, value, _)| (*name, *value))
-                .collect(),
-        );
+        for (name, value, _) in wanted {
+            repodata.insert(name, value);
+        }
         repodata.insert("priority", self.priority);
         let mut plan =
             Plan::reporting(map! { "repodata" => repodata, "state" => self.state.as_str() });
@@ -153,15 +140,11 @@ impl Module for ZypperRepository {
             let add = zypper()
                 .args(["addrepo", "--check"])
                 .option("--name", given(&self.description))
-                .option("--priority", self.priority);
-            let add = add
+                .option("--priority", self.priority)
                 .arg_if(!self.enabled, "--disable")
                 .arg_if(self.autorefresh, "--refresh")
-                .arg(if self.disable_gpg_check {
-                    "--no-gpgcheck"
-                } else {
-                    "--gpgcheck"
-                });
+                .arg_if(self.disable_gpg_check, "--no-gpgcheck")
+                .arg_if(!self.disable_gpg_check, "--gpgcheck");
             plan.run(add.args(["--", url, alias]));
             key.filter(|_| self.auto_import_keys)
                 .inspect(|key| plan.run(Program::new("rpm").args(["--import", "--", key])));

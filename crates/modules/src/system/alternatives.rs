@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::common::{given, not_an_option};
+use super::common::{given, line_diff, not_an_option};
 use crate::prelude::*;
 use kspray_host::{failure, text};
 
@@ -74,10 +74,8 @@ impl<'a> Group<'a> {
             } else if line.starts_with("link ") && !line.starts_with("link best version") {
                 group.link = line.split_once(" is ").map(|(_, link)| link);
             } else if let Some((last, rest)) = group.candidates.last_mut().zip(subcommand) {
-                last.subcommands.extend(
-                    rest.split_once(": ")
-                        .filter(|(_, path)| path.starts_with('/')),
-                );
+                let pair = rest.split_once(": ").filter(|it| it.1.starts_with('/'));
+                last.subcommands.extend(pair);
             } else if let Some((path, rest)) =
                 line.rsplit_once(" - ").filter(|_| line.starts_with('/'))
             {
@@ -123,10 +121,8 @@ impl Planned for Alternatives {
     type Probe = (Program, Option<Exists>);
 
     fn probe(&self) -> Self::Probe {
-        (
-            tool().args(["--display", &self.name]),
-            given(&self.path).map(Exists::at),
-        )
+        let shown = tool().args(["--display", &self.name]);
+        (shown, given(&self.path).map(Exists::at))
     }
 
     fn plan(&self, (shown, has_program): Seen<Self>) -> Result<Plan> {
@@ -135,18 +131,13 @@ impl Planned for Alternatives {
         }
         let (name, shown) = (not_an_option("name", &self.name)?, text(&shown.stdout));
         let (group, path, family) = (Group::parse(&shown), given(&self.path), given(&self.family));
-        let known = group
-            .candidates
-            .iter()
-            .find(|own| path.map_or(own.family == family, |path| own.path == path));
+        let is_ours = |own: &&Candidate| path.map_or(own.family == family, |path| own.path == path);
+        let known = group.candidates.iter().find(is_ours);
         let (mut plan, mut done) = (Plan::new(), Vec::new());
         if self.state == State::Absent {
-            if let Some(known) = known {
-                plan.run(tool().args(["--remove", name, known.path]));
-                done.push(format!(
-                    "Remove alternative '{}' from '{name}'.",
-                    known.path
-                ));
+            if let Some(Candidate { path, .. }) = known {
+                plan.run(tool().args(["--remove", name, path]));
+                done.push(format!("Remove alternative '{path}' from '{name}'."));
             }
         } else if let Some(path) =
             path.filter(|_| !known.is_some_and(|known| self.is_registered_as(known)))
@@ -157,34 +148,19 @@ impl Planned for Alternatives {
             let link = given(&self.link)
                 .or(group.link)
                 .attempt(|| "`link` is needed to register a new name")?;
-            let priority = self
-                .priority
-                .or(known.and_then(|known| known.priority))
-                .unwrap_or(50);
-            let subcommands = self
-                .subcommands
-                .iter()
-                .flatten()
-                .flat_map(|one| ["--slave", &one.link, &one.name, &one.path]);
-            plan.run(
-                tool()
-                    .args(["--install", link, name, path, &priority.to_string()])
-                    .option("--family", family)
-                    .args(subcommands),
-            );
+            let priority = self.priority.or(known.and_then(|known| known.priority));
+            let priority = priority.unwrap_or(50).to_string();
+            let subcommands = self.subcommands.iter().flatten();
+            let slaves = subcommands.flat_map(|one| ["--slave", &one.link, &one.name, &one.path]);
+            let install = tool().args(["--install", link, name, path, &priority]);
+            plan.run(install.option("--family", family).args(slaves));
             done.push(format!("Install alternative '{path}' for '{name}'."));
         }
         let is_current = known.is_some_and(|known| known.path == group.current);
-        if let Some(choice) = path
-            .or(family)
-            .filter(|_| self.state == State::Selected && !is_current)
-        {
+        let must_select = self.state == State::Selected && !is_current;
+        if let Some(choice) = path.or(family).filter(|_| must_select) {
             plan.run(tool().args(["--set", name, choice]));
-            plan.diff(Diff::new(
-                name,
-                format!("{}\n", group.current),
-                format!("{choice}\n"),
-            ));
+            plan.diff(line_diff(name, group.current, choice));
             done.push(format!("Set alternative '{choice}' for '{name}'."));
         } else if self.state == State::Auto && group.is_manual {
             plan.run(tool().args(["--auto", name]));

@@ -74,11 +74,8 @@ impl<'a> Key<'a> {
             Regex::new(&format!(r#"(?:[^,"]|{QUOTED})+"#)).expect("a valid pattern")
         });
         let options = |key: &Self| {
-            OPTION
-                .find_iter(key.options)
-                .map(|option| option.as_str())
-                .sorted()
-                .collect_vec()
+            let options = OPTION.find_iter(key.options).map(|option| option.as_str());
+            options.sorted().collect_vec()
         };
         (self.kind, self.comment, options(self)) == (other.kind, other.comment, options(other))
     }
@@ -87,11 +84,8 @@ impl<'a> Key<'a> {
 impl fmt::Display for Key<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let gap = if self.options.is_empty() { "" } else { " " };
-        write!(
-            f,
-            "{}{gap}{} {} {}",
-            self.options, self.kind, self.blob, self.comment
-        )
+        write!(f, "{}{gap}", self.options)?;
+        write!(f, "{} {} {}", self.kind, self.blob, self.comment)
     }
 }
 
@@ -106,11 +100,8 @@ impl Module for AuthorizedKey {
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let given_keys = self.given_keys(context).await?;
-        let account = Account::read(
-            &context
-                .probe(&Database::Passwd.rows(Some(&self.user), false))
-                .await?,
-        );
+        let entry = Database::Passwd.rows(Some(&self.user), false);
+        let account = Account::read(&context.probe(&entry).await?);
         let path = match (&self.path, &account) {
             (Some(path), Some(_)) => path.clone(),
             // An earlier task may be about to make the user.
@@ -118,9 +109,8 @@ impl Module for AuthorizedKey {
             (None, Some(account)) => HostPath::from(&account.home).join(".ssh/authorized_keys"),
             (_, None) => bail!("the user `{}` does not exist", self.user),
         };
-        let found = context
-            .probe(&Look::at(path).follow(self.follow).content())
-            .await?;
+        let look = Look::at(path).follow(self.follow).content();
+        let found = context.probe(&look).await?;
         let before: Vec<String> = found.text()?.lines().map(String::from).collect();
         let lines = self.edit(before.clone(), &self.wanted(&given_keys)?);
 
@@ -132,18 +122,13 @@ impl Module for AuthorizedKey {
                 ..Attributes::with_mode(mode)
             };
             if self.manage_dir && found.has_parent() {
-                plan.set_attributes(
-                    &context.probe(&Look::at(found.parent())).await?,
-                    &private(0o700),
-                );
+                let folder = context.probe(&Look::at(found.parent())).await?;
+                plan.set_attributes(&folder, &private(0o700));
             } else if self.manage_dir {
                 plan.make_parents(&found, &private(0o700));
             }
-            plan.write(
-                Write::new(&found, joined(lines))
-                    .attributes(&private(0o600))
-                    .make_parents(true),
-            )?;
+            let write = Write::new(&found, joined(lines)).attributes(&private(0o600));
+            plan.write(write.make_parents(true))?;
         }
         if self.path.is_some() {
             plan.describe(&found);
@@ -168,26 +153,18 @@ impl AuthorizedKey {
     }
 
     fn wanted<'a>(&'a self, text: &'a str) -> Result<Vec<Key<'a>>> {
-        let options = self
-            .key_options
-            .as_deref()
-            .map(|options| one_line("key_options", options.trim()))
-            .transpose()?;
-        let comment = given(&self.comment)
-            .map(|comment| one_line("comment", comment.trim()))
-            .transpose()?;
+        let checked = |name, text: Option<&'a str>| text.map(|it| one_line(name, it.trim()));
+        let options = checked("key_options", self.key_options.as_deref()).transpose()?;
+        let comment = checked("comment", given(&self.comment)).transpose()?;
         let lines = text
             .trim_start_matches('\u{feff}')
             .lines()
             .map(str::trim)
             .filter(|line| !line.is_empty() && !line.starts_with('#'));
         // The line is not shown: it may be a private key, given by mistake.
-        let read = |(index, line): (usize, &'a str)| {
+        let read = |(number, line): (usize, &'a str)| {
             let key = Key::parse(line).attempt(|| {
-                format!(
-                    "invalid key specified: line {} of `key` is no public key",
-                    index + 1
-                )
+                format!("invalid key specified: line {number} of `key` is no public key")
             })?;
             Ok(Key {
                 options: options.unwrap_or(key.options),
@@ -195,7 +172,7 @@ impl AuthorizedKey {
                 ..key
             })
         };
-        lines.enumerate().map(read).collect()
+        (1..).zip(lines).map(read).collect()
     }
 
     fn edit(&self, mut lines: Vec<String>, wanted: &[Key]) -> Vec<String> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::common::{Presence, not_an_option};
+use super::common::{Presence, line_diff, not_an_option};
 use crate::prelude::*;
 use kspray_host::{failure, text};
 
@@ -25,17 +25,9 @@ fn flags_by_name(clauses: &str) -> BTreeMap<String, String> {
     let mut all = BTreeMap::new();
     for clause in clauses.to_lowercase().split_whitespace() {
         let (names, flags) = clause.split_once(['=', '+']).unwrap_or((clause, ""));
-        let flags: String = flags
-            .chars()
-            .filter(char::is_ascii_alphabetic)
-            .sorted()
-            .collect();
-        all.extend(
-            names
-                .split(',')
-                .filter(|name| !name.is_empty())
-                .map(|name| (name.into(), flags.clone())),
-        );
+        let flags = String::from_iter(flags.chars().filter(char::is_ascii_alphabetic).sorted());
+        let names = names.split(',').filter(|name| !name.is_empty());
+        all.extend(names.map(|name| (name.into(), flags.clone())));
     }
     all
 }
@@ -57,10 +49,8 @@ impl Planned for Capabilities {
     fn plan(&self, shown: Output) -> Result<Plan> {
         let path = not_an_option("path", &self.path)?;
         if shown.status != 0 || !shown.stderr.is_empty() {
-            return Err(failure(
-                format!("Unable to get capabilities of {path}"),
-                &shown,
-            ));
+            let attempt = format!("Unable to get capabilities of {path}");
+            return Err(failure(attempt, &shown));
         }
         let before = flags_by_name(text(&shown.stdout).strip_prefix(path).unwrap_or_default());
         let mut after = before.clone();
@@ -75,15 +65,11 @@ impl Planned for Capabilities {
         }
         let mut plan = Plan::reporting(map! { "state" => self.state.as_str() });
         if after != before {
-            let [before, after] = [before, after].map(|all| {
-                all.iter()
-                    .map(|(name, flags)| format!("{name}={flags}"))
-                    .join(" ")
-            });
-            plan.diff(Diff::new(path, format!("{before}\n"), format!("{after}\n")));
-            plan.run(
-                Program::new("setcap").args([if after.is_empty() { "-r" } else { &after }, path]),
-            );
+            let clause = |(name, flags)| format!("{name}={flags}");
+            let [before, after] = [before, after].map(|all| all.into_iter().map(clause).join(" "));
+            plan.diff(line_diff(path, &before, &after));
+            let clauses = if after.is_empty() { "-r" } else { &after };
+            plan.run(Program::new("setcap").args([clauses, path]));
             plan.field("msg", "capabilities changed");
         }
         Ok(plan)

@@ -40,14 +40,10 @@ impl Module for Getent {
         let program = (!is_foreseen).then(|| self.program());
         let mut output = context.probe(&program).await?.unwrap_or_default();
         if let Some(accounts) = of_accounts.filter(|_| is_foreseen || output.status == 127) {
-            let rows = context
-                .probe(&accounts.rows(self.key.as_deref(), false))
-                .await?;
-            output.status = if rows.is_empty() && self.key.is_some() {
-                2
-            } else {
-                0
-            };
+            let key = self.key.as_deref();
+            let rows = context.probe(&accounts.rows(key, false)).await?;
+            let is_missing = rows.is_empty() && key.is_some();
+            output.status = if is_missing { 2 } else { 0 };
             output.stdout = rows.join("\n").into();
         }
         let fact = |entries: Map| map! { "ansible_facts" => map! { format!("getent_{database}") => entries } };
@@ -55,10 +51,8 @@ impl Module for Getent {
         match output.status {
             0 => {
                 let separator = given(&self.split).or(of_accounts.map(|_| ":"));
-                Ok(Outcome::unchanged(fact(entries(
-                    &text(&output.stdout),
-                    separator,
-                ))))
+                let entries = entries(&text(&output.stdout), separator);
+                Ok(Outcome::unchanged(fact(entries)))
             }
             1 => bail!("Missing arguments, or database unknown."),
             2 if self.fail_key => bail!("{not_found}"),
@@ -91,21 +85,13 @@ fn entries(printed: &str, separator: Option<&str>) -> Map {
             None => line.split_whitespace().collect(),
         };
         if let Some((name, rest)) = fields.split_first() {
-            by_name
-                .entry(*name)
-                .or_default()
-                .push(rest.iter().copied().collect());
+            let rest = rest.iter().copied().collect();
+            by_name.entry(*name).or_default().push(rest);
         }
     }
-    let one_or_all = |mut all: Vec<Value>| {
-        if all.len() == 1 {
-            all.remove(0)
-        } else {
-            all.into()
-        }
+    let one_or_all = |(name, mut all): (_, Vec<Value>)| match all.len() {
+        1 => (name, all.remove(0)),
+        _ => (name, all.into()),
     };
-    by_name
-        .into_iter()
-        .map(|(name, all)| (name, one_or_all(all)))
-        .collect()
+    by_name.into_iter().map(one_or_all).collect()
 }

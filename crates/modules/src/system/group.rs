@@ -69,9 +69,8 @@ impl Module for Group {
             entry = GroupEntry::read(&context.probe(&question).await?);
         }
         if let Some(entry) = entry {
-            outcome
-                .fields
-                .merge(&map! { "gid" => entry.gid, "system" => self.system });
+            outcome.fields.insert("gid", entry.gid);
+            outcome.fields.insert("system", self.system);
         }
         Ok(outcome)
     }
@@ -80,10 +79,8 @@ impl Module for Group {
 impl Group {
     fn refuse_unsupported(&self, tools: Tools, exists: bool) -> Result<()> {
         let non_unique = ("non_unique", self.non_unique);
-        let ranges = [
-            ("gid_min", self.gid_min.is_some()),
-            ("gid_max", self.gid_max.is_some()),
-        ];
+        let lowest = ("gid_min", self.gid_min.is_some());
+        let highest = ("gid_max", self.gid_max.is_some());
         match (self.state, exists, tools) {
             (Presence::Absent, _, Tools::Libuser) => {
                 refuse("with `local`", &[("force", self.force)])
@@ -93,10 +90,7 @@ impl Group {
             (_, true, _) => refuse("for an existing group without groupmod", &[("gid", true)]),
             (_, false, _) => {
                 let program = if self.local { "lgroupadd" } else { "addgroup" };
-                refuse(
-                    &format!("with {program}"),
-                    &[non_unique, ranges[0], ranges[1]],
-                )
+                refuse(&format!("with {program}"), &[non_unique, lowest, highest])
             }
         }
     }

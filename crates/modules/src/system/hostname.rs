@@ -68,27 +68,18 @@ impl Module for Hostname {
             return plan.apply(context).await;
         };
         if self.r#use == Strategy::Usual && has_hostnamectl {
-            plan.run(Program::new("hostnamectl").args([
-                "--static",
-                "--transient",
-                "set-hostname",
-                name,
-            ]));
+            let hostnamectl = Program::new("hostnamectl").args(["--static", "--transient"]);
+            plan.run(hostnamectl.args(["set-hostname", name]));
         } else {
             plan.run(Program::new("hostname").arg(name));
-            let kept = file
-                .text()?
-                .lines()
-                .filter(|line| variable.is_some() && !is_entry(line));
+            let lines = file.text()?.lines();
+            let kept = lines.filter(|line| variable.is_some() && !is_entry(line));
             let entry =
                 variable.map_or(name.into(), |variable| format!("{variable}{}", quote(name)));
             plan.write(Write::new(&file, joined(kept.chain([&*entry]))))?;
         }
-        plan.outcome.diffs = vec![Diff::new(
-            "",
-            format!("hostname = {old}\n"),
-            format!("hostname = {name}\n"),
-        )];
+        let [before, after] = [old, name].map(|name| format!("hostname = {name}\n"));
+        plan.outcome.diffs = vec![Diff::new("", before, after)];
         plan.apply(context).await
     }
 }

@@ -22,7 +22,7 @@ options! {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 struct Entry<'a> {
     /// `@cert-authority` or `@revoked`.
     marker: Option<&'a str>,
@@ -51,11 +51,7 @@ impl<'a> Entry<'a> {
         } else {
             self.names == other.names
         };
-        has_name
-            && Self {
-                names: other.names,
-                ..self
-            } == other
+        has_name && (self.marker, self.kind, self.key) == (other.marker, other.kind, other.key)
     }
 }
 
@@ -107,11 +103,8 @@ impl KnownHosts {
             );
         }
         // ssh-keyscan prints several keys, with comments between them.
-        for line in keys
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        {
+        let keys = keys.lines().map(str::trim);
+        for line in keys.filter(|line| !line.is_empty() && !line.starts_with('#')) {
             let wanted = Entry::for_host(line, host).ok_or_else(|| {
                 Error::new("Host parameter does not match hashed host field in supplied key")
                     .with_fields(map! { "rc" => 1 })
@@ -119,32 +112,22 @@ impl KnownHosts {
             let holds = |line: &String, fits: &dyn Fn(Entry) -> bool| {
                 Entry::for_host(line, host).is_some_and(fits)
             };
+            let has_key = |it: Entry| (it.marker, it.key) == (wanted.marker, wanted.key);
+            let is_same = |it: Entry| it.is_same(wanted, self.hash_host);
+            // A host has one key of a kind, but may have many authorities.
+            let is_rival =
+                |it: Entry| it.marker.or(wanted.marker).is_none() && it.kind == wanted.kind;
             if self.state == Presence::Absent {
-                lines.retain(|line| {
-                    !holds(line, &|entry| {
-                        (entry.marker, entry.key) == (wanted.marker, wanted.key)
-                    })
-                });
-            } else if !lines
-                .iter()
-                .any(|line| holds(line, &|entry| entry.is_same(wanted, self.hash_host)))
-            {
-                // A host has one key of a kind, but may have many authorities.
-                lines.retain(|line| {
-                    !holds(line, &|entry| {
-                        entry.marker.or(wanted.marker).is_none() && entry.kind == wanted.kind
-                    })
-                });
+                lines.retain(|line| !holds(line, &has_key));
+            } else if !lines.iter().any(|line| holds(line, &is_same)) {
+                lines.retain(|line| !holds(line, &is_rival));
                 let names = if self.hash_host {
                     hashed_name(host)?
                 } else {
                     wanted.names.into()
                 };
                 let (marker, rest) = line.split_at(wanted.marker.map_or(0, str::len));
-                lines.push(format!(
-                    "{marker}{}",
-                    rest.replacen(wanted.names, &names, 1)
-                ));
+                lines.push(marker.to_owned() + &rest.replacen(wanted.names, &names, 1));
             }
         }
         Ok(())

@@ -64,11 +64,9 @@ impl Planned for LocaleGen {
         for name in &self.name {
             let is_compiled = compiled
                 .lines()
-                .any(|own| normalized(own) == normalized(name));
-            let known = supported
-                .lines()
-                .chain(file.text()?.lines())
-                .find_map(|line| entry(line, name));
+                .any(|it| normalized(it) == normalized(name));
+            let mut listed = supported.lines().chain(file.text()?.lines());
+            let known = listed.find_map(|line| entry(line, name));
             if known.is_none() && !is_compiled {
                 bail!(
                     "The following locales you have entered are not available on your system: {name}"
@@ -83,10 +81,8 @@ impl Planned for LocaleGen {
             } else {
                 format!("# {known}")
             };
-            let own = lines
-                .iter()
-                .positions(|line| entry(line, name).is_some())
-                .collect_vec();
+            let is_own = |line: &String| entry(line, name).is_some();
+            let own = lines.iter().positions(is_own).collect_vec();
             own.iter().for_each(|index| lines[*index].clone_from(&new));
             lines.extend((own.is_empty() && is_wanted).then_some(new));
         }

@@ -120,10 +120,8 @@ impl Modprobe {
         let looks = paths.unique().map(text_file).collect_vec();
         for file in context.probe(&looks).await?.iter().unique_by(|it| &it.path) {
             let edit = |line| format!("{}{line}", if is_ours(line) { "#" } else { "" });
-            plan.write(Write::new(
-                file,
-                file.text()?.split_inclusive('\n').map(edit).join(""),
-            ))?;
+            let content = file.text()?.split_inclusive('\n').map(edit).join("");
+            plan.write(Write::new(file, content))?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! `mount`: a file system, in fstab and mounted.
 
-use super::common::{given, joined, text_file};
+use super::common::{given, text_file, with_entry};
 use crate::prelude::*;
 use kspray_data::secrets;
 use kspray_host::platform::facts::MountEntry;
@@ -81,44 +81,23 @@ impl Mount {
         if current.iter().eq(wanted) {
             return None;
         }
-        let mut new_line = wanted.map(MountEntry::line);
-        let mut lines: Vec<_> = fstab
-            .lines()
-            .filter_map(|line| {
-                if ours(line).is_some() {
-                    new_line.take()
-                } else {
-                    Some(line.into())
-                }
-            })
-            .collect();
-        lines.extend(new_line);
-        Some(joined(lines))
+        let keep = |line: &str| ours(line).is_none().then(|| line.into());
+        Some(with_entry(fstab, wanted.map(MountEntry::line), keep))
     }
 }
 
 fn mounting(entry: &MountEntry) -> Program {
-    Program::new("mount").args([
-        "-t",
-        &entry.fstype,
-        "-o",
-        &entry.options,
-        "--",
-        &entry.device,
-        &entry.path,
-    ])
+    Program::new("mount")
+        .args(["-t", &entry.fstype, "-o", &entry.options])
+        .args(["--", &entry.device, &entry.path])
 }
 
 fn remounting(path: &str, options: Option<&str>) -> Program {
-    let options = options
-        .filter(|options| *options != "defaults")
-        .map(|options| format!(",{options}"));
-    Program::new("mount").args([
-        "-o",
-        &format!("remount{}", options.unwrap_or_default()),
-        "--",
-        path,
-    ])
+    let options = match options {
+        None | Some("defaults") => "remount".into(),
+        Some(options) => format!("remount,{options}"),
+    };
+    Program::new("mount").args(["-o", &options, "--", path])
 }
 
 built_in!(Mount);
@@ -146,25 +125,15 @@ impl Planned for Mount {
             .filter(|_| self.opts_no_log)
             .inspect(|options| secrets::register(options));
         let (path, table) = (&*path, text(&table.unwrap_or_default()));
-        let mounted = table
-            .lines()
-            .rev()
-            .filter_map(MountEntry::parse)
-            .find(|entry| Some(&entry.path) == real_path.as_ref());
-        let entry = matches!(
-            self.state,
-            State::Mounted | State::Present | State::Ephemeral
-        )
-        .then(|| self.entry(path))
-        .transpose()?;
-        let edits_fstab = matches!(
-            self.state,
-            State::Mounted | State::Present | State::Absent | State::AbsentFromFstab
-        );
-        let new_fstab = if edits_fstab {
-            self.edited(fstab.text()?, path, entry.as_ref())
-        } else {
-            None
+        let mut mounts = table.lines().rev().filter_map(MountEntry::parse);
+        let mounted = mounts.find(|entry| Some(&entry.path) == real_path.as_ref());
+        let entry = match self.state {
+            State::Mounted | State::Present | State::Ephemeral => Some(self.entry(path)?),
+            _ => None,
+        };
+        let new_fstab = match self.state {
+            State::Ephemeral | State::Remounted | State::Unmounted => None,
+            _ => self.edited(fstab.text()?, path, entry.as_ref()),
         };
         let mut plan = Plan::reporting(super::common::without_nulls(map! {
             "name" => path, "src" => self.src.clone(), "fstype" => self.fstype.clone(), "opts" => self.options(),
@@ -181,11 +150,8 @@ impl Planned for Mount {
                 plan.run(mounting(entry));
             }
             (State::Mounted, Some(entry), Some(_)) if new_fstab.is_some() => {
-                let old = fstab
-                    .text()?
-                    .lines()
-                    .filter_map(MountEntry::parse)
-                    .find(|old| old.path == entry.path);
+                let mut entries = fstab.text()?.lines().filter_map(MountEntry::parse);
+                let old = entries.find(|old| old.path == entry.path);
                 // A remount cannot change the source, nor NFS's options.
                 if old.is_some_and(|old| {
                     old.fstype != entry.fstype
@@ -197,15 +163,12 @@ impl Planned for Mount {
                     plan.run(remounting(path, Some(&entry.options)));
                 }
             }
-            (State::Ephemeral, Some(entry), Some(current)) => {
-                let is_comparable = current.device.starts_with("/dev/")
+            (State::Ephemeral, Some(entry), Some(MountEntry { device, .. })) => {
+                let is_comparable = device.starts_with("/dev/")
                     == entry.device.starts_with("/dev/")
-                    && !current.device.starts_with("/dev/loop");
-                if is_comparable && current.device != entry.device {
-                    bail!(
-                        "{path} is already mounted from another source, {}",
-                        current.device
-                    );
+                    && !device.starts_with("/dev/loop");
+                if is_comparable && *device != entry.device {
+                    bail!("{path} is already mounted from another source, {device}");
                 }
                 plan.run(remounting(path, Some(&entry.options)));
             }
@@ -218,11 +181,8 @@ impl Planned for Mount {
             _ => {}
         }
         if let Some(content) = new_fstab {
-            plan.write(
-                Write::new(&fstab, content)
-                    .backup(self.backup)
-                    .make_parents(true),
-            )?;
+            let write = Write::new(&fstab, content).backup(self.backup);
+            plan.write(write.make_parents(true))?;
             if self.state == State::Absent && real_path.is_some() && path.starts_with('/') {
                 plan.run(Program::new("rmdir").arg(path));
             }

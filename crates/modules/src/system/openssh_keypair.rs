@@ -62,17 +62,14 @@ impl Key {
     fn read(printed: &str) -> Option<Self> {
         let (public, described) = printed.lines().collect_tuple()?;
         let (size, fingerprint) = described.split(' ').next_tuple()?;
+        let (_, kind) = described.rsplit_once('(')?;
         let mut words = public.splitn(3, ' ');
         Some(Self {
             public: words.by_ref().take(2).join(" "),
             comment: words.next().unwrap_or_default().into(),
             size: size.parse().ok()?,
             fingerprint: fingerprint.into(),
-            kind: described
-                .rsplit_once('(')?
-                .1
-                .trim_end_matches(')')
-                .to_lowercase(),
+            kind: kind.trim_end_matches(')').to_lowercase(),
         })
     }
 }
@@ -133,16 +130,12 @@ impl Module for OpensshKeypair {
         let fields = map! { "filename" => &private.path, "type" => self.r#type.as_str(), "size" => self.bits() };
         let mut plan = Plan::reporting(fields.clone());
         if self.state == Presence::Absent {
-            [private, public]
-                .iter()
-                .for_each(|found| plan.remove(found));
+            plan.remove(&private);
+            plan.remove(&public);
             return plan.apply(context).await;
         }
-        let comment = self
-            .comment
-            .as_deref()
-            .map(|comment| one_line("comment", comment))
-            .transpose()?;
+        let comment = self.comment.as_deref();
+        let comment = comment.map(|it| one_line("comment", it)).transpose()?;
         let is_new = self.needs_new_key(&private, key.as_ref())?;
         if is_new {
             let pair = keygen::Pair {
@@ -161,20 +154,15 @@ impl Module for OpensshKeypair {
             (private, public, key) = self.look(context).await?;
         }
         let key = key.attempt(|| format!("cannot read the new key {}", private.path))?;
-        let listed = public
-            .text()?
-            .trim_end()
-            .strip_prefix(&key.public)
-            .map(str::trim);
+        let listed = public.text()?.trim_end();
+        let listed = listed.strip_prefix(&key.public).map(str::trim);
         let comment = comment.or(listed).unwrap_or(&key.comment);
         plan.set_attributes(&private, &self.attributes);
         if listed == Some(comment) {
             plan.set_attributes(&public, &self.attributes);
         } else {
-            plan.write(
-                Write::new(&public, format!("{} {comment}\n", key.public))
-                    .attributes(&self.attributes),
-            )?;
+            let line = format!("{} {comment}\n", key.public);
+            plan.write(Write::new(&public, line).attributes(&self.attributes))?;
         }
         plan.outcome.changed |= is_new;
         plan.outcome.fields.merge(&map! {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::common::{given, joined, one_line, text_file};
+use super::common::{given, joined, one_line, split_off, text_file};
 use crate::prelude::*;
 
 choices! {
@@ -84,22 +84,14 @@ impl Planned for PamLimits {
         ];
         let wanted = self.amount(&self.value)?;
         let entry = |old_comment: Option<&str>| -> Result<String> {
-            let comment = given(&self.comment)
-                .or(old_comment)
-                .map(|comment| format!("\t#{comment}"));
-            let line = format!(
-                "{}\t{}{}",
-                key.join("\t"),
-                self.value,
-                comment.unwrap_or_default()
-            );
+            let comment = given(&self.comment).or(old_comment);
+            let comment = comment.map(|it| format!("\t#{it}")).unwrap_or_default();
+            let line = format!("{}\t{}{comment}", key.join("\t"), self.value);
             one_line("domain` and `comment", &line).map(String::from)
         };
         let (mut lines, mut own) = (Vec::new(), None);
         for line in file.text()?.lines() {
-            let (setting, comment) = line
-                .split_once('#')
-                .map_or((line, None), |(setting, comment)| (setting, Some(comment)));
+            let (setting, comment) = split_off(line, "#");
             let mut line = line.to_owned();
             if let [domain, kind, item, value] = setting.split_whitespace().collect_vec()[..]
                 && [domain, kind, item] == key

@@ -54,11 +54,8 @@ impl Reboot {
             if program.starts_with('/') {
                 lines.push((program.into(), arguments));
             } else {
-                let paths = self
-                    .search_paths
-                    .iter()
-                    .map(|folder| format!("{folder}/{program}"));
-                lines.extend(paths.map(|path| (path, arguments.clone())));
+                let folders = self.search_paths.iter();
+                lines.extend(folders.map(|it| (format!("{it}/{program}"), arguments.clone())));
             }
         }
         lines
@@ -73,41 +70,24 @@ impl Reboot {
         let boot = tools::ask_with(&self.boot_time_command);
         let programs = lines.iter().map(|(path, _)| Exists::at(path)).collect_vec();
         let (before, present) = context.probe(&(boot, programs)).await?;
-        if before.status != 0 {
-            return Err(failure(
-                "reboot: failed to get host boot time info",
-                &before,
-            ));
-        }
-        let ((path, arguments), _) = lines
-            .iter()
-            .zip(present)
-            .find(|(_, is_there)| *is_there)
-            .attempt(|| {
-                format!(
-                    "Unable to find command \"{}\" in search paths: {}",
-                    self.candidates()[0].0,
-                    self.search_paths.join(", ")
-                )
-            })?;
+        let before = before.or_fail("reboot: failed to get host boot time info")?;
+        let Some(index) = present.iter().position(|is_there| *is_there) else {
+            let (program, folders) = (self.candidates()[0].0, self.search_paths.join(", "));
+            bail!("Unable to find command \"{program}\" in search paths: {folders}");
+        };
+        let (path, arguments) = &lines[index];
+        let line = format!("{} {arguments}", quote(path));
         let limit = Duration::from_secs(self.connect_timeout.max(1));
         // The host may go down before it answers, or end the command on its way down.
-        match timeout(
-            limit,
-            session.script(&format!("{} {arguments}", quote(path))),
-        )
-        .await
-        {
+        match timeout(limit, session.script(&line)).await {
             Ok(Ok(output)) if (1..128).contains(&output.status) => {
                 return Err(failure("Reboot command failed", &output));
             }
             Ok(Err(error)) if error.kind != Kind::Unreachable => return Err(error),
             _ => session.reset().await,
         }
-        sleep(Duration::from_secs(
-            self.post_reboot_delay.max(0).unsigned_abs(),
-        ))
-        .await;
+        let delay = self.post_reboot_delay.max(0).unsigned_abs();
+        sleep(Duration::from_secs(delay)).await;
         let waiting = WaitForConnection {
             timeout: self.reboot_timeout,
             delay: 0,
@@ -115,23 +95,15 @@ impl Reboot {
             connect_timeout: self.connect_timeout,
         };
         let timed_out = |what: &str, error: Error| {
-            let attempt = format!(
-                "Timed out waiting for {what} (timeout={})",
-                self.reboot_timeout
-            );
-            error
-                .during(attempt)
-                .with_fields(map! { "rebooted" => true })
+            let limit = self.reboot_timeout;
+            let error = error.during(format!("Timed out waiting for {what} (timeout={limit})"));
+            error.with_fields(map! { "rebooted" => true })
         };
         let is_new = |now: &Output| !text(&now.stdout).is_empty() && now.stdout != before.stdout;
-        waiting
-            .until(context, &self.boot_time_command, is_new)
-            .await
-            .map_err(|error| timed_out("last boot time check", error))?;
-        waiting
-            .until(context, &self.test_command, |_| true)
-            .await
-            .map_err(|error| timed_out("post-reboot test command", error))
+        let booted = waiting.until(context, &self.boot_time_command, is_new);
+        (booted.await).map_err(|error| timed_out("last boot time check", error))?;
+        let ready = waiting.until(context, &self.test_command, |_| true).await;
+        ready.map_err(|error| timed_out("post-reboot test command", error))
     }
 }
 

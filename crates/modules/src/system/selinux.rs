@@ -2,9 +2,8 @@
 
 use itertools::Itertools;
 
-use super::common::{given, joined, not_an_option, text_file};
+use super::common::{given, joined, not_an_option, text_file, warn};
 use crate::prelude::*;
-use kspray_data::warnings;
 use kspray_host::platform::facts::pairs;
 use kspray_host::text;
 
@@ -30,10 +29,8 @@ const ENFORCE: &str = "/sys/fs/selinux/enforce";
 
 fn assign(lines: &mut Vec<String>, name: &str, value: &str) {
     let prefix = format!("{name}=");
-    let own = lines
-        .iter()
-        .positions(|line| line.starts_with(&prefix))
-        .collect_vec();
+    let is_own = |line: &String| line.starts_with(&prefix);
+    let own = lines.iter().positions(is_own).collect_vec();
     own.iter()
         .for_each(|index| lines[*index] = format!("{prefix}{value}"));
     lines.extend(own.is_empty().then(|| prefix + value));
@@ -50,13 +47,11 @@ impl Planned for Selinux {
     type Probe = (Look, Content, Exists, Option<Program>);
 
     fn probe(&self) -> Self::Probe {
+        let policy = given(&self.policy).unwrap_or_default();
         (
             text_file(&self.configfile),
             Content::of(ENFORCE),
-            Exists::at(format!(
-                "/etc/selinux/{}/policy",
-                given(&self.policy).unwrap_or_default()
-            )),
+            Exists::at(format!("/etc/selinux/{policy}/policy")),
             self.update_kernel_param
                 .then(|| Program::new("grubby").arg("--info=ALL")),
         )
@@ -78,28 +73,16 @@ impl Planned for Selinux {
         };
         let needs_reboot = is_off != (running == State::Disabled);
         let (mut plan, mut done) = (Plan::new(), Vec::new());
-        if running != State::Disabled
-            && (running == State::Enforcing) != (self.state == State::Enforcing)
-        {
-            let mode = if running == State::Enforcing {
-                "0"
-            } else {
-                "1"
-            };
-            plan.add(tools::tell_kernel(
-                "cannot change SELinux's mode",
-                ENFORCE,
-                mode,
-            ));
-            done.push(format!(
-                "SELinux state changed to '{}'",
-                if is_off { "permissive" } else { state }
-            ));
+        let is_enforcing = running == State::Enforcing;
+        if running != State::Disabled && is_enforcing != (self.state == State::Enforcing) {
+            let mode = if is_enforcing { "0" } else { "1" };
+            let attempt = "cannot change SELinux's mode";
+            plan.add(tools::tell_kernel(attempt, ENFORCE, mode));
+            let now = if is_off { "permissive" } else { state };
+            done.push(format!("SELinux state changed to '{now}'"));
         }
         if needs_reboot {
-            warnings::warn(Error::new(format!(
-                "a reboot is needed for SELinux to be {state}"
-            )));
+            warn(format!("a reboot is needed for SELinux to be {state}"));
         }
         let mut lines = file.text()?.lines().map(String::from).collect_vec();
         if stored("SELINUXTYPE") != policy {
@@ -123,13 +106,10 @@ impl Planned for Selinux {
         if !file.text()?.lines().eq(&lines) {
             plan.write(Write::new(&file, joined(lines)))?;
         }
-        let kernels = kernels
-            .map(|listed| text(&listed.stdout))
-            .unwrap_or_default();
-        if kernels
-            .lines()
-            .any(|line| line.starts_with("args=") && line.contains("selinux=0") != is_off)
-        {
+        let kernels = text(&kernels.unwrap_or_default().stdout);
+        let differs =
+            |line: &str| line.starts_with("args=") && line.contains("selinux=0") != is_off;
+        if kernels.lines().any(differs) {
             let flag = if is_off { "--args" } else { "--remove-args" };
             plan.run(Program::new("grubby").args(["--update-kernel=ALL", flag, "selinux=0"]));
         }

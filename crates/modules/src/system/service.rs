@@ -93,18 +93,14 @@ impl Module for Service {
         let Some(name) = self.name.clone() else {
             return Module::run(&unit, context).await;
         };
+        let runlevel = self.runlevel.clone().filter(|level| level != "default");
         let script = Sysvinit {
             name,
             state: self.state,
             enabled: self.enabled,
             arguments: self.arguments.clone(),
             pattern: self.pattern.clone(),
-            runlevels: self
-                .runlevel
-                .iter()
-                .filter(|level| *level != "default")
-                .cloned()
-                .collect(),
+            runlevels: Vec::from_iter(runlevel),
             sleep: self.sleep,
             daemonize: false,
         };

@@ -46,57 +46,32 @@ impl Planned for ServiceFacts {
             .lines()
             .filter_map(|line| line.split_whitespace().next_tuple())
             .collect();
-        let mut states: BTreeMap<_, _> = files
-            .iter()
-            .map(|(name, status)| {
-                (
-                    *name,
-                    (
-                        if name.contains("@.") {
-                            "unknown"
-                        } else if active.contains(name) {
-                            "active"
-                        } else {
-                            "inactive"
-                        },
-                        *status,
-                    ),
-                )
-            })
-            .collect();
-        for (name, load, activity, detail) in units
-            .lines()
-            .filter_map(|line| line.split_whitespace().next_tuple())
-        {
+        let mut states = BTreeMap::new();
+        for (&name, &status) in &files {
+            let state = match active.contains(name) {
+                _ if name.contains("@.") => "unknown",
+                true => "active",
+                false => "inactive",
+            };
+            states.insert(name, (state, status));
+        }
+        let running_if = |is_running| if is_running { "running" } else { "stopped" };
+        let units = units.lines().map(str::split_whitespace);
+        for (name, load, activity, detail) in units.filter_map(|mut words| words.next_tuple()) {
             let trouble = [load, activity]
                 .into_iter()
                 .find(|word| ["not-found", "masked", "failed"].contains(word));
             let status = trouble.or(files.get(name).copied()).unwrap_or(activity);
-            states.insert(
-                name,
-                (
-                    if detail == "running" {
-                        "running"
-                    } else {
-                        "stopped"
-                    },
-                    status,
-                ),
-            );
+            states.insert(name, (running_if(detail == "running"), status));
         }
         let mut services = Map::new();
-        for (source, mut state, name) in scripts
-            .lines()
-            .filter_map(|line| line.splitn(3, ' ').next_tuple())
-        {
+        let scripts = scripts.lines().map(|line| line.splitn(3, ' '));
+        for (source, mut state, name) in scripts.filter_map(|mut words| words.next_tuple()) {
             if state == "unit" {
-                let is_running = active.contains(&*format!("{name}.service"));
-                state = if is_running { "running" } else { "stopped" };
+                state = running_if(active.contains(&*format!("{name}.service")));
             }
-            services.insert(
-                name,
-                map! { "name" => name, "state" => state, "source" => source },
-            );
+            let service = map! { "name" => name, "state" => state, "source" => source };
+            services.insert(name, service);
         }
         for (name, (state, status)) in states {
             services.insert(name, map! { "name" => name, "state" => state, "status" => status, "source" => "systemd" });

@@ -1,6 +1,6 @@
 //! `sysctl`: a kernel parameter, in a file and in the running kernel.
 
-use super::common::{Presence, joined, not_an_option, one_line, text_file};
+use super::common::{Presence, given, not_an_option, one_line, text_file, with_entry};
 use crate::prelude::*;
 use kspray_host::text;
 
@@ -51,19 +51,9 @@ fn edited(file: &str, name: &str, value: Option<&str>) -> Option<String> {
     {
         return None;
     }
-    let mut entry = value.map(|value| format!("{name}={value}"));
-    let mut lines: Vec<_> = file
-        .lines()
-        .filter_map(|line| {
-            if value_in(line).is_some() {
-                entry.take()
-            } else {
-                Some(tidied(line))
-            }
-        })
-        .collect();
-    lines.extend(entry);
-    Some(joined(lines))
+    let entry = value.map(|value| format!("{name}={value}"));
+    let keep = |line: &str| value_in(line).is_none().then(|| tidied(line));
+    Some(with_entry(file, entry, keep))
 }
 
 impl Sysctl {
@@ -71,27 +61,21 @@ impl Sysctl {
     fn kernel_path(&self) -> String {
         let name = self.name.trim();
         let is_dotted = name.chars().find(|c| matches!(c, '.' | '/')) == Some('.');
-        let parts: Vec<_> = name.split('.').map(|part| part.replace('/', ".")).collect();
-        format!(
-            "/proc/sys/{}",
-            if is_dotted {
-                parts.join("/")
-            } else {
-                name.into()
-            }
-        )
+        if !is_dotted {
+            return format!("/proc/sys/{name}");
+        }
+        let parts = name.split('.').map(|part| part.replace('/', "."));
+        format!("/proc/sys/{}", itertools::join(parts, "/"))
     }
 
     fn wanted(&self) -> Result<Option<&str>> {
         if self.state == Presence::Absent {
             return Ok(None);
         }
-        let value = self
-            .value
-            .as_deref()
+        let value = given(&self.value)
             .map(str::trim)
-            .filter(|value| !value.is_empty())
-            .attempt(|| "`value` is needed with `state: present`")?;
+            .filter(|it| !it.is_empty());
+        let value = value.attempt(|| "`value` is needed with `state: present`")?;
         Ok(Some(match Value::from(value).to_bool() {
             Some(true) => "1",
             Some(false) => "0",
@@ -112,10 +96,8 @@ impl Planned for Sysctl {
     type Probe = (Look, Query<Option<Vec<u8>>>);
 
     fn probe(&self) -> Self::Probe {
-        (
-            text_file(&self.sysctl_file),
-            tools::content(&self.kernel_path()),
-        )
+        let in_kernel = tools::content(&self.kernel_path());
+        (text_file(&self.sysctl_file), in_kernel)
     }
 
     fn plan(&self, (file, kernel): Seen<Self>) -> Result<Plan> {
@@ -139,12 +121,8 @@ impl Planned for Sysctl {
             plan.write(Write::new(&file, content))?;
         }
         if self.reload && needs_loading {
-            plan.run(
-                Program::new("sysctl")
-                    .arg_if(self.ignoreerrors, "-e")
-                    .arg("-p")
-                    .arg(&file.path),
-            );
+            let sysctl = Program::new("sysctl").arg_if(self.ignoreerrors, "-e");
+            plan.run(sysctl.args(["-p", &file.path]));
         }
         Ok(plan)
     }

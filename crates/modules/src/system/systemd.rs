@@ -61,9 +61,8 @@ impl Module for Systemd {
         let question = self.question()?;
         // What the unit is depends on the reload, so that comes first. It counts as no change.
         self.reloads(Manager::Systemd).apply(context).await?;
-        self.plan(context.probe(&question).await?)?
-            .apply(context)
-            .await
+        let found = context.probe(&question).await?;
+        self.plan(found)?.apply(context).await
     }
 }
 
@@ -130,11 +129,8 @@ impl Systemd {
                 force: self.force,
                 no_block: self.no_block,
             };
-            plan.add(Change::Service {
-                name: name.into(),
-                init,
-                turn,
-            });
+            let name = name.into();
+            plan.add(Change::Service { name, init, turn });
         };
         let is_masked = enablement.starts_with("masked");
         if let Some(masked) = self.masked.filter(|masked| *masked != is_masked) {
@@ -157,10 +153,8 @@ impl Systemd {
         }
         if let Some(state) = self.state {
             let Some(activity) = property("ActiveState") else {
-                return Err(failure(
-                    format!("cannot learn the state of {name}"),
-                    &found.shown,
-                ));
+                let attempt = format!("cannot learn the state of {name}");
+                return Err(failure(attempt, &found.shown));
             };
             let is_running = ["active", "activating", "reloading"].contains(&activity)
                 || activity == "deactivating" && state == State::Stopped;

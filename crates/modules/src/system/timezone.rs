@@ -1,6 +1,6 @@
 //! `timezone`: the zone of the system clock.
 
-use super::common::{given, not_an_option, text_file};
+use super::common::{given, line_diff, not_an_option, text_file};
 use crate::prelude::*;
 use kspray_host::text;
 
@@ -52,7 +52,7 @@ impl Planned for Timezone {
                 None => label.text()?.trim(),
             };
             if old != name || current.checksum != zone.checksum {
-                plan.diff(Diff::new("name", format!("{old}\n"), format!("{name}\n")));
+                plan.diff(line_diff("name", old, name));
                 if has_timedatectl {
                     plan.run(Program::new("timedatectl").args(["set-timezone", name]));
                 } else {
@@ -65,16 +65,10 @@ impl Planned for Timezone {
             }
         }
         let is_local = text(&adjtime.unwrap_or_default()).ends_with("LOCAL");
-        if let Some(clock) = self
-            .hwclock
-            .filter(|clock| (*clock == HardwareClock::Local) != is_local)
-        {
+        let differs = |clock: &HardwareClock| (*clock == HardwareClock::Local) != is_local;
+        if let Some(clock) = self.hwclock.filter(differs) {
             let either = |from_local, from_utc| if is_local { from_local } else { from_utc };
-            plan.diff(Diff::new(
-                "hwclock",
-                either("local\n", "UTC\n"),
-                format!("{}\n", clock.as_str()),
-            ));
+            plan.diff(line_diff("hwclock", either("local", "UTC"), clock.as_str()));
             plan.run(match has_timedatectl {
                 true => Program::new("timedatectl").args(["set-local-rtc", either("no", "yes")]),
                 false => {

@@ -4,11 +4,10 @@ mod pull;
 mod push;
 mod rules;
 
-use std::path::Path;
-
 use super::fetch::on_controller;
 use crate::files::reach;
 use crate::prelude::*;
+use crate::system::common::joined;
 use kspray_host::transport::Settings;
 use rules::Rules;
 
@@ -171,10 +170,7 @@ impl Module for Synchronize {
     .sends(|given| reach::src_if(given, given.get("mode") != Some(&"pull".into())));
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        if [&self.src, &self.dest]
-            .iter()
-            .any(|path| path.starts_with("rsync://"))
-        {
+        if self.src.starts_with("rsync://") || self.dest.starts_with("rsync://") {
             bail!("`synchronize` cannot reach an rsync daemon");
         }
         self.transport.check(context)?;
@@ -193,27 +189,16 @@ impl Module for Synchronize {
                 self.relay(host, context, &rules).await?
             }
             Direction::Push => {
-                push::push(
-                    &context.scope.find("files", src)?,
-                    top_of(src),
-                    dest,
-                    &rules,
-                    host,
-                )
-                .await?
+                let source = context.scope.find("files", src)?;
+                push::push(&source, top_of(src), dest, &rules, host).await?
             }
             Direction::Pull => {
-                pull::pull(
-                    src,
-                    &on_controller(dest, context)?,
-                    dest.ends_with('/'),
-                    &rules,
-                    host,
-                )
-                .await?
+                let target = on_controller(dest, context)?;
+                pull::pull(src, &target, dest.ends_with('/'), &rules, host).await?
             }
         };
-        let fields = map! { "rc" => 0, "msg" => changed.iter().map(|line| format!("{line}\n")).collect::<String>(), "stdout_lines" => changed.clone() };
+        let fields =
+            map! { "rc" => 0, "msg" => joined(&changed), "stdout_lines" => changed.clone() };
         Ok(Outcome::new(!changed.is_empty(), fields))
     }
 }
@@ -226,22 +211,10 @@ impl Synchronize {
             check_mode: false,
             ..from.clone()
         };
-        pull::pull(
-            &self.src,
-            folder.path(),
-            true,
-            &rules.for_staging(),
-            &reading,
-        )
-        .await?;
+        let staging = rules.for_staging();
+        pull::pull(&self.src, folder.path(), true, &staging, &reading).await?;
         let top = top_of(&self.src);
-        push::push(
-            &folder.path().join(Path::new(top)),
-            top,
-            &self.dest,
-            &rules.without_owners(),
-            to,
-        )
-        .await
+        let staged = folder.path().join(top);
+        push::push(&staged, top, &self.dest, &rules.without_owners(), to).await
     }
 }

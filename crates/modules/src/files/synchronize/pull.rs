@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::{Rules, below, top_of};
 use crate::files::fetch::local_default_mode;
-use crate::files::local_tree::{self, LocalKind};
+use crate::files::local_tree;
 use crate::prelude::*;
 use kspray_data::files::shown;
 use kspray_host::platform::tools::receive::{Wanted, inside, receive};
@@ -28,9 +28,8 @@ pub async fn pull(
         .follow(rules.copy_links)
         .links()
         .checksums(by_checksum.then_some(Algorithm::Sha1));
-    let (root, nodes) = context
-        .probe(&(if by_checksum { look.checksum() } else { look }, tree))
-        .await?;
+    let look = if by_checksum { look.checksum() } else { look };
+    let (root, nodes) = context.probe(&(look, tree)).await?;
 
     // By name in the target: the name for the host's tar, and what the host has.
     let mut sources: BTreeMap<String, (String, Found)> = BTreeMap::new();
@@ -38,31 +37,19 @@ pub async fn pull(
     if !root.exists() {
         bail!("{} does not exist", root.path);
     } else if !root.is_directory() {
-        let is_renamed = !is_folder && !dest.is_dir();
-        let name = if is_renamed {
-            dest.file_name().unwrap_or_default().to_string_lossy()
-        } else {
-            top.into()
-        };
-        (target, origin) = (
-            if is_renamed {
-                dest.parent().unwrap_or(dest)
-            } else {
-                dest
-            },
-            root.parent(),
-        );
-        sources.insert(
-            name.into(),
-            (HostPath::from(&root.path).file_name().into(), root.clone()),
-        );
+        let mut name = top.to_owned();
+        if !is_folder && !dest.is_dir() {
+            name = (dest.file_name().unwrap_or_default().to_string_lossy()).into();
+            target = dest.parent().unwrap_or(dest);
+        }
+        origin = root.parent();
+        let member = HostPath::from(&root.path).file_name().into();
+        sources.insert(name, (member, root.clone()));
     } else if rules.recursive || rules.dirs {
-        sources.extend(nodes.iter().map(|node| {
-            (
-                below(top, &node.path),
-                (node.path.clone(), node.found_in(&root)),
-            )
-        }));
+        for node in &nodes {
+            let source = (node.path.clone(), node.found_in(&root));
+            sources.insert(below(top, &node.path), source);
+        }
         sources.retain(|name, (_, found)| rules.selects(name, found.is_directory()));
         sources.insert(top.into(), (String::new(), root.clone()));
     }
@@ -73,17 +60,11 @@ pub async fn pull(
         let (Some(metadata), path) = (&found.metadata, inside(target, name)?) else {
             continue;
         };
-        let here = if name.is_empty() {
-            path.metadata()
-        } else {
-            path.symlink_metadata()
-        }
-        .ok();
-        if if here.is_some() {
-            rules.ignore_existing
-        } else {
-            rules.existing_only
-        } {
+        let here = match name.is_empty() {
+            true => path.metadata().ok(),
+            false => path.symlink_metadata().ok(),
+        };
+        if here.is_some() && rules.ignore_existing || here.is_none() && rules.existing_only {
             continue;
         }
         // A host may not hand out set-id programs on the controller.
@@ -112,26 +93,16 @@ pub async fn pull(
                             == Some(Source::File(path.clone()).checksum(Algorithm::Sha1).await?))
             }
         };
-        changed.extend((!is_in_place).then(|| {
-            if name.is_empty() {
-                ".".into()
-            } else {
-                name.clone()
-            }
-        }));
+        if !is_in_place {
+            changed.push(if name.is_empty() { "." } else { name }.to_owned());
+        }
         if is_in_place || context.check_mode {
             continue;
         }
         let attempt = || format!("cannot write {}", shown(&path));
         if metadata.kind() == FileKind::File {
-            wanted.insert(
-                format!("./{member}"),
-                Wanted {
-                    name: name.clone(),
-                    mode,
-                    mtime,
-                },
-            );
+            let name = name.clone();
+            wanted.insert(format!("./{member}"), Wanted { name, mode, mtime });
             continue;
         }
         if here.is_some_and(|here| !here.is_dir()) {
@@ -145,21 +116,12 @@ pub async fn pull(
         }
     }
     receive(origin, target, wanted, &context.session()?).await?;
-    for (path, mode) in folder_modes
-        .iter()
-        .rev()
-        .filter(|(path, _)| !path.is_symlink())
-    {
+    for (path, mode) in folder_modes.iter().rev().filter(|it| !it.0.is_symlink()) {
         fs::set_permissions(path, PermissionsExt::from_mode(*mode))?;
     }
     if rules.delete && root.is_directory() && target.join(top).is_dir() {
-        changed.extend(delete(
-            target,
-            top,
-            |name| sources.contains_key(name),
-            rules,
-            context.check_mode,
-        )?);
+        let is_wanted = |name: &str| sources.contains_key(name);
+        changed.extend(delete(target, top, is_wanted, rules, context.check_mode)?);
     }
     Ok(changed)
 }
@@ -172,19 +134,10 @@ fn delete(
     check_mode: bool,
 ) -> Result<Vec<String>> {
     let present = local_tree::list(&target.join(top), false)?.into_iter();
-    let present = present.map(|local| {
-        (
-            below(top, &local.name),
-            matches!(local.kind, LocalKind::Directory),
-        )
-    });
+    let present = present.map(|local| (below(top, &local.name), local.is_folder()));
     let deletions = rules.deletions(present.filter(|(name, _)| !is_wanted(name)).collect());
-    for path in deletions
-        .iter()
-        .rev()
-        .filter(|_| !check_mode)
-        .map(|name| target.join(name))
-    {
+    for name in deletions.iter().rev().filter(|_| !check_mode) {
+        let path = target.join(name);
         let removed = if path.is_dir() && !path.is_symlink() {
             fs::remove_dir_all(&path)
         } else {
@@ -192,8 +145,6 @@ fn delete(
         };
         removed.attempt(|| format!("cannot remove {}", shown(&path)))?;
     }
-    Ok(deletions
-        .iter()
-        .map(|name| format!("*deleting {name}"))
-        .collect())
+    let line = |name| format!("*deleting {name}");
+    Ok(deletions.iter().map(line).collect())
 }

@@ -9,8 +9,7 @@ use crate::files::local_tree::{self, Local, LocalKind};
 use crate::prelude::*;
 use kspray_contract::bundle::Bundle;
 use kspray_data::files;
-use kspray_host::Entry;
-use kspray_host::{Change, FileKind, Source, Tree, text};
+use kspray_host::{Change, Entry, FileKind, Source, Tree, text};
 
 /// Says what changed. `top` is the folder inside `dest` that `src` becomes, if it is one.
 pub async fn push(
@@ -22,13 +21,9 @@ pub async fn push(
 ) -> Result<Vec<String>> {
     let (written, is_folder) = (HostPath::expanding(dest), files::is_dir(src));
     let present = (rules.delete && is_folder).then(|| Tree::under(written.join(top)));
-    let (there, user, present) = context
-        .probe(&(
-            Look::at(&written).follow(true),
-            Program::new("id").arg("-u"),
-            present,
-        ))
-        .await?;
+    let there = Look::at(&written).follow(true);
+    let user = Program::new("id").arg("-u");
+    let (there, user, present) = context.probe(&(there, user, present)).await?;
 
     let (mut folder, mut locals) = (there.path.as_str(), Vec::new());
     if !is_folder {
@@ -50,18 +45,11 @@ pub async fn push(
             path: src.into(),
             kind: LocalKind::Directory,
         });
-        locals.extend(
-            local_tree::list(src, rules.copy_links)?
-                .into_iter()
-                .map(|local| Local {
-                    name: below(top, &local.name),
-                    ..local
-                }),
-        );
-        locals.retain(|local| {
-            local.name.is_empty()
-                || rules.selects(&local.name, matches!(local.kind, LocalKind::Directory))
-        });
+        for local in local_tree::list(src, rules.copy_links)? {
+            let name = below(top, &local.name);
+            locals.push(Local { name, ..local });
+        }
+        locals.retain(|it| it.name.is_empty() || rules.selects(&it.name, it.is_folder()));
     }
     if locals.is_empty() {
         return Ok(Vec::new());
@@ -69,22 +57,15 @@ pub async fn push(
 
     let names: HashSet<&str> = locals.iter().map(|local| local.name.as_str()).collect();
     let present = present.iter().flatten().map(|node| {
-        (
-            below(top, &node.path),
-            node.metadata().kind() == FileKind::Directory,
-        )
+        let is_folder = node.metadata().kind() == FileKind::Directory;
+        (below(top, &node.path), is_folder)
     });
-    let deletions = rules.deletions(
-        present
-            .filter(|(path, _)| !names.contains(path.as_str()))
-            .collect(),
-    );
+    let surplus = present.filter(|(path, _)| !names.contains(path.as_str()));
+    let deletions = rules.deletions(surplus.collect());
 
     let mut bundle = Bundle::new(folder);
-    for local in locals
-        .iter()
-        .filter(|local| rules.links || !matches!(local.kind, LocalKind::Link(_)))
-    {
+    let is_sent = |local: &&Local| rules.links || !matches!(local.kind, LocalKind::Link(_));
+    for local in locals.iter().filter(is_sent) {
         bundle = bundle.add(entry(local, rules, text(&user.stdout) == "0", there.umask)?);
     }
     bundle.options.trust_times = rules.times && !rules.checksum && !files::is_built_in(src);
@@ -96,20 +77,14 @@ pub async fn push(
         plan.add(Change::Remove(deletions.iter().map(doomed).collect()));
     }
     let outcome = plan.apply(context).await?;
-    let copied = outcome
-        .fields
-        .get("changed_files")
-        .map(Value::one_or_many)
-        .unwrap_or_default()
-        .iter()
-        .map(Value::to_string);
-    Ok(copied
-        .chain(deletions.iter().map(|path| format!("*deleting {path}")))
-        .collect())
+    let copied = outcome.fields.get("changed_files");
+    let copied = copied.map_or(&[][..], Value::one_or_many).iter();
+    let deleted = deletions.iter().map(|path| format!("*deleting {path}"));
+    Ok(copied.map(Value::to_string).chain(deleted).collect())
 }
 
 fn entry(local: &Local, rules: &Rules, is_root: bool, umask: u32) -> Result<Entry> {
-    let is_folder = matches!(local.kind, LocalKind::Directory);
+    let is_folder = local.is_folder();
     let (entry, metadata) = match &local.kind {
         LocalKind::Directory => (Entry::directory(&local.name), local.path.metadata().ok()),
         LocalKind::File => (
@@ -122,18 +97,12 @@ fn entry(local: &Local, rules: &Rules, is_root: bool, umask: u32) -> Result<Entr
         ),
     };
     let id = |is_copied: bool, id: fn(&std::fs::Metadata) -> u32| {
-        metadata
-            .as_ref()
-            .filter(|_| is_copied && is_root)
-            .map(|metadata| id(metadata).to_string())
+        let metadata = metadata.as_ref().filter(|_| is_copied && is_root);
+        metadata.map(|metadata| id(metadata).to_string())
     };
-    let mode = rules.mode(
-        metadata
-            .as_ref()
-            .map_or(if is_folder { 0o755 } else { 0o644 }, MetadataExt::mode),
-        is_folder,
-        umask,
-    );
+    let default_mode = if is_folder { 0o755 } else { 0o644 };
+    let mode = metadata.as_ref().map_or(default_mode, MetadataExt::mode);
+    let mode = rules.mode(mode, is_folder, umask);
     let attributes = Attributes {
         owner: rules.chown.0.clone().or(id(rules.owner, MetadataExt::uid)),
         group: rules.chown.1.clone().or(id(rules.group, MetadataExt::gid)),

@@ -2,8 +2,8 @@
 
 use super::Synchronize;
 use crate::prelude::*;
-use kspray_data::python::Regex;
-use kspray_data::python::wildcard;
+use crate::system::common::split_off;
+use kspray_data::python::{Regex, wildcard};
 
 #[derive(Clone, Default)]
 pub struct Rules {
@@ -38,15 +38,10 @@ impl Filter {
         let (pattern, inside) = pattern
             .strip_suffix("/***")
             .map_or((pattern, ""), |folder| (folder, "(/.*)?"));
-        let start = if pattern.starts_with('/') {
-            r"\A"
-        } else {
-            r"(\A|/)"
-        };
-        let regex = format!(
-            r"(?s){start}{}{inside}\Z",
-            wildcard::translate(pattern.trim_matches('/'), "[^/]")
-        );
+        let is_anchored = pattern.starts_with('/');
+        let start = if is_anchored { r"\A" } else { r"(\A|/)" };
+        let body = wildcard::translate(pattern.trim_matches('/'), "[^/]");
+        let regex = format!(r"(?s){start}{body}{inside}\Z");
         Ok(Self {
             includes,
             only_folders: pattern.ends_with('/'),
@@ -90,21 +85,16 @@ impl Rules {
                 self.filters.push(Filter::new(name == "--include", value)?)
             }
             "--chown" => {
-                self.chown = value
-                    .split_once(':')
-                    .map_or((named(value), None), |(owner, group)| {
-                        (named(owner), named(group))
-                    })
+                let (owner, group) = split_off(value, ":");
+                self.chown = (named(owner), group.and_then(named));
             }
             "--chmod" => {
                 for change in value.split(',') {
                     let for_folders = change
                         .starts_with(['D', 'F'])
                         .then(|| change.starts_with('D'));
-                    self.chmod.push((
-                        for_folders,
-                        Mode::read(&change.trim_start_matches(['D', 'F']).into())?,
-                    ));
+                    let mode = Mode::read(&change.trim_start_matches(['D', 'F']).into())?;
+                    self.chmod.push((for_folders, mode));
                 }
             }
             "--delete" | "--delete-after" | "--delete-before" | "--delete-during" => {
@@ -124,10 +114,8 @@ impl Rules {
             | "-z" | "--partial" => {}
             "--omit-dir-times" | "-O" | "--numeric-ids" | "--mkpath" => {}
             _ => {
-                return Err(
-                    Error::new(format!("`synchronize` does not support rsync's `{name}`"))
-                        .hint("run rsync itself with `command`"),
-                );
+                let error = Error::new(format!("`synchronize` does not support rsync's `{name}`"));
+                return Err(error.hint("run rsync itself with `command`"));
             }
         }
         Ok(())
@@ -135,18 +123,11 @@ impl Rules {
 
     /// An exact copy of what these rules would read.
     pub fn for_staging(&self) -> Self {
-        let Self {
-            recursive,
-            dirs,
-            links,
-            copy_links,
-            ..
-        } = *self;
         Self {
-            recursive,
-            dirs,
-            links,
-            copy_links,
+            recursive: self.recursive,
+            dirs: self.dirs,
+            links: self.links,
+            copy_links: self.copy_links,
             perms: true,
             times: true,
             filters: self.filters.clone(),
@@ -170,10 +151,8 @@ impl Rules {
                 (is_folder || !filter.only_folders)
                     && filter.pattern.is_match(path).unwrap_or(false)
             };
-            self.filters
-                .iter()
-                .find(matches)
-                .is_some_and(|filter| !filter.includes)
+            let deciding = self.filters.iter().find(matches);
+            deciding.is_some_and(|filter| !filter.includes)
         })
     }
 

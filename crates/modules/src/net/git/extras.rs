@@ -2,19 +2,15 @@
 
 use super::repository::Repository;
 use crate::prelude::*;
-use kspray_host::{Filling, Printout, failure, text};
+use crate::system::common::split_off;
+use kspray_host::{Filling, Printout, text};
 
 impl Repository<'_> {
     /// Says whether any submodule moved.
     pub async fn update_submodules(&self) -> Result<bool> {
         let task = self.task;
-        if task.bare
-            || !task.recursive
-            || !self
-                .context
-                .probe(&Exists::at(format!("{}/.gitmodules", self.folder)))
-                .await?
-        {
+        let list = Exists::at(format!("{}/.gitmodules", self.folder));
+        if task.bare || !task.recursive || !self.context.probe(&list).await? {
             return Ok(false);
         }
         let status = ["submodule", "status", "--recursive"];
@@ -24,19 +20,10 @@ impl Repository<'_> {
         update.extend(task.track_submodules.then_some("--remote"));
         update.extend(task.force.then_some("--force"));
         self.git(&update).await?;
+        let after = self.git(&status).await?;
         // The first letter says how a submodule stands to the main project.
-        let commits = |status: &str| {
-            status
-                .lines()
-                .map(|line| {
-                    line.trim_start_matches([' ', '+'])
-                        .split(' ')
-                        .next()
-                        .map(String::from)
-                })
-                .collect::<Vec<_>>()
-        };
-        Ok(commits(&before) != commits(&self.git(&status).await?))
+        let commit = |line| split_off(str::trim_start_matches(line, [' ', '+']), " ").0;
+        Ok(before.lines().map(commit).ne(after.lines().map(commit)))
     }
 
     pub async fn verify(&self, revision: &str, is_tag: bool) -> Result<()> {
@@ -44,23 +31,14 @@ impl Repository<'_> {
             return Ok(());
         }
         let is_annotated = is_tag && self.git(&["cat-file", "-t", revision]).await? == "tag";
-        let output = self
-            .try_git(&[
-                if is_annotated {
-                    "verify-tag"
-                } else {
-                    "verify-commit"
-                },
-                "--raw",
-                revision,
-            ])
-            .await?;
-        if output.status != 0 {
-            return Err(failure(
-                format!("`{}` has no good GPG signature", self.task.version),
-                &output,
-            ));
-        }
+        let verb = if is_annotated {
+            "verify-tag"
+        } else {
+            "verify-commit"
+        };
+        let version = &self.task.version;
+        let output = self.try_git(&[verb, "--raw", revision]).await?;
+        let output = output.or_fail(format!("`{version}` has no good GPG signature"))?;
         // The signing key's fingerprint comes first, and its primary key's last.
         let report = text(&output.stderr);
         let signature = report
@@ -69,16 +47,11 @@ impl Repository<'_> {
             .unwrap_or_default();
         let signers = [signature.split(' ').next(), signature.rsplit(' ').next()];
         let allowed = &self.task.gpg_allowlist;
-        if !allowed.is_empty()
-            && !allowed
-                .iter()
-                .any(|key| !key.is_empty() && signers.contains(&Some(key.to_uppercase().as_str())))
-        {
-            bail!(
-                "`{}` is signed by {}, which is not in `gpg_allowlist`",
-                self.task.version,
-                signers[1].unwrap_or_default()
-            );
+        let has_signed =
+            |key: &String| !key.is_empty() && signers.contains(&Some(&key.to_uppercase()));
+        if !allowed.is_empty() && !allowed.iter().any(has_signed) {
+            let signer = signers[1].unwrap_or_default();
+            bail!("`{version}` is signed by {signer}, which is not in `gpg_allowlist`");
         }
         Ok(())
     }
@@ -92,18 +65,10 @@ impl Repository<'_> {
             .find(|ending| path.as_str().ends_with(&format!(".{ending}")));
         let format = format
             .attempt(|| format!("the archive {path} must end in .zip, .tar, .tar.gz or .tgz"))?;
-        let (format, prefix) = (
-            format!("--format={format}"),
-            format!(
-                "--prefix={}",
-                self.task.archive_prefix.as_deref().unwrap_or_default()
-            ),
-        );
-        let version = if self.task.bare {
-            self.task.version.as_str()
-        } else {
-            "HEAD"
-        };
+        let task = self.task;
+        let prefix = task.archive_prefix.as_deref().unwrap_or_default();
+        let (format, prefix) = (format!("--format={format}"), format!("--prefix={prefix}"));
+        let version = if task.bare { &task.version } else { "HEAD" };
         let producer = Printout::of(&self.inside(&["archive", &format, &prefix, version]));
         let probe = (Look::at(path), producer.is_in(path));
         let (found, is_same) = self.context.probe(&probe).await?;
@@ -122,19 +87,16 @@ impl Repository<'_> {
         };
         let current = self.git(&["rev-parse", "--absolute-git-dir"]).await?;
         let is_same = tools::are_same(wanted, &(&current).into());
-        let (wanted, is_same) = self
-            .context
-            .probe(&(tools::absolute(wanted), is_same))
-            .await?;
+        let probe = (tools::absolute(wanted), is_same);
+        let (wanted, is_same) = self.context.probe(&probe).await?;
         if !is_same {
             if !self.context.check_mode {
                 self.git(&["init", &format!("--separate-git-dir={wanted}")])
                     .await?;
             }
             outcome.changed = true;
-            outcome
-                .fields
-                .merge(&map! { "git_dir_before" => current, "git_dir_now" => wanted });
+            outcome.fields.insert("git_dir_before", current);
+            outcome.fields.insert("git_dir_now", wanted);
         }
         Ok(())
     }

@@ -93,10 +93,8 @@ impl Module for Git {
                 {
                     bail!("the repository has no branch or tag `{}`", self.version);
                 }
-                return Ok(Outcome::new(
-                    true,
-                    map! { "before" => Value::Null, "after" => after },
-                ));
+                let fields = map! { "before" => Value::Null, "after" => after };
+                return Ok(Outcome::new(true, fields));
             }
             (false, _) => clone(&repository).await?,
             (true, true) => update(&repository).await?,
@@ -106,20 +104,14 @@ impl Module for Git {
             }
         };
         let commit = |name| {
-            outcome
-                .fields
-                .get(name)
-                .and_then(Value::as_str)
-                .map_or(String::new(), |commit| format!("{commit}\n"))
+            let commit = outcome.fields.get(name).and_then(Value::as_str);
+            commit.map_or(String::new(), |commit| format!("{commit}\n"))
         };
         let (before, after) = (commit("before"), commit("after"));
         if before != after {
             outcome.changed = true;
-            outcome.diffs.extend(
-                context
-                    .diff
-                    .then(|| Diff::new(&repository.folder, before, after)),
-            );
+            let diff = || Diff::new(&repository.folder, before, after);
+            outcome.diffs.extend(context.diff.then(diff));
         }
         repository.move_data(&mut outcome).await?;
         repository.archive(&mut outcome).await?;
@@ -142,40 +134,26 @@ async fn update(repository: &Repository<'_>) -> Result<Outcome> {
     let task = repository.task;
     let mut outcome = Outcome::unchanged(map! { "before" => repository.head().await? });
     if repository.is_modified().await? {
+        let folder = &repository.folder;
+        let message = format!("Local modifications exist in the destination: {folder}");
         if !task.force {
-            let message = format!(
-                "Local modifications exist in the destination: {} (force=no).",
-                repository.folder
-            );
-            return Err(Error::new(message).with_fields(outcome.fields));
+            return Err(Error::new(message + " (force=no).").with_fields(outcome.fields));
         }
         outcome.changed = true;
-        outcome.fields.insert(
-            "msg",
-            format!(
-                "Local modifications exist in the destination: {}",
-                repository.folder
-            ),
-        );
+        outcome.fields.insert("msg", message);
     }
     let has_moved = repository.has_other_url().await?;
     outcome.changed |= has_moved;
     outcome.fields.insert("remote_url_changed", has_moved);
     let target = repository.resolve_in_checkout().await?;
     if repository.context.check_mode {
-        outcome
-            .fields
-            .insert("after", repository.expand(target.commit).await?);
+        let after = repository.expand(target.commit).await?;
+        outcome.fields.insert("after", after);
         return Ok(outcome);
     }
     if has_moved {
-        repository
-            .git(&[
-                "config",
-                &format!("remote.{}.url", task.remote),
-                &repository.url,
-            ])
-            .await?;
+        let key = format!("remote.{}.url", task.remote);
+        repository.git(&["config", &key, &repository.url]).await?;
     }
     repository.fetch(&target).await?;
     repository.switch(&target).await?;

@@ -20,17 +20,11 @@ pub struct Repository<'a> {
 
 impl<'a> Repository<'a> {
     pub async fn open(task: &'a Git, context: &'a Context) -> Result<Self> {
-        for (option, value) in [
-            ("repo", &task.repo),
-            ("version", &task.version),
-            ("remote", &task.remote),
-        ] {
-            not_an_option(option, value)?;
-        }
-        if let Some(password) = url::Url::parse(&task.repo)
-            .ok()
-            .as_ref()
-            .and_then(url::Url::password)
+        not_an_option("repo", &task.repo)?;
+        not_an_option("version", &task.version)?;
+        not_an_option("remote", &task.remote)?;
+        if let Ok(url) = url::Url::parse(&task.repo)
+            && let Some(password) = url.password()
         {
             kspray_data::secrets::register(password);
         }
@@ -102,15 +96,9 @@ impl<'a> Repository<'a> {
 
     /// The whole id of a commit, if the repository has it.
     pub async fn expand(&self, commit: String) -> Result<String> {
-        Ok(self
-            .ask(&[
-                "rev-parse",
-                "--quiet",
-                "--verify",
-                &format!("{commit}^{{commit}}"),
-            ])
-            .await?
-            .unwrap_or(commit))
+        let peeled = format!("{commit}^{{commit}}");
+        let arguments = ["rev-parse", "--quiet", "--verify", &peeled];
+        Ok(self.ask(&arguments).await?.unwrap_or(commit))
     }
 
     pub async fn is_modified(&self) -> Result<bool> {
@@ -119,18 +107,13 @@ impl<'a> Repository<'a> {
         } else {
             "--ignore-submodules=untracked"
         };
-        Ok(!self.task.bare
-            && !self
-                .git(&["status", "--porcelain", "--untracked-files=no", submodules])
-                .await?
-                .is_empty())
+        let status = ["status", "--porcelain", "--untracked-files=no", submodules];
+        Ok(!self.task.bare && !self.git(&status).await?.is_empty())
     }
 
     pub async fn has_other_url(&self) -> Result<bool> {
-        let current = self
-            .ask(&["config", &format!("remote.{}.url", self.task.remote)])
-            .await?
-            .unwrap_or_default();
+        let key = format!("remote.{}.url", self.task.remote);
+        let current = self.ask(&["config", &key]).await?.unwrap_or_default();
         Ok(current.trim_end_matches('/') != self.url.trim_end_matches('/'))
     }
 }

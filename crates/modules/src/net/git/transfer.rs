@@ -2,7 +2,7 @@
 
 use super::repository::Repository;
 use crate::prelude::*;
-use crate::system::common::given;
+use crate::system::common::{given, warn};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -21,21 +21,11 @@ pub struct Target {
 impl Repository<'_> {
     /// Asks the remote what `version` is.
     pub async fn resolve(&self, version: &str) -> Result<Target> {
-        let (branch, tag) = (
-            format!("refs/heads/{version}"),
-            format!("refs/tags/{version}"),
-        );
+        let branch = format!("refs/heads/{version}");
+        let tag = format!("refs/tags/{version}");
         let peeled = format!("{tag}^{{}}");
-        let arguments = [
-            "ls-remote",
-            "--symref",
-            "--",
-            &self.url,
-            "HEAD",
-            &branch,
-            &tag,
-            &peeled,
-        ];
+        let mut arguments = vec!["ls-remote", "--symref", "--", &self.url];
+        arguments.extend(["HEAD", &branch, &tag, &peeled]);
         let listed = if self.exists {
             self.git(&arguments).await?
         } else {
@@ -43,20 +33,15 @@ impl Repository<'_> {
         };
         let values = |wanted: &str| -> Vec<&str> {
             let pairs = listed.lines().filter_map(|line| line.split_once('\t'));
-            pairs
-                .filter(|(_, name)| *name == wanted)
-                .map(|(value, _)| value)
-                .collect()
+            let own = pairs.filter(|(_, name)| *name == wanted);
+            own.map(|(value, _)| value).collect()
         };
         let commit = |wanted: &str| values(wanted).last().copied();
         let default_branch = values("HEAD")
             .first()
             .and_then(|value| value.strip_prefix("ref: refs/heads/"));
-        let (kind, name, commit) = match (
-            commit(&branch),
-            commit(&peeled).or(commit(&tag)),
-            default_branch,
-        ) {
+        let tagged = commit(&peeled).or(commit(&tag));
+        let (kind, name, commit) = match (commit(&branch), tagged, default_branch) {
             (_, _, Some(name)) if version == "HEAD" => (Kind::Branch, name, commit("HEAD")),
             _ if version == "HEAD" => (Kind::Other, version, commit("HEAD")),
             (found @ Some(_), ..) => (Kind::Branch, version, found),
@@ -72,13 +57,11 @@ impl Repository<'_> {
 
     /// In a checkout that is on one of the remote's branches, `HEAD` stays on that branch.
     pub async fn resolve_in_checkout(&self) -> Result<Target> {
+        let current_branch = ["symbolic-ref", "--quiet", "--short", "HEAD"];
         if self.task.version == "HEAD"
-            && let Some(branch) = self
-                .ask(&["symbolic-ref", "--quiet", "--short", "HEAD"])
-                .await?
-            && let target @ Target {
-                kind: Kind::Branch, ..
-            } = self.resolve(&branch).await?
+            && let Some(branch) = self.ask(&current_branch).await?
+            && let target = self.resolve(&branch).await?
+            && target.kind == Kind::Branch
         {
             return Ok(target);
         }
@@ -89,9 +72,9 @@ impl Repository<'_> {
     fn depth(&self, target: &Target) -> Option<String> {
         let depth = self.task.depth.filter(|depth| *depth > 0)?;
         if target.kind == Kind::Other && given(&self.task.refspec).is_none() {
-            kspray_data::warnings::warn(Error::new(
+            warn(
                 "`depth` has no effect unless `version` is a branch or a tag, or `refspec` is given",
-            ));
+            );
             return None;
         }
         Some(format!("--depth={depth}"))
@@ -154,9 +137,8 @@ impl Repository<'_> {
             given(&task.refspec),
             wanted.as_deref(),
         ];
-        self.git(&words.into_iter().flatten().collect::<Vec<_>>())
-            .await
-            .map(drop)
+        let arguments = Vec::from_iter(words.into_iter().flatten());
+        self.git(&arguments).await.map(drop)
     }
 
     pub async fn switch(&self, target: &Target) -> Result<()> {
@@ -168,16 +150,11 @@ impl Repository<'_> {
             _ => target.commit.clone(),
         };
         self.verify(&revision, target.kind == Kind::Tag).await?;
-        match target.kind {
-            _ if self.task.bare => Ok(()),
-            Kind::Branch => self
-                .git(&["checkout", "--force", "-B", &target.name, &revision, "--"])
-                .await
-                .map(drop),
-            _ => self
-                .git(&["checkout", "--force", &revision, "--"])
-                .await
-                .map(drop),
-        }
+        let checkout: &[&str] = match target.kind {
+            _ if self.task.bare => return Ok(()),
+            Kind::Branch => &["checkout", "--force", "-B", &target.name, &revision, "--"],
+            _ => &["checkout", "--force", &revision, "--"],
+        };
+        self.git(checkout).await.map(drop)
     }
 }

@@ -23,16 +23,12 @@ impl Retries {
         loop {
             let output = program.output(context).await?;
             if output.status == 0 || output.status == 127 || tries >= self.update_cache_retries {
-                return program
-                    .succeeded(output)
-                    .map(drop)
-                    .map_err(|error| error.during("Failed to update apt cache"));
+                let updated = program.succeeded(output).map(drop);
+                return updated.attempt(|| "Failed to update apt cache");
             }
-            tokio::time::sleep(Duration::from_secs(
-                2u64.saturating_pow(tries - 1)
-                    .min(self.update_cache_retry_max_delay),
-            ))
-            .await;
+            let longest = self.update_cache_retry_max_delay;
+            let delay = 2u64.saturating_pow(tries - 1).min(longest);
+            tokio::time::sleep(Duration::from_secs(delay)).await;
             tries += 1;
         }
     }

@@ -39,13 +39,11 @@ impl Apt {
         if database.meets(&Wanted::parse(spec)) {
             return Ok(Outcome::unchanged(map! { "stdout" => "", "stderr" => "" }));
         }
-        self.transact(context, &["install".into(), path])
-            .await
-            .map_err(
-                |error| match error.message.contains("Packages were downgraded") {
-                    true => error.during("A later version is already installed"),
-                    false => error,
-                },
-            )
+        match self.transact(context, &["install".into(), path]).await {
+            Err(error) if error.message.contains("Packages were downgraded") => {
+                Err(error.during("A later version is already installed"))
+            }
+            other => other,
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::prelude::*;
+use crate::system::common::split_off;
 use kspray_host::{Package, text};
 
 /// `name`, `name:arch`, `name=1.2*`, `name>=1.2` or `name/suite`. The name may be a pattern.
@@ -19,16 +20,10 @@ pub struct Wanted<'a> {
 
 impl<'a> Wanted<'a> {
     pub fn parse(spec: &'a str) -> Self {
-        let (argument, least_version) = spec
-            .split_once(">=")
-            .map_or((spec, None), |(name, version)| (name, Some(version)));
-        let (rest, version) = argument
-            .split_once('=')
-            .map_or((argument, None), |(name, version)| (name, Some(version)));
+        let (argument, least_version) = split_off(spec, ">=");
+        let (rest, version) = split_off(argument, "=");
         let unversioned = rest.split('/').next().unwrap_or(rest);
-        let (name, architecture) = unversioned
-            .split_once(':')
-            .map_or((unversioned, None), |(name, kind)| (name, Some(kind)));
+        let (name, architecture) = split_off(unversioned, ":");
         Self {
             name,
             architecture,
@@ -40,14 +35,16 @@ impl<'a> Wanted<'a> {
     }
 
     pub fn is_new_enough(&self) -> Option<Query<bool>> {
-        Some(tools::apt::is_at_least(
-            self.unversioned,
-            self.least_version?,
-        ))
+        let least = self.least_version?;
+        Some(tools::apt::is_at_least(self.unversioned, least))
     }
 
     pub fn is_pattern(&self) -> bool {
         self.name.contains(['*', '?', '['])
+    }
+
+    pub fn is_version_of(&self, package: &Package) -> bool {
+        (self.version).is_none_or(|version| fits(version, &package.version))
     }
 }
 
@@ -75,12 +72,6 @@ fn fits(pattern: &str, text: &str) -> bool {
     pattern == text || glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(text))
 }
 
-impl Wanted<'_> {
-    pub fn is_version_of(&self, package: &Package) -> bool {
-        (self.version).is_none_or(|version| fits(version, &package.version))
-    }
-}
-
 /// Whether there is anything to remove.
 pub fn has_traces(package: &Package, purge: bool) -> bool {
     package.status != "not-installed" && (purge || package.status != "config-files")
@@ -90,37 +81,26 @@ pub struct Database(pub Arc<[Package]>);
 
 impl Database {
     pub fn named<'a>(&'a self, wanted: &'a Wanted) -> impl Iterator<Item = &'a Package> {
-        let is_named = |name: &str| {
-            if wanted.is_pattern() {
-                fits(wanted.name, name)
-            } else {
-                wanted.name == name
-            }
-        };
+        let is_named =
+            |name: &str| wanted.name == name || wanted.is_pattern() && fits(wanted.name, name);
         self.0.iter().filter(move |package| {
-            is_named(&package.name)
-                && wanted
-                    .architecture
-                    .is_none_or(|kind| [kind, "all", ""].contains(&&*package.architecture))
+            let is_for = |kind| [kind, "all", ""].contains(&&*package.architecture);
+            is_named(&package.name) && wanted.architecture.is_none_or(is_for)
         })
     }
 
     /// Whether an installed package stands in for this name.
     pub fn provides(&self, name: &str) -> bool {
         let is_provider = |package: &Package| {
-            package
-                .provides
-                .split(", ")
-                .any(|entry| entry.split(' ').next() == Some(name))
+            let mut entries = package.provides.split(", ");
+            entries.any(|entry| entry.split(' ').next() == Some(name))
         };
         (self.0.iter()).any(|package| package.is_installed() && is_provider(package))
     }
 
     /// A pattern is never met, as only apt knows all that it stands for.
     pub fn meets(&self, wanted: &Wanted) -> bool {
-        !wanted.is_pattern()
-            && self
-                .named(wanted)
-                .any(|package| package.is_installed() && wanted.is_version_of(package))
+        let is_met = |package: &Package| package.is_installed() && wanted.is_version_of(package);
+        !wanted.is_pattern() && self.named(wanted).any(is_met)
     }
 }

@@ -6,6 +6,8 @@ mod installed;
 mod request;
 mod transaction;
 
+use std::iter::zip;
+
 use itertools::Itertools;
 
 use self::cache::Retries;
@@ -85,10 +87,8 @@ impl Module for Apt {
     .demands(Demand::Packages);
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
-        let wanted = super::names(&self.name)?
-            .into_iter()
-            .map(Wanted::parse)
-            .collect_vec();
+        let names = super::names(&self.name)?;
+        let wanted = names.into_iter().map(Wanted::parse).collect_vec();
         if self.upgrade != Upgrade::No && (!wanted.is_empty() || self.deb.is_some()) {
             bail!("`upgrade` cannot be used with `name` or `deb`");
         }
@@ -148,22 +148,16 @@ impl Module for Apt {
         };
         self.keep(context, &wanted, &Dependencies::read(dependencies))
             .await?;
-        let unmet = wanted
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| comparisons[*index].is_some() && is_pending(*index));
-        for (_, package) in unmet
-            .filter(|_| self.state != State::Absent && !context.check_mode)
-            .collect_vec()
-        {
-            if context.probe(&package.is_new_enough()).await? == Some(false) {
+        let must_check = self.state != State::Absent && !context.check_mode;
+        for (index, package) in wanted.iter().enumerate() {
+            let was_unmet = must_check && comparisons[index].is_some() && is_pending(index);
+            if was_unmet && context.probe(&package.is_new_enough()).await? == Some(false) {
                 bail!("no available version of {} is new enough", package.name);
             }
         }
         self.tidy(context, wanted.is_empty(), &mut outcome).await?;
-        outcome
-            .fields
-            .merge(&map! { "cache_updated" => is_updated, "cache_update_time" => age.updated_at });
+        outcome.fields.insert("cache_updated", is_updated);
+        outcome.fields.insert("cache_update_time", age.updated_at);
         Ok(outcome)
     }
 }
@@ -181,23 +175,13 @@ impl Apt {
                 && !database.meets(package)
                 && database.provides(package.name)
         };
-        let names = wanted
-            .iter()
-            .filter(is_open)
-            .map(|package| package.name)
-            .collect_vec();
-        let records = names
-            .iter()
-            .map(|name| Program::new("apt-cache").args(["show", name]))
-            .collect_vec();
+        let names = Vec::from_iter(wanted.iter().filter(is_open).map(|package| package.name));
+        let show = |name: &&str| Program::new("apt-cache").args(["show", name]);
+        let records = names.iter().map(show).collect_vec();
         let records = context.probe(&records).await?;
         let is_virtual = |record: &Output| !text(&record.stdout).contains("Package: ");
-        Ok(names
-            .into_iter()
-            .zip(records)
-            .filter(|(_, record)| is_virtual(record))
-            .map(|(name, _)| name)
-            .collect())
+        let virtual_name = |(name, record)| is_virtual(&record).then_some(name);
+        Ok(zip(names, records).filter_map(virtual_name).collect())
     }
 
     /// A package that a task names must outlive the one that pulled it in.
@@ -212,15 +196,10 @@ impl Apt {
             .filter(|package| dependencies.contains(package.name))
             .map(|package| package.unversioned)
             .collect_vec();
-        if matches!(self.state, State::Present | State::Latest)
-            && !names.is_empty()
-            && !context.check_mode
-        {
-            Program::new("apt-mark")
-                .arg("manual")
-                .args(names)
-                .run(context)
-                .await?;
+        let is_installing = matches!(self.state, State::Present | State::Latest);
+        if is_installing && !names.is_empty() && !context.check_mode {
+            let mark = Program::new("apt-mark").arg("manual").args(names);
+            mark.run(context).await?;
         }
         Ok(())
     }
@@ -229,18 +208,14 @@ impl Apt {
     async fn tidy(&self, context: &Context, is_alone: bool, outcome: &mut Outcome) -> Result<()> {
         for (verb, is_wanted) in [("autoclean", self.autoclean), ("clean", self.clean)] {
             if is_wanted {
-                let output = Program::new("apt-get")
-                    .arg(verb)
-                    .arg_if(context.check_mode, "--simulate")
-                    .env("LC_ALL", "C")
-                    .run(context)
-                    .await?;
+                let program = Program::new("apt-get").arg(verb).env("LC_ALL", "C");
+                let program = program.arg_if(context.check_mode, "--simulate");
+                let output = program.run(context).await?;
                 let printed = text(&output.stdout);
                 outcome.changed |= is_alone && (verb == "clean" || printed.contains("\nDel "));
                 if !outcome.fields.contains("stdout") {
-                    outcome
-                        .fields
-                        .merge(&map! { "stdout" => printed, "stderr" => text(&output.stderr) });
+                    outcome.fields.insert("stdout", printed);
+                    outcome.fields.insert("stderr", text(&output.stderr));
                 }
             }
         }

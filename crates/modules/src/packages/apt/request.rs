@@ -1,7 +1,5 @@
 //! What to ask of apt-get.
 
-use itertools::Itertools;
-
 use super::installed::Wanted;
 use super::{Apt, State, Upgrade};
 
@@ -21,35 +19,23 @@ impl Apt {
     ) -> Option<Vec<String>> {
         let is_everything =
             self.state == State::Latest && wanted.iter().any(|package| package.name == "*");
-        let pending = wanted
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| is_pending(*index))
-            .map(|(_, package)| package)
-            .collect_vec();
+        let positions = (0..wanted.len()).filter(|index| is_pending(*index));
+        let pending = Vec::from_iter(positions.map(|index| &wanted[index]));
+        let arguments = Vec::from_iter(pending.iter().map(|package| package.argument));
         let words = match (self.upgrade, self.state) {
             (Upgrade::Dist, _) => vec!["dist-upgrade"],
             (upgrade, _) if upgrade == Upgrade::Safe || is_everything => {
                 vec!["upgrade", "--with-new-pkgs"]
             }
-            (_, State::Fixed) => ["install", "--fix-broken"]
-                .into_iter()
-                .chain(pending.iter().map(|package| package.argument))
-                .collect(),
+            (_, State::Fixed) => [vec!["install", "--fix-broken"], arguments].concat(),
             _ if wanted.is_empty() && self.autoremove => vec!["autoremove"],
             _ if pending.is_empty() => return None,
             (_, State::Absent) => ["remove"]
                 .into_iter()
                 .chain(pending.iter().map(|package| package.unversioned))
                 .collect(),
-            (_, state) => [if state == State::BuildDep {
-                "build-dep"
-            } else {
-                "install"
-            }]
-            .into_iter()
-            .chain(pending.iter().map(|package| package.argument))
-            .collect(),
+            (_, State::BuildDep) => [vec!["build-dep"], arguments].concat(),
+            _ => [vec!["install"], arguments].concat(),
         };
         Some(words.into_iter().map(String::from).collect())
     }

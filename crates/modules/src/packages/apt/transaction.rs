@@ -6,7 +6,7 @@ use super::installed::Wanted;
 use super::{Apt, State};
 use crate::prelude::*;
 use crate::system::common::{given, joined};
-use kspray_host::{Installed, Packager, Packages, failure, text};
+use kspray_host::{Installed, Packager, Packages, text};
 
 /// Whether apt-get succeeded and found nothing to do.
 pub fn is_idle(output: &Output) -> bool {
@@ -29,51 +29,26 @@ impl Apt {
         let verb = request.first().map_or("", String::as_str);
         // apt-get would take an unknown name with a dot for a regular expression, and install every match.
         let is_literal = !request.iter().any(|word| Wanted::parse(word).is_pattern());
-        let switches = [
-            (self.purge, "--purge"),
-            (self.autoremove && verb != "build-dep", "--auto-remove"),
-            (self.only_upgrade && verb == "install", "--only-upgrade"),
-            (
-                self.fail_on_autoremove && self.state != State::Absent,
-                "--no-remove",
-            ),
-            (
-                self.allow_unauthenticated || self.force,
-                "--allow-unauthenticated",
-            ),
-            (self.allow_downgrade || self.force, "--allow-downgrades"),
-            (
-                self.allow_change_held_packages || self.force,
-                "--allow-change-held-packages",
-            ),
-        ];
-        let settings = self
-            .dpkg_options
-            .iter()
-            .filter(|option| !option.is_empty())
-            .map(|option| format!("Dpkg::Options::=--{}", option.trim()));
+        let forbids_removal = self.fail_on_autoremove && self.state != State::Absent;
+        let accepts_unsigned = self.allow_unauthenticated || self.force;
+        let changes_held = self.allow_change_held_packages || self.force;
+        let options = self.dpkg_options.iter().filter(|option| !option.is_empty());
+        let settings = options.map(|option| format!("Dpkg::Options::=--{}", option.trim()));
+        let timeout = format!("DPkg::Lock::Timeout={}", self.lock_timeout);
+        let recommends = |is_on| format!("APT::Install-Recommends={is_on}");
         program
-            .args([
-                "apt-get",
-                "-y",
-                "-q",
-                "-o",
-                &format!("DPkg::Lock::Timeout={}", self.lock_timeout),
-            ])
+            .args(["apt-get", "-y", "-q", "-o", &timeout])
             .args(settings.flat_map(|setting| ["-o".into(), setting]))
-            .option(
-                "-o",
-                self.install_recommends
-                    .map(|is_on| format!("APT::Install-Recommends={is_on}")),
-            )
+            .option("-o", self.install_recommends.map(recommends))
             .option("-o", is_literal.then_some("APT::Cmd::Pattern-Only=true"))
             .option("-t", given(&self.default_release))
-            .args(
-                switches
-                    .iter()
-                    .filter(|(is_on, _)| *is_on)
-                    .map(|(_, flag)| flag),
-            )
+            .arg_if(self.purge, "--purge")
+            .arg_if(self.autoremove && verb != "build-dep", "--auto-remove")
+            .arg_if(self.only_upgrade && verb == "install", "--only-upgrade")
+            .arg_if(forbids_removal, "--no-remove")
+            .arg_if(accepts_unsigned, "--allow-unauthenticated")
+            .arg_if(self.allow_downgrade || self.force, "--allow-downgrades")
+            .arg_if(changes_held, "--allow-change-held-packages")
             .args(request)
             .env("DEBIAN_FRONTEND", "noninteractive")
             .env("DEBIAN_PRIORITY", "critical")
@@ -91,10 +66,7 @@ impl Apt {
             None => self.apt_get(Program::default(), request),
         };
         let (verb, database) = (&*request[0], Installed::by(Packager::Apt));
-        let names = request[1..]
-            .iter()
-            .filter(|word| !word.starts_with('-'))
-            .collect_vec();
+        let names = Vec::from_iter(request[1..].iter().filter(|word| !word.starts_with('-')));
         let packages = match verb {
             "remove" => Packages::removing(&database, &names, program),
             _ => Packages::adding(&database, &names, program),
@@ -110,10 +82,8 @@ impl Apt {
                 && (output.status != 0 || is_plain && is_idle(output))
         };
         let foresee = |output: &Output, packages: &mut Packages| {
-            packages.foreseen = text(&output.stdout)
-                .lines()
-                .filter_map(installed_in)
-                .collect();
+            let printed = text(&output.stdout);
+            packages.foreseen = printed.lines().filter_map(installed_in).collect();
             output.status == 0 && !is_idle(output) || is_to_come(output)
         };
         let output = context.transact(packages, foresee).await?;
@@ -121,18 +91,11 @@ impl Apt {
             return Ok(Outcome::new(true, map! { "stdout" => "", "stderr" => "" }));
         }
         let stderr = text(&output.stderr);
-        if let Some(name) = stderr
-            .lines()
-            .find_map(|line| line.strip_prefix("E: Unable to locate package "))
-        {
+        let prefix = "E: Unable to locate package ";
+        if let Some(name) = stderr.lines().find_map(|line| line.strip_prefix(prefix)) {
             bail!("No package matching '{name}' is available");
         }
-        if output.status != 0 {
-            return Err(failure(
-                format!("`apt-get {}` failed", request.join(" ")),
-                &output,
-            ));
-        }
+        let output = output.or_fail(format!("`apt-get {}` failed", request.join(" ")))?;
         Ok(outcome(context, request, &output))
     }
 }
@@ -140,14 +103,9 @@ impl Apt {
 pub fn outcome(context: &Context, request: &[String], output: &Output) -> Outcome {
     let [stdout, stderr] =
         [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    let mut outcome = Outcome::new(
-        !is_idle(output),
-        map! { "stdout" => &*stdout, "stderr" => &*stderr },
-    );
-    if request
-        .first()
-        .is_some_and(|verb| verb.ends_with("upgrade"))
-    {
+    let fields = map! { "stdout" => &*stdout, "stderr" => &*stderr };
+    let mut outcome = Outcome::new(!is_idle(output), fields);
+    if request.first().is_some_and(|it| it.ends_with("upgrade")) {
         outcome.fields.insert("msg", &*stdout);
     }
     if context.diff && outcome.changed {

@@ -87,11 +87,8 @@ impl Firewalld {
     fn setting(&self) -> Result<Setting> {
         let is_on = matches!(self.state, State::Enabled | State::Present);
         if let Some(target) = self.target {
-            return Ok(Setting::Target(if is_on {
-                target
-            } else {
-                Target::Default
-            }));
+            let target = if is_on { target } else { Target::Default };
+            return Ok(Setting::Target(target));
         }
         let forward = match &self.port_forward[..] {
             [] => None,
@@ -119,38 +116,31 @@ impl Firewalld {
             ("masquerade", self.masquerade),
             ("forward", self.forward),
         ];
-        let item = valued.into_iter().find_map(|(name, value)| {
-            Some(Setting::Item(
-                format!("{name}={}", given(value)?.trim()),
-                is_on,
-            ))
-        });
-        let item = item.or(switches
-            .into_iter()
-            .find_map(|(name, value)| Some(Setting::Item(name.into(), value? == is_on))));
+        let with_value = |(name, value)| Some((format!("{name}={}", given(value)?.trim()), is_on));
+        let switch = |(name, value): (&str, Option<bool>)| Some((name.into(), value? == is_on));
+        let item = valued.into_iter().find_map(with_value);
+        let item = item.or(switches.into_iter().find_map(switch));
         match (item, self.state) {
-            (Some(item), State::Enabled | State::Disabled) => Ok(item),
+            (Some((item, is_on)), State::Enabled | State::Disabled) => {
+                Ok(Setting::Item(item, is_on))
+            }
             (Some(_), _) => {
                 bail!("absent and present state can only be used in zone level operations")
             }
-            (None, _) => Ok(Setting::Zone(
-                given(&self.zone)
-                    .attempt(|| "`firewalld` needs a setting or a `zone`")?
-                    .into(),
-                is_on,
-            )),
+            (None, _) => {
+                let zone =
+                    given(&self.zone).attempt(|| "`firewalld` needs a setting or a `zone`")?;
+                Ok(Setting::Zone(zone.into(), is_on))
+            }
         }
     }
 
     fn stores(&self, is_running: bool) -> Result<Vec<Store>> {
         let is_immediate = self.immediate || !self.permanent;
         if is_running {
-            return Ok(self
-                .permanent
-                .then_some(Store::Permanent)
-                .into_iter()
-                .chain(is_immediate.then_some(Store::Running))
-                .collect());
+            let mut stores = Vec::from_iter(self.permanent.then_some(Store::Permanent));
+            stores.extend(is_immediate.then_some(Store::Running));
+            return Ok(stores);
         }
         if !self.permanent || is_immediate && !self.offline {
             bail!(
@@ -162,13 +152,12 @@ impl Firewalld {
 
     fn call(&self, store: Store, setting: &Setting) -> Program {
         let zone = given(&self.zone).filter(|_| !matches!(setting, Setting::Zone(..)));
-        Program::new(if store == Store::Offline {
-            "firewall-offline-cmd"
-        } else {
-            "firewall-cmd"
-        })
-        .arg_if(store == Store::Permanent, "--permanent")
-        .args(zone.map(|zone| format!("--zone={zone}")))
+        let program = match store {
+            Store::Running => Program::new("firewall-cmd"),
+            Store::Permanent => Program::new("firewall-cmd").arg("--permanent"),
+            Store::Offline => Program::new("firewall-offline-cmd"),
+        };
+        program.args(zone.map(|zone| format!("--zone={zone}")))
     }
 
     /// The arguments that make the change, if the answer shows that one is needed.
@@ -180,10 +169,8 @@ impl Firewalld {
                 let is_binding = item.starts_with("interface=") || item.starts_with("source=");
                 let expires = store == Store::Running && self.timeout > 0 && !is_binding;
                 let add = format!("--{}-{item}", if is_binding { "change" } else { "add" });
-                [add]
-                    .into_iter()
-                    .chain(expires.then(|| format!("--timeout={}", self.timeout)))
-                    .collect()
+                let timeout = expires.then(|| format!("--timeout={}", self.timeout));
+                [add].into_iter().chain(timeout).collect()
             }
             // The offline tool gives `--remove-service` an older meaning.
             Setting::Item(item, false) if said == "yes" => match item.strip_prefix("service=") {
@@ -200,10 +187,8 @@ impl Firewalld {
             Setting::Zone(zone, is_wanted)
                 if said.split(' ').contains(&zone.as_str()) != *is_wanted =>
             {
-                vec![format!(
-                    "--{}-zone={zone}",
-                    if *is_wanted { "new" } else { "delete" }
-                )]
+                let verb = if *is_wanted { "new" } else { "delete" };
+                vec![format!("--{verb}-zone={zone}")]
             }
             _ => return None,
         })
@@ -235,9 +220,8 @@ impl Module for Firewalld {
 
     async fn run(&self, context: &Context) -> Result<Outcome> {
         let setting = self.setting()?;
-        let state = context
-            .probe(&Program::new("firewall-cmd").arg("--state"))
-            .await?;
+        let state = Program::new("firewall-cmd").arg("--state");
+        let state = context.probe(&state).await?;
         if state.status == 127 {
             return Err(failure("firewalld is not installed", &state));
         }
@@ -250,21 +234,16 @@ impl Module for Firewalld {
             Setting::Target(_) => "--get-target".into(),
             Setting::Zone(..) => "--get-zones".into(),
         };
-        let questions = stores
-            .iter()
-            .map(|store| self.call(*store, &setting).arg(&question))
-            .collect_vec();
+        let ask = |store: &Store| self.call(*store, &setting).arg(&question);
+        let questions = stores.iter().map(ask).collect_vec();
         let kind = match stores[..] {
             [Store::Running] => "Non-permanent operation",
             [_] => "Permanent operation",
             _ => "Permanent and Non-Permanent(immediate) operation",
         };
         let mut plan = Plan::reporting(map! { "msg" => kind });
-        for ((store, question), answer) in stores
-            .iter()
-            .zip(&questions)
-            .zip(context.probe(&questions).await?)
-        {
+        let answers = context.probe(&questions).await?;
+        for (store, question, answer) in itertools::izip!(&stores, &questions, answers) {
             let answer = if text(&answer.stdout) == "no" {
                 answer
             } else {

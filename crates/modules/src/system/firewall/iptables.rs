@@ -137,23 +137,24 @@ options! {
 struct Rule(Vec<String>);
 
 impl Rule {
+    /// Adds them as they are, after a `!` if the test is inverted.
+    fn words<const N: usize>(&mut self, is_inverted: bool, words: [&str; N]) {
+        self.0.extend(is_inverted.then(|| "!".into()));
+        self.0.extend(words.map(String::from));
+    }
+
     fn add(&mut self, flag: &str, value: Option<&str>) -> &mut Self {
         if let Some(value) = value {
-            self.0.extend(value.starts_with('!').then(|| "!".into()));
-            self.0.extend(
-                [flag, value.strip_prefix('!').map_or(value, str::trim_start)].map(String::from),
-            );
+            let bare = value.strip_prefix('!').map_or(value, str::trim_start);
+            self.words(value.starts_with('!'), [flag, bare]);
         }
         self
     }
 
     /// Loads `extension` if a value needs it and the task has not asked for it.
     fn add_from(&mut self, extension: &str, options: &[(&str, Option<&str>)]) -> &mut Self {
-        let is_loaded = self
-            .0
-            .iter()
-            .tuple_windows()
-            .any(|(flag, name)| flag == "-m" && name == extension);
+        let mut pairs = self.0.iter().tuple_windows();
+        let is_loaded = pairs.any(|(flag, name)| flag == "-m" && name == extension);
         if !is_loaded && options.iter().any(|(_, value)| value.is_some()) {
             self.add("-m", Some(extension));
         }
@@ -179,11 +180,8 @@ impl Iptables {
             rule.add("-m", Some(extension));
         }
         if let Some(tcp) = &self.tcp_flags {
-            rule.0.extend([
-                "--tcp-flags".into(),
-                tcp.flags.join(","),
-                tcp.flags_set.join(","),
-            ]);
+            let (examined, set) = (tcp.flags.join(","), tcp.flags_set.join(","));
+            rule.0.extend(["--tcp-flags".into(), examined, set]);
         }
         rule.add("-j", jump)
             .add("--gateway", given(&self.gateway))
@@ -196,13 +194,7 @@ impl Iptables {
             .add("-i", given(&self.in_interface))
             .add("-o", given(&self.out_interface));
         if let Some(fragment) = given(&self.fragment) {
-            rule.0.extend(
-                fragment
-                    .starts_with('!')
-                    .then(|| "!".into())
-                    .into_iter()
-                    .chain(["-f".into()]),
-            );
+            rule.words(fragment.starts_with('!'), ["-f"]);
         }
         rule.add("--source-port", given(&self.source_port))
             .add("--destination-port", given(&self.destination_port))
@@ -210,53 +202,42 @@ impl Iptables {
             .add("-j", marks.filter(|_| jump.is_none()).and(Some("DSCP")))
             .add("--set-dscp", given(&self.set_dscp_mark))
             .add("--set-dscp-class", given(&self.set_dscp_mark_class));
-        rule.0.extend((self.syn == Syn::Negate).then(|| "!".into()));
-        rule.0
-            .extend((self.syn != Syn::Ignore).then(|| "--syn".into()));
+        if self.syn != Syn::Ignore {
+            rule.words(self.syn == Syn::Negate, ["--syn"]);
+        }
         if self.r#match.iter().any(|extension| extension == "state") {
             rule.add("--state", states.as_deref());
         } else {
             rule.add_from("conntrack", &[("--ctstate", states.as_deref())]);
         }
-        rule.add_from(
-            "iprange",
-            &[
-                ("--src-range", given(&self.src_range)),
-                ("--dst-range", given(&self.dst_range)),
-            ],
-        )
-        .add_from("set", &[("--match-set", given(&self.match_set))]);
+        let ranges = [
+            ("--src-range", given(&self.src_range)),
+            ("--dst-range", given(&self.dst_range)),
+        ];
+        rule.add_from("iprange", &ranges)
+            .add_from("set", &[("--match-set", given(&self.match_set))]);
         rule.0.extend(self.match_set_flags.clone());
         let icmp = if version == Version::V6 {
             "--icmpv6-type"
         } else {
             "--icmp-type"
         };
-        rule.add_from(
-            "limit",
-            &[
-                ("--limit", given(&self.limit)),
-                ("--limit-burst", given(&self.limit_burst)),
-            ],
-        )
-        .add_from(
-            "owner",
-            &[
-                ("--uid-owner", given(&self.uid_owner)),
-                ("--gid-owner", given(&self.gid_owner)),
-            ],
-        )
-        .add(
-            "-j",
-            given(&self.reject_with)
-                .filter(|_| jump.is_none())
-                .and(Some("REJECT")),
-        )
-        .add("--reject-with", given(&self.reject_with))
-        .add(icmp, given(&self.icmp_type));
+        let limits = [
+            ("--limit", given(&self.limit)),
+            ("--limit-burst", given(&self.limit_burst)),
+        ];
+        let owners = [
+            ("--uid-owner", given(&self.uid_owner)),
+            ("--gid-owner", given(&self.gid_owner)),
+        ];
+        let answer = given(&self.reject_with);
+        rule.add_from("limit", &limits)
+            .add_from("owner", &owners)
+            .add("-j", answer.filter(|_| jump.is_none()).and(Some("REJECT")))
+            .add("--reject-with", answer)
+            .add(icmp, given(&self.icmp_type));
         if let Some(comment) = given(&self.comment) {
-            rule.0
-                .extend(["-m", "comment", "--comment", comment].map(String::from));
+            rule.words(false, ["-m", "comment", "--comment", comment]);
         }
         rule.0
     }
@@ -269,14 +250,11 @@ impl Iptables {
     }
 
     fn call(&self, version: Version, verb: &str) -> Program {
-        Program::new(if version == Version::V6 {
-            "ip6tables"
-        } else {
-            "iptables"
-        })
-        .option("-w", given(&self.wait))
-        .args(["-t", self.table.as_str(), verb])
-        .args(given(&self.chain))
+        let is_v6 = version == Version::V6;
+        Program::new(if is_v6 { "ip6tables" } else { "iptables" })
+            .option("-w", given(&self.wait))
+            .args(["-t", self.table.as_str(), verb])
+            .args(given(&self.chain))
     }
 
     fn plan_version(
@@ -343,10 +321,8 @@ impl Planned for Iptables {
 
     fn probe(&self) -> Self::Probe {
         let questions = |version| {
-            (
-                self.call(version, "-S"),
-                self.call(version, "-C").args(self.rule(version)),
-            )
+            let check = self.call(version, "-C").args(self.rule(version));
+            (self.call(version, "-S"), check)
         };
         self.versions().into_iter().map(questions).collect()
     }

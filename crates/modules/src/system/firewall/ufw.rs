@@ -110,19 +110,12 @@ impl Stored {
     }
 
     fn setting(&self, name: &str) -> &str {
-        pairs(&self.settings, '=')
-            .get(name)
-            .copied()
-            .unwrap_or_default()
+        let settings = pairs(&self.settings, '=');
+        settings.get(name).copied().unwrap_or_default()
     }
 
     fn listing(&self) -> String {
-        joined(
-            [&self.settings]
-                .into_iter()
-                .chain(&self.ipv4)
-                .chain(&self.ipv6),
-        )
+        joined(itertools::chain!([&self.settings], &self.ipv4, &self.ipv6))
     }
 }
 
@@ -156,10 +149,8 @@ impl Ufw {
             (None, None) => None,
         };
         let on = |side, interface| {
-            given(interface)
-                .map(|name| [side, "on", name])
-                .into_iter()
-                .flatten()
+            let words = given(interface).map(|name| [side, "on", name]);
+            words.into_iter().flatten()
         };
         Ok(program
             .arg_if(self.route, "route")
@@ -200,19 +191,13 @@ impl Ufw {
             }
         }
         let level = stored.setting("LOGLEVEL");
-        let differs = |logging: &Logging| {
-            is_reset
-                || if *logging == Logging::On {
-                    level == "off"
-                } else {
-                    level != logging.as_str()
-                }
+        let differs = |logging: &Logging| match logging {
+            Logging::On => level == "off",
+            _ => level != logging.as_str(),
         };
-        programs.extend(
-            self.logging
-                .filter(differs)
-                .map(|logging| ufw().args(["logging", logging.as_str()])),
-        );
+        if let Some(logging) = self.logging.filter(|it| is_reset || differs(it)) {
+            programs.push(ufw().args(["logging", logging.as_str()]));
+        }
         programs
     }
 }
@@ -241,11 +226,8 @@ impl Module for Ufw {
         }
         let mut outcome = Outcome::new(!programs.is_empty(), Map::new());
         if let Some(verdict) = self.rule {
-            programs.push(self.rule_command(
-                ufw().arg_if(context.check_mode, "--dry-run"),
-                verdict,
-                &before,
-            )?);
+            let start = ufw().arg_if(context.check_mode, "--dry-run");
+            programs.push(self.rule_command(start, verdict, &before)?);
         }
         if context.check_mode {
             if let Some(preview) = programs.last().filter(|_| self.rule.is_some()) {
@@ -263,11 +245,8 @@ impl Module for Ufw {
             let after;
             (after, status) = Stored::read(context).await?;
             outcome.changed |= after != before;
-            outcome.diffs.extend(
-                context
-                    .diff
-                    .then(|| Diff::new("ufw", before.listing(), after.listing())),
-            );
+            let diff = || Diff::new("ufw", before.listing(), after.listing());
+            outcome.diffs.extend(context.diff.then(diff));
         }
         outcome.fields = map! { "commands" => programs.iter().map(Program::line).collect_vec(), "msg" => status };
         Ok(outcome)

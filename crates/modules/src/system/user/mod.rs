@@ -183,16 +183,13 @@ impl User {
     /// Also gives the public key and its fingerprint, if a key is wanted and there.
     async fn look(&self, context: &Context) -> Result<(Current, Option<String>)> {
         let is_present = self.state == Presence::Present;
-        let others = self
-            .groups
-            .iter()
-            .flatten()
-            .map(|group| group.trim())
-            .filter(|group| is_present && !group.is_empty());
+        let others = self.groups.iter().flatten().map(|group| group.trim());
+        let others = others.filter(|group| is_present && !group.is_empty());
         let primary = given(&self.group).filter(|_| is_present);
         let named = primary.into_iter().chain(others).collect_vec();
         let name = Some(self.name.as_str());
         let key = self.generate_ssh_key.then(|| self.key_file());
+        let entry_of = |group: &&str| Database::Group.rows(Some(group), false);
         let probe = (
             (
                 Database::Passwd.rows(name, self.local),
@@ -202,10 +199,7 @@ impl User {
             keygen::in_home(&self.name, key.as_deref()),
             (self.groups.is_some() || !is_present || tells_memberships(context))
                 .then(|| Database::Group.rows(None, self.local)),
-            named
-                .iter()
-                .map(|group| Database::Group.rows(Some(group), false))
-                .collect_vec(),
+            named.iter().map(entry_of).collect_vec(),
             Which::is("useradd"),
         );
         let ((account, shadow, namesake), (has_home, key), all_groups, found, useradd) =
@@ -260,10 +254,8 @@ impl User {
         mut key: Option<String>,
         outcome: &mut Outcome,
     ) -> Result<()> {
-        let path = std::path::Path::new(&account.home)
-            .join(self.key_file())
-            .to_string_lossy()
-            .into_owned();
+        let path = std::path::Path::new(&account.home).join(self.key_file());
+        let path = path.to_string_lossy().into_owned();
         if self.force || key.is_none() {
             let pair = keygen::Pair {
                 kind: &self.ssh_key_type,
