@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::play::import_key;
 use super::{Action, Loader, Request, Task, keywords, steps};
 use kspray_data::{Map, Text, Value, files, map};
 use kspray_template::Scope;
@@ -81,18 +82,10 @@ impl Loader {
     }
 
     fn holds_tasks(&self, path: &Path) -> bool {
-        let is_play = |entry: &Value| {
-            [
-                "hosts",
-                "import_playbook",
-                "ansible.builtin.import_playbook",
-            ]
-            .iter()
-            .any(|key| entry.get(key).is_some())
-        };
+        let is_play = |entry: &Map| entry.contains("hosts") || import_key(entry).is_some();
         self.read(path).map_or(true, |top| {
             top.as_list()
-                .is_some_and(|entries| !entries.iter().any(is_play))
+                .is_some_and(|entries| !entries.iter().filter_map(Value::as_map).any(is_play))
         })
     }
 

@@ -59,7 +59,7 @@ impl Item {
         }
     }
 
-    pub(super) fn from_key(key: &Value) -> Self {
+    pub fn from_key(key: &Value) -> Self {
         match key {
             Value::List(parts) => Self::tuple(parts.iter().map(Self::from_key)),
             _ => Self::plain(key),

@@ -158,7 +158,7 @@ pub fn of_dict(owner: &Dict, name: &str, call: &Call) -> Result<Item> {
             let (key, item) = owner
                 .change(|entries| entries.pop())
                 .attempt(|| "the dictionary is empty")?;
-            return Ok(Item::tuple([Item::plain(&key), item]));
+            return Ok(Item::tuple([Item::from_key(&key), item]));
         }
         _ => {}
     }
