@@ -109,9 +109,8 @@ pub fn as_data(value: &Value) -> Value {
 
 pub fn censored(result: &Map) -> Map {
     let mut kept = map! { "censored" => CENSORED };
-    let is_harmless =
-        |key: &Value| matches!(key.as_str(), Some("attempts" | "changed" | "retries"));
-    kept.merge(&result.iter().filter(|(key, _)| is_harmless(key)).collect());
+    let is_kept = |key: &Value| matches!(key.as_str(), Some("attempts" | "changed" | "retries"));
+    kept.merge(&result.iter().filter(|(key, _)| is_kept(key)).collect());
     kept
 }
 

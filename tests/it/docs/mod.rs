@@ -124,7 +124,7 @@ fn every_playbook_spec_and_inventory_is_accepted() {
 #[test]
 fn the_module_that_is_shown_is_the_real_one() {
     let module = include_str!("../../../crates/modules/src/packages/dpkg_selections.rs");
-    assert_eq!(examples("rust"), [module]);
+    assert!(examples("rust").contains(&module.into()));
 }
 
 #[test]

@@ -146,8 +146,16 @@ fn jinja2_native_reads_literals_back_in_2_18() {
 }
 
 #[test]
-fn a_lenient_look_up_in_a_condition_gives_no_false_warning() {
-    let task = r#"{debug: , when: "lookup('env', 'HOME', errors='warn') | length > 0"}"#;
-    let play = format!("[{{hosts: all, gather_facts: no, tasks: [{task}]}}]");
-    (Project::new().play(&play).counts("localhost", "ok=1")).never_says("WARNING");
+fn a_lenient_look_up_in_a_condition_warns_only_of_its_own_failure() {
+    for (condition, warnings) in [
+        ("lookup('env', 'HOME', errors='warn') | length > 0", 0),
+        ("lookup('env', 'HOME', errors='ignore') is not none", 0),
+        ("lookup('vars', 'nope', errors='ignore') is none", 0),
+        ("lookup('vars', 'nope', errors='warn') is none", 1),
+    ] {
+        let task = format!(r#"{{debug: , when: "{condition}"}}"#);
+        let play = format!("[{{hosts: all, gather_facts: no, tasks: [{task}]}}]");
+        let run = Project::new().play(&play).counts("localhost", "ok=1");
+        assert_eq!(run.stderr.matches("WARNING").count(), warnings, "{run}");
+    }
 }

@@ -198,8 +198,8 @@ async fn store_manifest(
 /// The name under which containerd looks an image up: beside a digest, it drops the tag.
 pub fn runtime_name(image: &str) -> String {
     let by_digest = |image: Reference| Some(format!("{}@{}", untagged(&image), image.digest()?));
-    let pinned = image.parse().ok().and_then(by_digest);
-    pinned.unwrap_or(image.to_owned())
+    let with_digest = image.parse().ok().and_then(by_digest);
+    with_digest.unwrap_or(image.to_owned())
 }
 
 /// `REGISTRY/REPOSITORY`

@@ -105,7 +105,10 @@ impl SharedModule for ClusterStatus {
             Ok(wanted) => differences("", &json!(cluster.settings), &json!(wanted), &mut drift),
             Err(error) => drift.push(format!("the spec is refused: {error}")),
         }
-        let moved = kit.hosts.iter().filter(|host| !cluster.has(host));
+        let moved = kit
+            .hosts
+            .iter()
+            .filter(|host| !cluster.has_with_roles(host));
         for name in moved.map(|host| &host.name) {
             drift.push(format!(
                 "{name} is not yet in the cluster as the inventory has it"

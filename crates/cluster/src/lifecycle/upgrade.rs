@@ -36,7 +36,11 @@ impl SharedModule for ClusterPlanUpgrade {
             return Err(crate::operation::unfinished(&other.playbook));
         }
         let nodes = &applied.cluster.nodes;
-        if let Some(host) = kit.hosts.iter().find(|host| !applied.cluster.has(host)) {
+        if let Some(host) = kit
+            .hosts
+            .iter()
+            .find(|host| !applied.cluster.has_with_roles(host))
+        {
             return Err(Error::new(format!(
                 "`{}` is new to the cluster or to one of its groups",
                 host.name

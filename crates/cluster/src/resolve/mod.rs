@@ -165,7 +165,7 @@ impl Cluster {
     }
 
     /// Whether the host is a node, with the roles that the inventory gives it.
-    pub fn has(&self, host: &Host) -> bool {
+    pub fn has_with_roles(&self, host: &Host) -> bool {
         self.nodes.get(&host.name).map(|node| node.roles) == Some(host.roles)
     }
 

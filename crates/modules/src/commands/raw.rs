@@ -1,7 +1,7 @@
 //! `raw`: hand a line to the host's login shell.
 
 use crate::prelude::*;
-use crate::system::common::warn;
+use crate::system::common::warn_that;
 
 options! {
     /// Runs a command straight over the connection, even on a host without a POSIX shell.
@@ -36,7 +36,7 @@ impl Module for Raw {
             ("chdir", &self.chdir),
         ];
         for (name, _) in idle.iter().filter(|(_, value)| value.is_some()) {
-            warn(format!("`raw` does nothing with `{name}`, as in Ansible"));
+            warn_that(format!("`raw` does nothing with `{name}`, as in Ansible"));
         }
         let line = match &self.executable {
             Some(shell) => format!("{shell} -c {}", quote(&self._raw_params)),

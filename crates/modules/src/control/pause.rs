@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::prelude::*;
-use crate::system::common::warn;
+use crate::system::common::warn_that;
 use kspray_data::secrets;
 
 const CLOCK: &str = "%Y-%m-%d %H:%M:%S%.6f";
@@ -71,7 +71,7 @@ impl Pause {
             .await
             .attempt(|| "cannot ask")?;
         match &typed {
-            None => warn("`pause` does not wait for an answer, since there is no terminal"),
+            None => warn_that("`pause` does not wait for an answer, since there is no terminal"),
             Some(typed) if secret => secrets::register(typed),
             Some(_) => {}
         }

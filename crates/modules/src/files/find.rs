@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::stat;
 use crate::prelude::*;
-use crate::system::common::warn;
+use crate::system::common::warn_that;
 use kspray_data::python::{Encoding, Regex, wildcard};
 use kspray_host::{Algorithm, Details, Expansion, FileKind, Node, Tree, text};
 
@@ -186,7 +186,7 @@ impl Module for Find {
             if may_list == Some(false) {
                 doubtful.push(path.clone());
             } else if may_list.is_none() {
-                warn(format!("`find` skipped {path}, which is not a directory"));
+                warn_that(format!("`find` skipped {path}, which is not a directory"));
                 skipped.insert(&path, format!("'{path}' is not a directory"));
             }
             doubtful.extend(maybe_closed(&path, &nodes, depth));
@@ -216,7 +216,7 @@ impl Module for Find {
             "Not all paths examined, check warnings for details"
         };
         for path in closed_among(doubtful, context).await? {
-            warn(format!("`find` skipped {path}, which it may not read"));
+            warn_that(format!("`find` skipped {path}, which it may not read"));
             skipped.insert(&path, format!("[Errno 13] Permission denied: '{path}'"));
         }
         if let Some(limit) = self.limit.filter(|limit| matches.len() >= *limit) {

@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::http::{self, Access, Request};
 use super::scratch::with_scratch_file;
 use crate::prelude::*;
-use crate::system::common::{given, split_off};
+use crate::system::common::{given, head_and_tail};
 use kspray_contract::declare::OptionType;
 use kspray_data::checksum::listed_digest;
 use kspray_host::platform::tools::digest;
@@ -128,7 +128,7 @@ impl GetUrl {
         let mut digest = digest.trim().to_owned();
         if digest.contains("://") {
             let list = text(&http::fetch(self.request(&digest)?, context, None).await?);
-            let (path, _) = split_off(&self.url, "?");
+            let (path, _) = head_and_tail(&self.url, "?");
             let name = path.rsplit('/').next().unwrap_or_default();
             digest = listed_digest(&list, name)
                 .attempt(|| format!("Unable to find a checksum for file '{name}' in '{digest}'"))?

@@ -8,7 +8,7 @@ use super::get_url::{keep, unless_newer};
 use super::http::{self, Access, Body, Request, Response};
 use super::scratch::with_scratch_file;
 use crate::prelude::*;
-use crate::system::common::split_off;
+use crate::system::common::head_and_tail;
 use kspray_data::json;
 
 choices! {
@@ -228,6 +228,6 @@ impl Uri {
 }
 
 fn is_json(response: &Response) -> bool {
-    let (kind, _) = split_off(response.header("content-type").unwrap_or_default(), ";");
+    let (kind, _) = head_and_tail(response.header("content-type").unwrap_or_default(), ";");
     kind.trim().ends_with("json") || kind.contains("javascript")
 }

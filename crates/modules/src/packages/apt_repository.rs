@@ -6,7 +6,7 @@ use super::apt::cache::Retries;
 use super::apt_key::key_server_url;
 use crate::net::download;
 use crate::prelude::*;
-use crate::system::common::{Presence, given, joined, one_line, split_off, text_file};
+use crate::system::common::{Presence, given, head_and_tail, joined, one_line, text_file};
 use kspray_data::json;
 use kspray_data::openpgp;
 use kspray_host::platform::facts::pairs;
@@ -36,7 +36,7 @@ options! {
 
 /// A line's source, with single spaces and no comment.
 fn source(line: &str) -> String {
-    split_off(line, "#").0.split_whitespace().join(" ")
+    head_and_tail(line, "#").0.split_whitespace().join(" ")
 }
 
 fn file_name(source: &str) -> String {

@@ -222,8 +222,8 @@ impl Dnf {
         };
         let before = context.probe(&database).await?;
         let (mut has_work, mut foreseen) = (false, Vec::new());
-        let is_trial = context.check_mode;
-        let consent = if is_trial { "--assumeno" } else { "-y" };
+        let only_shows = context.check_mode;
+        let consent = if only_shows { "--assumeno" } else { "-y" };
         for (verb, names) in steps {
             let (is_adding, is_upgrade) =
                 (["install", "upgrade"].contains(&verb), verb == "upgrade");

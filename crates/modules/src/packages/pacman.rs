@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::State;
 use super::difference::Difference;
 use crate::prelude::*;
-use crate::system::common::{split_off, words};
+use crate::system::common::{head_and_tail, words};
 use kspray_host::{Installed, Packager, Packages, text};
 
 choices! {
@@ -132,7 +132,7 @@ impl Module for Pacman {
         if !steps.is_empty() {
             let difference = Difference::of_packages(&before, &context.probe(&database).await?);
             let labels = difference.added.iter().chain(&difference.removed);
-            touched.extend(labels.map(|label| split_off(label, " ").0.to_owned()));
+            touched.extend(labels.map(|label| head_and_tail(label, " ").0.to_owned()));
             outcome = difference.outcome(context, fields);
         }
         let others = text(&others.unwrap_or_default().stdout);

@@ -126,7 +126,7 @@ impl Module for Pip {
             Ok::<_, Error>(fields)
         };
         if let Some(folder) = self.virtualenv.as_ref().filter(|_| is_new) {
-            run(self.creation(start, virtualenv.is_some())?.path(folder)).await?;
+            run(self.creation(start, virtualenv)?.path(folder)).await?;
             before = context.probe(&listing).await?;
         }
         let printed = run(pip).await?;
@@ -168,12 +168,12 @@ impl Pip {
     }
 
     /// What makes a virtual environment, but for its folder.
-    fn creation(&self, start: Program, has_virtualenv: bool) -> Result<Program> {
+    fn creation(&self, start: Program, virtualenv: Option<String>) -> Result<Program> {
         let python = given(&self.virtualenv_python);
-        let command = given(&self.virtualenv_command).or(has_virtualenv.then_some("virtualenv"));
-        let program = match command {
-            Some(_) => (start.args(words("virtualenv_command", command)?)).option("-p", python),
-            None => start.args([python.unwrap_or("python3"), "-m", "venv"]),
+        let program = match (given(&self.virtualenv_command), virtualenv) {
+            (None, None) => start.args([python.unwrap_or("python3"), "-m", "venv"]),
+            (None, Some(path)) => start.arg(path).option("-p", python),
+            (line, _) => (start.args(words("virtualenv_command", line)?)).option("-p", python),
         };
         Ok(program.arg_if(self.virtualenv_site_packages, "--system-site-packages"))
     }

@@ -34,12 +34,12 @@ pub fn line_diff(name: &str, before: &str, after: &str) -> Diff {
 }
 
 /// What comes before `separator`, and what comes after it if it is there.
-pub fn split_off<'a>(text: &'a str, separator: &str) -> (&'a str, Option<&'a str>) {
+pub fn head_and_tail<'a>(text: &'a str, separator: &str) -> (&'a str, Option<&'a str>) {
     let (head, tail) = text.split_once(separator).unzip();
     (head.unwrap_or(text), tail)
 }
 
-pub fn warn(message: impl std::fmt::Display) {
+pub fn warn_that(message: impl std::fmt::Display) {
     kspray_data::warnings::warn(Error::new(message));
 }
 

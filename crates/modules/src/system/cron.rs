@@ -1,7 +1,7 @@
 //! `cron`: keep a job or a variable in a crontab.
 
 use super::common::{
-    Presence, given, given_path, joined, not_an_option, one_line, text_file, warn,
+    Presence, given, given_path, joined, not_an_option, one_line, text_file, warn_that,
 };
 use crate::prelude::*;
 
@@ -146,7 +146,7 @@ impl Cron {
         }
         let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_-".contains(letter);
         if !file.file_name().chars().all(is_plain) {
-            warn(format!(
+            warn_that(format!(
                 "cron may pass over `{file}`: use only letters, digits, `_` and `-` in its name"
             ));
         }

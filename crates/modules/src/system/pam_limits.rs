@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::common::{given, joined, one_line, split_off, text_file};
+use super::common::{given, head_and_tail, joined, one_line, text_file};
 use crate::prelude::*;
 
 choices! {
@@ -91,7 +91,7 @@ impl Planned for PamLimits {
         };
         let (mut lines, mut own) = (Vec::new(), None);
         for line in file.text()?.lines() {
-            let (setting, comment) = split_off(line, "#");
+            let (setting, comment) = head_and_tail(line, "#");
             let mut line = line.to_owned();
             if let [domain, kind, item, value] = setting.split_whitespace().collect_vec()[..]
                 && [domain, kind, item] == key

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::common::{given, joined, not_an_option, text_file, warn};
+use super::common::{given, joined, not_an_option, text_file, warn_that};
 use crate::prelude::*;
 use kspray_host::platform::facts::pairs;
 use kspray_host::text;
@@ -82,7 +82,7 @@ impl Planned for Selinux {
             done.push(format!("SELinux state changed to '{now}'"));
         }
         if needs_reboot {
-            warn(format!("a reboot is needed for SELinux to be {state}"));
+            warn_that(format!("a reboot is needed for SELinux to be {state}"));
         }
         let mut lines = file.text()?.lines().map(String::from).collect_vec();
         if stored("SELINUXTYPE") != policy {

@@ -68,8 +68,12 @@ impl Server {
         verify: bool,
         timeout: Duration,
     ) -> Result<Self> {
-        if let Login::Token(password) | Login::Password { password, .. } = &login {
-            secrets::register(password);
+        if let Login::Token(secret)
+        | Login::Password {
+            password: secret, ..
+        } = &login
+        {
+            secrets::register(secret);
         }
         let trust = if verify { Trust::System } else { Trust::Anyone };
         let client = Rules {

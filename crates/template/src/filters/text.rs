@@ -53,7 +53,7 @@ fn title(input: &Item, call: &Call) -> Result<Item> {
     let text = input.text()?;
     let words = text.split_inclusive(|c: char| c.is_whitespace() || "-({[<".contains(c));
     let titled = words
-        .map(text_methods::split_first)
+        .map(text_methods::split_first_char)
         .map(|(first, rest)| first.to_uppercase() + &rest.to_lowercase());
     call.just(titled.collect::<String>())
 }

@@ -92,8 +92,7 @@ pub fn call(call: &Call, want_list: bool) -> Result<Item> {
     let items = match run(name, &call.with_positional(positional).with_named(&named)) {
         Ok(items) => items,
         Err(error)
-            if !call.scope.templar().cue().has_come()
-                || call.scope.templar().check_lookup(name, None).is_err()
+            if call.scope.templar().check_lookup(name, None).is_err()
                 || error.kind == Kind::Undefined
                     && positional.iter().any(|term| term.defined().is_err()) =>
         {
@@ -102,7 +101,11 @@ pub fn call(call: &Call, want_list: bool) -> Result<Item> {
         Err(error) => {
             match errors.str_or("strict")? {
                 "ignore" => {}
-                "warn" => warnings::warn(error),
+                "warn" => {
+                    // The task may yet be skipped, and a look-up that was refused may yet succeed.
+                    call.scope.templar().cue().require()?;
+                    warnings::warn(error);
+                }
                 _ => return Err(error),
             }
             return Ok(want_list.then(Item::empty_list).into());

@@ -196,7 +196,7 @@ pub fn is_upper(text: &str) -> bool {
     text.contains(char::is_uppercase) && !text.contains(char::is_lowercase)
 }
 
-pub fn split_first(text: &str) -> (&str, &str) {
+pub fn split_first_char(text: &str) -> (&str, &str) {
     text.split_at(text.chars().next().map_or(0, char::len_utf8))
 }
 
@@ -209,10 +209,10 @@ fn swap_case(c: char) -> String {
 }
 
 pub fn capitalize(text: &str) -> String {
-    let (first, rest) = split_first(text);
+    let (first, rest) = split_first_char(text);
     // One letter may become several, as `ß` does.
     let first = first.to_uppercase();
-    let (first, more) = split_first(&first);
+    let (first, more) = split_first_char(&first);
     format!("{first}{}{}", more.to_lowercase(), rest.to_lowercase())
 }
 

@@ -49,11 +49,11 @@
     echo kernel/net/built-in.ko >"/lib/modules/$(uname -r)/modules.builtin"
 - change: {modprobe: {name: built-in, params: size=1, persistent: present}}
   state: grep -x built-in /etc/modules-load.d/built-in.conf; grep -x 'options built-in size=1' /etc/modprobe.d/built-in.conf
-- prepare: printf 'options built_in old=1\noptions other a=1' >/etc/modprobe.d/shared.conf; echo ' built_in#why' >/etc/modules-load.d/shared.conf
+- prepare: printf 'options built_in old=1\noptions other a=1' >/etc/modprobe.d/a:b.conf; echo ' built_in#why' >/etc/modules-load.d/a:b.conf
 - change: {modprobe: {name: built-in, params: size=2, persistent: present}}
-  state: test "$(cat /etc/modprobe.d/built-in.conf /etc/modprobe.d/shared.conf)" = "$(printf 'options built-in size=2\n#options built_in old=1\noptions other a=1')"
+  state: test "$(cat /etc/modprobe.d/built-in.conf /etc/modprobe.d/a:b.conf)" = "$(printf 'options built-in size=2\n#options built_in old=1\noptions other a=1')"
 - change: {modprobe: {name: built-in, persistent: absent}}
-  state: test "$(grep -h '^[^#]' /etc/modprobe.d/built-in.conf /etc/modprobe.d/shared.conf /etc/modules-load.d/built-in.conf /etc/modules-load.d/shared.conf)" = 'options other a=1'
+  state: test "$(grep -h '^[^#]' /etc/modprobe.d/built-in.conf /etc/modprobe.d/a:b.conf /etc/modules-load.d/built-in.conf /etc/modules-load.d/a:b.conf)" = 'options other a=1'
 - refuse: {modprobe: {name: nowhere}}
   says: nowhere
 - change: {hostname: {name: renamed.example.test}}

@@ -1,6 +1,6 @@
 //! Questions about paths and their content.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
@@ -51,10 +51,18 @@ pub fn content(path: &str) -> Query<Option<Vec<u8>>> {
 /// Each line of the readable files that the patterns match, after its file's path. One program reads them all.
 pub fn lines(patterns: &[&str]) -> Query<Vec<(String, String)>> {
     let words = (patterns.iter().map(|it| HostPath::from(*it).glob())).join(" ");
-    Query::new(format!("grep -asH '' {words}"), |output| {
+    // The paths come first, since the colon after one may not be the line's first.
+    let script = format!(r#"set -- {words}; printf '%s\n' "$@" ''; grep -asH '' "$@""#);
+    Query::new(script, |output| {
         let printed = text(&output.stdout);
-        let pairs = printed.lines().filter_map(|line| line.split_once(':'));
-        Ok(pairs.map(|it| (it.0.into(), it.1.into())).collect())
+        let (paths, lines) = printed.split_once("\n\n").unwrap_or_default();
+        let paths: HashSet<_> = paths.lines().collect();
+        let split = |line: &str| {
+            let mut colons = line.rmatch_indices(':').map(|it| it.0);
+            let end = colons.find(|end| paths.contains(&line[..*end]))?;
+            Some((line[..end].into(), line[end + 1..].into()))
+        };
+        Ok(lines.lines().filter_map(split).collect())
     })
 }
 

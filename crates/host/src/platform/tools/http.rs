@@ -166,8 +166,8 @@ fn curl(request: &Request) -> String {
     for (name, path) in paths {
         lines.extend(path.as_ref().map(|path| file(name, &path.word())));
     }
-    let has_body = !matches!(request.body, Body::None);
-    lines.extend(has_body.then(|| file("data-binary", "\"@$d/body\"")));
+    let sends_body = !matches!(request.body, Body::None);
+    lines.extend(sends_body.then(|| file("data-binary", "\"@$d/body\"")));
     settings(&lines)
 }
 
@@ -208,8 +208,8 @@ fn wget(request: &Request) -> Option<String> {
     for (name, path) in paths {
         arguments.extend(path.as_ref().map(|it| format!("--{name} {}", it.word())));
     }
-    let has_body = !matches!(request.body, Body::None);
-    arguments.extend(has_body.then(|| "--body-file=\"$d/body\"".into()));
+    let sends_body = !matches!(request.body, Body::None);
+    arguments.extend(sends_body.then(|| "--body-file=\"$d/body\"".into()));
     let settings = settings(&lines.iter().map(|line| quote(line)).collect_vec());
     Some(format!(
         "{settings}; printf '%s\\n' {} >\"$d/url\"; set -- {}",

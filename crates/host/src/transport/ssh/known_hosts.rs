@@ -133,8 +133,8 @@ impl KnownHosts {
         let line = format!("{name} {} {}\n", key.algorithm(), key.public_key_base64());
         let file = self.file(path)?;
         file.add(&line);
-        let is_in_line = std::mem::take(&mut file.lacks_last_newline);
-        let start = if is_in_line { "\n" } else { "" };
+        let lacks_newline = std::mem::take(&mut file.lacks_last_newline);
+        let start = if lacks_newline { "\n" } else { "" };
         let append = || {
             DirBuilder::new()
                 .recursive(true)

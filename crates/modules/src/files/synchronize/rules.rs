@@ -2,7 +2,7 @@
 
 use super::Synchronize;
 use crate::prelude::*;
-use crate::system::common::split_off;
+use crate::system::common::head_and_tail;
 use kspray_data::python::{Regex, wildcard};
 
 #[derive(Clone, Default)]
@@ -85,7 +85,7 @@ impl Rules {
                 self.filters.push(Filter::new(name == "--include", value)?)
             }
             "--chown" => {
-                let (owner, group) = split_off(value, ":");
+                let (owner, group) = head_and_tail(value, ":");
                 self.chown = (named(owner), group.and_then(named));
             }
             "--chmod" => {

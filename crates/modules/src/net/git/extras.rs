@@ -2,7 +2,7 @@
 
 use super::repository::Repository;
 use crate::prelude::*;
-use crate::system::common::split_off;
+use crate::system::common::head_and_tail;
 use kspray_host::{Filling, Printout, text};
 
 impl Repository<'_> {
@@ -22,7 +22,7 @@ impl Repository<'_> {
         self.git(&update).await?;
         let after = self.git(&status).await?;
         // The first letter says how a submodule stands to the main project.
-        let commit = |line| split_off(str::trim_start_matches(line, [' ', '+']), " ").0;
+        let commit = |line| head_and_tail(str::trim_start_matches(line, [' ', '+']), " ").0;
         Ok(before.lines().map(commit).ne(after.lines().map(commit)))
     }
 

@@ -2,7 +2,7 @@
 
 use super::repository::Repository;
 use crate::prelude::*;
-use crate::system::common::{given, warn};
+use crate::system::common::{given, warn_that};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -72,7 +72,7 @@ impl Repository<'_> {
     fn depth(&self, target: &Target) -> Option<String> {
         let depth = self.task.depth.filter(|depth| *depth > 0)?;
         if target.kind == Kind::Other && given(&self.task.refspec).is_none() {
-            warn(
+            warn_that(
                 "`depth` has no effect unless `version` is a branch or a tag, or `refspec` is given",
             );
             return None;

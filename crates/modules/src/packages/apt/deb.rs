@@ -34,7 +34,10 @@ impl Apt {
     ) -> Result<Outcome> {
         let format = "--showformat=${Package}:${Architecture}=${Version}";
         let describe = Program::new("dpkg-deb").args(["-W", format]).path(deb);
-        let (described, path) = context.probe(&(describe, tools::absolute(deb))).await?;
+        let probe = (describe, tools::absolute(deb), tools::real_path(deb));
+        let (described, written, real) = context.probe(&probe).await?;
+        // apt-get knows a file by its ending, which a link or its target may lack.
+        let path = real.filter(|it| it.ends_with(".deb")).unwrap_or(written);
         let spec = &text(&described.or_fail(format!("cannot read {deb}"))?.stdout);
         if database.meets(&Wanted::parse(spec)) {
             return Ok(Outcome::unchanged(map! { "stdout" => "", "stderr" => "" }));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::prelude::*;
-use crate::system::common::split_off;
+use crate::system::common::head_and_tail;
 use kspray_host::{Package, text};
 
 /// `name`, `name:arch`, `name=1.2*`, `name>=1.2` or `name/suite`. The name may be a pattern.
@@ -20,10 +20,10 @@ pub struct Wanted<'a> {
 
 impl<'a> Wanted<'a> {
     pub fn parse(spec: &'a str) -> Self {
-        let (argument, least_version) = split_off(spec, ">=");
-        let (rest, version) = split_off(argument, "=");
+        let (argument, least_version) = head_and_tail(spec, ">=");
+        let (rest, version) = head_and_tail(argument, "=");
         let unversioned = rest.split('/').next().unwrap_or(rest);
-        let (name, architecture) = split_off(unversioned, ":");
+        let (name, architecture) = head_and_tail(unversioned, ":");
         Self {
             name,
             architecture,
