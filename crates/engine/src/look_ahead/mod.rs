@@ -16,9 +16,9 @@ mod wave;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub use foresight::Foresight;
 use parking_lot::Mutex;
 
+pub use foresight::Foresight;
 use kspray_project::inventory::HostId;
 use kspray_project::playbook::{Action, Step, Task};
 pub use relay::Relay;

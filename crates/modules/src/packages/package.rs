@@ -1,6 +1,9 @@
 //! `package`: hand a task to the host's own package manager.
 
+use std::sync::LazyLock;
+
 use crate::prelude::*;
+use kspray_contract::Registry;
 
 options! {
     /// Installs or removes packages with whichever manager the host has. Other options go to that manager's module.
@@ -15,6 +18,8 @@ options! {
 }
 
 const MANAGERS: [&str; 7] = ["apt", "dnf", "dnf5", "yum", "zypper", "pacman", "apk"];
+
+static MODULES: LazyLock<Registry> = LazyLock::new(|| Registry::built_in(crate::all()));
 
 built_in!(Package);
 
@@ -55,10 +60,7 @@ impl Module for Package {
             .rsplit('.')
             .next()
             .filter(|it| MANAGERS.contains(it));
-        let module = crate::all().into_iter().find(|module| {
-            Some(module.name()) == short
-                || module.aliases().iter().any(|alias| Some(*alias) == short)
-        });
+        let module = short.and_then(|short| MODULES.find(short));
         let module = module.attempt(|| {
             let known = MANAGERS.join(", ");
             format!("the package manager is `{manager}`, which is none of {known}")
